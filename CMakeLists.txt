@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(h5prism VERSION 0.1.0 DESCRIPTION "Inspect and compute on HDF5 files" LANGUAGES C CXX)
+
+option(H5PRISM_WINDOW "Build the Qt window" ${PROJECT_IS_TOP_LEVEL})
+option(H5PRISM_TESTS "Offer the targets 'tests' and 'benchmarks'" ${PROJECT_IS_TOP_LEVEL})
+set(H5PRISM_GPU AUTO CACHE STRING "AUTO (CUDA if there is a toolkit), CUDA, HIP or NONE")
+set(H5PRISM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+include(packaging/cmake/compiler.cmake)
+include(packaging/cmake/gpu.cmake)
+include(packaging/cmake/libraries.cmake)
+
+add_subdirectory(engine)
+if(H5PRISM_WINDOW)
+    add_subdirectory(ui)
+endif()
+add_subdirectory(app)
+if(H5PRISM_TESTS)
+    enable_testing()
+    add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,118 @@
+#pragma once
+
+#include "engine/core/complex.hpp"
+#include "engine/core/numbers.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace h5prism {
+
+/// The element types that operations compute on, always in the host's byte order.
+enum class DType : std::uint8_t {
+    Bit,
+    Int8,
+    UInt8,
+    Int16,
+    UInt16,
+    Int32,
+    UInt32,
+    Int64,
+    UInt64,
+    Float8E4M3,
+    Float8E5M2,
+    Float16,
+    BFloat16,
+    Float32,
+    Float64,
+    Complex32,
+    Complex64,
+    Complex128,
+    CInt8,
+    CUInt8,
+    CInt16,
+    CUInt16,
+    CInt32,
+    CUInt32,
+};
+
+template <class T>
+struct TypeTag {
+    using Type = T;
+};
+
+// The visitor decides where it may run.
+#ifdef __NVCC__
+#pragma nv_exec_check_disable
+#endif
+/// Calls `visit(TypeTag<T>{})` with the C++ type of `dtype`. Dispatch once a tile, not an element.
+template <class Visitor>
+H5PRISM_HOST_DEVICE constexpr decltype(auto) visitDType(DType dtype, const Visitor& visit) {
+    switch (dtype) {
+    case DType::Bit: break;
+    case DType::Int8: return visit(TypeTag<std::int8_t>{});
+    case DType::UInt8: return visit(TypeTag<std::uint8_t>{});
+    case DType::Int16: return visit(TypeTag<std::int16_t>{});
+    case DType::UInt16: return visit(TypeTag<std::uint16_t>{});
+    case DType::Int32: return visit(TypeTag<std::int32_t>{});
+    case DType::UInt32: return visit(TypeTag<std::uint32_t>{});
+    case DType::Int64: return visit(TypeTag<std::int64_t>{});
+    case DType::UInt64: return visit(TypeTag<std::uint64_t>{});
+    case DType::Float8E4M3: return visit(TypeTag<Float8E4M3>{});
+    case DType::Float8E5M2: return visit(TypeTag<Float8E5M2>{});
+    case DType::Float16: return visit(TypeTag<Float16>{});
+    case DType::BFloat16: return visit(TypeTag<BFloat16>{});
+    case DType::Float32: return visit(TypeTag<float>{});
+    case DType::Float64: return visit(TypeTag<double>{});
+    case DType::Complex32: return visit(TypeTag<Complex<Float16>>{});
+    case DType::Complex64: return visit(TypeTag<Complex<float>>{});
+    case DType::Complex128: return visit(TypeTag<Complex<double>>{});
+    case DType::CInt8: return visit(TypeTag<Complex<std::int8_t>>{});
+    case DType::CUInt8: return visit(TypeTag<Complex<std::uint8_t>>{});
+    case DType::CInt16: return visit(TypeTag<Complex<std::int16_t>>{});
+    case DType::CUInt16: return visit(TypeTag<Complex<std::uint16_t>>{});
+    case DType::CInt32: return visit(TypeTag<Complex<std::int32_t>>{});
+    case DType::CUInt32: return visit(TypeTag<Complex<std::uint32_t>>{});
+    }
+    return visit(TypeTag<Bit>{});
+}
+
+namespace detail {
+template <class T>
+struct IsType {
+    template <class U>
+    H5PRISM_HOST_DEVICE constexpr bool operator()(TypeTag<U> /*tag*/) const {
+        return std::is_same_v<T, U>;
+    }
+};
+
+template <class T>
+constexpr DType findDType() {
+    int code = 0; // For a type that is no element type this never ends, and so does not compile.
+    while (!visitDType(static_cast<DType>(code), IsType<T>{})) ++code;
+    return static_cast<DType>(code);
+}
+} // namespace detail
+
+template <class T>
+inline constexpr DType kDTypeOf = detail::findDType<std::remove_cv_t<T>>();
+
+[[nodiscard]] std::span<const DType> allDTypes();
+[[nodiscard]] std::string_view dtypeName(DType dtype);
+/// Throws InvalidArgument, listing the names.
+[[nodiscard]] DType parseDType(std::string_view name);
+
+/// Bytes an element; 1 for Bit, as in files.
+[[nodiscard]] std::size_t byteSize(DType dtype);
+[[nodiscard]] bool isComplex(DType dtype);
+/// These two look at the parts of a complex type. Bit is an unsigned integer.
+[[nodiscard]] bool isInteger(DType dtype);
+[[nodiscard]] bool isUnsigned(DType dtype);
+/// The type of a complex type's parts; a real type itself.
+[[nodiscard]] DType partType(DType dtype);
+[[nodiscard]] std::optional<DType> complexType(DType part);
+
+} // namespace h5prism

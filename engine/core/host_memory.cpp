@@ -1,0 +1,47 @@
+#include "engine/core/host_memory.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/number_text.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+namespace h5prism {
+
+HostBytes::HostBytes(std::uint64_t size) : size_(size) {
+    constexpr std::size_t kHugePage = 2U << 20;
+    constexpr std::size_t kCacheLine = 64;
+    if (size == 0) return;
+    const bool large = size >= kHugePage;
+    void* memory = nullptr;
+    // Linux would promise more than it has, and kill the process when the pages are touched.
+    if (size > usableHostMemory() || posix_memalign(&memory, large ? kHugePage : kCacheLine, size) != 0) {
+        throw Error(Status::AllocationFailed, "Cannot allocate " + formatBytes(size) + " of host memory");
+    }
+    data_.reset(static_cast<std::byte*>(memory));
+    if (large) madvise(memory, size, MADV_HUGEPAGE); // Makes the first touch several times cheaper.
+}
+
+void HostBytes::Free::operator()(std::byte* data) const noexcept { std::free(data); }
+
+void HostTensor::requireType(DType dtype) const {
+    if (dtype == this->dtype()) return;
+    throw Error(Status::TensorMismatch, "The tensor holds " + std::string(dtypeName(this->dtype())) +
+                                            ", not " + std::string(dtypeName(dtype)));
+}
+
+std::uint64_t usableHostMemory() {
+    static const std::uint64_t usable = [] {
+        const auto machine = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+        std::uint64_t container = 0;
+        return std::ifstream("/sys/fs/cgroup/memory.max") >> container ? std::min(machine, container)
+                                                                       : machine;
+    }();
+    return usable;
+}
+
+} // namespace h5prism

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/core/device_id.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+
+namespace h5prism {
+
+/// The user's choices that apply to every operation.
+struct Settings {
+    DeviceChoice device{};
+    /// Bytes for buffers and cached data, on the host and on the GPU each. 0 is half the host's
+    /// memory, and most of the GPU's.
+    std::uint64_t memory = 0;
+    /// Keeps decoded data for the next operation. Off is quicker when there will be none.
+    bool keepResident = true;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(device, memory, keepResident);
+    }
+};
+
+/// In bytes of input.
+struct Progress {
+    std::uint64_t done = 0;
+    std::uint64_t total = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(done, total);
+    }
+};
+
+/// What a running operation knows of its caller.
+struct Job {
+    Settings settings{};
+    std::stop_token stop{};
+    /// Called often, from any worker thread but one at a time. It must be quick.
+    std::function<void(Progress)> onProgress{};
+
+    /// Throws Cancelled.
+    void throwIfStopped() const;
+    [[nodiscard]] std::uint64_t hostBudget() const;
+};
+
+} // namespace h5prism

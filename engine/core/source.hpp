@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace h5prism {
+
+/// Names an object in a file, a struct field of it, or a slice of either. Names are bytes.
+struct Source {
+    std::string file;
+    /// The object, then fields, then a NumPy slice: "/events/pos/x[10:20]". Only the file can tell
+    /// which part is which.
+    std::string path = "/";
+    /// Stored values, without netCDF's scaling and missing values.
+    bool raw = false;
+    /// Lets external raw storage lie outside the file's folder.
+    bool allowExternal = false;
+
+    /// Reads "file.h5::/path"; the first "::" ends the file name.
+    [[nodiscard]] static Source parse(std::string_view text);
+    [[nodiscard]] std::string text() const { return file + "::" + path; }
+
+    bool operator==(const Source&) const = default;
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(file, path, raw, allowExternal);
+    }
+};
+
+/// Where a result is written.
+struct Destination {
+    std::string file;
+    std::string path;
+    /// Allows replacing an object of that name. Other objects are always kept.
+    bool replace = false;
+    /// The command line that makes the result; it is stored with it.
+    std::string command{};
+
+    /// Reads "out.h5::/name". Throws InvalidArgument if either part is missing.
+    [[nodiscard]] static Destination parse(std::string_view text);
+    [[nodiscard]] std::string text() const { return file + "::" + path; }
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(file, path, replace, command);
+    }
+};
+
+} // namespace h5prism

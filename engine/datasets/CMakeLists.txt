@@ -1,0 +1,2 @@
+h5prism_library(datasets)
+target_link_libraries(h5prism_datasets PUBLIC h5prism_ops h5prism_stream)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/core/host_memory.hpp"
+#include "engine/core/job.hpp"
+#include "engine/core/reduce_op.hpp"
+#include "engine/stream/array.hpp"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace h5prism::datasets {
+
+struct Sums {
+    /// One for each set of axes, without those axes.
+    std::vector<HostTensor> results;
+    Device device;
+    std::vector<std::string> notes;
+};
+
+struct SumOptions {
+    /// Each set of axes gives one result, and all come from one pass over the file.
+    std::vector<Axes> axisSets;
+    ReduceOp op = ReduceOp::Sum;
+    bool skipNan = false;
+    /// More sums over the same data will follow.
+    bool repeated = false;
+    /// If set, gets the sums so far a few times a second while a long job runs.
+    std::function<void(const Sums&)> onPartial{};
+};
+
+/// {{0}, {1}, ...}
+[[nodiscard]] std::vector<Axes> eachAxis(std::size_t rank);
+
+/// Sum, mean, min or max of an array of any size.
+[[nodiscard]] Sums sum(const stream::Array& array, const SumOptions& options, const Job& job = {});
+
+} // namespace h5prism::datasets

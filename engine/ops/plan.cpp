@@ -1,0 +1,58 @@
+#include "engine/ops/plan.hpp"
+
+#include "engine/core/error.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <utility>
+
+namespace h5prism::ops {
+namespace {
+
+std::uint64_t workspaceLimit(WorkspacePreference preference, std::uint64_t movedBytes) {
+    constexpr std::uint64_t kAlwaysAffordable = 256U << 20;
+    switch (preference) {
+    case WorkspacePreference::Minimal: return 0;
+    case WorkspacePreference::Default: return std::max(kAlwaysAffordable, 2 * movedBytes);
+    case WorkspacePreference::Maximal: break;
+    }
+    return std::numeric_limits<std::uint64_t>::max();
+}
+
+} // namespace
+
+std::size_t chooseAlgorithm(const std::vector<AlgorithmCost>& offered, const Preference& preference,
+                            std::uint64_t movedBytes) {
+    const std::uint64_t limit = workspaceLimit(preference.workspace, movedBytes);
+    // The quickest within the limit; if none is within it, the smallest.
+    const auto rank = [limit](const AlgorithmCost& cost) {
+        return std::pair(std::max(cost.workspaceBytes, limit), cost.seconds);
+    };
+    std::size_t best = offered.size();
+    std::set<std::string> names;
+    for (std::size_t i = 0; i < offered.size(); ++i) {
+        names.insert(offered[i].name);
+        if (!preference.algorithm.empty() && offered[i].name != preference.algorithm) continue;
+        if (best == offered.size() || rank(offered[i]) < rank(offered[best])) best = i;
+    }
+    if (best == offered.size()) {
+        throw Error(Status::NotSupported,
+                    fmt::format("The algorithm '{}' cannot run this operation here; these can: {}",
+                                preference.algorithm, fmt::join(names, ", ")));
+    }
+    return best;
+}
+
+void requireWorkspace(const AlgorithmCost& algorithm, Workspace workspace) {
+    const std::uint64_t given = workspace.data == nullptr ? 0 : workspace.bytes;
+    if (given >= algorithm.workspaceBytes) return;
+    throw Error(Status::InsufficientWorkspace,
+                fmt::format("The algorithm '{}' needs {} bytes of workspace, but got {}", algorithm.name,
+                            algorithm.workspaceBytes, given));
+}
+
+} // namespace h5prism::ops

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/core/device_id.hpp"
+#include "engine/core/dtype.hpp"
+#include "engine/core/shape.hpp"
+#include "engine/core/source.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace h5prism::protocol {
+
+struct ResultArray {
+    std::string name; ///< Such as "axis0"; empty for a job's only result.
+    DType dtype = DType::Float64;
+    Extents extents;
+    /// Row-major elements: all of them, or with `edgeItems` only that many at each end of every axis
+    /// longer than twice that. Empty if the result was written.
+    std::vector<std::uint8_t> values;
+    std::uint64_t edgeItems = 0;
+    std::optional<Source> writtenTo;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(name, dtype, extents, values, edgeItems, writtenTo);
+    }
+};
+
+/// What every computing job reports.
+struct Computed {
+    std::vector<ResultArray> results;
+    Device device;
+    std::vector<std::string> notes;
+    double seconds = 0;
+    std::uint64_t bytes = 0; ///< Of input.
+    double flops = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(results, device, notes, seconds, bytes, flops);
+    }
+};
+
+/// Where a computing job's results go.
+struct Output {
+    std::optional<Destination> destination;
+    /// With no destination: abridge a large result, or refuse one past a million values.
+    bool abridge = true;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(destination, abridge);
+    }
+};
+
+} // namespace h5prism::protocol

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/core/reduce_op.hpp"
+#include "engine/protocol/computed.hpp"
+
+#include <string_view>
+
+namespace h5prism::protocol {
+
+struct SumRequest {
+    static constexpr std::string_view kName = "sum";
+    using Reply = Computed;
+
+    Source source;
+    std::vector<std::int64_t> axes; ///< Empty gives the total.
+    bool eachAxis = false;
+    ReduceOp op = ReduceOp::Sum;
+    bool skipNan = false;
+    Output output;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(source, axes, eachAxis, op, skipNan, output);
+    }
+};
+
+} // namespace h5prism::protocol

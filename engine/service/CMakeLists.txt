@@ -1,0 +1,2 @@
+h5prism_library(service)
+target_link_libraries(h5prism_service PUBLIC h5prism_protocol h5prism_datasets)

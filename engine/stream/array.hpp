@@ -1,0 +1,61 @@
+#pragma once
+
+#include "engine/core/dtype.hpp"
+#include "engine/core/selection.hpp"
+#include "engine/core/source.hpp"
+#include "engine/core/tiling.hpp"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace h5prism::hdf5 {
+struct Located;
+}
+
+namespace h5prism::stream {
+
+class StoredArray;
+
+/// The numbers in a dataset, a struct field or a slice of either, as every view and operation sees
+/// them: in host byte order, and unpacked by netCDF's rule unless the source is raw. The axes of an
+/// array type follow the dataset's own. Immutable, cheap to copy, and usable from any thread.
+class Array {
+public:
+    /// Throws UnsupportedDatatype if the source does not hold numbers.
+    [[nodiscard]] static Array open(const Source& source);
+    [[nodiscard]] static Array open(const hdf5::Located& located, bool raw);
+
+    [[nodiscard]] DType dtype() const;
+    [[nodiscard]] const Extents& extents() const { return extents_; }
+    [[nodiscard]] std::uint64_t bytes() const;
+    /// For messages: "file.h5::/path[slice]".
+    [[nodiscard]] std::string name() const;
+    /// What a result should say about these values, such as that they were scaled.
+    [[nodiscard]] std::vector<std::string> notes() const;
+    /// NaN stands for a missing value, which sums and statistics leave out.
+    [[nodiscard]] bool marksMissing() const;
+
+    [[nodiscard]] Array sliced(const Selection& selection) const;
+
+    /// The smallest boxes that can be read without decoding anything twice. Join them to get tiles.
+    [[nodiscard]] Tiling grain() const;
+    /// Boxes that are cheap to read and fit a core's cache, unless one chunk is larger.
+    [[nodiscard]] Tiling tiles() const;
+
+    /// Throws FileChanged if what was read since opening may mix two versions of the file.
+    void requireUnchanged() const;
+
+    [[nodiscard]] const StoredArray& stored() const { return *stored_; }
+    /// What this array takes of the stored one.
+    [[nodiscard]] const Selection& selection() const { return selection_; }
+
+private:
+    Array(std::shared_ptr<const StoredArray> stored, Selection selection);
+
+    std::shared_ptr<const StoredArray> stored_;
+    Selection selection_;
+    Extents extents_;
+};
+
+} // namespace h5prism::stream

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/core/job.hpp"
+#include "engine/core/tensor.hpp"
+#include "engine/stream/array.hpp"
+
+#include <memory>
+
+namespace h5prism::stream {
+
+/// Reads boxes of an array on the calling thread. Give each thread its own.
+class TileReader {
+public:
+    /// The job must outlive the reader.
+    TileReader(Array array, const Job& job);
+    TileReader(TileReader&& other) noexcept;
+    ~TileReader();
+
+    /// Row-major without gaps, in host memory that is valid until the next call.
+    [[nodiscard]] ConstTensor read(const Box& box);
+    /// Like read, but with any strides, which saves a copy. Unwritten storage has strides of 0.
+    [[nodiscard]] ConstTensor view(const Box& box);
+    /// Into host memory of the array's type and the box's extents.
+    void readInto(const Box& box, const Tensor& target);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// How many threads can read `array` within the job's budget, if each needs `extraBytes` besides.
+[[nodiscard]] unsigned affordableReaders(const Array& array, const Job& job, std::uint64_t extraBytes = 0);
+
+} // namespace h5prism::stream

@@ -1,0 +1,52 @@
+# Chooses the GPU toolkit. h5prism_gpu_runtime carries its headers, its runtime and the macro
+# H5PRISM_CUDA or H5PRISM_HIP.
+
+if(H5PRISM_GPU STREQUAL AUTO)
+    include(CheckLanguage)
+    if(NOT CMAKE_CUDA_COMPILER)
+        check_language(CUDA)
+    endif()
+    set(H5PRISM_GPU NONE)
+    if(CMAKE_CUDA_COMPILER)
+        set(H5PRISM_GPU CUDA)
+    endif()
+endif()
+
+add_library(h5prism_gpu_runtime INTERFACE)
+if(H5PRISM_GPU STREQUAL CUDA)
+    if(NOT CMAKE_CUDA_ARCHITECTURES)
+        # Machine code for the GPU that is here. With none, PTX that any CUDA 13 GPU can compile.
+        execute_process(COMMAND nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader
+            OUTPUT_VARIABLE capability ERROR_QUIET)
+        set(architectures 90-real 75-virtual)
+        if(capability MATCHES "^([0-9]+)\\.([0-9])")
+            set(architectures ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+        endif()
+        set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures")
+    endif()
+    set(CMAKE_CUDA_STANDARD 20)
+    set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+    enable_language(CUDA)
+    find_package(CUDAToolkit REQUIRED)
+    add_compile_options(
+        "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
+    # The static runtime loads the driver only when asked, so programs start without one.
+    target_link_libraries(h5prism_gpu_runtime INTERFACE CUDA::cudart_static)
+    target_compile_definitions(h5prism_gpu_runtime INTERFACE H5PRISM_CUDA)
+elseif(NOT H5PRISM_GPU STREQUAL NONE)
+    message(FATAL_ERROR "H5PRISM_GPU is '${H5PRISM_GPU}'; use AUTO, CUDA, HIP or NONE")
+else()
+    message(NOTICE "This build has no GPU support: everything runs on the CPU.")
+endif()
+
+function(h5prism_filter_gpu_sources list)
+    if(H5PRISM_GPU STREQUAL NONE)
+        set(stand_ins ${${list}})
+        list(FILTER stand_ins INCLUDE REGEX "_no_gpu\\.cpp$")
+        list(FILTER ${list} EXCLUDE REGEX "(\\.cu|_gpu\\.cpp)$")
+        list(APPEND ${list} ${stand_ins})
+    else()
+        list(FILTER ${list} EXCLUDE REGEX "_no_gpu\\.cpp$")
+    endif()
+    set(${list} ${${list}} PARENT_SCOPE)
+endfunction()

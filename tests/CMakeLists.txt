@@ -1,0 +1,27 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(Python3 REQUIRED)
+include(GoogleTest)
+add_custom_target(tests)
+add_custom_target(benchmarks)
+
+add_subdirectory(support)
+
+# Makes test_<name> of the sources in `folder`, linked to the libraries that follow.
+function(h5prism_test name folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
+    h5prism_filter_gpu_sources(sources)
+    add_executable(test_${name} ${sources})
+    target_link_libraries(test_${name} PRIVATE ${ARGN} h5prism_test_support GTest::gtest_main)
+    # Optimising GoogleTest's macros takes longer than running them.
+    target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
+    gtest_discover_tests(test_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+        NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+    add_dependencies(tests test_${name})
+endfunction()
+
+add_subdirectory(engine)
+add_subdirectory(cli)
+if(H5PRISM_WINDOW)
+    add_subdirectory(ui)
+endif()
+add_subdirectory(bench)
