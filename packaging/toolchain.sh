@@ -73,6 +73,7 @@ esac
 export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
+# shellcheck disable=SC2120 # The scripts that source this pass the arguments.
 configure() {
     cmake -S "$root" -B "$build" -G Ninja --log-level=NOTICE "${cmake_options[@]}" "$@"
 }
