@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/core/device_id.hpp"
+
+#include <cstdint>
+#include <string>
+
+namespace h5prism {
+
+/// What does not change about a device. Sizes are in bytes; what a CPU lacks is 0 or empty.
+struct DeviceProperties {
+    Device device;
+    std::string name;
+    int capabilityMajor = 0;
+    int capabilityMinor = 0;
+    unsigned multiprocessors = 0; ///< For the CPU, the threads that this process may use.
+    unsigned warpSize = 0;
+    unsigned threadsPerBlock = 0;
+    unsigned threadsPerMultiprocessor = 0;
+    unsigned registersPerBlock = 0;
+    std::uint64_t totalMemory = 0;
+    std::uint64_t constantMemory = 0;
+    std::uint64_t sharedMemoryPerBlock = 0;
+    std::uint64_t largestSharedMemoryPerBlock = 0; ///< For a launch that asks for it.
+    std::uint64_t sharedMemoryPerMultiprocessor = 0;
+    std::uint64_t l2Cache = 0;
+    std::string driverVersion;
+    std::string runtimeVersion;
+
+    // For planning: a GPU's theoretical peaks, and rough guesses for the CPU.
+    double bytesPerSecond = 0;
+    double float32Flops = 0;
+    double float64Flops = 0;
+    double float64MatrixFlops = 0; ///< With tensor cores, where there are any for float64.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(device, name, capabilityMajor, capabilityMinor, multiprocessors, warpSize, threadsPerBlock,
+                threadsPerMultiprocessor, registersPerBlock, totalMemory, constantMemory,
+                sharedMemoryPerBlock, largestSharedMemoryPerBlock, sharedMemoryPerMultiprocessor, l2Cache,
+                driverVersion, runtimeVersion, bytesPerSecond, float32Flops, float64Flops,
+                float64MatrixFlops);
+    }
+};
+
+/// Measured, in bytes a second. The CPU has only the first.
+struct Bandwidth {
+    double withinDevice = 0; ///< Bytes read plus bytes written by a copy.
+    double pinnedToDevice = 0;
+    double deviceToPinned = 0;
+    double hostToDevice = 0;
+    double deviceToHost = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(withinDevice, pinnedToDevice, deviceToPinned, hostToDevice, deviceToHost);
+    }
+};
+
+} // namespace h5prism

@@ -1,0 +1,238 @@
+#include "engine/device/copy.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/strided_copy.hpp"
+#include "engine/device/devices.hpp"
+#include "engine/device/gpu_api.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+namespace h5prism::device {
+namespace {
+
+using detail::Direction;
+
+/// Calls `queue` with the GPU stream to work in, and waits if `stream` is the CPU's.
+template <class Queue>
+void onGpu(Device device, Stream& stream, const Queue& queue) {
+    const bool blocking = !stream.device().isGpu();
+    select(blocking ? device : stream.device());
+    queue(static_cast<gpu::NativeStream>(stream.native()));
+    if (blocking) Stream::wrap(device, nullptr).synchronize();
+}
+
+auto kindOf(Direction direction) {
+    if (direction == Direction::DeviceToDevice) return gpu::kDeviceToDevice;
+    return direction == Direction::HostToDevice ? gpu::kHostToDevice : gpu::kDeviceToHost;
+}
+
+/// One axis of a copy; strides are in bytes.
+struct Axis {
+    std::int64_t extent = 1;
+    std::int64_t to = 0;
+    std::int64_t from = 0;
+};
+
+/// The fewest axes that describe a copy, fastest first. The first is a run of bytes.
+std::vector<Axis> collapse(const TensorDescriptor& to, const TensorDescriptor& from) {
+    std::vector<Axis> axes;
+    for (std::size_t i = 0; i < to.rank(); ++i) {
+        const auto extent = static_cast<std::int64_t>(to.extents()[i]);
+        if (extent > 1) axes.push_back({extent, to.strides()[i], from.strides()[i]});
+    }
+    std::ranges::sort(axes, {}, [](const Axis& axis) { return std::abs(axis.to); });
+    std::vector<Axis> joined{{1, 1, 1}};
+    for (const Axis& axis : axes) {
+        Axis& last = joined.back();
+        if (axis.to == last.to * last.extent && axis.from == last.from * last.extent)
+            last.extent *= axis.extent;
+        else joined.push_back(axis);
+    }
+    return joined;
+}
+
+/// Removes and returns the longest axis that the runtime can step along as rows of `width` bytes.
+Axis takeRows(std::vector<Axis>& axes, std::int64_t width) {
+    const auto usableExtent = [width](const Axis& axis) {
+        const auto [low, high] = std::minmax(axis.to, axis.from);
+        return low >= width && high <= std::numeric_limits<std::int32_t>::max() ? axis.extent : 0;
+    };
+    const auto best = std::ranges::max_element(axes, {}, usableExtent);
+    if (best == axes.end() || usableExtent(*best) == 0) return {};
+    const Axis rows = *best;
+    axes.erase(best);
+    return rows;
+}
+
+void queueCopy(const Tensor& to, const ConstTensor& from, Direction direction, gpu::NativeStream stream) {
+    std::vector<Axis> axes = collapse(to.descriptor, from.descriptor);
+    const std::int64_t width = axes.front().extent;
+    axes.erase(axes.begin());
+    const Axis rows = takeRows(axes, width);
+    Extents counts;
+    for (const Axis& axis : axes) counts.push_back(axis.extent);
+    Coordinates at(counts.size());
+    do {
+        auto* target = static_cast<std::byte*>(to.data);
+        const auto* source = static_cast<const std::byte*>(from.data);
+        for (std::size_t i = 0; i < axes.size(); ++i) {
+            target += static_cast<std::int64_t>(at[i]) * axes[i].to;
+            source += static_cast<std::int64_t>(at[i]) * axes[i].from;
+        }
+        const auto kind = kindOf(direction);
+        gpu::check(rows.extent == 1
+                       ? gpu::copy(target, source, width, kind, stream)
+                       : gpu::copyRows(target, rows.to, source, rows.from, width, rows.extent, kind, stream),
+                   "copy GPU memory");
+    } while (advance(at, counts));
+}
+
+/// The tensor as bytes, with a last axis of one item. The item of a Bit tensor is 8 bits of a row.
+template <class Byte>
+BasicTensor<Byte> asItems(const BasicTensor<Byte>& tensor) {
+    const bool bits = tensor.dtype() == DType::Bit;
+    Extents extents;
+    Strides strides;
+    for (std::size_t axis = 0; axis < tensor.descriptor.rank(); ++axis) {
+        const std::uint64_t extent = tensor.extents()[axis];
+        const std::int64_t stride = tensor.strides()[axis];
+        if (extent == 1) continue; // Makes room for the new axis at the highest rank.
+        if (bits && stride != 1 && stride % 8 != 0) {
+            throw Error(Status::NotSupported,
+                        "Cannot copy " + tensor.descriptor.text() + ": its rows do not start at bytes");
+        }
+        extents.push_back(bits && stride == 1 ? divideUp(extent, 8) : extent);
+        if (bits) strides.push_back(stride == 1 ? 1 : stride / 8);
+        else strides.push_back(stride * static_cast<std::int64_t>(byteSize(tensor.dtype())));
+    }
+    extents.push_back(byteSize(tensor.dtype()));
+    strides.push_back(1);
+    return {{DType::UInt8, std::move(extents), std::move(strides)}, tensor.data, tensor.device};
+}
+
+void requireBitsAlongSameAxis(const TensorDescriptor& to, const TensorDescriptor& from) {
+    for (std::size_t axis = 0; axis < to.rank(); ++axis) {
+        if (to.extents()[axis] > 1 && (to.strides()[axis] == 1) != (from.strides()[axis] == 1)) {
+            throw Error(Status::NotSupported, "Cannot copy " + from.text() + " to " + to.text() +
+                                                  ", whose bits run along another axis");
+        }
+    }
+}
+
+/// `target` must not be empty. Sets the first item, then doubles what is set along each axis in turn.
+void fillByDoubling(const Tensor& target, const ConstTensor& item, Stream& stream) {
+    const Extents& extents = target.extents();
+    Box done = wholeBox(item.extents());
+    detail::copyItems(target.sliced(done), item, Direction::HostToDevice, stream);
+    for (std::size_t axis = extents.size() - 1; axis-- > 0;) {
+        while (done.extents[axis] < extents[axis]) {
+            Box from = done;
+            from.extents[axis] = std::min(done.extents[axis], extents[axis] - done.extents[axis]);
+            Box to = from;
+            to.origin[axis] = done.extents[axis];
+            detail::copyItems(target.sliced(to), target.sliced(from), Direction::DeviceToDevice, stream);
+            done.extents[axis] += from.extents[axis];
+        }
+    }
+}
+
+} // namespace
+
+void detail::copyItems(const Tensor& to, const ConstTensor& from, Direction direction, Stream& stream) {
+    if (to.descriptor.size() == 0) return;
+    if (direction != Direction::HostToHost) {
+        return onGpu(to.device.isGpu() ? to.device : from.device, stream,
+                     [&](gpu::NativeStream native) { queueCopy(to, from, direction, native); });
+    }
+    stream.synchronize(); // Keeps the stream's order.
+    const auto items = [](auto perAxis) {
+        perAxis.pop_back();
+        return perAxis;
+    };
+    copyStrided(static_cast<std::byte*>(to.data), items(to.strides()),
+                static_cast<const std::byte*>(from.data), items(from.strides()), items(to.extents()),
+                to.extents().back());
+}
+
+void detail::fillItems(const Tensor& target, const void* value, Stream& stream) {
+    if (target.descriptor.size() == 0) return;
+    const auto* bytes = static_cast<const std::uint8_t*>(value);
+    // In pageable memory, which the runtime reads before it returns.
+    const std::vector<std::uint8_t> item(bytes, bytes + target.extents().back());
+    if (target.descriptor.isDense() && std::ranges::count(item, item[0]) == std::ssize(item)) {
+        return fillBytes(target.data, target.device, item[0], target.descriptor.size(), stream);
+    }
+    Strides repeating(target.descriptor.rank());
+    repeating.back() = 1;
+    const ConstTensor repeated{{DType::UInt8, target.extents(), repeating}, item.data()};
+    if (!target.device.isGpu()) return copyItems(target, repeated, Direction::HostToHost, stream);
+    Extents one(target.descriptor.rank(), 1);
+    one.back() = item.size();
+    fillByDoubling(target, repeated.sliced(wholeBox(one)), stream);
+}
+
+void copyBytes(void* to, Device toDevice, const void* from, Device fromDevice, std::uint64_t bytes,
+               Stream& stream) {
+    if (bytes == 0) return;
+    const Direction direction = detail::directionOf(fromDevice.isGpu(), toDevice.isGpu());
+    if (direction == Direction::HostToHost) {
+        stream.synchronize();
+        std::memcpy(to, from, bytes);
+        return;
+    }
+    onGpu(toDevice.isGpu() ? toDevice : fromDevice, stream, [&](gpu::NativeStream native) {
+        gpu::check(gpu::copy(to, from, bytes, kindOf(direction), native), "copy GPU memory");
+    });
+}
+
+void fillBytes(void* to, Device device, std::uint8_t value, std::uint64_t bytes, Stream& stream) {
+    if (bytes == 0) return;
+    if (!device.isGpu()) {
+        stream.synchronize();
+        std::memset(to, value, bytes);
+        return;
+    }
+    onGpu(device, stream, [&](gpu::NativeStream native) {
+        gpu::check(gpu::fill(to, value, bytes, native), "fill GPU memory");
+    });
+}
+
+void copy(const Tensor& to, const ConstTensor& from, Stream& stream) {
+    requireSameExtents(from.extents(), to.extents(), "The target of a copy");
+    if (to.dtype() != from.dtype()) {
+        throw Error(Status::TensorMismatch, "Cannot copy " + std::string(dtypeName(from.dtype())) + " to " +
+                                                std::string(dtypeName(to.dtype())) +
+                                                " without converting it");
+    }
+    if (to.descriptor.size() == 0) return;
+    if (to.dtype() == DType::Bit) requireBitsAlongSameAxis(to.descriptor, from.descriptor);
+    detail::copyItems(asItems(to), asItems(from), detail::directionOf(from.device.isGpu(), to.device.isGpu()),
+                      stream);
+}
+
+void copy(const Tensor& to, const ConstTensor& from) {
+    Stream blocking;
+    copy(to, from, blocking);
+}
+
+OwnedTensor copyTo(Device device, const ConstTensor& from) {
+    OwnedTensor result(device, from.dtype(), from.extents());
+    copy(result.view(), from);
+    return result;
+}
+
+HostTensor copyToHost(const ConstTensor& from) {
+    HostTensor result(from.dtype(), from.extents());
+    copy(result.view(), from);
+    return result;
+}
+
+void fill(const Tensor& target, const void* value, Stream& stream) {
+    if (target.dtype() == DType::Bit)
+        throw Error(Status::NotSupported, "Cannot fill " + target.descriptor.text());
+    if (target.descriptor.size() != 0) detail::fillItems(asItems(target), value, stream);
+}
+
+} // namespace h5prism::device

@@ -1,0 +1,44 @@
+#pragma once
+
+// Finding and controlling devices. Given the CPU, nothing here touches the GPU runtime.
+
+#include "engine/core/device_properties.hpp"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace h5prism::device {
+
+/// 0 without a driver or toolkit. The first call loads the driver, which takes about 0.1 s.
+[[nodiscard]] int gpuCount();
+/// A sentence; empty if there is a GPU.
+[[nodiscard]] const std::string& whyNoGpu();
+/// The CPU, then each GPU.
+[[nodiscard]] std::vector<Device> allDevices();
+/// Whether this process has already paid for starting a GPU. Asking costs nothing.
+[[nodiscard]] bool gpuStarted();
+
+/// Throws GpuError, saying why, for a GPU that is not there. So does everything below.
+void requireDevice(Device device);
+/// Cached.
+[[nodiscard]] const DeviceProperties& properties(Device device);
+[[nodiscard]] std::uint64_t freeMemory(Device device);
+
+/// Makes it the calling thread's GPU. Whatever in this layer uses a GPU selects it, and leaves it so.
+void select(Device device);
+/// Pays for starting the device now, so that the first operation does not.
+void warmUp(Device device);
+/// Waits for all its streams.
+void synchronize(Device device);
+/// Destroys all that this process has on the GPU. No buffer, stream or event of it may be left.
+void reset(Device device);
+/// Takes the error that an unchecked call left on this thread; empty if there is none.
+[[nodiscard]] std::string takeLastError();
+
+/// Whether each kernel launch waits for its kernel, so that a fault names the right line. It starts
+/// on if the environment variable H5PRISM_SYNC_LAUNCHES is set.
+[[nodiscard]] bool synchronousLaunches();
+void setSynchronousLaunches(bool on);
+
+} // namespace h5prism::device

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/core/device_properties.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace h5prism::protocol {
+
+struct DeviceEntry {
+    DeviceProperties properties;
+    std::optional<std::uint64_t> freeMemory;
+    std::string problem; ///< Why a GPU that is listed cannot be used; it then has no free memory.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(properties, freeMemory, problem);
+    }
+};
+
+struct DeviceList {
+    std::vector<DeviceEntry> devices; ///< The CPU, then each GPU.
+    std::string whyNoGpu;             ///< Empty if there is one.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(devices, whyNoGpu);
+    }
+};
+
+struct DevicesRequest {
+    static constexpr std::string_view kName = "devices";
+    using Reply = DeviceList;
+
+    template <class Archive>
+    void serialize(Archive& /*archive*/) {}
+};
+
+struct BandwidthRequest {
+    static constexpr std::string_view kName = "bandwidth";
+    using Reply = Bandwidth;
+
+    Device device;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(device);
+    }
+};
+
+} // namespace h5prism::protocol
