@@ -22,13 +22,30 @@ public:
         return found->second->value;
     }
 
-    /// Afterwards the costs add up to at most `capacity`. A value that costs more is not kept.
+    /// The most recently used value that `wanted` accepts, or null.
+    template <class Predicate>
+    [[nodiscard]] std::shared_ptr<const Value> findIf(const Predicate& wanted) {
+        const std::scoped_lock lock(mutex_);
+        for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+            if (!wanted(*entry->value)) continue;
+            entries_.splice(entries_.begin(), entries_, entry);
+            return entry->value;
+        }
+        return nullptr;
+    }
+
+    /// Replaces any value of that key. Afterwards the costs add up to at most `capacity`. A value that costs
+    /// more is not kept.
     void insert(const Key& key, std::shared_ptr<const Value> value, std::uint64_t cost,
                 std::uint64_t capacity) {
         if (cost > capacity) return;
         {
             const std::scoped_lock lock(mutex_);
-            if (index_.contains(key)) return;
+            if (const auto old = index_.find(key); old != index_.end()) {
+                cost_ -= old->second->cost;
+                entries_.erase(old->second);
+                index_.erase(old);
+            }
             entries_.push_front({key, std::move(value), cost});
             index_.emplace(key, entries_.begin());
             cost_ += cost;

@@ -31,6 +31,9 @@ public:
     [[nodiscard]] std::uint64_t bytes() const;
     /// For messages: "file.h5::/path[slice]".
     [[nodiscard]] std::string name() const;
+    /// Differs for any other file version, dataset, field, unpacking or slice. Empty if the values
+    /// may change unnoticed, as in a file that this process has open for writing: cache nothing then.
+    [[nodiscard]] std::string key() const;
     /// What a result should say about these values, such as that they were scaled.
     [[nodiscard]] std::vector<std::string> notes() const;
     /// NaN stands for a missing value, which sums and statistics leave out.
@@ -42,6 +45,9 @@ public:
     [[nodiscard]] Tiling grain() const;
     /// Boxes that are cheap to read and fit a core's cache, unless one chunk is larger.
     [[nodiscard]] Tiling tiles() const;
+
+    /// True if the box is known to hold only the fill value; TileReader::view then costs nothing.
+    [[nodiscard]] bool isUnwritten(const Box& box) const;
 
     /// Throws FileChanged if what was read since opening may mix two versions of the file.
     void requireUnchanged() const;

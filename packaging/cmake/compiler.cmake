@@ -23,7 +23,7 @@ endif()
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
-    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wshadow=local;-fvect-cost-model=dynamic;-fno-semantic-interposition>")
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wshadow=local;-fvect-cost-model=dynamic;-fno-semantic-interposition;-fno-trapping-math>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 raises these inside its own std::string and std::optional.
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-maybe-uninitialized>")

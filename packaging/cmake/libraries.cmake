@@ -4,6 +4,8 @@
 find_package(Threads REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+# On x86, SIMD code is built for AVX-512, AVX2 and the baseline; the steps between only cost build time.
+target_compile_definitions(hwy::hwy INTERFACE HWY_DISABLED_TARGETS=0x18FF)
 find_package(cereal CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)

@@ -1,0 +1,60 @@
+#pragma once
+
+// One decoder a filter, shared by the parallel reader and libhdf5.
+
+#include "engine/core/host_memory.hpp"
+
+#include <cstddef>
+#include <span>
+
+namespace h5prism::hdf5 {
+
+using Bytes = std::span<const std::byte>;
+
+/// One step of decoding one chunk.
+struct Decoding {
+    std::span<const unsigned> parameters;
+    Bytes input;
+    /// The size to try first when the format does not state one.
+    std::size_t likelyBytes;
+    /// A result that claims more is damaged.
+    std::size_t maxBytes;
+    /// Takes the result if it is of exactly this size, which saves a copy.
+    std::span<std::byte> preferred;
+    HostBytes& scratch;
+
+    [[nodiscard]] unsigned parameter(std::size_t index) const {
+        return index < parameters.size() ? parameters[index] : 0;
+    }
+    /// Room for a result of `bytes`.
+    [[nodiscard]] std::span<std::byte> output(std::uint64_t bytes) const;
+};
+
+/// Returns the decoded bytes: within the input, or within what `output` gave.
+using Decoder = Bytes (*)(const Decoding&);
+
+struct OwnFilter {
+    int id;
+    const char* name;
+    Decoder decode;
+};
+
+[[nodiscard]] std::span<const OwnFilter> ownFilters();
+
+/// Throws Damaged unless `holds`.
+void requireIntact(bool holds, const char* problem);
+
+Bytes decodeDeflate(const Decoding& step);
+Bytes decodeShuffle(const Decoding& step);
+Bytes decodeFletcher32(const Decoding& step);
+Bytes decodeLzo(const Decoding& step);
+Bytes decodeBzip2(const Decoding& step);
+Bytes decodeLzf(const Decoding& step);
+Bytes decodeBlosc(const Decoding& step);
+Bytes decodeLz4(const Decoding& step);
+Bytes decodeBitshuffle(const Decoding& step);
+Bytes decodeZfp(const Decoding& step);
+Bytes decodeZstd(const Decoding& step);
+Bytes decodeBlosc2(const Decoding& step);
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,86 @@
+#include "engine/hdf5/filters/pipeline.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/hdf5/filters/decoders.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace h5prism::hdf5 {
+namespace {
+
+constexpr auto kOwnFilters = std::to_array<OwnFilter>({
+    {1, "deflate", decodeDeflate},
+    {2, "shuffle", decodeShuffle},
+    {3, "fletcher32", decodeFletcher32},
+    {305, "lzo", decodeLzo},
+    {307, "bzip2", decodeBzip2},
+    {32000, "lzf", decodeLzf},
+    {32001, "blosc", decodeBlosc},
+    {32004, "lz4", decodeLz4},
+    {32008, "bitshuffle", decodeBitshuffle},
+    {32013, "zfp", decodeZfp},
+    {32015, "zstd", decodeZstd},
+#ifdef H5PRISM_HAS_BLOSC2
+    {32026, "blosc2", decodeBlosc2},
+#endif
+});
+
+const OwnFilter* findOwnFilter(int id) {
+    const auto* const found = std::ranges::find(kOwnFilters, id, &OwnFilter::id);
+    return found == kOwnFilters.end() ? nullptr : found;
+}
+
+} // namespace
+
+std::span<const OwnFilter> ownFilters() { return kOwnFilters; }
+
+bool hasOwnDecoder(int filterId) { return findOwnFilter(filterId) != nullptr; }
+
+void requireIntact(bool holds, const char* problem) {
+    if (!holds) throw Error(Status::Damaged, problem);
+}
+
+std::span<std::byte> Decoding::output(std::uint64_t bytes) const {
+    requireIntact(bytes <= maxBytes, "it decodes to more than a chunk can hold");
+    if (bytes == preferred.size()) return preferred;
+    return {scratch.reserve(bytes), bytes};
+}
+
+void ChunkDecoder::decode(const Pipeline& pipeline, std::uint32_t skipped, Bytes stored,
+                          std::span<std::byte> chunk) {
+    const auto applies = [skipped](std::size_t step) { return step >= 32 || ((skipped >> step) & 1) == 0; };
+    std::size_t last = 0;
+    while (last < pipeline.size() && !applies(last)) ++last;
+    // A step in the middle may hold checksums, headers and what a codec failed to shrink.
+    const std::size_t maxBytes = 2 * chunk.size() + 4096;
+
+    Bytes data = stored;
+    std::size_t spare = 0;
+    for (std::size_t step = pipeline.size(); step-- > last;) {
+        if (!applies(step)) continue;
+        const OwnFilter* const filter = findOwnFilter(pipeline[step].id);
+        if (filter == nullptr)
+            throw Error(Status::MissingFilter, fmt::format("it needs filter {}", pipeline[step].id));
+        try {
+            constexpr std::size_t kChecksumBytes = 4;
+            const bool isLast = step == last;
+            const Bytes decoded =
+                filter->decode({pipeline[step].parameters, data, chunk.size() + (isLast ? 0 : kChecksumBytes),
+                                maxBytes, isLast ? chunk : std::span<std::byte>(), scratch_.at(spare)});
+            if (decoded.data() != data.data()) spare ^= 1;
+            data = decoded;
+        } catch (const Error& error) {
+            throw Error(error.status(), fmt::format("{}: {}", filter->name, error.what()));
+        }
+    }
+    if (data.size() != chunk.size()) {
+        throw Error(Status::Damaged,
+                    fmt::format("it decodes to {} bytes, not {}", data.size(), chunk.size()));
+    }
+    if (data.data() != chunk.data()) std::memcpy(chunk.data(), data.data(), data.size());
+}
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/core/host_memory.hpp"
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace h5prism::hdf5 {
+
+/// No chunk may be larger, stored or decoded.
+inline constexpr std::uint64_t kMaxChunkBytes = 4ULL << 30;
+
+struct FilterStep {
+    int id = 0;
+    std::vector<unsigned> parameters{};
+};
+
+/// In the order in which they were applied when writing.
+using Pipeline = std::vector<FilterStep>;
+
+[[nodiscard]] bool hasOwnDecoder(int filterId);
+
+/// Undoes a pipeline without libhdf5. It keeps its buffers between chunks; give each thread its own.
+class ChunkDecoder {
+public:
+    /// Fills `chunk`. A set bit in `skipped` leaves that step out. Throws Damaged, with the cause, if
+    /// the bytes do not decode to exactly that size.
+    void decode(const Pipeline& pipeline, std::uint32_t skipped, std::span<const std::byte> stored,
+                std::span<std::byte> chunk);
+
+private:
+    std::array<HostBytes, 2> scratch_;
+};
+
+} // namespace h5prism::hdf5

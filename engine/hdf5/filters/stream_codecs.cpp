@@ -1,0 +1,161 @@
+// Filters whose chunk is one stream of a compression library.
+
+#include "engine/core/error.hpp"
+#include "engine/hdf5/filters/decoders.hpp"
+
+#include <blosc.h>
+#include <bzlib.h>
+#include <libdeflate.h>
+#include <lzo/lzo1x.h>
+#include <zfp.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+extern "C" {
+#include <lzf.h>
+}
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace h5prism::hdf5 {
+namespace {
+
+constexpr const char* kCorrupt = "the compressed data is corrupt";
+
+/// `attempt` returns the decoded size, or nothing if it needs more room.
+template <class Attempt>
+Bytes decodeUnknownSize(const Decoding& step, const Attempt& attempt) {
+    for (std::size_t room = std::min(step.likelyBytes, step.maxBytes);;
+         room = std::min(2 * room + 64, step.maxBytes)) {
+        const std::span<std::byte> output = step.output(room);
+        if (const std::optional<std::size_t> size = attempt(output)) return output.first(*size);
+        requireIntact(room < step.maxBytes, "it decodes to more than a chunk can hold");
+    }
+}
+
+unsigned clampTo32Bits(std::size_t size) {
+    return static_cast<unsigned>(std::min<std::size_t>(size, UINT_MAX));
+}
+
+template <auto Free>
+struct Freer {
+    template <class T>
+    void operator()(T* object) const {
+        Free(object);
+    }
+};
+
+template <auto Free, class T>
+std::unique_ptr<T, Freer<Free>> own(T* object) {
+    if (object == nullptr) throw Error(Status::AllocationFailed, "out of memory");
+    return std::unique_ptr<T, Freer<Free>>(object);
+}
+
+} // namespace
+
+Bytes decodeDeflate(const Decoding& step) {
+    thread_local const auto decompressor = own<libdeflate_free_decompressor>(libdeflate_alloc_decompressor());
+    return decodeUnknownSize(step, [&](std::span<std::byte> output) -> std::optional<std::size_t> {
+        std::size_t size = 0;
+        const libdeflate_result result = libdeflate_zlib_decompress(
+            decompressor.get(), step.input.data(), step.input.size(), output.data(), output.size(), &size);
+        if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
+        requireIntact(result == LIBDEFLATE_SUCCESS, kCorrupt);
+        return size;
+    });
+}
+
+Bytes decodeZstd(const Decoding& step) {
+    thread_local const auto context = own<ZSTD_freeDCtx>(ZSTD_createDCtx());
+    return decodeUnknownSize(step, [&](std::span<std::byte> output) -> std::optional<std::size_t> {
+        const std::size_t size = ZSTD_decompressDCtx(context.get(), output.data(), output.size(),
+                                                     step.input.data(), step.input.size());
+        if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) return std::nullopt;
+        requireIntact(ZSTD_isError(size) == 0, ZSTD_getErrorName(size));
+        return size;
+    });
+}
+
+Bytes decodeLzf(const Decoding& step) {
+    requireIntact(!step.input.empty(), kCorrupt); // lzf_decompress reads a byte before it looks.
+    return decodeUnknownSize(step, [&](std::span<std::byte> output) -> std::optional<std::size_t> {
+        errno = 0;
+        const unsigned size = lzf_decompress(step.input.data(), clampTo32Bits(step.input.size()),
+                                             output.data(), clampTo32Bits(output.size()));
+        if (size == 0 && errno == E2BIG) return std::nullopt;
+        requireIntact(size != 0, kCorrupt);
+        return size;
+    });
+}
+
+Bytes decodeLzo(const Decoding& step) {
+    static const bool ready = lzo_init() == LZO_E_OK;
+    if (!ready) throw Error(Status::MissingFilter, "its library does not match this build");
+    return decodeUnknownSize(step, [&](std::span<std::byte> output) -> std::optional<std::size_t> {
+        lzo_uint size = output.size();
+        const int result = lzo1x_decompress_safe(
+            reinterpret_cast<const unsigned char*>(step.input.data()), step.input.size(),
+            reinterpret_cast<unsigned char*>(output.data()), &size, nullptr);
+        if (result == LZO_E_OUTPUT_OVERRUN) return std::nullopt;
+        requireIntact(result == LZO_E_OK, kCorrupt);
+        return size;
+    });
+}
+
+Bytes decodeBzip2(const Decoding& step) {
+    return decodeUnknownSize(step, [&](std::span<std::byte> output) -> std::optional<std::size_t> {
+        unsigned size = clampTo32Bits(output.size());
+        auto* const input = const_cast<char*>(reinterpret_cast<const char*>(step.input.data()));
+        const int result = BZ2_bzBuffToBuffDecompress(reinterpret_cast<char*>(output.data()), &size, input,
+                                                      clampTo32Bits(step.input.size()), 0, 0);
+        if (result == BZ_OUTBUFF_FULL) return std::nullopt;
+        requireIntact(result == BZ_OK, kCorrupt);
+        return size;
+    });
+}
+
+Bytes decodeBlosc(const Decoding& step) {
+    requireIntact(step.input.size() >= BLOSC_MIN_HEADER_LENGTH, kCorrupt);
+    std::size_t size = 0;
+    std::size_t storedSize = 0;
+    std::size_t blockSize = 0;
+    blosc_cbuffer_sizes(step.input.data(), &size, &storedSize, &blockSize);
+    // Some writers leave spare bytes after the buffer.
+    requireIntact(storedSize <= step.input.size() &&
+                      blosc_cbuffer_validate(step.input.data(), storedSize, &size) == 0,
+                  kCorrupt);
+    const std::span<std::byte> output = step.output(size);
+    requireIntact(blosc_decompress_ctx(step.input.data(), output.data(), size, 1) == static_cast<int>(size),
+                  kCorrupt);
+    return output;
+}
+
+Bytes decodeZfp(const Decoding& step) {
+    // zfp reads whole words and checks no bounds, so both streams are copied into padded buffers.
+    constexpr std::size_t kHeaderWords = ZFP_HEADER_MAX_BITS / 64 + 2;
+    requireIntact(step.parameters.size() > 1, "the header is missing");
+    std::vector<std::uint64_t> words(kHeaderWords);
+    std::memcpy(words.data(), &step.parameters[1],
+                std::min(step.parameters.subspan(1).size_bytes(), kHeaderWords * 8));
+    const auto header = own<stream_close>(stream_open(words.data(), kHeaderWords * 8));
+    const auto codec = own<zfp_stream_close>(zfp_stream_open(header.get()));
+    const auto field = own<zfp_field_free>(zfp_field_alloc());
+    requireIntact(zfp_read_header(codec.get(), field.get(), ZFP_HEADER_FULL) != 0, "the header is corrupt");
+
+    const std::span<std::byte> output = step.output(zfp_field_size_bytes(field.get()));
+    words.assign(std::max(step.input.size(), zfp_stream_maximum_size(codec.get(), field.get())) / 8 + 2, 0);
+    std::memcpy(words.data(), step.input.data(), step.input.size());
+    const auto body = own<stream_close>(stream_open(words.data(), words.size() * 8));
+    zfp_stream_set_bit_stream(codec.get(), body.get());
+    zfp_field_set_pointer(field.get(), output.data());
+    const std::size_t used = zfp_decompress(codec.get(), field.get());
+    requireIntact(used != 0 && used <= roundUp(step.input.size(), 8), kCorrupt);
+    return output;
+}
+
+} // namespace h5prism::hdf5
