@@ -1,0 +1,61 @@
+#pragma once
+
+#include "app/cli/json.hpp"
+#include "app/cli/results.hpp"
+#include "app/cli/text.hpp"
+#include "engine/protocol/computed.hpp"
+#include "engine/protocol/messages.hpp"
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace h5prism::cli {
+
+struct CommonOptions {
+    Settings settings{.keepResident = false}; // No second operation follows.
+    bool json = false;
+    bool force = false;
+    bool raw = false;
+    bool allowExternal = false;
+    LogLevel logLevel = LogLevel::Warning;
+};
+
+/// What a command runs with: the common options, the engine and standard output.
+class Session {
+public:
+    explicit Session(const CommonOptions& options) : options_(options) {}
+
+    [[nodiscard]] const CommonOptions& options() const { return options_; }
+    [[nodiscard]] const Settings& settings() const { return options_.settings; }
+    [[nodiscard]] bool json() const { return options_.json; }
+
+    /// These read the user's text and apply the common options.
+    [[nodiscard]] Source source(std::string_view text) const;
+    [[nodiscard]] Destination destination(std::string_view text) const;
+    [[nodiscard]] protocol::Output output(const std::optional<std::string>& destinationText) const;
+
+    /// Runs a request in a supervised process of its own, with a progress bar. Throws its failure.
+    template <class Request, class Reply = typename Request::Reply>
+    Reply run(const Request& request,
+              const std::function<void(typename Request::Reply)>& onPartial = {}) const {
+        return protocol::decode<Reply>(
+            runEncoded(protocol::wrap(request, settings()), [&](std::string_view part) {
+                if (onPartial) onPartial(protocol::decode<Reply>(part));
+            }));
+    }
+
+    /// Writes `text` as it is: what came from a file must have been made printable. Throws FileIo.
+    static void printText(std::string_view text);
+    static void printJson(const Json& object);
+    /// As text or JSON.
+    void print(const protocol::Computed& computed) const;
+
+private:
+    std::string runEncoded(const protocol::Envelope& envelope,
+                           const std::function<void(std::string_view)>& onPartial) const;
+
+    const CommonOptions& options_;
+};
+
+} // namespace h5prism::cli

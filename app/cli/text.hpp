@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace h5prism::cli {
+
+/// Text from a file, made safe for a terminal: control characters, newlines among them, and bytes
+/// that are not UTF-8 become backslash escapes.
+[[nodiscard]] std::string printable(std::string_view text);
+
+/// Lines of aligned columns. Each cell is made printable.
+[[nodiscard]] std::string formatTable(const std::vector<std::vector<std::string>>& rows,
+                                      std::string_view indent = {});
+
+} // namespace h5prism::cli

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace h5prism::protocol {
+
+inline constexpr std::size_t kMaxMessageBytes = 256U << 20;
+
+/// What a frame means, and what its payload holds.
+enum class FrameKind : std::uint32_t {
+    // To the engine.
+    Request, ///< An Envelope. Exactly one Reply or Failure with its id follows.
+    Cancel,
+    Restart,
+    // From the engine.
+    Reply,
+    Partial,   ///< The request's Reply type, as far as it is known.
+    Progress,  ///< A Progress.
+    Failure,   ///< A Failure.
+    Log,       ///< A LogLine, with no id.
+    Restarted, ///< A Failure that says why, with no id. Stays last.
+};
+
+/// On the wire: the payload's length (4 bytes), the kind (4), the id (8), and the payload.
+struct Frame {
+    FrameKind kind = FrameKind::Request;
+    std::uint64_t id = 0;
+    std::string payload{};
+
+    /// What goes before the payload. Throws LimitExceeded past kMaxMessageBytes.
+    [[nodiscard]] std::string header() const;
+};
+
+/// Collects frames from a stream of bytes that arrive in pieces of any size.
+class FrameReader {
+public:
+    /// Where the next bytes belong; never empty.
+    [[nodiscard]] std::span<char> space();
+    /// Takes note of `count` bytes put there, and returns the frame that they complete, if any.
+    /// Throws LimitExceeded or InvalidArgument for a bad header; the stream is of no use after that.
+    [[nodiscard]] std::optional<Frame> advance(std::size_t count);
+
+private:
+    std::string header_;
+    std::optional<Frame> frame_; ///< Set once the header is complete.
+    std::size_t filled_ = 0;
+};
+
+} // namespace h5prism::protocol

@@ -1,0 +1,52 @@
+#pragma once
+
+// What travels beside the requests and replies themselves.
+
+#include "engine/core/job.hpp"
+#include "engine/core/log.hpp"
+#include "engine/core/status.hpp"
+#include "engine/protocol/codec.hpp"
+
+#include <string>
+
+namespace h5prism::protocol {
+
+/// A request of any type. Such a type has a `kName`, a `Reply` and a Codec for both.
+struct Envelope {
+    std::string name;
+    Settings settings;
+    std::string body;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(name, settings, body);
+    }
+};
+
+template <class Request>
+[[nodiscard]] Envelope wrap(const Request& request, const Settings& settings) {
+    return {std::string(Request::kName), settings, encode(request)};
+}
+
+struct Failure {
+    Status status = Status::Ok;
+    std::string message;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(status, message);
+    }
+};
+
+struct LogLine {
+    LogLevel level = LogLevel::Info;
+    std::string function;
+    std::string message;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(level, function, message);
+    }
+};
+
+} // namespace h5prism::protocol

@@ -1,0 +1,17 @@
+#include "engine/service/handlers.hpp"
+
+namespace h5prism::service {
+
+Router makeRouter() {
+    Router router;
+    addBrowseHandlers(router);
+    addViewsHandlers(router);
+    addSumHandlers(router);
+    addConvertHandlers(router);
+    addContractHandlers(router);
+    addMeasureHandlers(router);
+    addDemoHandlers(router);
+    return router;
+}
+
+} // namespace h5prism::service

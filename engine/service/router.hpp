@@ -1,0 +1,71 @@
+#pragma once
+
+#include "engine/core/job.hpp"
+#include "engine/protocol/codec.hpp"
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace h5prism::service {
+
+/// A request being served.
+class Call {
+public:
+    explicit Call(Job job = {}, std::function<void(std::string)> sendEncoded = {})
+        : job_(std::move(job)), sendEncoded_(std::move(sendEncoded)) {}
+
+    [[nodiscard]] const Job& job() const { return job_; }
+
+    /// Sends what is known so far, as the request's Reply type. Any thread may call it.
+    template <class Reply>
+    void sendPartial(const Reply& reply) const {
+        if (sendEncoded_) sendEncoded_(protocol::encode(reply));
+    }
+
+private:
+    Job job_;
+    std::function<void(std::string)> sendEncoded_;
+};
+
+/// Knows the handler of each request. Handlers run side by side, each on a thread of its own, and
+/// fail by throwing. Adding one must not start anything: the engine's process is forked later.
+class Router {
+public:
+    template <class Request>
+    using Handler = typename Request::Reply (*)(const Request&, Call&);
+
+    struct Route {
+        bool isJob = false;
+        std::function<std::string(std::string_view request, Call&)> serve;
+    };
+
+    /// Someone is looking at the screen for it. It writes nothing, so it may be sent again.
+    template <class Request>
+    void addView(Handler<Request> handle) {
+        add(handle, false);
+    }
+    /// It may take long, and gives way to views.
+    template <class Request>
+    void addJob(Handler<Request> handle) {
+        add(handle, true);
+    }
+
+    /// Throws NotSupported.
+    [[nodiscard]] const Route& find(const std::string& name) const;
+
+private:
+    template <class Request>
+    void add(Handler<Request> handle, bool isJob) {
+        insert(Request::kName, {isJob, [handle](std::string_view request, Call& call) {
+                                    return protocol::encode(handle(protocol::decode<Request>(request), call));
+                                }});
+    }
+    void insert(std::string_view name, Route route);
+
+    std::map<std::string, Route> routes_;
+};
+
+} // namespace h5prism::service

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "engine/protocol/messages.hpp"
+#include "ui/client/ticket.hpp"
+
+#include <QObject>
+#include <QString>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace h5prism::ui {
+
+/// The window's only way to HDF5 and the GPU. It runs `h5prism-cli serve` and starts it again if it
+/// ends. Use it on the window's thread: callbacks and signals come there too, and never inside send().
+class EngineClient : public QObject {
+    Q_OBJECT
+
+public:
+    /// With no `program`, the h5prism-cli beside the running one.
+    explicit EngineClient(const QString& program = {}, QObject* parent = nullptr);
+    ~EngineClient() override;
+
+    /// Sends a request with the current settings. `onOutcome` is called once, and last.
+    template <class Request, class Reply = typename Request::Reply>
+    Ticket send(const Request& request, std::function<void(Outcome<typename Request::Reply>)> onOutcome,
+                std::function<void(typename Request::Reply)> onPartial = {},
+                std::function<void(Progress)> onProgress = {}) {
+        Receiver receiver{.onProgress = std::move(onProgress)};
+        receiver.onOutcome = [call = std::move(onOutcome)](void* reply, const protocol::Failure& failure) {
+            if (reply != nullptr) call({std::move(*static_cast<Reply*>(reply))});
+            else call({std::nullopt, failure});
+        };
+        if (onPartial) {
+            receiver.onPartial = [call = std::move(onPartial)](void* reply) {
+                call(std::move(*static_cast<Reply*>(reply)));
+            };
+        }
+        const Decoder decoder = [](std::string_view bytes) -> std::shared_ptr<void> {
+            return std::make_shared<Reply>(protocol::decode<Reply>(bytes));
+        };
+        return submit(protocol::wrap(request, settings()), decoder, std::move(receiver));
+    }
+
+    [[nodiscard]] const Settings& settings() const;
+    void setSettings(const Settings& settings);
+
+    /// Replaces the engine, which frees the GPU and lets damaged objects be tried again. Running
+    /// jobs fail with EngineStopped; views carry on.
+    void restart();
+
+    /// A path for a new file, named after `stem`, in this session's folder in the user's cache.
+    /// The folder goes when the client does, or after a crash.
+    [[nodiscard]] std::string newScratchFile(const std::string& stem);
+
+    /// Makes a reply of its bytes, away from the window's thread.
+    using Decoder = std::shared_ptr<void> (*)(std::string_view bytes);
+
+signals:
+    void logged(const h5prism::protocol::LogLine& line);
+    /// A request whose ticket is still held failed, other than by being cancelled.
+    void failed(const QString& requestName, const h5prism::protocol::Failure& failure);
+    /// The engine was replaced: Ok when asked for, Damaged with the object, GpuError or EngineStopped.
+    void restarted(const h5prism::protocol::Failure& reason);
+    /// The first request in flight was sent, or the last one ended.
+    void busyChanged(bool busy);
+    void settingsChanged();
+
+public:
+    [[nodiscard]] bool busy() const;
+
+private:
+    friend class Ticket;
+    struct Receiver {
+        std::function<void(void* reply, const protocol::Failure&)> onOutcome{};
+        std::function<void(void* reply)> onPartial{};
+        std::function<void(Progress)> onProgress{};
+    };
+    class Requests;
+
+    Ticket submit(const protocol::Envelope& envelope, Decoder decoder, Receiver receiver);
+
+    std::unique_ptr<Requests> requests_;
+};
+
+} // namespace h5prism::ui
