@@ -1,0 +1,112 @@
+#include "ui/theme/theme.hpp"
+
+#include "ui/theme/flat_style.hpp"
+
+#include <QApplication>
+#include <QFontDatabase>
+#include <QPalette>
+#include <QStyleHints>
+#include <QToolTip>
+
+namespace h5prism::ui {
+namespace {
+
+const Colours kLight{.dark = false,
+                     .window = 0xf4f5f7,
+                     .surface = 0xffffff,
+                     .raised = 0xffffff,
+                     .border = 0xd3d7de,
+                     .grid = 0xe9ebef,
+                     .text = 0x1c2128,
+                     .muted = 0x626b78,
+                     .accent = 0x4757d9,
+                     .onAccent = 0xffffff,
+                     .selection = 0xdde2fc,
+                     .good = 0x187a45,
+                     .warning = 0x9a6200,
+                     .error = 0xc62f3b,
+                     .series = {0x0072b2, 0xd55e00, 0x009e73, 0xb8569b, 0xb88400, 0x4a9fd4, 0x555555}};
+
+const Colours kDark{.dark = true,
+                    .window = 0x1d2027,
+                    .surface = 0x14161b,
+                    .raised = 0x2a2e38,
+                    .border = 0x373c48,
+                    .grid = 0x262a33,
+                    .text = 0xe3e6ec,
+                    .muted = 0x969eac,
+                    .accent = 0x8a9bff,
+                    .onAccent = 0x10131f,
+                    .selection = 0x2f3764,
+                    .good = 0x5ccb8c,
+                    .warning = 0xe8b04f,
+                    .error = 0xff7b84,
+                    .series = {0x56b4e9, 0xf0a030, 0x2fc79c, 0xe08fc0, 0xf0e442, 0xf07850, 0xbbbbbb}};
+
+Theme chosen = Theme::Desktop;
+const Colours* current = &kLight;
+
+bool desktopIsDark() {
+    // Taken before our own palette hides it. It is all that Qt 6.4 tells of the desktop.
+    static const bool darkAtStart = QApplication::palette().window().color().lightness() < 128;
+#if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
+    const Qt::ColorScheme scheme = QApplication::styleHints()->colorScheme();
+    if (scheme != Qt::ColorScheme::Unknown) return scheme == Qt::ColorScheme::Dark;
+#endif
+    return darkAtStart;
+}
+
+QPalette paletteOf(const Colours& c) {
+    QPalette palette(c.raised, c.window);
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText,
+                            QPalette::HighlightedText, QPalette::ToolTipText}) {
+        palette.setColor(role, c.text);
+        palette.setColor(QPalette::Disabled, role, c.dark ? c.muted.darker(140) : c.muted.lighter(150));
+    }
+    palette.setColor(QPalette::Base, c.surface);
+    palette.setColor(QPalette::AlternateBase, c.window);
+    palette.setColor(QPalette::ToolTipBase, c.raised);
+    palette.setColor(QPalette::PlaceholderText, c.muted);
+    palette.setColor(QPalette::Mid, c.border);
+    palette.setColor(QPalette::Highlight, c.selection);
+    palette.setColor(QPalette::Link, c.accent);
+    return palette;
+}
+
+} // namespace
+
+const Colours& colours() { return *current; }
+
+Theme chosenTheme() { return chosen; }
+
+void applyTheme(Theme theme) {
+    const bool desktopDark = desktopIsDark();
+    static bool installed = false;
+    if (!std::exchange(installed, true)) {
+        QApplication::setStyle(makeFlatStyle());
+#if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
+        QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp,
+                         [] { applyTheme(chosen); });
+#endif
+    }
+    chosen = theme;
+    current = theme == Theme::Dark || (theme == Theme::Desktop && desktopDark) ? &kDark : &kLight;
+    const QPalette palette = paletteOf(*current);
+    QApplication::setPalette(palette);
+    QToolTip::setPalette(palette);
+}
+
+QFont fixedFont() {
+    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+    font.setPointSizeF(QApplication::font().pointSizeF());
+    return font;
+}
+
+QFont scaledFont(double scale, QFont::Weight weight) {
+    QFont font = QApplication::font();
+    font.setPointSizeF(font.pointSizeF() * scale);
+    font.setWeight(weight);
+    return font;
+}
+
+} // namespace h5prism::ui

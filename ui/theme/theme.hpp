@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QColor>
+#include <QFont>
+#include <QList>
+
+namespace h5prism::ui {
+
+enum class Theme { Desktop, Light, Dark };
+
+struct Colours {
+    bool dark = false;
+    QColor window;  ///< Behind panels and bars.
+    QColor surface; ///< Behind data and in fields.
+    QColor raised;  ///< Buttons.
+    QColor border;
+    QColor grid; ///< Lines within tables and plots.
+    QColor text;
+    QColor muted; ///< Captions, axes and hints.
+    QColor accent;
+    QColor onAccent;
+    QColor selection;
+    QColor good;
+    QColor warning;
+    QColor error;
+    QList<QColor> series; ///< For curves; told apart with any colour vision.
+};
+
+/// Read these when painting. A change of theme reaches every widget as QEvent::PaletteChange.
+[[nodiscard]] const Colours& colours();
+
+void applyTheme(Theme theme);
+[[nodiscard]] Theme chosenTheme();
+
+[[nodiscard]] QFont fixedFont();
+/// The application's font, resized by `scale`.
+[[nodiscard]] QFont scaledFont(double scale, QFont::Weight weight = QFont::Normal);
+
+} // namespace h5prism::ui

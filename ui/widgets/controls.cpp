@@ -1,0 +1,198 @@
+#include "ui/widgets/controls.hpp"
+
+#include "ui/theme/theme.hpp"
+
+#include <QBoxLayout>
+#include <QEvent>
+#include <QFormLayout>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QToolButton>
+
+namespace h5prism::ui {
+namespace {
+
+QBoxLayout* box(QBoxLayout::Direction direction, QWidget* owner, int margin, int spacing) {
+    auto* layout = new QBoxLayout(direction, owner);
+    layout->setContentsMargins(margin, margin, margin, margin);
+    layout->setSpacing(spacing);
+    return layout;
+}
+
+} // namespace
+
+QColor toneColour(Tone tone) {
+    switch (tone) {
+    case Tone::Normal: break;
+    case Tone::Muted: return colours().muted;
+    case Tone::Good: return colours().good;
+    case Tone::Warning: return colours().warning;
+    case Tone::Error: return colours().error;
+    }
+    return colours().text;
+}
+
+Label::Label(const QString& text, Tone tone, QWidget* parent) : QLabel(parent), tone_(tone) {
+    setTextFormat(Qt::PlainText);
+    setText(text);
+    setWordWrap(true);
+    setMinimumWidth(1);
+    setTextInteractionFlags(Qt::TextSelectableByMouse);
+    setFocusPolicy(Qt::NoFocus);
+    setTone(tone);
+}
+
+void Label::setTone(Tone tone) {
+    tone_ = tone;
+    if (palette().color(QPalette::Active, QPalette::WindowText) == toneColour(tone)) return;
+    QPalette toned;
+    toned.setColor(QPalette::WindowText, toneColour(tone));
+    setPalette(toned);
+}
+
+void Label::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::PaletteChange) setTone(tone_);
+    QLabel::changeEvent(event);
+}
+
+Label* caption(const QString& text) {
+    auto* label = new Label(text, Tone::Muted);
+    label->setWordWrap(false);
+    label->setMinimumWidth(0);
+    label->setTextInteractionFlags(Qt::NoTextInteraction);
+    return label;
+}
+
+Label* heading(const QString& text) {
+    auto* label = new Label(text);
+    label->setFont(scaledFont(1, QFont::DemiBold));
+    return label;
+}
+
+QWidget* divider() {
+    auto* line = new QWidget;
+    line->setFixedHeight(1);
+    line->setBackgroundRole(QPalette::Mid);
+    line->setAutoFillBackground(true);
+    return line;
+}
+
+QToolButton* toolButton(Icon glyph, const QString& name, std::function<void()> onClick) {
+    auto* button = new QToolButton;
+    button->setIcon(icon(glyph));
+    button->setAutoRaise(true);
+    button->setToolTip(name);
+    button->setAccessibleName(name);
+    button->setObjectName(name);
+    if (onClick) QObject::connect(button, &QToolButton::clicked, button, std::move(onClick));
+    return button;
+}
+
+QPushButton* pushButton(const QString& text, std::function<void()> onClick) {
+    auto* button = new QPushButton(text);
+    button->setObjectName(text);
+    QObject::connect(button, &QPushButton::clicked, button, std::move(onClick));
+    return button;
+}
+
+QWidget* scrolling(QWidget* content) {
+    auto* area = new QScrollArea;
+    area->setFrameShape(QFrame::NoFrame);
+    area->setWidgetResizable(true);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setFocusPolicy(Qt::NoFocus);
+    area->setWidget(content);
+    return area;
+}
+
+QBoxLayout* column(QWidget* owner, int margin, int spacing) {
+    return box(QBoxLayout::TopToBottom, owner, margin, spacing);
+}
+
+QBoxLayout* row(QWidget* owner, int margin, int spacing) {
+    return box(QBoxLayout::LeftToRight, owner, margin, spacing);
+}
+
+Facts::Facts(QWidget* parent) : QWidget(parent), rows_(new QFormLayout(this)) {
+    rows_->setContentsMargins(0, 0, 0, 0);
+    rows_->setHorizontalSpacing(12);
+    rows_->setVerticalSpacing(5);
+    rows_->setLabelAlignment(Qt::AlignLeft | Qt::AlignTop);
+}
+
+void Facts::add(const QString& name, const QString& value, Tone tone) {
+    auto* label = new Label(value, tone);
+    label->setAlignment(Qt::AlignTop);
+    label->setAccessibleName(value);
+    rows_->addRow(caption(name), label);
+}
+
+void Facts::add(const QString& name, const QString& value, std::function<void()> onClick) {
+    auto* link = new QLabel("<a href='#' style='text-decoration:none'>" + value.toHtmlEscaped() + "</a>");
+    link->setAccessibleName(value);
+    link->setObjectName(name);
+    link->setWordWrap(true);
+    link->setMinimumWidth(1);
+    link->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
+    // Queued, as following the link may clear these rows.
+    connect(link, &QLabel::linkActivated, this, std::move(onClick), Qt::QueuedConnection);
+    rows_->addRow(caption(name), link);
+}
+
+void Facts::clear() {
+    while (rows_->rowCount() > 0) rows_->removeRow(0);
+}
+
+QString Facts::value(const QString& name) const {
+    for (int i = 0; i < rows_->rowCount(); ++i) {
+        if (static_cast<QLabel*>(rows_->itemAt(i, QFormLayout::LabelRole)->widget())->text() == name)
+            return rows_->itemAt(i, QFormLayout::FieldRole)->widget()->accessibleName();
+    }
+    return {};
+}
+
+Notice::Notice(QWidget* parent)
+    : QWidget(parent),
+      picture_(new QToolButton),
+      title_(new Label),
+      hint_(new Label({}, Tone::Muted)),
+      button_(pushButton("Remedy", [this] {
+          const auto remedy = onClick_; // It may offer another.
+          remedy();
+      })) {
+    picture_->setAutoRaise(true);
+    picture_->setIconSize({32, 32});
+    picture_->setFocusPolicy(Qt::NoFocus);
+    picture_->setAttribute(Qt::WA_TransparentForMouseEvents);
+    title_->setFont(scaledFont(1.1, QFont::DemiBold));
+    title_->setAlignment(Qt::AlignCenter);
+    hint_->setAlignment(Qt::AlignCenter);
+    button_->setDefault(true);
+    button_->hide();
+    QBoxLayout* layout = column(this, 0, 6);
+    layout->setContentsMargins(28, 4, 28, 4);
+    layout->addStretch();
+    layout->addWidget(picture_, 0, Qt::AlignHCenter);
+    layout->addWidget(title_);
+    layout->addWidget(hint_);
+    layout->addSpacing(6);
+    layout->addWidget(button_, 0, Qt::AlignHCenter);
+    layout->addStretch();
+}
+
+void Notice::set(Icon glyph, const QString& title, const QString& hint) {
+    picture_->setIcon(icon(glyph));
+    title_->setText(title);
+    hint_->setText(hint);
+    button_->hide();
+}
+
+void Notice::offer(const QString& text, std::function<void()> onClick) {
+    onClick_ = std::move(onClick);
+    button_->setText(text);
+    button_->show();
+}
+
+QString Notice::text() const { return title_->text() + '\n' + hint_->text(); }
+
+} // namespace h5prism::ui
