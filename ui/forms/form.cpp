@@ -1,0 +1,131 @@
+#include "ui/forms/form.hpp"
+
+#include "ui/widgets/text.hpp"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QFormLayout>
+#include <QPushButton>
+#include <QToolButton>
+
+namespace h5prism::ui {
+
+Form::Form(Session& session, const QString& name, Icon glyph, const QString& purpose)
+    : session_(session),
+      glyph_(glyph),
+      fields_(new QFormLayout),
+      preview_(new Facts),
+      problem_(new Label),
+      runButton_(pushButton(name, [this] { run(); })),
+      copyButton_(toolButton(Icon::Terminal, "Copy as a command line",
+                             [this] { QApplication::clipboard()->setText(toText(command_)); })),
+      report_(new Facts) {
+    setObjectName(name);
+    runButton_->setObjectName("Run");
+    runButton_->setToolTip("Ctrl+Enter");
+    runButton_->setDefault(true);
+    fields_->setHorizontalSpacing(10);
+    fields_->setVerticalSpacing(6);
+    fields_->setLabelAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    fields_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    QBoxLayout* buttons = row();
+    buttons->addWidget(runButton_, 1);
+    buttons->addWidget(copyButton_);
+    QBoxLayout* layout = column(this, 12, 10);
+    layout->addWidget(new Label(purpose, Tone::Muted));
+    layout->addLayout(fields_);
+    layout->addWidget(divider());
+    layout->addWidget(preview_);
+    layout->addWidget(problem_);
+    layout->addLayout(buttons);
+    layout->addWidget(report_);
+    layout->addStretch();
+    refuse("Select a dataset in the tree, or drag one here.", Tone::Muted);
+    connect(&session_, &Session::subjectChanged, this, &Form::follow);
+}
+
+void Form::run() {
+    if (!run_) return;
+    report_->clear();
+    report_->add("Status", "Running; see Jobs", Tone::Muted);
+    run_();
+}
+
+void Form::addField(const QString& label, QWidget* field) {
+    if (field->objectName().isEmpty()) field->setObjectName(label);
+    field->setAccessibleName(label);
+    field->setMinimumWidth(1); // Long choices must not widen the panel.
+    if (label.isEmpty()) return fields_->addRow(field);
+    QLabel* name = caption(label);
+    name->setMinimumHeight(std::min(field->sizeHint().height(), 26));
+    fields_->addRow(name, field);
+}
+
+SourceField* Form::addSourceField(const QString& label, bool follows) {
+    auto* field = new SourceField(session_);
+    addField(label, field);
+    if (follows) followers_.emplace_back(field);
+    return field;
+}
+
+void Form::showEvent(QShowEvent* /*event*/) { follow(); }
+
+void Form::follow() {
+    const Subject* subject = session_.subject();
+    // Looking at the result is no wish to make it the operand.
+    if (!isVisible() || !subject || subject->source.file == lastResultFile_) return;
+    if (std::exchange(followed_, subject->source) == subject->source) return;
+    for (SourceField* field : followers_) {
+        if (field) field->setSubject(*subject);
+    }
+}
+
+void Form::accept(const std::string& command, std::function<void()> run) {
+    command_ = command;
+    run_ = std::move(run);
+    problem_->clear();
+    problem_->hide();
+    runButton_->setEnabled(canRun());
+    copyButton_->setEnabled(canRun());
+}
+
+void Form::refuse(const QString& problem, Tone tone) {
+    accept({}, {});
+    problem_->setText(problem);
+    problem_->setTone(tone);
+    problem_->setVisible(!problem.isEmpty());
+}
+
+const Subject* Form::requireNumbers(const SourceField& field) {
+    const Subject* subject = field.subject();
+    if (subject && subject->dtype()) return subject;
+    preview_->clear();
+    if (!field.problem().isEmpty()) refuse(field.problem());
+    else
+        refuse(field.accessibleName() + ": select a dataset or field of numbers, or drag one from the tree.",
+               Tone::Muted);
+    return nullptr;
+}
+
+void Form::reportElement(const QString& name, const Source& source, const Coordinates& at) {
+    report_->add(name, toText(formatCoordinates(at)), [=, this] {
+        followed_ = source;
+        session_.open(source, at);
+    });
+}
+
+void Form::reportFailure(const protocol::Failure& failure) {
+    if (failure.status == Status::Cancelled) report_->add("Status", "Cancelled", Tone::Muted);
+    else report_->add("Failed", toText(failure.message), Tone::Error);
+}
+
+void Form::reportComputed(const protocol::Computed& computed, const Destination& place) {
+    report_->add("Took", costText(computed));
+    for (const std::string& note : computed.notes) report_->add("Note", toText(note), Tone::Warning);
+    if (computed.results.empty() || !computed.results[0].writtenTo) return;
+    lastResultFile_ = place.file;
+    emit session_.resultMade({place.file, place.path});
+    session_.open(*computed.results[0].writtenTo);
+}
+
+} // namespace h5prism::ui

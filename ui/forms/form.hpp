@@ -1,0 +1,99 @@
+#pragma once
+
+#include "ui/forms/source_field.hpp"
+#include "ui/session/job_list.hpp"
+#include "ui/widgets/controls.hpp"
+
+class QFormLayout;
+
+namespace h5prism::ui {
+
+/// An operation's inputs, a preview of its cost, Run, and a report of the last run.
+///
+/// Whenever its inputs change, a form fills `preview()` and calls either `propose` or `refuse`.
+class Form : public QWidget {
+public:
+    /// `name` labels the form and its Run button; `purpose` is one short sentence.
+    Form(Session& session, const QString& name, Icon glyph, const QString& purpose);
+
+    [[nodiscard]] Icon glyph() const { return glyph_; }
+    /// What the Run button does.
+    void run();
+    [[nodiscard]] bool canRun() const { return static_cast<bool>(run_); }
+    /// The proposed job as a command line.
+    [[nodiscard]] const std::string& command() const { return command_; }
+    [[nodiscard]] QString problem() const { return problem_->text(); }
+    [[nodiscard]] Facts& preview() const { return *preview_; }
+    /// Cleared at each run. Add to it in `onDone`; the cost and the notes follow.
+    [[nodiscard]] Facts& report() const { return *report_; }
+
+protected:
+    [[nodiscard]] Session& session() const { return session_; }
+    [[nodiscard]] EngineClient& engine() const { return session_.engine(); }
+
+    /// The inputs. A panel is about 300 pixels wide.
+    [[nodiscard]] QFormLayout& fields() const { return *fields_; }
+    /// With an empty label, the field takes the whole width.
+    void addField(const QString& label, QWidget* field);
+    /// One that `follows` takes each object that the user selects while the form is in sight.
+    SourceField* addSourceField(const QString& label, bool follows);
+
+    /// Enables Run and Copy. `makeRequest` gets the place for a result, "/`resultName`" in a new file, and
+    /// may ignore it. Whatever the reply says was written there is listed under Results and opened.
+    /// The request needs a `commandLine(request, settings)`.
+    template <class Request>
+    void propose(const QString& title, const std::string& resultName,
+                 std::function<Request(const Destination&)> makeRequest,
+                 std::function<void(const typename Request::Reply&)> onDone = {}) {
+        const std::string command =
+            commandLine(makeRequest({resultName + ".h5", '/' + resultName}), engine().settings());
+        accept(command, [=, this] {
+            const Destination place{engine().newScratchFile(resultName), '/' + resultName, false, command};
+            session_.jobs().start(title, command, makeRequest(place), this,
+                                  [=, this](const Outcome<typename Request::Reply>& outcome) {
+                                      report_->clear();
+                                      if (!outcome) return reportFailure(outcome.failure);
+                                      const protocol::Computed* computed = computedIn(*outcome.reply);
+                                      if (onDone) onDone(*outcome.reply);
+                                      if (computed) reportComputed(*computed, place);
+                                  });
+        });
+    }
+    /// Disables them and says why: Muted for what is still to be filled in, Error for what is wrong.
+    void refuse(const QString& problem, Tone tone = Tone::Error);
+    /// The field's subject if it holds numbers. Otherwise refuses, and gives null.
+    const Subject* requireNumbers(const SourceField& field);
+
+    /// Adds a row to the report whose click shows that element.
+    void reportElement(const QString& name, const Source& source, const Coordinates& at);
+
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void accept(const std::string& command, std::function<void()> run);
+    void follow();
+    void reportFailure(const protocol::Failure& failure);
+    void reportComputed(const protocol::Computed& computed, const Destination& place);
+
+    Session& session_;
+    Icon glyph_;
+    QFormLayout* fields_;
+    Facts* preview_;
+    Label* problem_;
+    QPushButton* runButton_;
+    QToolButton* copyButton_;
+    Facts* report_;
+    std::vector<QPointer<SourceField>> followers_;
+    std::optional<Source> followed_;
+    std::string lastResultFile_;
+    std::string command_;
+    std::function<void()> run_;
+};
+
+// Each is in a file of its own, and is made when first shown.
+[[nodiscard]] Form* makeSumForm(Session& session);
+[[nodiscard]] Form* makeConvertForm(Session& session);
+[[nodiscard]] Form* makeContractForm(Session& session);
+[[nodiscard]] Form* makeCompareForm(Session& session);
+
+} // namespace h5prism::ui

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "ui/session/session.hpp"
+
+#include <QLineEdit>
+
+namespace h5prism::ui {
+
+/// An operand: typed (with a slice, if wanted), dropped from the tree, or picked from its menu.
+class SourceField : public QLineEdit {
+    Q_OBJECT
+
+public:
+    explicit SourceField(Session& session);
+
+    void setSource(const Source& source);
+    void setSubject(const Subject& subject);
+    /// Null while the field is empty, wrong or still being looked up.
+    [[nodiscard]] const Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
+    /// Why the text names nothing; empty otherwise.
+    [[nodiscard]] const QString& problem() const { return problem_; }
+
+signals:
+    void changed();
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dragMoveEvent(QDragMoveEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void readText();
+    void lookUp(const Source& source);
+    void offerNeighbours();
+    void settle(std::optional<Subject> subject, const QString& problem);
+
+    Session& session_;
+    std::optional<Subject> subject_;
+    QString problem_;
+    Ticket lookup_;
+    Ticket neighbours_;
+};
+
+} // namespace h5prism::ui

@@ -1,0 +1,137 @@
+#include "engine/protocol/devices.hpp"
+#include "ui/panels/panels.hpp"
+#include "ui/session/job_list.hpp"
+#include "ui/session/session.hpp"
+#include "ui/widgets/controls.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QPushButton>
+#include <QToolButton>
+
+namespace h5prism::ui {
+namespace {
+
+void listProperties(Facts& facts, const protocol::DeviceEntry& entry) {
+    const DeviceProperties& device = entry.properties;
+    const auto addSize = [&](const char* name, std::uint64_t bytes) {
+        if (bytes > 0) facts.add(name, bytesText(bytes));
+    };
+    const bool gpu = device.device.isGpu();
+    if (!entry.problem.empty()) facts.add("Cannot be used", toText(entry.problem), Tone::Error);
+    if (gpu)
+        facts.add("Compute capability",
+                  QString("%1.%2").arg(device.capabilityMajor).arg(device.capabilityMinor));
+    facts.add(gpu ? "Multiprocessors" : "Threads", countText(device.multiprocessors));
+    addSize("Memory", device.totalMemory);
+    addSize("Free", entry.freeMemory.value_or(0));
+    addSize("Constant memory", device.constantMemory);
+    addSize("Shared, a block", device.sharedMemoryPerBlock);
+    if (gpu) facts.add("Registers, a block", countText(device.registersPerBlock));
+    addSize("L2 cache", device.l2Cache);
+    if (!device.driverVersion.empty()) facts.add("Driver", toText(device.driverVersion));
+    if (!device.runtimeVersion.empty()) facts.add("Runtime", toText(device.runtimeVersion));
+}
+
+void listBandwidth(Facts& facts, const Bandwidth& measured) {
+    for (const auto& [name, rate] : {std::pair{"Copy in memory", measured.withinDevice},
+                                     {"Pinned to GPU", measured.pinnedToDevice},
+                                     {"GPU to pinned", measured.deviceToPinned},
+                                     {"Host to GPU", measured.hostToDevice},
+                                     {"GPU to host", measured.deviceToHost}}) {
+        if (rate > 0) facts.add(name, rateText(rate, 1), Tone::Good);
+    }
+}
+
+class DevicesPanel : public QWidget {
+public:
+    explicit DevicesPanel(Session& session) : session_(session), choice_(new QComboBox), cards_(new QWidget) {
+        setObjectName("Devices");
+        choice_->setObjectName("Compute on");
+        choice_->setMinimumWidth(1);
+        connect(choice_, &QComboBox::activated, this, [this] {
+            Settings settings = session_.engine().settings();
+            settings.device = parseDeviceChoice(choice_->currentData().toString().toStdString());
+            session_.engine().setSettings(settings);
+        });
+        connect(&session.engine(), &EngineClient::restarted, this, [this] {
+            if (isVisible()) ask();
+        });
+        QPushButton* reset = pushButton("Reset", [this] { session_.engine().restart(); });
+        reset->setToolTip("Restart the engine: frees its memory on every device and stops running jobs");
+        QBoxLayout* top = row();
+        top->addWidget(caption("Compute on"));
+        top->addWidget(choice_, 1);
+        top->addWidget(reset);
+        QBoxLayout* layout = column(this, 12, 10);
+        layout->addLayout(top);
+        layout->addWidget(cards_);
+        layout->addStretch();
+    }
+
+protected:
+    // Listing starts the GPU's driver, so it waits until someone looks.
+    void showEvent(QShowEvent* /*event*/) override { ask(); }
+
+private:
+    void ask() {
+        ticket_ = session_.engine().send(
+            protocol::DevicesRequest{}, [this](const Outcome<protocol::DeviceList>& outcome) {
+                list(outcome.reply.value_or(protocol::DeviceList{.whyNoGpu = outcome.failure.message}));
+            });
+    }
+
+    void list(const protocol::DeviceList& found) {
+        auto* cards = new QWidget;
+        QBoxLayout* stack = column(cards, 0, 8);
+        choice_->clear();
+        choice_->addItem("Automatic", "auto");
+        for (const protocol::DeviceEntry& entry : found.devices) {
+            const Device device = entry.properties.device;
+            const QString name = toText(device.name());
+            if (entry.problem.empty()) choice_->addItem(name.toUpper().replace(':', ' '), name);
+            auto* facts = new Facts;
+            auto* speeds = new Facts;
+            facts->setObjectName(name);
+            speeds->setObjectName("bandwidth " + name);
+            listProperties(*facts, entry);
+            stack->addWidget(divider());
+            stack->addWidget(
+                heading(name.toUpper().replace(':', ' ') + " · " + toText(entry.properties.name)));
+            stack->addWidget(facts);
+            stack->addWidget(speeds);
+            stack->addWidget(pushButton("Measure bandwidth", [=, this] { measure(device, speeds); }), 0,
+                             Qt::AlignLeft);
+        }
+        if (!found.whyNoGpu.empty()) {
+            stack->addWidget(divider());
+            stack->addWidget(heading("No GPU"));
+            stack->addWidget(new Label(toText(found.whyNoGpu), Tone::Muted));
+        }
+        const DeviceChoice chosen = session_.engine().settings().device;
+        choice_->setCurrentIndex(chosen ? choice_->findData(toText(chosen->name())) : 0);
+        delete layout()->replaceWidget(cards_, cards);
+        delete std::exchange(cards_, cards);
+    }
+
+    void measure(Device device, Facts* speeds) {
+        session_.jobs().start("Bandwidth of " + toText(device.name()), {}, protocol::BandwidthRequest{device},
+                              speeds, [speeds](const Outcome<Bandwidth>& outcome) {
+                                  speeds->clear();
+                                  if (outcome) listBandwidth(*speeds, *outcome.reply);
+                                  else speeds->add("Failed", toText(outcome.failure.message), Tone::Error);
+                              });
+    }
+
+    Session& session_;
+    QComboBox* choice_;
+    QWidget* cards_;
+    Ticket ticket_;
+};
+
+} // namespace
+
+QWidget* makeDevicesPanel(Session& session) { return new DevicesPanel(session); }
+
+} // namespace h5prism::ui

@@ -1,0 +1,17 @@
+#pragma once
+
+// The panels beside and below the views. Each follows the session by itself.
+
+class QWidget;
+
+namespace h5prism::ui {
+
+class Session;
+
+[[nodiscard]] QWidget* makeInspector(Session& session);
+[[nodiscard]] QWidget* makeStatisticsPanel(Session& session);
+[[nodiscard]] QWidget* makeDevicesPanel(Session& session);
+[[nodiscard]] QWidget* makeJobsPanel(Session& session);
+[[nodiscard]] QWidget* makeLogPanel(Session& session);
+
+} // namespace h5prism::ui

@@ -1,0 +1,56 @@
+#include "ui/session/log_model.hpp"
+
+#include "ui/theme/theme.hpp"
+#include "ui/widgets/text.hpp"
+
+namespace h5prism::ui {
+namespace {
+
+constexpr std::size_t kMostLines = 2000;
+
+QColor levelColour(LogLevel level) {
+    if (level == LogLevel::Error) return colours().error;
+    return level == LogLevel::Warning ? colours().warning : colours().muted;
+}
+
+} // namespace
+
+void LogModel::add(LogLevel level, std::string_view message, Status status) {
+    if (lines_.size() == kMostLines) {
+        beginRemoveRows({}, 0, 0);
+        lines_.pop_front();
+        endRemoveRows();
+    }
+    beginInsertRows({}, rowCount({}), rowCount({}));
+    lines_.push_back({QTime::currentTime(), level, status, oneLine(message)});
+    endInsertRows();
+}
+
+void LogModel::clear() {
+    beginResetModel();
+    lines_.clear();
+    endResetModel();
+}
+
+int LogModel::rowCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : static_cast<int>(lines_.size());
+}
+
+int LogModel::columnCount(const QModelIndex& parent) const { return parent.isValid() ? 0 : ColumnCount; }
+
+QVariant LogModel::data(const QModelIndex& index, int role) const {
+    if (!index.isValid()) return {};
+    const Line& line = lines_[static_cast<std::size_t>(index.row())];
+    if (role == Qt::ToolTipRole) return plainTip(line.message);
+    if (role == Qt::ForegroundRole && index.column() != MessageColumn)
+        return index.column() == TimeColumn ? colours().muted : levelColour(line.level);
+    if (role != Qt::DisplayRole) return {};
+    switch (index.column()) {
+    case TimeColumn: return line.time.toString("HH:mm:ss");
+    case LevelColumn: return toText(logLevelName(line.level));
+    case StatusColumn: return line.status == Status::Ok ? QString() : toText(statusName(line.status));
+    default: return line.message;
+    }
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "ui/client/engine_client.hpp"
+#include "ui/session/subject.hpp"
+
+#include <memory>
+#include <set>
+
+namespace h5prism::ui {
+
+class JobList;
+class LogModel;
+class Notice;
+
+/// What is on the screen of a subject.
+struct Shown {
+    Selection selection;
+    /// Of two axes that remain, the slower runs across the screen.
+    bool transposed = false;
+
+    bool operator==(const Shown&) const = default;
+};
+
+/// What the parts of one window share, and how they reach each other.
+class Session : public QObject {
+    Q_OBJECT
+
+public:
+    Session();
+    ~Session() override;
+
+    [[nodiscard]] EngineClient& engine() { return engine_; }
+    [[nodiscard]] JobList& jobs() const { return *jobs_; }
+    [[nodiscard]] LogModel& log() const { return *log_; }
+
+    /// The selected object; null while there is none.
+    [[nodiscard]] const Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
+    /// Of the subject, in the current view.
+    [[nodiscard]] const std::optional<Shown>& shown() const { return shown_; }
+    [[nodiscard]] const std::optional<Selection>& region() const { return region_; }
+    /// Axes are listed fastest first, as in MATLAB and cuPHY.
+    [[nodiscard]] bool reversedAxes() const { return reversedAxes_; }
+    [[nodiscard]] bool raw() const { return raw_; }
+    /// The open files, results aside.
+    [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+
+    /// Selects an object, opening its file if need be, and goes to one of its elements.
+    void open(const Source& source, const std::optional<Coordinates>& at = {}) {
+        emit openRequested(source, at);
+    }
+
+    /// `source` with the raw switch and the user's leave to read external storage.
+    [[nodiscard]] Source withChoices(Source source) const;
+    /// "run.h5::/x": without the file's folder, unless that tells it from another open file.
+    [[nodiscard]] QString shortText(const Source& source) const;
+    /// Reads that, or a full source, or a path in the subject's file.
+    [[nodiscard]] Source resolve(const QString& text) const;
+    /// Words a failure, with a button where one click mends it.
+    void explain(Notice& notice, const protocol::Failure& failure, const Source& source);
+
+    // For the shell.
+    void setSubject(std::optional<Subject> subject);
+    void setShown(const std::optional<Shown>& shown, const std::optional<Selection>& region);
+    void setReversedAxes(bool reversed);
+    void setRaw(bool raw);
+    void setFiles(std::vector<std::string> files) { files_ = std::move(files); }
+
+signals:
+    /// Another object was selected, or the same one was read again.
+    void subjectChanged();
+    void shownChanged();
+    void regionChanged();
+    /// Something that `withChoices` applies, or the order of axes.
+    void choicesChanged();
+    /// A file was changed by another program, and whatever was read of it is stale.
+    void fileChanged(const std::string& file);
+    void openRequested(const h5prism::Source& source, const std::optional<h5prism::Coordinates>& at);
+    /// A job wrote this object into a scratch file.
+    void resultMade(const h5prism::Source& result);
+
+private:
+    EngineClient engine_;
+    std::unique_ptr<LogModel> log_;
+    std::unique_ptr<JobList> jobs_;
+    std::optional<Subject> subject_;
+    std::optional<Shown> shown_;
+    std::optional<Selection> region_;
+    std::vector<std::string> files_;
+    std::set<std::string> externalAllowed_;
+    bool reversedAxes_ = false;
+    bool raw_ = false;
+};
+
+} // namespace h5prism::ui

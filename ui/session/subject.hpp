@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/core/dtype.hpp"
+#include "engine/core/selection.hpp"
+#include "engine/core/source.hpp"
+
+#include <QString>
+
+#include <memory>
+#include <optional>
+
+namespace h5prism::protocol {
+struct Description;
+}
+
+namespace h5prism::ui {
+
+/// An object, field or slice, and what the engine said of it. Cheap to copy.
+struct Subject {
+    Source source;
+    std::shared_ptr<const protocol::Description> description;
+
+    /// After the source's own slice. Empty for a scalar and for what is no dataset.
+    [[nodiscard]] const Extents& extents() const;
+    /// The type that operations see; empty unless the elements are numbers.
+    [[nodiscard]] std::optional<DType> dtype() const;
+    /// The last part of the path.
+    [[nodiscard]] QString name() const;
+    /// The axis's name in the file; may be empty.
+    [[nodiscard]] QString axisLabel(std::size_t axis) const;
+    /// A source for part of this subject, also where it has a slice already.
+    [[nodiscard]] Source sliced(const Selection& selection) const;
+    /// The same place, rank and kind of element, though perhaps grown, rewritten or now raw.
+    [[nodiscard]] bool isSameArray(const Subject& other) const;
+};
+
+} // namespace h5prism::ui

@@ -1,0 +1,42 @@
+#include "ui/widgets/file_dialogs.hpp"
+
+#include <QFileDialog>
+#include <QSaveFile>
+
+namespace h5prism::ui {
+
+void askForFilesToOpen(QWidget* parent, const QString& folder,
+                       std::function<void(const QStringList&)> onChosen) {
+    auto* dialog = new QFileDialog(
+        parent, "Open", folder,
+        "HDF5 files (*.h5 *.hdf5 *.hdf *.he5 *.h5ad *.nc *.nc4 *.nxs *.nx *.nwb *.mat);;All files (*)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    QObject::connect(dialog, &QFileDialog::filesSelected, parent, std::move(onChosen));
+    dialog->open();
+}
+
+void askWhereToSave(QWidget* parent, const QString& title, const QString& proposal,
+                    const QStringList& filters, bool replaces, std::function<void(const QString&)> onChosen) {
+    auto* dialog = new QFileDialog(parent, title);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setOption(QFileDialog::DontConfirmOverwrite, !replaces);
+    dialog->setNameFilters(filters);
+    const auto takeSuffix = [dialog](const QString& filter) {
+        dialog->setDefaultSuffix(filter.section("*.", -1).chopped(1));
+    };
+    takeSuffix(filters.first());
+    dialog->selectFile(proposal + '.' + dialog->defaultSuffix());
+    QObject::connect(dialog, &QFileDialog::filterSelected, dialog, takeSuffix);
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent, std::move(onChosen));
+    dialog->open();
+}
+
+QString writeFile(const QString& path, const QByteArray& bytes) {
+    QSaveFile file(path);
+    if (file.open(QIODevice::WriteOnly) && file.write(bytes) == bytes.size() && file.commit()) return {};
+    return "Cannot write '" + path + "': " + file.errorString();
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <QTreeView>
+
+#include <functional>
+
+namespace h5prism::ui {
+
+/// A plain list of rows with no header, which says what it is for while it is empty.
+class ListView : public QTreeView {
+public:
+    explicit ListView(QString emptyText = {});
+    void setEmptyText(const QString& text);
+    /// An entry of the context menu that acts on the current row.
+    void addRowAction(const QString& text, const QKeySequence& key, std::function<void(int row)> act);
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    QString emptyText_;
+};
+
+} // namespace h5prism::ui
