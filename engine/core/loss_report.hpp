@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/numbers.hpp"
+#include "engine/core/shape.hpp"
 
 #include <cstdint>
 
@@ -30,6 +31,9 @@ struct LossReport {
         }
         if (other.firstClamped < firstClamped) firstClamped = other.firstClamped;
     }
+
+    /// Turns indices within `box` into indices of the array that it is part of.
+    void place(const Box& box, const Extents& extents);
 
     bool operator==(const LossReport&) const = default;
     template <class Archive>

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/ops/convert/layout.hpp"
+
+namespace h5prism::ops::conversion {
+
+void convertOnCpu(const Layout& layout, const Conversion::Operands& operands);
+
+/// Room for the partial reports of convertOnGpu's blocks.
+inline constexpr std::uint64_t kMaxPartialReports = 8192;
+
+/// Any layout, but slowly one that transposes. `partials` is needed only for a report.
+void convertOnGpu(const Layout& layout, const Conversion::Operands& operands, LossReport* partials,
+                  device::Stream& stream);
+/// For a layout that copies.
+void permuteOnGpu(Layout layout, const void* source, void* target, device::Stream& stream);
+
+} // namespace h5prism::ops::conversion
