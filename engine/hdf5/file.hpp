@@ -1,0 +1,58 @@
+#pragma once
+
+#include "engine/core/file_version.hpp"
+#include "engine/hdf5/gate.hpp"
+
+#include <memory>
+#include <string>
+
+namespace h5prism::hdf5 {
+
+/// One version of an HDF5 file, open for reading and never locked. Usable from any thread.
+class File {
+public:
+    /// The file as it is now, from a small cache. Throws FileIo, NotHdf5, Damaged or FileInUse.
+    [[nodiscard]] static std::shared_ptr<const File> open(const std::string& path);
+    /// The file in which a caller's own object lies. It has no descriptor, and a version of its own.
+    [[nodiscard]] static std::shared_ptr<const File> containing(std::int64_t object);
+    /// Empties the cache. A file that is in use closes with its last user.
+    static void closeUnused();
+
+    File(const File&) = delete;
+    File& operator=(const File&) = delete;
+    ~File();
+
+    /// Absolute.
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] std::int64_t id() const { return handle_.get(); }
+    /// For pread outside the gate; -1 for a caller's file, which only libhdf5 can read.
+    [[nodiscard]] int descriptor() const { return descriptor_; }
+    /// The bytes ahead of the superblock.
+    [[nodiscard]] std::uint64_t userBlock() const { return userBlock_; }
+    [[nodiscard]] const FileVersion& version() const { return version_; }
+    /// A SWMR writer may be appending.
+    [[nodiscard]] bool isSwmr() const { return swmr_; }
+
+    /// Opening the path again would give this version.
+    [[nodiscard]] bool isCurrent() const;
+    /// Throws FileChanged if what was read since opening may mix two versions. A SWMR file may grow.
+    void requireUnchanged() const;
+
+private:
+    File() = default;
+    void openPath();
+
+    std::string path_;
+    Handle handle_;
+    int descriptor_ = -1;
+    std::uint64_t userBlock_ = 0;
+    FileVersion version_;
+    bool swmr_ = false;
+};
+
+/// Where a file that `file` names is, searching as libhdf5 does: by its absolute name, under the
+/// folders in the environment variable `prefixes`, beside `file`, then in the working directory. If
+/// it is nowhere, where it should be.
+[[nodiscard]] std::string findBeside(const File& file, const std::string& name, const char* prefixes);
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "engine/core/status.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace h5prism::hdf5 {
+
+/// What libhdf5 is doing. It holds no pointers, so it can lie in memory shared with a supervisor.
+/// A call hangs if `thread` burns CPU while `steps` stands still.
+struct Activity {
+    /// The id of the thread that is inside the gate; 0 if none is.
+    std::atomic<std::int32_t> thread{0};
+    /// Grows with each entry into the gate, each checked call and each read from disk.
+    std::atomic<std::uint64_t> steps{0};
+    /// Bytes that the current call may honestly decode between two steps.
+    std::atomic<std::uint64_t> expectedBytes{0};
+    /// Each ends with a zero byte, and is cut to fit. `object` is empty while a file is being opened.
+    std::array<char, 4096> file{};
+    std::array<char, 4096> object{};
+    std::array<char, 4096> attribute{};
+};
+
+/// From now on the gate records into `activity`, which must outlive all reading.
+void recordActivityIn(Activity& activity);
+
+/// From now on, and until that file changes, a gate that names this subject throws Damaged with
+/// `message` instead of letting libhdf5 read it again. Give the names as an Activity had them.
+void markDamaged(const std::string& file, const std::string& object, const std::string& attribute,
+                 const std::string& message);
+
+/// Every libhdf5 call is made while one of these lives. It admits one thread, which may nest them,
+/// and keeps libhdf5 from printing.
+class Gate {
+public:
+    Gate();
+    /// Errors, crashes and hangs inside are blamed on this object.
+    Gate(std::string file, std::string object, std::string attribute = {});
+    Gate(const Gate&) = delete;
+    Gate& operator=(const Gate&) = delete;
+    ~Gate();
+
+    /// Inside the gate: "file::object" of the innermost gate that names one.
+    [[nodiscard]] static std::string subject();
+    /// Inside the gate: a sign of life from a long call.
+    static void step() noexcept;
+    /// Inside the gate: until it is left, a call may decode this much without a step.
+    static void expectBytes(std::uint64_t bytes) noexcept;
+
+private:
+    static void publishSubject();
+
+    std::scoped_lock<std::recursive_mutex> lock_;
+    std::string file_;
+    std::string object_;
+    std::string attribute_;
+    const Gate* outerNamed_;
+};
+
+/// Owns an HDF5 id, and closes it inside the gate. Never give it a predefined id.
+class Handle {
+public:
+    Handle() = default;
+    explicit Handle(std::int64_t id) noexcept : id_(id) {}
+    Handle(Handle&& other) noexcept : id_(other.release()) {}
+    Handle& operator=(Handle other) noexcept {
+        std::swap(id_, other.id_);
+        return *this;
+    }
+    ~Handle();
+
+    /// Another owner of the same id.
+    [[nodiscard]] static Handle share(std::int64_t id);
+
+    [[nodiscard]] std::int64_t get() const noexcept { return id_; }
+    [[nodiscard]] std::int64_t release() noexcept { return std::exchange(id_, -1); }
+    [[nodiscard]] bool valid() const noexcept { return id_ > 0; }
+
+private:
+    std::int64_t id_ = -1;
+};
+
+/// Right after a failed call: throws "Cannot `action` file::object: HDF5's own text".
+[[noreturn]] void fail(Status status, std::string_view action);
+
+/// Returns a call's result unless it is negative.
+template <class Result>
+Result check(Result result, Status status = Status::ReadFailed, std::string_view action = "read") {
+    if (result < 0) fail(status, action);
+    Gate::step();
+    return result;
+}
+
+/// Checks and owns the id that a call returned.
+[[nodiscard]] inline Handle own(std::int64_t id, Status status = Status::ReadFailed,
+                                std::string_view action = "read") {
+    return Handle(check(id, status, action));
+}
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,167 @@
+#include "engine/hdf5/located.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/hdf5/compat.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <span>
+
+namespace h5prism::hdf5 {
+namespace {
+
+void enterArrays(Leaf& leaf) {
+    for (; leaf.type->kind == TypeClass::Array; leaf.type = &leaf.type->children.front()) {
+        leaf.extents.insert(leaf.extents.end(), leaf.type->extents.begin(), leaf.type->extents.end());
+        for (const std::int64_t stride : rowMajorStrides(leaf.type->extents)) {
+            leaf.strides.push_back(stride * static_cast<std::int64_t>(leaf.type->children.front().size));
+        }
+    }
+}
+
+/// The member whose name `rest` starts with. The longest wins, as names may hold '/' and '['.
+const TypeNode* matchField(const TypeNode& type, std::string_view rest) {
+    const TypeNode* best = nullptr;
+    if (type.kind != TypeClass::Compound) return best;
+    for (const TypeNode& member : type.children) {
+        const std::size_t length = member.name.size();
+        if (!rest.starts_with(member.name)) continue;
+        if (rest.size() > length && rest[length] != '/' && rest[length] != '[') continue;
+        if (best == nullptr || length > best->name.size()) best = &member;
+    }
+    return best;
+}
+
+Error missingField(const Located& located, std::string_view rest) {
+    const TypeNode& type = *located.leaf.type;
+    const std::string_view name = rest.substr(0, rest.find_first_of("/[", 1));
+    if (type.kind != TypeClass::Compound) {
+        return {Status::NotCompound, fmt::format("{} has no field '{}': it is {}, not a compound",
+                                                 located.source.text(), name, typeName(type))};
+    }
+    std::vector<std::string_view> names;
+    for (const TypeNode& member : type.children) names.emplace_back(member.name);
+    return {Status::NoSuchField, fmt::format("{} has no field '{}'; it has {}", located.source.text(), name,
+                                             fmt::join(names, ", "))};
+}
+
+/// Returns what follows the fields: nothing, or slices.
+std::string_view takeFields(Located& located, std::string_view rest) {
+    located.leaf.type = located.type.get();
+    enterArrays(located.leaf);
+    while (rest.starts_with('/')) {
+        rest.remove_prefix(1);
+        const TypeNode* const field = matchField(*located.leaf.type, rest);
+        if (field == nullptr) {
+            if (rest.empty() || rest.starts_with('/') || rest.starts_with('[')) continue;
+            throw missingField(located, rest);
+        }
+        rest.remove_prefix(field->name.size());
+        located.fields.push_back(field->name);
+        located.source.path += "/" + field->name;
+        located.leaf.type = field;
+        located.leaf.offset += field->offset;
+        enterArrays(located.leaf);
+    }
+    return rest;
+}
+
+void takeSlices(Located& located, std::string_view rest) {
+    located.selection = selectAll(located.extents);
+    try {
+        while (!rest.empty()) {
+            const std::size_t end = rest.find(']');
+            if (!rest.starts_with('[') || end == std::string_view::npos) {
+                throw Error(
+                    Status::InvalidArgument,
+                    fmt::format("'{}' is not a slice; fields come first, then one such as [0, 2:5]", rest));
+            }
+            located.selection = compose(
+                located.selection, parseSlice(rest.substr(1, end - 1), selectedExtents(located.selection)));
+            rest.remove_prefix(end + 1);
+        }
+    } catch (const Error& error) {
+        throw Error(error.status(), located.source.text() + ": " + error.what());
+    }
+}
+
+/// `type` with nothing in it but the member that `fields` lead to.
+Handle pruneType(Handle type, const TypeNode& node, std::span<const std::string> fields) {
+    if (fields.empty()) return type;
+    if (node.kind == TypeClass::Array) {
+        const Handle base = pruneType(own(H5Tget_super(type.get())), node.children.front(), fields);
+        return own(H5Tarray_create2(base.get(), node.extents.size(), toSizes(node.extents).data()));
+    }
+    const char* const name = fields.front().c_str();
+    const Handle member =
+        pruneType(own(H5Tget_member_type(type.get(), check(H5Tget_member_index(type.get(), name)))),
+                  *node.field(name), fields.subspan(1));
+    Handle pruned = own(H5Tcreate(H5T_COMPOUND, H5Tget_size(member.get())));
+    check(H5Tinsert(pruned.get(), name, 0, member.get()));
+    return pruned;
+}
+
+} // namespace
+
+Located locate(const Source& source, const Resolved& resolved) {
+    if (resolved.object.kind != ObjectKind::Dataset) {
+        throw Error(Status::WrongObjectKind, fmt::format("{} is a {}, not a dataset", source.text(),
+                                                         objectKindName(resolved.object.kind)));
+    }
+    Located located{source, resolved.object};
+    located.source.path.resize(source.path.size() - resolved.rest.size());
+    const Gate gate = located.dataset.enter();
+    Handle type = own(H5Dget_type(located.dataset.id()), Status::Damaged, "read the datatype of");
+    located.type = std::make_shared<TypeNode>(describeType(type.get()));
+    located.space = describeSpace(
+        own(H5Dget_space(located.dataset.id()), Status::DataspaceError, "read the dataspace of").get());
+    const std::string_view slices = takeFields(located, resolved.rest);
+    located.memoryType = std::make_shared<Handle>(pruneType(std::move(type), *located.type, located.fields));
+    located.extents = located.space.extents;
+    located.extents.insert(located.extents.end(), located.leaf.extents.begin(), located.leaf.extents.end());
+    takeSlices(located, slices);
+    return located;
+}
+
+Located locate(const Source& source) { return locate(source, resolve(source)); }
+
+Located locate(std::int64_t dataset, std::string_view rest) {
+    const Gate gate;
+    if (H5Iis_valid(dataset) <= 0 || H5Iget_type(dataset) != H5I_DATASET) {
+        throw Error(Status::InvalidDataset, fmt::format("The HDF5 id {} is not an open dataset", dataset));
+    }
+    std::string path(static_cast<std::size_t>(check(H5Iget_name(dataset, nullptr, 0))), '\0');
+    check(H5Iget_name(dataset, path.data(), path.size() + 1));
+    const Resolved resolved{{File::containing(dataset), path, ObjectKind::Dataset, 0,
+                             std::make_shared<Handle>(Handle::share(dataset))},
+                            rest.empty() ? "" : "/" + std::string(rest)};
+    return locate({resolved.object.file->path(), path + resolved.rest}, resolved);
+}
+
+Numeric describeNumbers(const Located& located) {
+    const TypeNode& type = *located.leaf.type;
+    if (!type.dtype) {
+        std::string hint;
+        for (const TypeNode& member : type.children) {
+            if (!type.isStruct() || !member.innermost().dtype) continue;
+            hint = fmt::format("; name a field, as in {}/{}", located.source.path, member.name);
+            break;
+        }
+        throw Error(Status::UnsupportedDatatype,
+                    fmt::format("{} holds {} values, not numbers{}", located.name(), typeName(type), hint));
+    }
+    if (located.extents.size() > kMaxRank) {
+        throw Error(Status::UnsupportedRank, fmt::format("{} has {} axes, and the limit is {}",
+                                                         located.name(), located.extents.size(), kMaxRank));
+    }
+    if (!type.exact || located.type->isIndirect()) return {*type.dtype};
+    Numeric::Stored stored{located.type->size, located.leaf.offset, 0, type.number.order == ByteOrder::Big};
+    if (const auto parts = complexParts(type)) {
+        stored.imaginaryOffset = stored.offset + parts->second->offset;
+        stored.offset += parts->first->offset;
+    }
+    return {*type.dtype, stored};
+}
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,153 @@
+#include "engine/hdf5/object.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/limits.hpp"
+
+#include <fmt/format.h>
+
+namespace h5prism::hdf5 {
+namespace {
+
+constexpr std::size_t kChunkCacheBytes = 64 << 20;
+
+hid_t datasetAccess() {
+    static const hid_t list = [] {
+        Handle access = own(H5Pcreate(H5P_DATASET_ACCESS));
+        check(H5Pset_efile_prefix(access.get(), "${ORIGIN}"));
+        check(H5Pset_chunk_cache(access.get(), 1009, kChunkCacheBytes, H5D_CHUNK_CACHE_W0_DEFAULT));
+        return access.release();
+    }();
+    return list;
+}
+
+Object openHardLink(std::shared_ptr<const File> file, hid_t parent, const std::string& name,
+                    std::string path) {
+    Object object{std::move(file), std::move(path)};
+    const Gate gate = object.enter();
+    H5O_info_t info{};
+    check(getObjectInfo(parent, name.c_str(), info, H5O_INFO_BASIC), Status::Damaged, "open");
+    object.address = addressOf(info);
+    if (info.type == H5O_TYPE_DATASET) object.kind = ObjectKind::Dataset;
+    if (info.type == H5O_TYPE_NAMED_DATATYPE) object.kind = ObjectKind::Datatype;
+    const hid_t id = object.kind == ObjectKind::Dataset ? H5Dopen2(parent, name.c_str(), datasetAccess())
+                                                        : H5Oopen(parent, name.c_str(), H5P_DEFAULT);
+    object.handle = std::make_shared<Handle>(own(id, Status::Damaged, "open"));
+    return object;
+}
+
+/// Takes the next name off the front of `path`; empty if there is none.
+std::string_view takeName(std::string_view& path) {
+    while (!path.empty()) {
+        path.remove_prefix(std::min(path.find_first_not_of('/'), path.size()));
+        const std::string_view name = path.substr(0, path.find('/'));
+        path.remove_prefix(name.size());
+        if (name != ".") return name;
+    }
+    return {};
+}
+
+/// Links are followed here and not by libhdf5, which would open other files with its own settings
+/// and not tell which link failed.
+class Walker {
+public:
+    Object walk(Object object, std::string_view path) {
+        if (path.starts_with('/')) object = openRoot(object.file);
+        for (std::string_view name = takeName(path); !name.empty(); name = takeName(path)) {
+            object = openChild(object, std::string(name));
+        }
+        return object;
+    }
+
+    Object openChild(const Object& group, const std::string& name) {
+        std::string path = joinPath(group.path, name);
+        const std::optional<Link> link = findLink(group, name);
+        if (link && link->kind == LinkKind::Hard)
+            return openHardLink(group.file, group.id(), name, std::move(path));
+        const std::string subject = group.file->path() + "::" + path;
+        if (!link) throw Error(Status::NoSuchName, subject + " does not exist");
+        if (link->kind == LinkKind::UserDefined) {
+            throw Error(Status::NotSupported,
+                        subject + " is a user-defined link, which only its writer can follow");
+        }
+        if (++followed_ > kMaxLinkDepth) {
+            throw Error(
+                Status::LimitExceeded,
+                fmt::format("The link {} to {} is part of a cycle, or of a chain of more than {} links",
+                            subject, link->target(), kMaxLinkDepth));
+        }
+        try {
+            if (link->kind == LinkKind::Soft) return walk(group, link->targetPath);
+            return walk(openRoot(File::open(findBeside(*group.file, link->targetFile, "HDF5_EXT_PREFIX"))),
+                        link->targetPath);
+        } catch (const Error& error) {
+            if (error.status() != Status::NoSuchName && error.status() != Status::FileIo) throw;
+            throw Error(Status::NoSuchName,
+                        fmt::format("The link {} to {} dangles: {}", subject, link->target(), error.what()));
+        }
+    }
+
+private:
+    int followed_ = 0;
+};
+
+} // namespace
+
+std::string joinPath(const std::string& parent, std::string_view name) {
+    return parent + (parent.ends_with('/') ? "" : "/") + std::string(name);
+}
+
+Object openRoot(std::shared_ptr<const File> file) {
+    const hid_t id = file->id();
+    return openHardLink(std::move(file), id, "/", "/");
+}
+
+std::optional<Link> findLink(const Object& group, const std::string& name) {
+    if (group.kind != ObjectKind::Group || name.empty()) return std::nullopt;
+    const Gate gate = group.enter();
+    if (check(H5Lexists(group.id(), name.c_str(), H5P_DEFAULT), Status::Damaged, "look into") == 0) {
+        return std::nullopt;
+    }
+    H5L_info_t info{};
+    check(H5Lget_info(group.id(), name.c_str(), &info, H5P_DEFAULT), Status::Damaged, "look into");
+    if (info.type == H5L_TYPE_HARD) return Link{};
+    if (info.type != H5L_TYPE_SOFT && info.type != H5L_TYPE_EXTERNAL) return Link{LinkKind::UserDefined};
+    std::string value(info.u.val_size, '\0');
+    check(H5Lget_val(group.id(), name.c_str(), value.data(), value.size(), H5P_DEFAULT));
+    if (info.type == H5L_TYPE_SOFT) return Link{LinkKind::Soft, "", value.substr(0, value.find('\0'))};
+    const char* file = nullptr;
+    const char* path = nullptr;
+    check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &path));
+    return Link{LinkKind::External, file, path};
+}
+
+Object openPath(const Object& from, std::string_view path) { return Walker().walk(from, path); }
+
+Handle creationOf(const Object& dataset) {
+    const Gate gate = dataset.enter();
+    return own(H5Dget_create_plist(dataset.id()), Status::Damaged, "read the layout of");
+}
+
+Resolved resolve(const Source& source) {
+    Object object = openRoot(File::open(source.file));
+    std::string_view rest = source.path;
+    while (object.kind != ObjectKind::Dataset) {
+        const std::string_view part = takeName(rest);
+        if (part.empty()) break;
+        std::string name(part);
+        // A real name wins over a reading of its end as a slice.
+        while (name.ends_with(']') && name.rfind('[') != std::string::npos && !findLink(object, name)) {
+            name.resize(name.rfind('['));
+        }
+        Object child = Walker().openChild(object, name.empty() ? std::string(part) : name);
+        if (name.size() < part.size() && child.kind != ObjectKind::Dataset) {
+            throw Error(Status::WrongObjectKind, fmt::format("{} is a {}, which cannot be sliced",
+                                                             child.name(), objectKindName(child.kind)));
+        }
+        object = std::move(child);
+        rest = {part.data() + name.size(), rest.data() + rest.size()};
+    }
+    return {std::move(object), std::string(rest)};
+}
+
+} // namespace h5prism::hdf5

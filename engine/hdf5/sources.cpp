@@ -1,0 +1,232 @@
+#include "engine/hdf5/sources.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/limits.hpp"
+#include "engine/hdf5/values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <unistd.h>
+
+namespace h5prism::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Mapping {
+    std::string file;
+    std::string path;
+    Handle region; ///< In the virtual dataset.
+};
+
+/// The name with "%%" as '%'; empty if it has "%b", and so stands for the files or datasets that exist.
+std::optional<std::string> fixedName(std::string name) {
+    for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
+        if (name.compare(at, 2, "%b") == 0) return std::nullopt;
+        name.erase(at, 1);
+    }
+    return name;
+}
+
+Mapping mappingAt(hid_t creation, std::size_t index) {
+    const auto text = [&](auto get) {
+        std::string name(static_cast<std::size_t>(check(get(creation, index, nullptr, 0))), '\0');
+        check(get(creation, index, name.data(), name.size() + 1));
+        return name;
+    };
+    return {text(H5Pget_virtual_filename), text(H5Pget_virtual_dsetname),
+            own(H5Pget_virtual_vspace(creation, index))};
+}
+
+std::size_t countMappings(hid_t creation) {
+    std::size_t count = 0;
+    if (H5Pget_layout(creation) == H5D_VIRTUAL) check(H5Pget_virtual_count(creation, &count));
+    return count;
+}
+
+/// Empty for a pattern of names.
+std::optional<Located> openSource(const Located& located, const Mapping& mapping) {
+    const std::optional<std::string> name = fixedName(mapping.file);
+    const std::optional<std::string> path = fixedName(mapping.path);
+    if (!name || !path) return std::nullopt;
+    const std::shared_ptr<const File>& file = located.dataset.file;
+    const Object root =
+        openRoot(*name == "." ? file : File::open(findBeside(*file, *name, "HDF5_VDS_PREFIX")));
+    return locate({root.file->path(), *path, true, located.source.allowExternal}, {openPath(root, *path)});
+}
+
+/// Whether `range` takes one of the indices in the blocks of a regular hyperslab's axis.
+bool meets(const Range& range, hsize_t start, hsize_t stride, hsize_t count, hsize_t block) {
+    const Int128 step = std::abs(range.step);
+    const Int128 lowest = std::min(range.start, range.at(range.count - 1));
+    const Int128 highest = lowest + step * (range.count - 1);
+    if (count == 1) stride = block;
+    for (Int128 index = lowest; index <= highest && block != 0;) {
+        Int128 number = index < start ? 0 : (index - start) / stride;
+        if (index >= start && index - start - number * stride >= block) ++number;
+        if (number >= count) return false;
+        const Int128 next = start + number * stride;
+        if (next <= index) return true;
+        index += (next - index + step - 1) / step * step;
+        Gate::step();
+    }
+    return false;
+}
+
+bool meets(const Located& located, const Selection& selection, hid_t region) {
+    const std::size_t rank = located.space.extents.size();
+    const H5S_sel_type kind = check(H5Sget_select_type(region));
+    if (kind != H5S_SEL_HYPERSLABS) return kind != H5S_SEL_NONE;
+    std::array<hsize_t, H5S_MAX_RANK> start{}, stride{}, count{}, block{};
+    if (check(H5Sis_regular_hyperslab(region)) > 0) {
+        check(H5Sget_regular_hyperslab(region, start.data(), stride.data(), count.data(), block.data()));
+        for (std::size_t axis = 0; axis < rank; ++axis) {
+            if (!meets(selection[axis], start[axis], stride[axis], count[axis], block[axis])) return false;
+        }
+        return true;
+    }
+    const Handle both = selectInFile(located, selection);
+    check(H5Smodify_select(both.get(), H5S_SELECT_AND, region));
+    return check(H5Sget_select_npoints(both.get())) > 0;
+}
+
+/// The part of its source that a mapping takes, as a box around it.
+Selection takenFrom(const Located& source, hid_t creation, std::size_t index) {
+    Selection selection = selectAll(source.extents);
+    const Handle space(H5Pget_virtual_srcspace(creation, index));
+    const std::size_t rank = source.space.extents.size();
+    std::array<hsize_t, H5S_MAX_RANK> first{}, last{};
+    if (H5Sget_select_type(space.get()) == H5S_SEL_HYPERSLABS &&
+        H5Sget_simple_extent_ndims(space.get()) == static_cast<int>(rank) &&
+        H5Sget_select_bounds(space.get(), first.data(), last.data()) >= 0) {
+        for (std::size_t axis = 0; axis < rank; ++axis) {
+            if (last[axis] < source.extents[axis])
+                selection[axis] = {first[axis], last[axis] - first[axis] + 1};
+        }
+    }
+    return selection;
+}
+
+std::vector<DataSource> listRawFiles(const Located& located, hid_t creation) {
+    std::vector<DataSource> sources;
+    const fs::path folder = fs::path(located.dataset.file->path()).parent_path();
+    for (int index = 0, count = check(H5Pget_external_count(creation)); index < count; ++index) {
+        std::array<char, 4097> name{};
+        check(H5Pget_external(creation, index, name.size() - 1, name.data(), nullptr, nullptr));
+        DataSource& source = sources.emplace_back(DataSource{folder / name.data()});
+        std::error_code error;
+        const fs::path way =
+            fs::weakly_canonical(source.file, error).lexically_relative(fs::weakly_canonical(folder));
+        source.outside = way.empty() || *way.begin() == "..";
+        if (source.outside && !located.source.allowExternal) continue;
+        if (access(source.file.c_str(), R_OK) != 0)
+            source.problem = systemError(Status::FileIo, source.file).what();
+        else if (!fs::is_regular_file(source.file, error))
+            source.problem = source.file + " is not a regular file";
+    }
+    return sources;
+}
+
+class SourceCheck {
+public:
+    std::vector<SourceFile> files;
+
+    void run(const Located& located, const Selection& selection, int depth) {
+        if (std::ranges::count(selection, 0U, &Range::count) != 0) return;
+        const Handle creation = creationOf(located.dataset);
+        checkRawFiles(located, creation.get());
+        for (std::size_t index = 0;; ++index) {
+            const Gate gate = located.dataset.enter();
+            if (index == countMappings(creation.get())) return;
+            const Mapping mapping = mappingAt(creation.get(), index);
+            if (!meets(located, selection, mapping.region.get())) continue;
+            if (depth == kMaxVirtualDepth) {
+                throw Error(
+                    Status::LimitExceeded,
+                    fmt::format("The virtual dataset {} is its own source, or one of a chain of more than {}",
+                                located.name(), kMaxVirtualDepth));
+            }
+            const std::optional<Located> source = requireSource(located, mapping);
+            if (!source) continue;
+            const File& file = *source->dataset.file;
+            if (file.descriptor() >= 0 && seen_.insert(file.path()).second) {
+                files.push_back({file.path(), file.version(), file.isSwmr()});
+            }
+            const Selection taken = takenFrom(*source, creation.get(), index);
+            std::string key = source->name() + formatSlice(taken, source->extents);
+            if (seen_.contains(key)) continue;
+            run(*source, taken, depth + 1);
+            seen_.insert(std::move(key));
+        }
+    }
+
+private:
+    static std::optional<Located> requireSource(const Located& located, const Mapping& mapping) {
+        try {
+            return openSource(located, mapping);
+        } catch (const Error& error) {
+            throw Error(Status::MissingSource,
+                        fmt::format("The virtual dataset {} is missing its source {}::{}: {}", located.name(),
+                                    mapping.file, mapping.path, error.what()));
+        }
+    }
+
+    void checkRawFiles(const Located& located, hid_t creation) {
+        // A caller who opened the dataset has chosen where its raw files are.
+        if (located.dataset.file->descriptor() < 0) return;
+        const Gate gate = located.dataset.enter();
+        for (const DataSource& source : listRawFiles(located, creation)) {
+            if (source.outside && !located.source.allowExternal) {
+                throw Error(
+                    Status::NotAllowed,
+                    fmt::format("{} keeps its values in {}, outside the file's own folder. To read them, "
+                                "allow it with --allow-external",
+                                located.name(), source.file));
+            }
+            if (!source.problem.empty()) {
+                throw Error(Status::MissingSource, fmt::format("{} is missing its external raw data: {}",
+                                                               located.name(), source.problem));
+            }
+            files.push_back({source.file, FileVersion::of(source.file)});
+        }
+    }
+
+    std::set<std::string> seen_;
+};
+
+} // namespace
+
+void SourceFile::requireUnchanged() const {
+    const FileVersion now = FileVersion::of(path);
+    if (now == version || (mayGrow && now.isSameFile(version) && now.size >= version.size)) return;
+    throw Error(Status::FileChanged, path + " changed while it was being read");
+}
+
+std::vector<SourceFile> requireSources(const Located& located, const Selection& selection) {
+    SourceCheck sources;
+    sources.run(located, selection, 0);
+    return std::move(sources.files);
+}
+
+std::vector<DataSource> listSources(const Located& located) {
+    const Handle creation = creationOf(located.dataset);
+    const Gate gate = located.dataset.enter();
+    std::vector<DataSource> sources = listRawFiles(located, creation.get());
+    for (std::size_t index = 0; index < countMappings(creation.get()); ++index) {
+        const Mapping mapping = mappingAt(creation.get(), index);
+        DataSource& listed = sources.emplace_back(DataSource{mapping.file, mapping.path});
+        try {
+            if (const std::optional<Located> source = openSource(located, mapping))
+                listed.file = source->source.file;
+        } catch (const Error& error) {
+            listed.problem = error.what();
+        }
+    }
+    return sources;
+}
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,253 @@
+#include "engine/hdf5/values.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/host_memory.hpp"
+#include "engine/core/number_text.hpp"
+#include "engine/core/strided_copy.hpp"
+#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/limits.hpp"
+#include "engine/hdf5/stored_number.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace h5prism::hdf5 {
+namespace {
+
+Error tooLarge(std::string_view what) {
+    return {Status::LimitExceeded, fmt::format("{} of {} takes more than the limit of {}", what,
+                                               Gate::subject(), formatBytes(kMaxValueBytes))};
+}
+
+/// What libhdf5 reads into, with the variable-length data that it allocates.
+struct Buffer {
+    std::shared_ptr<const TypeNode> tree;
+    std::shared_ptr<const Handle> type;
+    Handle space;
+    HostBytes bytes;
+
+    Buffer(std::shared_ptr<const TypeNode> typeTree, std::shared_ptr<const Handle> memoryType,
+           const Extents& extents)
+        : tree(std::move(typeTree)),
+          type(std::move(memoryType)),
+          space(own(H5Screate_simple(static_cast<int>(extents.size()), toSizes(extents).data(), nullptr),
+                    Status::DataspaceError)),
+          bytes(checkedProduct(elementCount(extents), H5Tget_size(type->get()))) {
+        // libhdf5 leaves unwritten storage untouched if its fill time is "never".
+        std::ranges::fill(bytes.span(), std::byte{});
+    }
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+    ~Buffer() {
+        if (!tree->isIndirect() || bytes.size() == 0) return;
+        const Gate gate;
+        reclaim(type->get(), space.get(), bytes.data());
+    }
+};
+
+Strides packedStrides(const Extents& extents, std::uint64_t itemBytes) {
+    Strides strides = rowMajorStrides(extents);
+    for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(itemBytes);
+    return strides;
+}
+
+void readInto(Buffer& buffer, const Located& located, const Selection& selection) {
+    std::uint64_t allocated = 0;
+    const auto allocate = [](std::size_t size, void* total) -> void* {
+        Gate::step();
+        std::uint64_t& sum = *static_cast<std::uint64_t*>(total);
+        sum += std::min(size, kMaxValueBytes + 1);
+        return sum > kMaxValueBytes ? nullptr : std::malloc(size);
+    };
+    const Handle transfer = own(H5Pcreate(H5P_DATASET_XFER));
+    check(H5Pset_vlen_mem_manager(transfer.get(), allocate, &allocated, nullptr, nullptr));
+
+    const Handle creation = creationOf(located.dataset);
+    std::vector<hsize_t> chunk(located.space.extents.size());
+    if (H5Pget_layout(creation.get()) == H5D_CHUNKED) {
+        check(H5Pget_chunk(creation.get(), static_cast<int>(chunk.size()), chunk.data()));
+        Gate::expectBytes(checkedProduct(elementCount({chunk.begin(), chunk.end()}), located.type->size));
+    }
+
+    const Handle fileSpace = selectInFile(located, selection);
+    const herr_t result = H5Dread(located.dataset.id(), buffer.type->get(), buffer.space.get(),
+                                  fileSpace.get(), transfer.get(), buffer.bytes.data());
+    if (result >= 0) return;
+    // After a failure the buffer may hold anything, and none of it may be freed.
+    buffer.bytes = {};
+    if (allocated > kMaxValueBytes) throw tooLarge("The variable-length data");
+    located.dataset.file->requireUnchanged();
+    fail(Status::ReadFailed, "read");
+}
+
+} // namespace
+
+Handle selectInFile(const Located& located, const Selection& selection) {
+    Handle space = own(H5Dget_space(located.dataset.id()), Status::DataspaceError);
+    std::vector<hsize_t> start, step, count;
+    for (std::size_t axis = 0; axis < located.space.extents.size(); ++axis) {
+        const Range& range = selection[axis];
+        start.push_back(std::min(range.start, range.at(range.count - 1)));
+        step.push_back(static_cast<hsize_t>(std::abs(range.step)));
+        count.push_back(range.count);
+    }
+    if (!start.empty()) {
+        check(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start.data(), step.data(), count.data(),
+                                  nullptr),
+              Status::DataspaceError, "select in");
+    }
+    return space;
+}
+
+const std::byte* Values::at(std::uint64_t index) const {
+    const std::byte* value = first;
+    for (std::size_t axis = extents.size(); axis-- > 0; index /= extents[axis]) {
+        value += static_cast<std::int64_t>(index % extents[axis]) * strides[axis];
+    }
+    return value;
+}
+
+Values readValues(const Located& located, const Selection& selection) {
+    checkSelection(selection, located.extents);
+    Values values{located.dataset, located.leaf.type, selectedExtents(selection), {}, nullptr, located.type};
+    if (values.size() == 0) return values;
+
+    // Whole leaves are read, in rising order. Strides then reverse axes and pick within the leaf.
+    const std::size_t rank = located.space.extents.size();
+    Extents read = located.extents;
+    for (std::size_t axis = 0; axis < rank; ++axis) read[axis] = selection[axis].count;
+    const Gate gate = located.dataset.enter();
+    if (located.type->size > kMaxValueBytes) throw tooLarge("One element");
+    const auto buffer =
+        std::make_shared<Buffer>(located.type, located.memoryType,
+                                 Extents(read.begin(), read.begin() + static_cast<std::ptrdiff_t>(rank)));
+    readInto(*buffer, located, selection);
+
+    values.first = buffer->bytes.data();
+    values.storage = buffer;
+    const Strides strides = packedStrides(read, values.type->size);
+    for (std::size_t axis = 0; axis < read.size(); ++axis) {
+        Range range = selection[axis];
+        if (axis < rank) {
+            range.start = range.step < 0 ? range.count - 1 : 0;
+            range.step = range.step < 0 ? -1 : 1;
+        }
+        values.first += static_cast<std::int64_t>(range.start) * strides[axis];
+        if (!range.dropped) values.strides.push_back(range.step * strides[axis]);
+    }
+    return values;
+}
+
+void readNumbers(const Located& located, const Selection& selection, std::byte* to) {
+    const std::size_t size = byteSize(describeNumbers(located).dtype);
+    const Values values = readValues(located, selection);
+    const std::uint64_t count = values.size();
+    if (count == 0) return;
+    const TypeNode& type = *values.type;
+    if (!type.exact) {
+        for (std::uint64_t index = 0; index < count; ++index)
+            decodeNumber(type, values.at(index), to + index * size);
+        return;
+    }
+    const Strides strides = packedStrides(values.extents, size);
+    const std::size_t partSize = byteSize(partType(*type.dtype));
+    const auto parts = complexParts(type);
+    if (parts && (type.size != size || parts->first->offset != 0)) {
+        copyStrided(to, strides, values.first + parts->first->offset, values.strides, values.extents,
+                    partSize);
+        copyStrided(to + partSize, strides, values.first + parts->second->offset, values.strides,
+                    values.extents, partSize);
+    } else {
+        copyStrided(to, strides, values.first, values.strides, values.extents, size);
+    }
+    if (type.number.order != ByteOrder::Big) return;
+    for (std::byte* part = to; part != to + count * size; part += partSize)
+        std::reverse(part, part + partSize);
+}
+
+std::vector<std::string> attributeNames(const Object& object) {
+    const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* names) noexcept -> herr_t {
+        try {
+            Gate::step();
+            static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+            return 0;
+        } catch (...) {
+            return -1;
+        }
+    };
+    const Gate gate = object.enter();
+    std::vector<std::string> names;
+    check(H5Aiterate2(object.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names), Status::Damaged,
+          "list the attributes of");
+    return names;
+}
+
+bool hasAttribute(const Object& object, const std::string& name) {
+    const Gate gate = object.enter();
+    return check(H5Aexists(object.id(), name.c_str()), Status::Damaged, "list the attributes of") > 0;
+}
+
+Attribute readAttribute(const Object& object, const std::string& name) {
+    const Gate gate(object.file->path(), object.path, name);
+    if (!hasAttribute(object, name)) {
+        throw Error(Status::NoSuchName, fmt::format("{} has no attribute '{}'", object.name(), name));
+    }
+    const std::string action = fmt::format("read the attribute '{}' of", name);
+    const Handle attribute = own(H5Aopen(object.id(), name.c_str(), H5P_DEFAULT), Status::Damaged, action);
+    const auto type = std::make_shared<Handle>(own(H5Aget_type(attribute.get()), Status::Damaged, action));
+    const auto tree = std::make_shared<TypeNode>(describeType(type->get()));
+    const Space space =
+        describeSpace(own(H5Aget_space(attribute.get()), Status::DataspaceError, action).get());
+    if (elementCount(space.extents) > kMaxValueBytes / tree->size) {
+        throw tooLarge(fmt::format("The attribute '{}'", name));
+    }
+    const auto buffer = std::make_shared<Buffer>(tree, type, space.extents);
+    if (buffer->bytes.size() != 0 && H5Aread(attribute.get(), type->get(), buffer->bytes.data()) < 0) {
+        buffer->bytes = {};
+        fail(Status::ReadFailed, action);
+    }
+    return {{object, tree.get(), space.extents, packedStrides(space.extents, tree->size),
+             buffer->bytes.data(), buffer},
+            space.isNull};
+}
+
+std::string_view stringAt(const TypeNode& type, const std::byte* value) {
+    if (type.kind == TypeClass::VariableString) {
+        const char* text = nullptr;
+        std::memcpy(static_cast<void*>(&text), value, sizeof text);
+        return text != nullptr ? text : "";
+    }
+    const std::string_view text(reinterpret_cast<const char*>(value), type.size);
+    if (type.nullTerminated) return text.substr(0, text.find('\0'));
+    return text.substr(0, text.find_last_not_of(std::string_view("\0 ", type.spacePadded ? 2 : 1)) + 1);
+}
+
+std::vector<std::string> textsOf(const Object& object, const std::string& attribute) {
+    std::vector<std::string> texts;
+    if (!hasAttribute(object, attribute)) return texts;
+    const Values values = readAttribute(object, attribute).values;
+    if (!values.type->isText()) return texts;
+    for (std::uint64_t index = 0; index < values.size(); ++index) {
+        texts.emplace_back(stringAt(*values.type, values.at(index)));
+    }
+    return texts;
+}
+
+std::vector<long double> numbersOf(const Object& object, const std::string& attribute) {
+    std::vector<long double> numbers;
+    if (!hasAttribute(object, attribute)) return numbers;
+    const Values values = readAttribute(object, attribute).values;
+    if (!values.type->dtype || isComplex(*values.type->dtype)) return numbers;
+    for (std::uint64_t index = 0; index < values.size(); ++index) {
+        numbers.push_back(realAt(*values.type, values.at(index)));
+    }
+    return numbers;
+}
+
+std::string textOf(const Object& object, const std::string& attribute) {
+    std::vector<std::string> texts = textsOf(object, attribute);
+    return texts.empty() ? "" : std::move(texts.front());
+}
+
+} // namespace h5prism::hdf5

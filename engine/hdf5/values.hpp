@@ -1,0 +1,56 @@
+#pragma once
+
+// Reading through libhdf5, which hands over the stored bytes and converts nothing.
+
+#include "engine/hdf5/located.hpp"
+
+namespace h5prism::hdf5 {
+
+/// Values of any type in memory, laid out as `type` says. Copies share them.
+struct Values {
+    /// The dataset, or the attribute's object: references lead into its file.
+    Object owner;
+    const TypeNode* type = nullptr;
+    Extents extents;
+    Strides strides; ///< In bytes.
+    const std::byte* first = nullptr;
+    /// Keeps `type` and `first` alive.
+    std::shared_ptr<const void> storage;
+
+    [[nodiscard]] std::uint64_t size() const { return elementCount(extents); }
+    /// In row-major order.
+    [[nodiscard]] const std::byte* at(std::uint64_t index) const;
+};
+
+/// Inside the gate: the dataset's dataspace with the elements of a selection that is not empty.
+[[nodiscard]] Handle selectInFile(const Located& located, const Selection& selection);
+
+/// `selection` is of `located.extents`, with any steps. Call requireSources first.
+[[nodiscard]] Values readValues(const Located& located, const Selection& selection);
+
+/// Like readValues, but into `to`, row-major and as describeNumbers' dtype. Keep slabs to a few MiB:
+/// no other thread can use libhdf5 meanwhile.
+void readNumbers(const Located& located, const Selection& selection, std::byte* to);
+
+/// Sorted.
+[[nodiscard]] std::vector<std::string> attributeNames(const Object& object);
+[[nodiscard]] bool hasAttribute(const Object& object, const std::string& name);
+
+struct Attribute {
+    Values values;
+    bool isNull = false;
+};
+
+/// Throws NoSuchName.
+[[nodiscard]] Attribute readAttribute(const Object& object, const std::string& name);
+
+/// Of a String or VariableString: its bytes, without the padding.
+[[nodiscard]] std::string_view stringAt(const TypeNode& type, const std::byte* value);
+
+/// An attribute's strings, or its real numbers; none if it is absent or holds something else.
+[[nodiscard]] std::vector<std::string> textsOf(const Object& object, const std::string& attribute);
+[[nodiscard]] std::vector<long double> numbersOf(const Object& object, const std::string& attribute);
+/// The first of textsOf, or an empty string.
+[[nodiscard]] std::string textOf(const Object& object, const std::string& attribute);
+
+} // namespace h5prism::hdf5
