@@ -14,4 +14,7 @@ namespace h5prism::cli {
 [[nodiscard]] std::string formatTable(const std::vector<std::vector<std::string>>& rows,
                                       std::string_view indent = {});
 
+/// One line on standard error, after the program's name.
+void printDiagnostic(std::string_view message);
+
 } // namespace h5prism::cli

@@ -2,9 +2,9 @@
 
 // What travels beside the requests and replies themselves.
 
+#include "engine/core/error.hpp"
 #include "engine/core/job.hpp"
 #include "engine/core/log.hpp"
-#include "engine/core/status.hpp"
 #include "engine/protocol/codec.hpp"
 
 #include <string>
@@ -31,6 +31,9 @@ template <class Request>
 struct Failure {
     Status status = Status::Ok;
     std::string message;
+
+    [[nodiscard]] static Failure of(const Error& error) { return {error.status(), error.what()}; }
+    [[nodiscard]] Error error() const { return {status, message}; }
 
     template <class Archive>
     void serialize(Archive& archive) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/protocol/frame.hpp"
 #include "engine/protocol/messages.hpp"
 #include "ui/client/ticket.hpp"
 
@@ -45,13 +46,15 @@ public:
 
     [[nodiscard]] const Settings& settings() const;
     void setSettings(const Settings& settings);
+    /// Whether any request is in flight.
+    [[nodiscard]] bool busy() const;
 
     /// Replaces the engine, which frees the GPU and lets damaged objects be tried again. Running
     /// jobs fail with EngineStopped; views carry on.
     void restart();
 
     /// A path for a new file, named after `stem`, in this session's folder in the user's cache.
-    /// The folder goes when the client does, or after a crash.
+    /// The folder goes when the client does, or after a crash. Throws FileIo.
     [[nodiscard]] std::string newScratchFile(const std::string& stem);
 
     /// Makes a reply of its bytes, away from the window's thread.
@@ -67,21 +70,24 @@ signals:
     void busyChanged(bool busy);
     void settingsChanged();
 
-public:
-    [[nodiscard]] bool busy() const;
-
 private:
     friend class Ticket;
     struct Receiver {
         std::function<void(void* reply, const protocol::Failure&)> onOutcome{};
         std::function<void(void* reply)> onPartial{};
         std::function<void(Progress)> onProgress{};
+        QString name{};
     };
-    class Requests;
+    struct State;
 
     Ticket submit(const protocol::Envelope& envelope, Decoder decoder, Receiver receiver);
+    void dispatch(const protocol::Frame& frame, void* reply);
+    void announceBusy();
+    [[nodiscard]] bool awaits(std::uint64_t id) const;
+    void cancel(std::uint64_t id);
+    void forget(std::uint64_t id);
 
-    std::unique_ptr<Requests> requests_;
+    std::unique_ptr<State> state_;
 };
 
 } // namespace h5prism::ui

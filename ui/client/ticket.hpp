@@ -37,6 +37,7 @@ public:
 private:
     friend class EngineClient;
     Ticket(EngineClient* client, std::uint64_t id);
+    [[nodiscard]] EngineClient& client() const;
 
     QPointer<QObject> client_;
     std::uint64_t id_ = 0;

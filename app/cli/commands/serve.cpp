@@ -1,0 +1,29 @@
+#include "engine/service/serve.hpp"
+
+#include "app/cli/commands.hpp"
+#include "engine/protocol/scratch.hpp"
+#include "engine/service/handlers.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <thread>
+
+namespace h5prism::cli {
+
+void addServeCommands(Commands& commands) {
+    Command command = commands.add("serve", "Be the window's engine, over standard input and output",
+                                   {"serve --log-level debug"});
+    command.onRun([](Session& session) {
+        if (isatty(STDOUT_FILENO) != 0) {
+            throw Error(Status::InvalidArgument, "'serve' speaks binary messages; the window starts it");
+        }
+        service::serve(service::makeRouter(), session.options().logLevel, STDIN_FILENO, STDOUT_FILENO);
+        // A window that crashed closes its pipes a moment before it lets go of its results.
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        protocol::removeAbandonedScratch();
+        return Exit::Done;
+    });
+}
+
+} // namespace h5prism::cli

@@ -1,0 +1,45 @@
+#include "app/cli/commands.hpp"
+#include "engine/core/error.hpp"
+#include "engine/service/channel.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace h5prism::cli {
+namespace {
+
+void report(const Error& error, bool json) {
+    const std::string_view status = statusName(error.status());
+    printDiagnostic(std::string(error.what()) + " [" + std::string(status) + "]");
+    if (!json) return;
+    const Json failure =
+        Json::object({{"error", Json::object({{"status", status}, {"message", error.what()}})}});
+    static_cast<void>(service::writeAll(STDOUT_FILENO, failure.text() + "\n"));
+}
+
+Exit run(const std::vector<std::string>& words) {
+    // A mistake in the arguments is reported as JSON too.
+    CommonOptions options{.json = std::ranges::find(words, "--json") != words.end()};
+    try {
+        Commands commands;
+        addBrowseCommands(commands);
+        addSumCommands(commands);
+        addConvertCommands(commands);
+        addContractCommands(commands);
+        addMeasureCommands(commands);
+        addDemoCommands(commands);
+        addServeCommands(commands);
+        const auto command = commands.parse(words, options);
+        Session session(options);
+        return command(session);
+    } catch (...) {
+        report(currentError(), options.json);
+        return Exit::Failed;
+    }
+}
+
+} // namespace
+} // namespace h5prism::cli
+
+int main(int count, char** words) { return static_cast<int>(h5prism::cli::run({words + 1, words + count})); }

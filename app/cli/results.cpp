@@ -1,0 +1,113 @@
+#include "app/cli/results.hpp"
+
+#include "app/cli/text.hpp"
+#include "engine/core/number_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace h5prism::cli {
+namespace {
+
+using protocol::ResultArray;
+
+constexpr std::size_t kLineWidth = 100;
+
+class ValuePrinter {
+public:
+    explicit ValuePrinter(const ResultArray& array) : array_(array) {
+        for (std::size_t at = 0; at < array.values.size(); at += byteSize(array.dtype)) {
+            width_ =
+                std::max(width_, cells_.emplace_back(formatNumber(array.dtype, &array.values[at])).size());
+        }
+    }
+
+    std::string print() {
+        if (cells_.empty()) return "[]";
+        printBlock(0);
+        return text_;
+    }
+
+private:
+    void printBlock(std::size_t axis) {
+        if (axis == array_.extents.size()) {
+            text_ += fmt::format("{:>{}}", cells_.at(next_++), width_);
+            return;
+        }
+        const std::uint64_t edge = array_.edgeItems;
+        const bool abridged = edge != 0 && array_.extents[axis] > 2 * edge;
+        text_ += '[';
+        for (std::uint64_t item = 0; item < (abridged ? 2 * edge : array_.extents[axis]); ++item) {
+            if (item != 0) separate(axis);
+            if (abridged && item == edge) {
+                text_ += "...";
+                separate(axis);
+            }
+            printBlock(axis + 1);
+        }
+        text_ += ']';
+    }
+
+    void separate(std::size_t axis) {
+        const std::size_t axesBelow = array_.extents.size() - axis - 1;
+        if (axesBelow == 0 && text_.size() - lineStart_ + width_ + array_.extents.size() < kLineWidth) {
+            text_ += ' ';
+            return;
+        }
+        lineStart_ = text_.append(std::max<std::size_t>(axesBelow, 1), '\n').size();
+        text_.append(axis + 1, ' ');
+    }
+
+    const ResultArray& array_;
+    std::vector<std::string> cells_;
+    std::size_t width_ = 0;
+    std::size_t next_ = 0;
+    std::string text_;
+    std::size_t lineStart_ = 0;
+};
+
+std::string toText(const ResultArray& array) {
+    const std::string kind = fmt::format("{}, {}", dtypeName(array.dtype), formatExtents(array.extents));
+    if (array.writtenTo) return fmt::format("Wrote {} ({})\n", printable(array.writtenTo->text()), kind);
+    // A lone number stands alone, for scripts to read.
+    if (array.name.empty() && array.extents.empty()) return formatValues(array) + "\n";
+    const std::string heading = array.name.empty() ? kind : printable(array.name) + ": " + kind;
+    return heading + "\n" + formatValues(array) + "\n";
+}
+
+Json toJson(const ResultArray& array) {
+    Json json = Json::object();
+    if (!array.name.empty()) json.set("name", array.name);
+    json.set("shape", array.extents).set("dtype", dtypeName(array.dtype));
+    if (array.writtenTo) return json.set("written_to", array.writtenTo->text());
+    Json values = Json::array();
+    for (std::size_t at = 0; at < array.values.size(); at += byteSize(array.dtype)) {
+        values.push(Json::number(array.dtype, &array.values[at]));
+    }
+    return json.set("values", values);
+}
+
+} // namespace
+
+std::string formatValues(const ResultArray& array) { return ValuePrinter(array).print(); }
+
+std::string toText(const protocol::Computed& computed) {
+    std::string text;
+    for (const ResultArray& array : computed.results) text += toText(array);
+    for (const std::string& note : computed.notes) text += "Note: " + printable(note) + "\n";
+    return text;
+}
+
+Json toJson(const protocol::Computed& computed) {
+    Json results = Json::array();
+    for (const ResultArray& array : computed.results) results.push(toJson(array));
+    return Json::object({{"results", results},
+                         {"device", computed.device.name()},
+                         {"notes", computed.notes},
+                         {"seconds", computed.seconds},
+                         {"bytes", computed.bytes},
+                         {"flops", computed.flops}});
+}
+
+} // namespace h5prism::cli

@@ -1,0 +1,61 @@
+#include "app/cli/session.hpp"
+
+#include "app/cli/progress_bar.hpp"
+#include "engine/service/channel.hpp"
+#include "engine/service/handlers.hpp"
+#include "engine/service/serve.hpp"
+
+#include <unistd.h>
+
+namespace h5prism::cli {
+
+Source Session::source(std::string_view text) const {
+    Source source = Source::parse(text);
+    source.raw = options_.raw;
+    source.allowExternal = options_.allowExternal;
+    return source;
+}
+
+Destination Session::destination(std::string_view text) const {
+    Destination destination = Destination::parse(text);
+    destination.replace = options_.force;
+    return destination;
+}
+
+protocol::Output Session::output(const std::optional<std::string>& destinationText) const {
+    protocol::Output output{.abridge = !json()};
+    if (destinationText) output.destination = destination(*destinationText);
+    return output;
+}
+
+std::string Session::runEncoded(const protocol::Envelope& envelope,
+                                const std::function<void(std::string_view)>& onPartial) const {
+    ProgressBar bar;
+    const auto observe = [&](const protocol::Frame& frame) {
+        if (frame.kind == protocol::FrameKind::Progress) {
+            bar.show(protocol::decode<Progress>(frame.payload));
+            return;
+        }
+        bar.erase();
+        if (frame.kind == protocol::FrameKind::Partial) {
+            onPartial(frame.payload);
+        } else {
+            const auto line = protocol::decode<protocol::LogLine>(frame.payload);
+            printDiagnostic(std::string(logLevelName(line.level)) + ": " + line.message);
+        }
+    };
+    return service::serveOne(service::makeRouter(), options_.logLevel, envelope, observe);
+}
+
+void Session::printText(std::string_view text) {
+    if (!service::writeAll(STDOUT_FILENO, text)) throw systemError(Status::FileIo, "Cannot write the output");
+}
+
+void Session::printJson(const Json& object) { printText(object.text() + "\n"); }
+
+void Session::print(const protocol::Computed& computed) const {
+    if (json()) printJson(toJson(computed));
+    else printText(toText(computed));
+}
+
+} // namespace h5prism::cli

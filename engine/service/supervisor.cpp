@@ -1,0 +1,133 @@
+#include "engine/service/supervisor.hpp"
+
+#include <fmt/format.h>
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <vector>
+
+namespace h5prism::service {
+namespace {
+
+using protocol::Frame;
+using protocol::FrameKind;
+
+constexpr std::chrono::milliseconds kCancelGrace{100};
+constexpr int kTickMilliseconds = 20;
+
+const Error kCancelled(Status::Cancelled, "Cancelled");
+
+std::string describeExit(int status) {
+    if (!WIFSIGNALED(status)) return fmt::format("The engine ended with exit status {}", WEXITSTATUS(status));
+    if (WTERMSIG(status) == SIGKILL) return "The engine was killed, perhaps because memory ran out";
+    return fmt::format("The engine ended on a signal: {}", strsignal(WTERMSIG(status)));
+}
+
+} // namespace
+
+Supervisor::Supervisor(const Router& router, const WorkerOptions& options, std::function<void(Frame)> deliver)
+    : router_(router), options_(options), deliver_(std::move(deliver)) {}
+
+void Supervisor::submit(Frame frame) {
+    switch (frame.kind) {
+    case FrameKind::Request: accept({std::move(frame)}); break;
+    case FrameKind::Cancel: cancel(frame.id); break;
+    case FrameKind::Restart: replaceWorker({Status::Ok, "The engine was restarted on request"}); break;
+    default: throw Error(Status::InvalidArgument, "The engine was sent a message that only it may send");
+    }
+}
+
+void Supervisor::accept(Pending request) {
+    const std::uint64_t id = request.frame.id;
+    if (pending_.contains(id)) throw Error(Status::InvalidArgument, "Two requests have the same id");
+    try {
+        request.isJob = router_.find(protocol::decode<protocol::Envelope>(request.frame.payload).name).isJob;
+        worker().send(request.frame);
+        pending_.emplace(id, std::move(request));
+    } catch (const Error& error) {
+        fail(id, error);
+    }
+}
+
+void Supervisor::cancel(std::uint64_t id) {
+    const auto found = pending_.find(id);
+    if (found == pending_.end() || found->second.deadline) return;
+    found->second.deadline = Clock::now() + kCancelGrace;
+    worker().send({FrameKind::Cancel, id});
+}
+
+int Supervisor::wait(std::initializer_list<int> descriptors) {
+    std::vector<pollfd> watched{worker_ ? worker_->interest() : pollfd{-1, 0, 0}};
+    for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
+    poll(watched.data(), watched.size(), idle() ? -1 : kTickMilliseconds);
+
+    if (worker_) {
+        if (std::optional<Frame> frame = worker_->exchange(watched.front().revents))
+            receive(std::move(*frame));
+        else if (worker_->ended()) mournWorker();
+    }
+    expireCancelled();
+    for (const pollfd& other : std::span(watched).subspan(1)) {
+        if (other.revents != 0) return other.fd;
+    }
+    return -1;
+}
+
+void Supervisor::finish() {
+    for (const auto& [id, request] : pending_) cancel(id);
+    while (!idle()) wait();
+}
+
+void Supervisor::receive(Frame frame) {
+    if (frame.kind != FrameKind::Log && !pending_.contains(frame.id)) return;
+    if (frame.kind == FrameKind::Failure) {
+        const Error error = protocol::decode<protocol::Failure>(frame.payload).error();
+        fail(frame.id, error);
+        // After a fault, every GPU call of that process fails.
+        if (error.status() == Status::GpuError) replaceWorker(error);
+        return;
+    }
+    if (frame.kind == FrameKind::Reply) pending_.erase(frame.id);
+    deliver_(std::move(frame));
+}
+
+void Supervisor::fail(std::uint64_t id, const Error& error) {
+    pending_.erase(id);
+    deliver_({FrameKind::Failure, id, encode(protocol::Failure::of(error))});
+}
+
+void Supervisor::expireCancelled() {
+    const Clock::time_point now = Clock::now();
+    for (auto next = pending_.begin(); next != pending_.end();) {
+        const auto& [id, request] = *next++;
+        if (request.deadline && *request.deadline <= now) fail(id, kCancelled);
+    }
+}
+
+void Supervisor::mournWorker() { replaceWorker({Status::EngineStopped, describeExit(worker_->stop())}); }
+
+void Supervisor::replaceWorker(const Error& reason) {
+    worker_.reset();
+    deliver_({FrameKind::Restarted, 0, encode(protocol::Failure::of(reason))});
+
+    // Where the cause is known, all else is innocent. Otherwise a job, which may have taken all the
+    // memory, is not run again, and a view only once.
+    const bool explained = reason.status() == Status::GpuError;
+    const bool accident = reason.status() == Status::EngineStopped;
+    for (auto& [id, request] : std::exchange(pending_, {})) {
+        if (request.deadline) {
+            fail(id, kCancelled);
+        } else if (!explained && (request.isJob || (accident && request.lostOnce))) {
+            fail(id, {Status::EngineStopped, reason.what()});
+        } else {
+            request.lostOnce |= accident;
+            accept(std::move(request));
+        }
+    }
+}
+
+WorkerProcess& Supervisor::worker() { return worker_ ? *worker_ : worker_.emplace(router_, options_); }
+
+} // namespace h5prism::service

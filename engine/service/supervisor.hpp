@@ -1,0 +1,55 @@
+#pragma once
+
+#include "engine/protocol/messages.hpp"
+#include "engine/service/worker_process.hpp"
+
+#include <chrono>
+#include <functional>
+#include <initializer_list>
+#include <map>
+
+namespace h5prism::service {
+
+/// Runs requests in a worker process, and sees that each is answered exactly once whatever becomes of
+/// that process. It forks, so it belongs in a program with one thread.
+class Supervisor {
+public:
+    /// `deliver` gets every frame for the client. It must not call the supervisor.
+    Supervisor(const Router& router, const WorkerOptions& options,
+               std::function<void(protocol::Frame)> deliver);
+
+    /// Takes a frame from the client.
+    void submit(protocol::Frame frame);
+    /// Serves until something happens. Returns one of `descriptors` that can be read, or -1.
+    int wait(std::initializer_list<int> descriptors = {});
+    /// Cancels every request and serves until all are answered.
+    void finish();
+    [[nodiscard]] bool idle() const { return pending_.empty(); }
+
+private:
+    using Clock = std::chrono::steady_clock;
+    struct Pending {
+        protocol::Frame frame;
+        bool isJob = false;
+        bool lostOnce = false;
+        /// Set when it is cancelled: a handler that has not stopped by then is answered for.
+        std::optional<Clock::time_point> deadline{};
+    };
+
+    void accept(Pending request);
+    void cancel(std::uint64_t id);
+    void receive(protocol::Frame frame);
+    void fail(std::uint64_t id, const Error& error);
+    void expireCancelled();
+    void mournWorker();
+    void replaceWorker(const Error& reason);
+    WorkerProcess& worker();
+
+    const Router& router_;
+    WorkerOptions options_;
+    std::function<void(protocol::Frame)> deliver_;
+    std::map<std::uint64_t, Pending> pending_;
+    std::optional<WorkerProcess> worker_; ///< Started when a request needs it.
+};
+
+} // namespace h5prism::service

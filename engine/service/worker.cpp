@@ -1,0 +1,136 @@
+#include "engine/service/worker.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/protocol/messages.hpp"
+#include "engine/service/channel.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <unordered_map>
+
+namespace h5prism::service {
+namespace {
+
+using protocol::Frame;
+using protocol::FrameKind;
+using Clock = std::chrono::steady_clock;
+
+constexpr unsigned kViewsAtOnce = 32;
+constexpr unsigned kJobsAtOnce = 4;
+constexpr int kJobNiceness = 10;
+constexpr std::chrono::milliseconds kProgressInterval{50};
+
+struct Task {
+    std::uint64_t id;
+    protocol::Envelope envelope;
+    std::stop_token stop;
+};
+
+/// Tasks of one priority. Its threads last as long as there is work.
+struct Lane {
+    unsigned limit;
+    int niceness;
+    unsigned threads = 0;
+    std::deque<Task> waiting{};
+};
+
+class Worker {
+public:
+    Worker(int socket, const Router& router, const WorkerOptions& options)
+        : socket_(socket), router_(router), jobs_{kJobsAtOnce, options.favourViews ? kJobNiceness : 0} {
+        setLogger(options.logLevel, [this](LogLevel level, std::string_view function, std::string_view text) {
+            const protocol::LogLine line{level, std::string(function), std::string(text)};
+            send({FrameKind::Log, 0, encode(line)});
+        });
+    }
+
+    void listen() {
+        for (FrameInput input(socket_); !input.ended();) {
+            const std::optional<Frame> frame = input.read();
+            if (frame && frame->kind == FrameKind::Request) enqueue(*frame);
+            if (frame && frame->kind == FrameKind::Cancel) cancel(frame->id);
+        }
+    }
+
+private:
+    void enqueue(const Frame& frame) {
+        auto envelope = protocol::decode<protocol::Envelope>(frame.payload);
+        Lane& lane = router_.find(envelope.name).isJob ? jobs_ : views_;
+        const std::scoped_lock lock(tasksMutex_);
+        lane.waiting.push_back({frame.id, std::move(envelope), stops_[frame.id].get_token()});
+        if (lane.threads == lane.limit) return;
+        ++lane.threads;
+        std::thread([this, &lane] { drain(lane); }).detach();
+    }
+
+    void cancel(std::uint64_t id) {
+        const std::scoped_lock lock(tasksMutex_);
+        if (const auto found = stops_.find(id); found != stops_.end()) found->second.request_stop();
+    }
+
+    void drain(Lane& lane) {
+        // On Linux this is the thread's own priority, and the threads that it starts inherit it.
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + lane.niceness);
+        std::unique_lock lock(tasksMutex_);
+        while (!lane.waiting.empty()) {
+            const Task task = std::move(lane.waiting.front());
+            lane.waiting.pop_front();
+            lock.unlock();
+            run(task);
+            lock.lock();
+            stops_.erase(task.id);
+        }
+        --lane.threads;
+    }
+
+    void run(const Task& task) {
+        Clock::time_point nextReport;
+        const auto report = [&](Progress progress) {
+            if (Clock::now() < nextReport) return;
+            nextReport = Clock::now() + kProgressInterval;
+            send({FrameKind::Progress, task.id, protocol::encode(progress)});
+        };
+        Call call({task.envelope.settings, task.stop, report},
+                  [&](std::string part) { send({FrameKind::Partial, task.id, std::move(part)}); });
+        try {
+            call.job().throwIfStopped();
+            send({FrameKind::Reply, task.id,
+                  router_.find(task.envelope.name).serve(task.envelope.body, call)});
+        } catch (...) {
+            send({FrameKind::Failure, task.id, encode(protocol::Failure::of(currentError()))});
+        }
+    }
+
+    void send(const Frame& frame) {
+        const std::scoped_lock lock(socketMutex_);
+        if (!writeFrame(socket_, frame)) _exit(EXIT_SUCCESS);
+    }
+
+    int socket_;
+    const Router& router_;
+    std::mutex socketMutex_;
+    std::mutex tasksMutex_;
+    Lane views_{kViewsAtOnce, 0};
+    Lane jobs_;
+    std::unordered_map<std::uint64_t, std::stop_source> stops_;
+};
+
+} // namespace
+
+void runWorker(int socket, const Router& router, const WorkerOptions& options) {
+    // Handlers may still be running, so no destructor may.
+    Worker worker(socket, router, options);
+    try {
+        worker.listen();
+    } catch (...) {
+        _exit(EXIT_FAILURE);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+} // namespace h5prism::service

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/core/log.hpp"
+#include "engine/service/router.hpp"
+
+namespace h5prism::service {
+
+struct WorkerOptions {
+    LogLevel logLevel = LogLevel::Info;
+    /// Runs jobs at a lower priority than views. Off where no view can come.
+    bool favourViews = true;
+};
+
+/// The life of the engine's process: serves the requests that arrive on `socket`, side by side, and
+/// ends the process when the socket closes.
+[[noreturn]] void runWorker(int socket, const Router& router, const WorkerOptions& options);
+
+} // namespace h5prism::service

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/service/channel.hpp"
+#include "engine/service/worker.hpp"
+
+#include <poll.h>
+#include <sys/types.h>
+
+#include <array>
+#include <string>
+
+namespace h5prism::service {
+
+/// A forked worker, which dies with this object or with the thread that made it.
+class WorkerProcess {
+public:
+    /// The caller must have no other threads. Throws EngineStopped.
+    WorkerProcess(const Router& router, const WorkerOptions& options);
+    WorkerProcess(const WorkerProcess&) = delete;
+    WorkerProcess& operator=(const WorkerProcess&) = delete;
+    ~WorkerProcess();
+
+    /// Never blocks: what the socket does not take now waits for exchange().
+    void send(const protocol::Frame& frame);
+    /// What to wait for before the next exchange().
+    [[nodiscard]] pollfd interest() const;
+    /// Writes and reads as far as `events` allow.
+    [[nodiscard]] std::optional<protocol::Frame> exchange(short events);
+    [[nodiscard]] bool ended() const { return input_.ended(); }
+
+    [[nodiscard]] pid_t pid() const { return pid_; }
+    /// Ends the process if it still runs, and returns its status as waitpid() gives it.
+    int stop();
+
+private:
+    void flush();
+
+    std::array<int, 2> sockets_; ///< Ours, and the worker's.
+    FrameInput input_;
+    std::string unsent_;
+    pid_t pid_;
+    std::optional<int> status_;
+};
+
+} // namespace h5prism::service

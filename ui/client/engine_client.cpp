@@ -1,0 +1,154 @@
+#include "ui/client/engine_client.hpp"
+
+#include "engine/protocol/scratch.hpp"
+#include "ui/client/engine_link.hpp"
+
+#include <QCoreApplication>
+#include <QThread>
+
+#include <utility>
+
+namespace h5prism::ui {
+
+using protocol::Failure;
+using protocol::Frame;
+using protocol::FrameKind;
+
+struct EngineClient::State {
+    Settings settings;
+    /// Shared, as a callback may drop the ticket that it belongs to.
+    std::map<std::uint64_t, std::shared_ptr<const Receiver>> receivers;
+    std::uint64_t lastId = 0;
+    bool announcedBusy = false;
+    std::optional<protocol::ScratchFolder> scratch;
+    QThread thread;
+    EngineLink* link = nullptr; ///< Deleted when its thread ends.
+
+    void onLinkThread(std::function<void(EngineLink&)> action) const {
+        QMetaObject::invokeMethod(link, [target = link, action = std::move(action)] { action(*target); });
+    }
+};
+
+EngineClient::EngineClient(const QString& program, QObject* parent)
+    : QObject(parent), state_(std::make_unique<State>()) {
+    const auto deliver = [this](Frame frame, std::shared_ptr<void> reply) {
+        QMetaObject::invokeMethod(this, [this, frame = std::move(frame), reply = std::move(reply)] {
+            dispatch(frame, reply.get());
+        });
+    };
+    state_->link = new EngineLink(
+        program.isEmpty() ? QCoreApplication::applicationDirPath() + "/h5prism-cli" : program, deliver);
+    state_->link->moveToThread(&state_->thread);
+    connect(&state_->thread, &QThread::finished, state_->link, &QObject::deleteLater);
+    state_->thread.start();
+    state_->onLinkThread([](EngineLink& link) {
+        link.start();
+        protocol::removeAbandonedScratch();
+    });
+}
+
+EngineClient::~EngineClient() {
+    std::exchange(state_->receivers, {}).clear(); // A callback may own a ticket, which looks here.
+    state_->onLinkThread([](EngineLink& link) {
+        link.stop();
+        link.thread()->quit();
+    });
+    state_->thread.wait();
+}
+
+const Settings& EngineClient::settings() const { return state_->settings; }
+
+void EngineClient::setSettings(const Settings& settings) {
+    state_->settings = settings;
+    emit settingsChanged();
+}
+
+bool EngineClient::busy() const { return !state_->receivers.empty(); }
+
+void EngineClient::restart() {
+    state_->onLinkThread([](EngineLink& link) {
+        link.start();
+        link.send({FrameKind::Restart});
+    });
+}
+
+std::string EngineClient::newScratchFile(const std::string& stem) {
+    if (!state_->scratch) state_->scratch.emplace();
+    return state_->scratch->newFile(stem);
+}
+
+Ticket EngineClient::submit(const protocol::Envelope& envelope, Decoder decoder, Receiver receiver) {
+    const std::uint64_t id = ++state_->lastId;
+    receiver.name = QString::fromStdString(envelope.name);
+    state_->receivers.emplace(id, std::make_shared<Receiver>(std::move(receiver)));
+    state_->onLinkThread([frame = Frame{FrameKind::Request, id, encode(envelope)},
+                          decoder](EngineLink& link) { link.request(frame, decoder); });
+    announceBusy();
+    return {this, id};
+}
+
+void EngineClient::dispatch(const Frame& frame, void* reply) {
+    if (frame.kind == FrameKind::Log) emit logged(protocol::decode<protocol::LogLine>(frame.payload));
+    if (frame.kind == FrameKind::Restarted) emit restarted(protocol::decode<Failure>(frame.payload));
+
+    const Failure failure =
+        frame.kind == FrameKind::Failure ? protocol::decode<Failure>(frame.payload) : Failure{};
+    if (failure.status != Status::Ok && failure.status != Status::Cancelled && awaits(frame.id)) {
+        emit failed(state_->receivers.at(frame.id)->name, failure);
+    }
+    if (!awaits(frame.id)) return;
+    const std::shared_ptr<const Receiver> receiver = state_->receivers.at(frame.id);
+    if (frame.kind == FrameKind::Partial) {
+        if (receiver->onPartial) receiver->onPartial(reply);
+    } else if (frame.kind == FrameKind::Progress) {
+        if (receiver->onProgress) receiver->onProgress(protocol::decode<Progress>(frame.payload));
+    } else {
+        state_->receivers.erase(frame.id);
+        announceBusy();
+        receiver->onOutcome(reply, failure);
+    }
+}
+
+// Later, so that a request that replaces another makes no gap, and no destructor emits a signal.
+void EngineClient::announceBusy() {
+    const auto announce = [this] {
+        if (std::exchange(state_->announcedBusy, busy()) != busy()) emit busyChanged(busy());
+    };
+    QMetaObject::invokeMethod(this, announce, Qt::QueuedConnection);
+}
+
+bool EngineClient::awaits(std::uint64_t id) const { return state_->receivers.contains(id); }
+
+void EngineClient::cancel(std::uint64_t id) {
+    state_->onLinkThread([id](EngineLink& link) { link.send({FrameKind::Cancel, id}); });
+}
+
+void EngineClient::forget(std::uint64_t id) {
+    const auto dropped = state_->receivers.extract(id);
+    state_->onLinkThread([id](EngineLink& link) { link.forget(id); });
+    announceBusy();
+}
+
+Ticket::Ticket(EngineClient* client, std::uint64_t id) : client_(client), id_(id) {}
+
+Ticket::Ticket(Ticket&& other) noexcept : client_(other.client_), id_(std::exchange(other.id_, 0)) {}
+
+Ticket& Ticket::operator=(Ticket other) noexcept {
+    client_.swap(other.client_);
+    std::swap(id_, other.id_);
+    return *this;
+}
+
+Ticket::~Ticket() {
+    if (pending()) client().forget(id_);
+}
+
+bool Ticket::pending() const { return client_ && client().awaits(id_); }
+
+void Ticket::cancel() {
+    if (pending()) client().cancel(id_);
+}
+
+EngineClient& Ticket::client() const { return static_cast<EngineClient&>(*client_); }
+
+} // namespace h5prism::ui
