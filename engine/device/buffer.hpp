@@ -142,7 +142,7 @@ template <class T, Space To, class Source, Space From, std::size_t Rank>
     requires std::is_same_v<T, std::remove_const_t<Source>>
 void copy(const View<T, To, Rank>& to, const View<Source, From, Rank>& from) {
     Stream blocking;
-    copy(to, from, blocking);
+    device::copy(to, from, blocking); // Qualified, or std::copy competes when T is a standard type.
 }
 
 template <class T, Space Where, std::size_t Rank>
