@@ -1,0 +1,91 @@
+#pragma once
+
+#include "engine/core/shape.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace h5prism {
+
+/// `a` equals the reference `b` if abs(a - b) <= absolute + relative * abs(b).
+struct Tolerance {
+    double relative = 0;
+    double absolute = 0;
+
+    /// Throws InvalidArgument unless both are finite and not negative.
+    void check() const;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(relative, absolute);
+    }
+};
+
+/// How an array differs from its reference. NaN equals NaN and an infinity equals itself; against
+/// anything else they are an infinite error.
+struct Differences {
+    std::uint64_t count = 0; ///< Of elements compared.
+    std::uint64_t mismatches = 0;
+    /// Elements where either side is NaN or infinite. They are left out of the last three figures.
+    std::uint64_t nonFinite = 0;
+    std::optional<Coordinates> firstMismatch;
+    std::optional<Coordinates> lastMismatch;
+    /// The first element with the largest error, within the tolerance or not. None if all are equal.
+    std::optional<Coordinates> worst;
+    double maxError = 0;
+    double rmsError = 0;
+    double evm = 0;   ///< norm(a - b) / norm(b)
+    double snrDb = 0; ///< -20 log10(evm): infinite if there is no error.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(count, mismatches, nonFinite, firstMismatch, lastMismatch, worst, maxError, rmsError, evm,
+                snrDb);
+    }
+};
+
+/// One way in which an object differs from its reference.
+struct Finding {
+    enum class Aspect : std::uint8_t { Presence, Kind, Link, Type, Shape, Attribute, Values };
+
+    /// From the two objects that were compared, down to a struct's field; empty for themselves.
+    std::string path;
+    Aspect aspect = Aspect::Values;
+    std::string detail;
+    std::uint64_t mismatches = 1;
+    std::optional<Coordinates> at{}; ///< The worst element, or the first of those that are no numbers.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(path, aspect, detail, mismatches, at);
+    }
+};
+
+[[nodiscard]] std::string_view aspectName(Finding::Aspect aspect);
+
+/// How a dataset, a group or a file differs from its reference.
+struct ComparisonReport {
+    static constexpr std::size_t kMostFindings = 1000;
+
+    /// Elements that differ, and one for each difference of another kind: 0 means equal.
+    std::uint64_t mismatches = 0;
+    std::uint64_t objects = 0; ///< Pairs compared.
+    /// For two arrays of numbers with the same shape.
+    std::optional<Differences> values;
+    std::string worstValue; ///< The element at `values->worst`, and its reference.
+    std::string worstReference;
+    /// For anything else. Past kMostFindings they are only counted.
+    std::vector<Finding> findings;
+    std::uint64_t unlistedFindings = 0;
+
+    void add(Finding finding);
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(mismatches, objects, values, worstValue, worstReference, findings, unlistedFindings);
+    }
+};
+
+} // namespace h5prism

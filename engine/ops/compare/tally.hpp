@@ -1,0 +1,127 @@
+#pragma once
+
+// The rule by which two elements compare, and a tally that can be gathered in parts and merged.
+
+#include "engine/core/comparison.hpp"
+#include "engine/core/dtype.hpp"
+#include "engine/ops/runs.hpp"
+
+#include <cmath>
+#include <cstdint>
+
+namespace h5prism::ops::compare {
+
+/// The squares of magnitudes between these two can be summed in a double.
+inline constexpr double kSmall = 0x1p-460;
+inline constexpr double kLarge = 0x1p460;
+
+/// A sum of squares that neither overflows nor underflows: each of three ranges has its own scale.
+struct Energy {
+    static constexpr double kScale = 0x1p600;
+
+    double small = 0; ///< Times kScale squared.
+    double medium = 0;
+    double large = 0; ///< Over kScale squared.
+
+    H5PRISM_HOST_DEVICE void add(double value) {
+        const double size = ::fabs(value);
+        if (size > kLarge) large += (size / kScale) * (size / kScale);
+        else if (size < kSmall) small += (size * kScale) * (size * kScale);
+        else medium += size * size;
+    }
+    H5PRISM_HOST_DEVICE void merge(const Energy& other) {
+        small += other.small;
+        medium += other.medium;
+        large += other.large;
+    }
+    [[nodiscard]] long double total() const {
+        return static_cast<long double>(small) / kScale / kScale + medium +
+               static_cast<long double>(large) * kScale * kScale;
+    }
+};
+
+/// Any element exactly: its real part is `re + rest`.
+struct Element {
+    double re = 0;
+    double im = 0;
+    double rest = 0; ///< The low bits of an integer that is too long for a double.
+
+    template <class T>
+    H5PRISM_HOST_DEVICE static Element of(T value) {
+        if constexpr (kIsComplex<T>) {
+            return {value.re, value.im};
+        } else if constexpr (std::is_integral_v<T>) {
+            const T low = ::fabs(static_cast<double>(value)) < 0x1p53 ? 0 : value & 0x7ff;
+            return {static_cast<double>(value - low), 0, static_cast<double>(static_cast<int>(low))};
+        } else {
+            return {value};
+        }
+    }
+
+    [[nodiscard]] H5PRISM_HOST_DEVICE bool isFinite() const { return re - re == im - im; }
+    [[nodiscard]] H5PRISM_HOST_DEVICE bool isNan() const { return re != re || im != im; }
+    H5PRISM_HOST_DEVICE Complex<double> operator-(const Element& other) const {
+        return {(re - other.re) + (rest - other.rest), im - other.im};
+    }
+};
+
+/// Of finite parts. Quicker than hypot wherever squaring is safe.
+H5PRISM_HOST_DEVICE inline double lengthOf(Complex<double> z) {
+    if (z.im == 0) return ::fabs(z.re);
+    const double squared = z.re * z.re + z.im * z.im;
+    return squared > kSmall * kSmall && squared < kLarge * kLarge ? ::sqrt(squared) : magnitude(z);
+}
+
+/// Positions are row-major indices.
+struct Tally {
+    std::uint64_t mismatches = 0;
+    std::uint64_t nonFinite = 0;
+    std::uint64_t firstMismatch = kNowhere;
+    std::uint64_t lastMismatch = 0; ///< Means nothing without mismatches.
+    std::uint64_t worstAt = kNowhere;
+    double maxError = 0;
+    Energy error;
+    Energy reference;
+
+    /// Elements must come in the order of their positions.
+    H5PRISM_HOST_DEVICE void add(const Element& a, const Element& b, std::uint64_t at, Tolerance tolerance) {
+        double size = HUGE_VAL;
+        double allowed = 0;
+        if (a.isFinite() && b.isFinite()) {
+            const Complex<double> difference = a - b;
+            const Complex<double> expected = b - Element{};
+            size = lengthOf(difference);
+            allowed = tolerance.absolute;
+            if (tolerance.relative != 0) allowed += tolerance.relative * lengthOf(expected);
+            error.add(size);
+            reference.add(expected.re);
+            if (expected.im != 0) reference.add(expected.im);
+        } else {
+            ++nonFinite;
+            if ((a.isNan() && b.isNan()) || (a.re == b.re && a.im == b.im)) return;
+        }
+        if (size > maxError) {
+            maxError = size;
+            worstAt = at;
+        }
+        if (size > allowed) {
+            if (mismatches++ == 0) firstMismatch = at;
+            lastMismatch = at;
+        }
+    }
+
+    H5PRISM_HOST_DEVICE void merge(const Tally& other) {
+        mismatches += other.mismatches;
+        nonFinite += other.nonFinite;
+        if (other.firstMismatch < firstMismatch) firstMismatch = other.firstMismatch;
+        if (other.lastMismatch > lastMismatch) lastMismatch = other.lastMismatch;
+        if (other.maxError > maxError || (other.maxError == maxError && other.worstAt < worstAt)) {
+            maxError = other.maxError;
+            worstAt = other.worstAt;
+        }
+        error.merge(other.error);
+        reference.merge(other.reference);
+    }
+};
+
+} // namespace h5prism::ops::compare

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/core/parallel.hpp"
+#include "engine/device/copy.hpp"
+#include "engine/ops/plan.hpp"
+
+namespace h5prism::ops {
+
+/// Runs operations whose result is one small record, such as Summarization and Comparison, and
+/// waits for it. It keeps its stream and workspace between them; give each thread its own.
+class Measurer {
+public:
+    /// The context must outlive it.
+    explicit Measurer(const Context& context) : context_(context), stream_(context.device()) {}
+
+    /// One for each thread of a parallel loop on the CPU; a single one on a GPU.
+    [[nodiscard]] static std::vector<Measurer> forEachWorker(const Context& context) {
+        std::vector<Measurer> measurers;
+        const unsigned count = context.device().isGpu() ? 1 : availableThreads();
+        while (measurers.size() < count) measurers.emplace_back(context);
+        return measurers;
+    }
+
+    /// Sets `operands.result` itself.
+    template <class Operation>
+    [[nodiscard]] typename Operation::Result run(const Operation& operation,
+                                                 typename Operation::Operands operands) {
+        typename Operation::Result result;
+        const Device device = context_.device();
+        const auto plan = context_.plan(operation);
+        const std::uint64_t resultBytes = roundUp(sizeof result, 256);
+        if (memory_.size() < resultBytes + plan->workspaceBytes()) {
+            memory_ = {};
+            memory_ = device::Memory(device, resultBytes + plan->workspaceBytes());
+        }
+        operands.result = reinterpret_cast<typename Operation::Result*>(memory_.data());
+        plan->execute(operands, {memory_.data() + resultBytes, plan->workspaceBytes()}, stream_);
+        device::copyBytes(&result, Device::cpu(), memory_.data(), device, sizeof result, stream_);
+        stream_.synchronize();
+        return result;
+    }
+
+private:
+    const Context& context_;
+    device::Stream stream_;
+    device::Memory memory_;
+};
+
+} // namespace h5prism::ops

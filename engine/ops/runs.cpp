@@ -1,0 +1,56 @@
+#include "engine/ops/runs.hpp"
+
+#include "engine/device/stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace h5prism::ops {
+namespace {
+
+constexpr std::uint64_t kGpuScratchElements = 1U << 23;
+
+} // namespace
+
+std::uint64_t indexInWhole(std::uint64_t index, const Box& box, const Extents& extents) {
+    if (index == kNowhere) return index;
+    std::uint64_t whole = 0;
+    std::uint64_t stride = 1;
+    for (std::size_t axis = extents.size(); axis-- > 0;) {
+        whole += (box.origin[axis] + index % box.extents[axis]) * stride;
+        index /= box.extents[axis];
+        stride *= extents[axis];
+    }
+    return whole;
+}
+
+Tiling cutIntoRuns(const Extents& extents, Device device, bool needsScratch) {
+    if (!device.isGpu()) return tileInRows(extents, 1U << 15);
+    // The upper limit lets a kernel count in 32 bits.
+    return tileInRows(extents, needsScratch ? kGpuScratchElements : 1U << 31);
+}
+
+std::uint64_t elementsWithin(std::uint64_t memory, std::uint64_t itemBytes, std::uint64_t scratchBytes) {
+    const std::uint64_t inOneRun = std::max<std::uint64_t>(memory / (itemBytes + scratchBytes), 1);
+    return inOneRun <= kGpuScratchElements ? inOneRun
+                                           : (memory - kGpuScratchElements * scratchBytes) / itemBytes;
+}
+
+RunReader::RunReader(TensorDescriptor layout, DType dtype, ConversionOptions options)
+    : layout_(std::move(layout)), dtype_(dtype), options_(options) {}
+
+std::uint64_t RunReader::scratchBytes(const Tiling& runs) const {
+    return needsScratch() ? roundUp(elementCount(runs.tileExtents()) * byteSize(dtype_), 256) : 0;
+}
+
+const void* RunReader::read(const void* data, const Box& run, void* scratch, device::Stream& stream) const {
+    const ConstTensor part = ConstTensor{layout_, data, stream.device()}.sliced(run);
+    if (!needsScratch()) return part.data;
+    convert({TensorDescriptor::rowMajor(dtype_, run.extents), scratch, stream.device()}, part, stream,
+            options_);
+    return scratch;
+}
+
+bool fitsFloat32(DType dtype) { return byteSize(partType(dtype)) <= 2 || partType(dtype) == DType::Float32; }
+
+} // namespace h5prism::ops

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/core/statistics.hpp"
+#include "engine/ops/runs.hpp"
+#include "engine/ops/stats/summary.hpp"
+
+namespace h5prism::ops {
+
+/// Gathers the statistics of a tensor of any type and strides.
+class Summarization {
+public:
+    /// Positions in it are row-major indices. Those of several tensors can be merged.
+    using Result = stats::Summary;
+
+    /// On the plan's device.
+    struct Operands {
+        const void* values = nullptr;
+        Result* result = nullptr;
+    };
+
+    /// `part` is taken of complex elements, and means nothing for others.
+    explicit Summarization(TensorDescriptor values, ComplexPart part = ComplexPart::Abs,
+                           std::string tag = {});
+
+    [[nodiscard]] std::string key() const;
+    [[nodiscard]] double flops() const { return 4.0 * static_cast<double>(values_.size()); }
+    [[nodiscard]] std::uint64_t movedBytes() const { return values_.size() * byteSize(values_.dtype()); }
+    [[nodiscard]] std::vector<Algorithm<Operands>> algorithms(const Context& context) const;
+
+private:
+    TensorDescriptor values_;
+    ComplexPart part_;
+    std::string tag_;
+};
+
+/// Makes the positions in the summary of `box` count within an array of `extents`.
+void placeWithin(stats::Summary& summary, const Box& box, const Extents& extents);
+
+/// What the summary of an array of this type and shape says.
+[[nodiscard]] Statistics toStatistics(const stats::Summary& summary, DType dtype, const Extents& extents);
+
+/// Plans, executes and waits, on the tensor's device.
+[[nodiscard]] Statistics statistics(const ConstTensor& values, ComplexPart part = ComplexPart::Abs);
+
+} // namespace h5prism::ops
