@@ -1,0 +1,77 @@
+#pragma once
+
+#include "engine/core/comparison.hpp"
+#include "engine/core/complex_part.hpp"
+#include "engine/core/job.hpp"
+#include "engine/core/statistics.hpp"
+#include "engine/protocol/computed.hpp"
+
+#include <string_view>
+
+namespace h5prism::protocol {
+
+struct StatsReply {
+    Statistics statistics;
+    Computed computed;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(statistics, computed);
+    }
+};
+
+struct StatsRequest {
+    static constexpr std::string_view kName = "stats";
+    using Reply = StatsReply;
+
+    Source source;
+    ComplexPart part = ComplexPart::Abs; ///< Taken of complex values.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(source, part);
+    }
+};
+
+struct CompareReply {
+    ComparisonReport report;
+    Computed computed; ///< Its one result, if there is one, is the difference.
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(report, computed);
+    }
+};
+
+struct CompareRequest {
+    static constexpr std::string_view kName = "compare";
+    using Reply = CompareReply;
+
+    Source a;
+    Source b; ///< The reference.
+    Tolerance tolerance;
+    std::optional<Destination> difference;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(a, b, tolerance, difference);
+    }
+};
+
+/// Where an operation that reads each of these arrays once would run.
+struct PlacementRequest {
+    static constexpr std::string_view kName = "placement";
+    using Reply = Device;
+
+    std::vector<Source> sources;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(sources);
+    }
+};
+
+[[nodiscard]] std::string commandLine(const StatsRequest& request, const Settings& settings);
+[[nodiscard]] std::string commandLine(const CompareRequest& request, const Settings& settings);
+
+} // namespace h5prism::protocol
