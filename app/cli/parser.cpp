@@ -231,9 +231,11 @@ std::function<Exit(Session&)> Commands::parse(const std::vector<std::string>& wo
     } catch (const CLI::CallForVersion& version) {
         return printing(std::string(version.what()) + "\n");
     } catch (const CLI::ParseError& error) {
+        std::string message = error.what();
+        if (message.starts_with(program.get_name() + ": ")) message.erase(0, program.get_name().size() + 2);
         const auto chosen = program.get_subcommands();
         const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-        throw Error(Status::InvalidArgument, error.what() + ("; see 'h5prism-cli " + command + "--help'"));
+        throw Error(Status::InvalidArgument, message + ("; see 'h5prism-cli " + command + "--help'"));
     }
     for (const Command::State& command : state_->commands) {
         if (command.app.parsed()) return command.run;

@@ -16,6 +16,8 @@ using protocol::FrameKind;
 
 constexpr std::chrono::milliseconds kCancelGrace{100};
 constexpr int kTickMilliseconds = 20;
+/// A request that was answered for may still be running, and hang.
+constexpr int kIdleTickMilliseconds = 250;
 
 const Error kCancelled(Status::Cancelled, "Cancelled");
 
@@ -34,7 +36,10 @@ void Supervisor::submit(Frame frame) {
     switch (frame.kind) {
     case FrameKind::Request: accept({std::move(frame)}); break;
     case FrameKind::Cancel: cancel(frame.id); break;
-    case FrameKind::Restart: replaceWorker({Status::Ok, "The engine was restarted on request"}); break;
+    case FrameKind::Restart:
+        watchdog_.forgetDamage();
+        replaceWorker({Status::Ok, "The engine was restarted on request"});
+        break;
     default: throw Error(Status::InvalidArgument, "The engine was sent a message that only it may send");
     }
 }
@@ -61,13 +66,9 @@ void Supervisor::cancel(std::uint64_t id) {
 int Supervisor::wait(std::initializer_list<int> descriptors) {
     std::vector<pollfd> watched{worker_ ? worker_->interest() : pollfd{-1, 0, 0}};
     for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
-    poll(watched.data(), watched.size(), idle() ? -1 : kTickMilliseconds);
+    poll(watched.data(), watched.size(), idle() ? kIdleTickMilliseconds : kTickMilliseconds);
 
-    if (worker_) {
-        if (std::optional<Frame> frame = worker_->exchange(watched.front().revents))
-            receive(std::move(*frame));
-        else if (worker_->ended()) mournWorker();
-    }
+    if (worker_) watchWorker(watched.front().revents);
     expireCancelled();
     for (const pollfd& other : std::span(watched).subspan(1)) {
         if (other.revents != 0) return other.fd;
@@ -106,20 +107,31 @@ void Supervisor::expireCancelled() {
     }
 }
 
-void Supervisor::mournWorker() { replaceWorker({Status::EngineStopped, describeExit(worker_->stop())}); }
+void Supervisor::watchWorker(short events) {
+    if (watchdog_.hangs(worker_->pid())) {
+        worker_->stop();
+        replaceWorker(watchdog_.blame("hung"));
+    } else if (std::optional<Frame> frame = worker_->exchange(events)) {
+        receive(std::move(*frame));
+    } else if (worker_->ended()) {
+        const int status = worker_->stop();
+        replaceWorker(Watchdog::crashed(status) ? watchdog_.blame("crashed")
+                                                : Error(Status::EngineStopped, describeExit(status)));
+    }
+}
 
 void Supervisor::replaceWorker(const Error& reason) {
     worker_.reset();
     deliver_({FrameKind::Restarted, 0, encode(protocol::Failure::of(reason))});
 
-    // Where the cause is known, all else is innocent. Otherwise a job, which may have taken all the
-    // memory, is not run again, and a view only once.
-    const bool explained = reason.status() == Status::GpuError;
-    const bool accident = reason.status() == Status::EngineStopped;
+    // Where the cause is known, everything runs again, and whatever comes to a damaged object then fails
+    // by itself. Otherwise a job, which may have taken all the memory, does not.
+    const bool explained = reason.status() == Status::Damaged || reason.status() == Status::GpuError;
+    const bool accident = reason.status() == Status::EngineStopped || reason.status() == Status::GpuError;
     for (auto& [id, request] : std::exchange(pending_, {})) {
         if (request.deadline) {
             fail(id, kCancelled);
-        } else if (!explained && (request.isJob || (accident && request.lostOnce))) {
+        } else if ((request.isJob && !explained) || (accident && request.lostOnce)) {
             fail(id, {Status::EngineStopped, reason.what()});
         } else {
             request.lostOnce |= accident;
@@ -128,6 +140,8 @@ void Supervisor::replaceWorker(const Error& reason) {
     }
 }
 
-WorkerProcess& Supervisor::worker() { return worker_ ? *worker_ : worker_.emplace(router_, options_); }
+WorkerProcess& Supervisor::worker() {
+    return worker_ ? *worker_ : worker_.emplace(router_, options_, watchdog_);
+}
 
 } // namespace h5prism::service

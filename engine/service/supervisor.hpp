@@ -41,7 +41,7 @@ private:
     void receive(protocol::Frame frame);
     void fail(std::uint64_t id, const Error& error);
     void expireCancelled();
-    void mournWorker();
+    void watchWorker(short events);
     void replaceWorker(const Error& reason);
     WorkerProcess& worker();
 
@@ -49,6 +49,7 @@ private:
     WorkerOptions options_;
     std::function<void(protocol::Frame)> deliver_;
     std::map<std::uint64_t, Pending> pending_;
+    Watchdog watchdog_;
     std::optional<WorkerProcess> worker_; ///< Started when a request needs it.
 };
 

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/service/channel.hpp"
+#include "engine/service/watchdog.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -76,6 +77,7 @@ private:
     void drain(Lane& lane) {
         // On Linux this is the thread's own priority, and the threads that it starts inherit it.
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + lane.niceness);
+        Watchdog::prepareThread();
         std::unique_lock lock(tasksMutex_);
         while (!lane.waiting.empty()) {
             const Task task = std::move(lane.waiting.front());

@@ -2,7 +2,6 @@
 
 #include "engine/core/error.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -39,13 +38,14 @@ void prepareChild(pid_t parent) {
 
 } // namespace
 
-WorkerProcess::WorkerProcess(const Router& router, const WorkerOptions& options)
+WorkerProcess::WorkerProcess(const Router& router, const WorkerOptions& options, const Watchdog& watchdog)
     : sockets_(makeSockets()), input_(sockets_[0]) {
     const pid_t parent = getpid();
     pid_ = fork();
     if (pid_ == 0) {
         close(sockets_[0]);
         prepareChild(parent);
+        watchdog.attach();
         runWorker(sockets_[1], router, options);
     }
     close(sockets_[1]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/service/channel.hpp"
+#include "engine/service/watchdog.hpp"
 #include "engine/service/worker.hpp"
 
 #include <poll.h>
@@ -15,7 +16,7 @@ namespace h5prism::service {
 class WorkerProcess {
 public:
     /// The caller must have no other threads. Throws EngineStopped.
-    WorkerProcess(const Router& router, const WorkerOptions& options);
+    WorkerProcess(const Router& router, const WorkerOptions& options, const Watchdog& watchdog);
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;
     ~WorkerProcess();
