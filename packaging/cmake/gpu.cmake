@@ -33,11 +33,43 @@ if(H5PRISM_GPU STREQUAL CUDA)
     # The static runtime loads the driver only when asked, so programs start without one.
     target_link_libraries(h5prism_gpu_runtime INTERFACE CUDA::cudart_static)
     target_compile_definitions(h5prism_gpu_runtime INTERFACE H5PRISM_CUDA)
+elseif(H5PRISM_GPU STREQUAL HIP)
+    set(H5PRISM_HIP_ARCHITECTURES gfx90a CACHE STRING "AMD GPU architectures")
+    find_program(H5PRISM_HIPCC hipcc HINTS /opt/rocm/bin REQUIRED)
+    find_path(H5PRISM_HIP_HEADERS hip/hip_runtime.h HINTS /opt/rocm/include REQUIRED)
+    find_library(H5PRISM_HIP_RUNTIME amdhip64 HINTS /opt/rocm/lib REQUIRED)
+    target_include_directories(h5prism_gpu_runtime SYSTEM INTERFACE ${H5PRISM_HIP_HEADERS})
+    target_link_libraries(h5prism_gpu_runtime INTERFACE ${H5PRISM_HIP_RUNTIME})
+    target_compile_definitions(h5prism_gpu_runtime INTERFACE H5PRISM_HIP __HIP_PLATFORM_AMD__)
 elseif(NOT H5PRISM_GPU STREQUAL NONE)
     message(FATAL_ERROR "H5PRISM_GPU is '${H5PRISM_GPU}'; use AUTO, CUDA, HIP or NONE")
 else()
     message(NOTICE "This build has no GPU support: everything runs on the CPU.")
 endif()
+
+# Replaces each *.cu in the list by the object that hipcc makes of it. CMake's own HIP language does
+# not find the runtime where Debian puts it.
+function(h5prism_compile_with_hipcc list)
+    set(kernels ${${list}})
+    list(FILTER kernels INCLUDE REGEX "\\.cu$")
+    list(FILTER ${list} EXCLUDE REGEX "\\.cu$")
+    list(TRANSFORM H5PRISM_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE architectures)
+    foreach(kernel ${kernels})
+        file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${kernel})
+        string(MAKE_C_IDENTIFIER ${name} stem)
+        set(object ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
+        add_custom_command(OUTPUT ${object}
+            COMMAND ${H5PRISM_HIPCC} ${architectures} -std=c++20 -O2 -fPIC -DH5PRISM_HIP
+                -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CMAKE_COMPILE_WARNING_AS_ERROR}>:-Werror>
+                -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d -c ${kernel} -o ${object}
+            DEPENDS ${kernel}
+            DEPFILE ${object}.d
+            COMMENT "Building HIP object ${name}"
+            COMMAND_EXPAND_LISTS VERBATIM)
+        list(APPEND ${list} ${object})
+    endforeach()
+    set(${list} ${${list}} PARENT_SCOPE)
+endfunction()
 
 function(h5prism_filter_gpu_sources list)
     if(H5PRISM_GPU STREQUAL NONE)
@@ -47,6 +79,9 @@ function(h5prism_filter_gpu_sources list)
         list(APPEND ${list} ${stand_ins})
     else()
         list(FILTER ${list} EXCLUDE REGEX "_no_gpu\\.cpp$")
+    endif()
+    if(H5PRISM_GPU STREQUAL HIP)
+        h5prism_compile_with_hipcc(${list})
     endif()
     set(${list} ${${list}} PARENT_SCOPE)
 endfunction()
