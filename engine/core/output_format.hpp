@@ -1,0 +1,19 @@
+#pragma once
+
+// The user's choices of how a dataset is stored.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace h5prism {
+
+/// Each but None follows a shuffle. All are lossless.
+enum class Compression : std::uint8_t { None, Gzip, Zstd, Lz4 };
+inline constexpr std::array<std::string_view, 4> kCompressionNames{"none", "gzip", "zstd", "lz4"};
+
+/// A compound of r and i, of re and im, or of real and imag; or HDF5 2's own class.
+enum class ComplexStyle : std::uint8_t { H5py, Cuphy, Matlab, Native };
+inline constexpr std::array<std::string_view, 4> kComplexStyleNames{"h5py", "cuphy", "matlab", "native"};
+
+} // namespace h5prism

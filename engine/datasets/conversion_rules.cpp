@@ -1,0 +1,20 @@
+#include "engine/datasets/conversion_rules.hpp"
+
+#include "engine/core/error.hpp"
+
+#include <fmt/format.h>
+
+namespace h5prism::datasets {
+
+void ConversionRules::requireAllowed(const LossReport& loss, const std::string& name, const Extents& extents,
+                                     DType target) const {
+    if (saturate || loss.clamped == 0) return;
+    const bool one = loss.clamped == 1;
+    throw Error(Status::ValueOutOfRange,
+                fmt::format("{} {} of {} {} not fit {}, {}at {}; --saturate clamps {}", loss.clamped,
+                            one ? "value" : "values", name, one ? "does" : "do", dtypeName(target),
+                            one ? "" : "the first ", formatCoordinates(unravel(loss.firstClamped, extents)),
+                            one ? "it" : "them"));
+}
+
+} // namespace h5prism::datasets

@@ -1,0 +1,191 @@
+#include "engine/hdf5/write/dataset_writer.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/strided_copy.hpp"
+#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/write/chunk_encoder.hpp"
+#include "engine/hdf5/write/disk.hpp"
+#include "engine/hdf5/write/new_types.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+namespace h5prism::hdf5 {
+namespace {
+
+Handle creationProperties(const DatasetLayout& layout) {
+    Handle properties = ownCreated(H5Pcreate(H5P_DATASET_CREATE));
+    const hid_t id = properties.get();
+    checkCreation(H5Pset_obj_track_times(id, false)); // The same job gives the same values at any time.
+    if (layout.chunk.empty()) {
+        // Every element will be written, so the space can be taken at once and left as it is.
+        if (elementCount(layout.extents) != 0) checkCreation(H5Pset_alloc_time(id, H5D_ALLOC_TIME_EARLY));
+        checkCreation(H5Pset_fill_time(id, H5D_FILL_TIME_NEVER));
+        return properties;
+    }
+    checkCreation(H5Pset_chunk(id, static_cast<int>(layout.chunk.size()), toSizes(layout.chunk).data()));
+    for (const FilterStep& step : pipelineFor(layout.compression)) {
+        checkCreation(
+            H5Pset_filter(id, step.id, H5Z_FLAG_OPTIONAL, step.parameters.size(), step.parameters.data()));
+    }
+    return properties;
+}
+
+/// `values` itself if it is a whole row-major array of `extents`; otherwise a copy, padded with zeros.
+const std::byte* laidOutAs(const Extents& extents, const ConstTensor& values, HostBytes& scratch) {
+    const bool whole = values.extents() == extents;
+    if (whole && values.descriptor.isDense()) return static_cast<const std::byte*>(values.data);
+    const auto layout = TensorDescriptor::rowMajor(values.dtype(), extents);
+    std::byte* copy = scratch.reserve(layout.spanBytes());
+    if (!whole) std::memset(copy, 0, layout.spanBytes());
+    copyOnHost(Tensor{layout, copy}.sliced(wholeBox(values.extents())), values);
+    return copy;
+}
+
+} // namespace
+
+struct DatasetWriter::Scratch {
+    ChunkEncoder encoder;
+    HostBytes gathered{};
+};
+
+DatasetWriter::DatasetWriter(std::int64_t location, const std::string& path, const DatasetLayout& layout,
+                             const Disk* disk)
+    : layout_(layout.settled()),
+      disk_(disk),
+      file_(disk != nullptr ? disk->replacement.path() : File::containing(location)->path()),
+      path_(path) {
+    const Gate gate(file_, path_);
+    memoryType_ = makeType(layout_.storedType(), layout_.complex);
+    dataset_ = ownCreated(H5Dcreate2(location, path.c_str(), memoryType_.get(),
+                                     makeSpace(layout_.extents, layout_.unlimited).get(),
+                                     makingGroups().get(), creationProperties(layout_).get(), H5P_DEFAULT));
+    if (disk_ == nullptr || !layout_.chunk.empty() || elementCount(layout_.extents) == 0) return;
+    address_ = H5Dget_offset(dataset_.get());
+    if (address_ == HADDR_UNDEF) fail(Status::ObjectCreationFailed, "allocate");
+}
+
+DatasetWriter::DatasetWriter(std::int64_t dataset) {
+    const Located located = locate(dataset);
+    const TypeNode& type = *located.type;
+    file_ = located.dataset.file->path();
+    path_ = located.dataset.path;
+    // libhdf5 may reorder bytes and members, but must not round.
+    if (!type.dtype || !type.exact) {
+        throw Error(Status::UnsupportedDatatype, fmt::format("Cannot write a tensor to {}, which holds {}",
+                                                             located.name(), typeName(type)));
+    }
+    layout_ = {.dtype = *type.dtype,
+               .extents = located.space.extents,
+               .complex = layoutLike(located, *type.dtype).complex};
+    if (type.kind == TypeClass::Complex) layout_.complex = ComplexSpelling::of(ComplexStyle::Native);
+    const Gate gate(file_, path_);
+    dataset_ = Handle::share(dataset);
+    memoryType_ = type.kind == TypeClass::Enum || type.kind == TypeClass::Bitfield
+                      ? own(H5Tget_native_type(own(H5Dget_type(dataset)).get(), H5T_DIR_DEFAULT))
+                      : makeType(layout_.dtype, layout_.complex);
+}
+
+DatasetWriter::~DatasetWriter() = default;
+
+Tiling DatasetWriter::grain() const {
+    return {layout_.extents, layout_.chunk.empty() ? Extents(layout_.extents.size(), 1) : layout_.chunk};
+}
+
+std::uint64_t DatasetWriter::bytesPerThread() const {
+    if (layout_.chunk.empty()) return 0;
+    // A chunk as gathered, as shuffled and as compressed.
+    return (layout_.compression == Compression::None ? 1 : 3) * elementCount(layout_.chunk) *
+           byteSize(layout_.dtype);
+}
+
+std::uint64_t DatasetWriter::storedBytes() const {
+    const Gate gate(file_, path_);
+    return H5Dget_storage_size(dataset_.get());
+}
+
+void DatasetWriter::requireFitting(const Box& box, const ConstTensor& values) const {
+    if (values.dtype() != layout_.storedType() || values.device.isGpu() ||
+        box.extents.size() != layout_.extents.size() || box.origin.size() != box.extents.size()) {
+        throw Error(Status::TensorMismatch,
+                    fmt::format("{}::{} takes host tensors of type {} and rank {}", file_, path_,
+                                dtypeName(layout_.storedType()), layout_.extents.size()));
+    }
+    checkSelection(selectBox(box), layout_.extents);
+    for (std::size_t axis = 0; axis < layout_.chunk.size(); ++axis) {
+        const std::uint64_t end = box.origin[axis] + box.extents[axis];
+        if (box.origin[axis] % layout_.chunk[axis] == 0 &&
+            (end % layout_.chunk[axis] == 0 || end == layout_.extents[axis]))
+            continue;
+        throw Error(Status::BadCoordinates, fmt::format("The box at {} cuts through chunks of {}::{}",
+                                                        formatCoordinates(box.origin), file_, path_));
+    }
+}
+
+void DatasetWriter::write(const Coordinates& origin, const ConstTensor& values) {
+    const Box box{origin, values.extents()};
+    requireFitting(box, values);
+    if (values.descriptor.size() == 0) return;
+
+    std::list<Scratch> mine;
+    {
+        const std::scoped_lock lock(idleMutex_);
+        if (idle_.empty()) idle_.push_back({{layout_.compression, byteSize(layout_.dtype)}});
+        mine.splice(mine.end(), idle_, idle_.begin());
+    }
+    if (!layout_.chunk.empty()) writeChunks(box, values, mine.front());
+    else if (disk_ != nullptr) writeRuns(box, laidOutAs(box.extents, values, mine.front().gathered));
+    else writeSlab(box, laidOutAs(box.extents, values, mine.front().gathered));
+    const std::scoped_lock lock(idleMutex_);
+    idle_.splice(idle_.begin(), mine);
+}
+
+void DatasetWriter::writeChunks(const Box& box, const ConstTensor& values, Scratch& scratch) const {
+    const std::size_t chunkBytes = elementCount(layout_.chunk) * byteSize(layout_.dtype);
+    const Tiling chunks(box.extents, layout_.chunk);
+    for (std::uint64_t index = 0; index < chunks.size(); ++index) {
+        const Box chunk = chunks[index];
+        const auto stored = scratch.encoder.encode(
+            {laidOutAs(layout_.chunk, values.sliced(chunk), scratch.gathered), chunkBytes});
+        const Gate gate(file_, path_);
+        const herr_t result =
+            H5Dwrite_chunk(dataset_.get(), H5P_DEFAULT, 0, toSizes(placeWithin(box, chunk).origin).data(),
+                           stored.size(), stored.data());
+        if (disk_ != nullptr) disk_->throwIfFailed();
+        checkWrite(result);
+    }
+}
+
+void DatasetWriter::writeRuns(const Box& box, const std::byte* values) const {
+    const Strides strides = rowMajorStrides(layout_.extents);
+    const std::size_t elementBytes = byteSize(layout_.dtype);
+    Extents runs = box.extents;
+    std::size_t runBytes = elementBytes;
+    for (std::size_t axis = runs.size(); axis-- > 0;) {
+        runBytes *= std::exchange(runs[axis], 1);
+        if (box.extents[axis] != layout_.extents[axis]) break;
+    }
+    Coordinates at(runs.size());
+    do {
+        std::uint64_t element = 0;
+        for (std::size_t axis = 0; axis < at.size(); ++axis)
+            element += (box.origin[axis] + at[axis]) * strides[axis];
+        disk_->replacement.writeAt(address_ + element * elementBytes, {values, runBytes});
+        values += runBytes;
+    } while (advance(at, runs));
+}
+
+void DatasetWriter::writeSlab(const Box& box, const std::byte* values) const {
+    const Gate gate(file_, path_);
+    const Handle inFile = own(H5Dget_space(dataset_.get()), Status::DataspaceError, "write");
+    if (!box.extents.empty()) {
+        checkWrite(H5Sselect_hyperslab(inFile.get(), H5S_SELECT_SET, toSizes(box.origin).data(), nullptr,
+                                       toSizes(box.extents).data(), nullptr));
+    }
+    checkWrite(H5Dwrite(dataset_.get(), memoryType_.get(), makeSpace(box.extents).get(), inFile.get(),
+                        H5P_DEFAULT, values));
+}
+
+} // namespace h5prism::hdf5

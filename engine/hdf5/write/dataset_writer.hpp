@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/core/tensor.hpp"
+#include "engine/core/tiling.hpp"
+#include "engine/hdf5/gate.hpp"
+#include "engine/hdf5/write/dataset_layout.hpp"
+
+#include <list>
+#include <mutex>
+
+namespace h5prism::hdf5 {
+
+struct Disk;
+
+/// Fills a dataset box by box, from any number of threads. They compress their own chunks, and in a
+/// Writer's file they write contiguous data without libhdf5.
+class DatasetWriter {
+public:
+    /// Creates a dataset in a file or group: a Writer's, if there is a `disk`, or else a caller's.
+    DatasetWriter(std::int64_t location, const std::string& path, const DatasetLayout& layout,
+                  const Disk* disk = nullptr);
+    /// For a caller's own dataset. Throws InvalidDataset or UnsupportedDatatype.
+    explicit DatasetWriter(std::int64_t dataset);
+    ~DatasetWriter();
+
+    [[nodiscard]] const DatasetLayout& layout() const { return layout_; }
+    /// The smallest boxes that can be written: the chunks, or else single elements.
+    [[nodiscard]] Tiling grain() const;
+    /// The memory that a thread needs here, besides its box.
+    [[nodiscard]] std::uint64_t bytesPerThread() const;
+    /// Of the data in the file.
+    [[nodiscard]] std::uint64_t storedBytes() const;
+
+    /// `values` is a host tensor of the layout's stored type, with any strides. Its box is made of
+    /// whole boxes of the grain. Throws TensorMismatch, BadCoordinates or WriteFailed.
+    void write(const Coordinates& origin, const ConstTensor& values);
+
+private:
+    struct Scratch;
+
+    void requireFitting(const Box& box, const ConstTensor& values) const;
+    void writeChunks(const Box& box, const ConstTensor& values, Scratch& scratch) const;
+    void writeRuns(const Box& box, const std::byte* values) const;
+    void writeSlab(const Box& box, const std::byte* values) const;
+
+    DatasetLayout layout_;
+    const Disk* disk_ = nullptr;
+    std::string file_;
+    std::string path_;
+    Handle dataset_;
+    Handle memoryType_;
+    std::uint64_t address_ = 0; ///< Of contiguous data on the disk.
+    std::mutex idleMutex_;
+    std::list<Scratch> idle_;
+};
+
+} // namespace h5prism::hdf5

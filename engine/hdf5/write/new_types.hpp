@@ -1,0 +1,26 @@
+#pragma once
+
+// Makes HDF5's datatypes, dataspaces and property lists for writing. Call these inside the gate.
+
+#include "engine/core/type_tree.hpp"
+#include "engine/hdf5/gate.hpp"
+#include "engine/hdf5/write/dataset_layout.hpp"
+
+namespace h5prism::hdf5 {
+
+/// In the host's byte order. Throws NotSupported for a native complex type that cannot be.
+[[nodiscard]] Handle makeType(DType dtype, const ComplexSpelling& spelling = {});
+/// Of a Compound, Array, Sequence, String or VariableString, or of anything else that has a dtype.
+[[nodiscard]] Handle makeType(const TypeNode& type, const ComplexSpelling& spelling);
+[[nodiscard]] Handle makeSpace(const Extents& extents, const std::vector<bool>& unlimited = {});
+/// Link creation properties that make the groups on the way.
+[[nodiscard]] Handle makingGroups();
+
+/// `check` and `own` for calls that create and that write.
+inline void checkCreation(std::int64_t result) { check(result, Status::ObjectCreationFailed, "create"); }
+[[nodiscard]] inline Handle ownCreated(std::int64_t id) {
+    return own(id, Status::ObjectCreationFailed, "create");
+}
+inline void checkWrite(std::int64_t result) { check(result, Status::WriteFailed, "write"); }
+
+} // namespace h5prism::hdf5

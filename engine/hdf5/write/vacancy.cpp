@@ -1,0 +1,90 @@
+#include "engine/hdf5/write/vacancy.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/values.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+namespace h5prism::hdf5 {
+namespace {
+
+std::vector<std::string> partsOf(const std::string& path) {
+    std::vector<std::string> parts;
+    std::istringstream stream(path);
+    for (std::string part; std::getline(stream, part, '/');) {
+        if (!part.empty() && part != ".") parts.push_back(part);
+    }
+    return parts;
+}
+
+std::uint64_t memberCount(const Object& group) {
+    const Gate gate = group.enter();
+    H5G_info_t info{};
+    check(H5Gget_info(group.id(), &info));
+    return info.nlinks;
+}
+
+/// The link that stands in the way of `path`; empty if none does.
+std::string findObstacle(const Object& root, const Destination& destination, const std::string& path) {
+    Object group = root;
+    std::string walked = "/";
+    for (const std::string& part : partsOf(path)) {
+        const std::optional<Link> link = findLink(group, part);
+        if (!link) return {};
+        walked = joinPath(walked, part);
+        // A link that is replaced is not followed, so it may dangle.
+        if (walked == path && link->kind != LinkKind::Hard) break;
+        const auto refuse = [&](Status status, const char* reason) {
+            return Error(status,
+                         fmt::format("Cannot write {}::{}: {} {}", destination.file, path, walked, reason));
+        };
+        const Object next = openPath(group, part);
+        if (link->kind == LinkKind::External || !next.file->version().isSameFile(root.file->version())) {
+            throw refuse(Status::NotAllowed, "is a link into another file");
+        }
+        if (next.kind != ObjectKind::Group) {
+            if (walked == path || walked == destination.path) break;
+            throw refuse(Status::WrongObjectKind, "is not a group");
+        }
+        if (walked == path && memberCount(next) != 0) {
+            throw refuse(Status::AlreadyExists, "already exists, and is a group whose members would be lost");
+        }
+        group = next;
+    }
+    return walked;
+}
+
+} // namespace
+
+std::string normalPath(const std::string& path) {
+    std::string normal = "/";
+    for (const std::string& part : partsOf(path)) normal = joinPath(normal, part);
+    return normal;
+}
+
+Vacancy findVacancy(const Destination& destination, const std::vector<std::string>& paths) {
+    const Object root = openRoot(File::open(destination.file));
+    if (root.file->isSwmr()) {
+        throw Error(Status::FileInUse, fmt::format("Cannot write '{}': it is marked as open by a SWMR writer",
+                                                   destination.file));
+    }
+    Vacancy vacancy;
+    for (const std::string& path : paths) {
+        const std::string obstacle = findObstacle(root, destination, path);
+        if (obstacle.empty()) continue;
+        if (!destination.replace) {
+            throw Error(Status::AlreadyExists, fmt::format("{}::{} already exists; --force replaces it",
+                                                           destination.file, obstacle));
+        }
+        vacancy.linksToRemove.insert(obstacle);
+    }
+    vacancy.emptiesFile = vacancy.linksToRemove.size() == 1 &&
+                          partsOf(*vacancy.linksToRemove.begin()).size() == 1 && memberCount(root) == 1 &&
+                          attributeNames(root).empty() && root.file->userBlock() == 0;
+    return vacancy;
+}
+
+} // namespace h5prism::hdf5
