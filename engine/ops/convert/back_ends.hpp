@@ -12,7 +12,7 @@ inline constexpr std::uint64_t kMaxPartialReports = 8192;
 /// Any layout, but slowly one that transposes. `partials` is needed only for a report.
 void convertOnGpu(const Layout& layout, const Conversion::Operands& operands, LossReport* partials,
                   device::Stream& stream);
-/// For a layout that copies.
+/// For a layout that copies, or changes only the precision. It reports nothing.
 void permuteOnGpu(Layout layout, const void* source, void* target, device::Stream& stream);
 
 } // namespace h5prism::ops::conversion

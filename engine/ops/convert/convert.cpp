@@ -37,13 +37,19 @@ void requireOperands(const Layout& layout, const Operands& operands, Device devi
     requireAligned(operands.target, layout.targetBytes);
 }
 
+/// Contractions feed their matrix products this way, so the permutation kernel knows these pairs.
+bool permutesInOnePass(const Layout& layout, const Operands& operands) {
+    return layout.changesPrecisionOnly() && layout.transposes() &&
+           (operands.report == nullptr || layout.recipe.to == DType::Float64);
+}
+
 /// Needs workspace only for a report.
 void runDirectly(const Layout& layout, const Operands& operands, Workspace workspace,
                  device::Stream& stream) {
     requireOperands(layout, operands, stream.device());
     if (!stream.device().isGpu()) {
         conversion::convertOnCpu(layout, operands);
-    } else if (layout.copies) {
+    } else if (layout.copies || permutesInOnePass(layout, operands)) {
         conversion::permuteOnGpu(layout, operands.source, operands.target, stream);
         if (operands.report == nullptr) return;
         Layout nothing{.extents = {0}, .source = {1}, .target = {1}, .recipe = layout.recipe};
@@ -67,7 +73,8 @@ Algorithm<Operands> stagedAlgorithm(const Layout& layout, std::uint64_t movedByt
     const std::uint64_t stageBytes = checkedProduct(size, layout.targetBytes);
     return {
         {"staged", kPartialsBytes + stageBytes, static_cast<double>(movedBytes + 2 * stageBytes) / kGpuRate},
-        [first, second](const Operands& operands, Workspace workspace, device::Stream& stream) {
+        [layout, first, second](const Operands& operands, Workspace workspace, device::Stream& stream) {
+            if (permutesInOnePass(layout, operands)) return runDirectly(layout, operands, workspace, stream);
             requireOperands(first, operands, stream.device());
             void* stage = static_cast<std::byte*>(workspace.data) + kPartialsBytes;
             runDirectly(first, {operands.source, stage, operands.report}, workspace, stream);
@@ -109,8 +116,9 @@ Conversion::Conversion(TensorDescriptor source, TensorDescriptor target, Convers
 }
 
 std::string Conversion::key() const {
-    return fmt::format("{} {} {} {} {}", source_.text(), target_.text(),
-                       options_.part ? complexPartName(*options_.part) : "whole", options_.bitsAsBytes, tag_);
+    return fmt::format("{} {} {} {} {} {}", source_.text(), target_.text(),
+                       options_.part ? complexPartName(*options_.part) : "whole", options_.bitsAsBytes,
+                       options_.overflowToInfinity, tag_);
 }
 
 std::uint64_t Conversion::movedBytes() const {
@@ -124,7 +132,8 @@ std::uint64_t Conversion::movedBytes() const {
 std::vector<Algorithm<Operands>> Conversion::algorithms(const Context& context) const {
     const Layout layout = conversion::makeLayout(*this);
     const bool convertsOnGpu = context.device().isGpu() && !layout.copies;
-    const bool scatters = convertsOnGpu && layout.transposes();
+    const bool scatters = convertsOnGpu && layout.transposes() &&
+                          !(layout.changesPrecisionOnly() && layout.recipe.to == DType::Float64);
     const double rate = !context.device().isGpu() ? kCpuRate : scatters ? kScatteredGpuRate : kGpuRate;
     std::vector<Algorithm<Operands>> offered;
     offered.push_back(

@@ -196,7 +196,7 @@ struct Batch {
                     raw[g] = {};
 #pragma unroll
                     for (int lane = 0; lane < kLanes<Wide>; ++lane) {
-                        const auto rounded = roundTo<To>(values[g][lane]);
+                        const auto rounded = roundTo<To>(values[g][lane], recipe.overflowToInfinity);
                         setLane(raw[g], lane, rounded.value);
                         errors[g][lane] = rounded.error;
                         if (rounded.clamped) clamped |= 1U << (g * kLanes<Wide> + lane);

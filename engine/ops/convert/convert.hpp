@@ -14,6 +14,8 @@ struct ConversionOptions {
     std::optional<ComplexPart> part{};
     /// The target is uint8 and gets bits, one to a byte, as files hold them.
     bool bitsAsBytes = false;
+    /// What is too large for float32 or complex64 becomes infinity, as in a cast. It still counts as clamped.
+    bool overflowToInfinity = false;
 };
 
 /// Copies a tensor into another of the same extents and any type and strides, so it also permutes

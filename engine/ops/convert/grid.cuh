@@ -46,6 +46,9 @@ struct Grid {
 /// Moves to and from memory in one access.
 template <class T, int Count>
 struct alignas(sizeof(T) * Count) Pack {
+    using Item = T;
+    static constexpr int kCount = Count;
+
     T items[Count];
 };
 

@@ -24,7 +24,8 @@ Recipe makeRecipe(DType from, DType to, const ConversionOptions& options) {
                   .fromComplex = isComplex(from),
                   .toComplex = isComplex(to),
                   .takesPart = options.part && (isComplex(from) || part != ComplexPart::Real),
-                  .part = part};
+                  .part = part,
+                  .overflowToInfinity = options.overflowToInfinity};
     recipe.wide = chooseWide(recipe);
     return recipe;
 }
@@ -62,6 +63,11 @@ struct Side {
 } // namespace
 
 bool Layout::transposes() const { return fastestFirst(source).front() != fastestFirst(target).front(); }
+
+bool Layout::changesPrecisionOnly() const {
+    return !recipe.rearranges() && ((recipe.from == DType::Float32 && recipe.to == DType::Float64) ||
+                                    (recipe.from == DType::Float64 && recipe.to == DType::Float32));
+}
 
 Layout makeLayout(const Conversion& conversion) {
     const TensorDescriptor& source = conversion.source();

@@ -20,6 +20,8 @@ struct Layout {
     bool copies = false;
 
     [[nodiscard]] bool transposes() const;
+    /// From float32 to float64 or back, real or complex.
+    [[nodiscard]] bool changesPrecisionOnly() const;
 };
 
 [[nodiscard]] Layout makeLayout(const Conversion& conversion);

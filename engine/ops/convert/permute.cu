@@ -16,8 +16,8 @@ constexpr std::size_t kWidestItem = 16;
 constexpr std::size_t kBankBytes = 4;
 
 /// Accesses that a thread makes to each side of a tile.
-template <class Item>
-constexpr int kSteps = sizeof(Item) == kWidestItem ? 4 : 8;
+template <class From, class To>
+constexpr int kSteps = sizeof(From) == kWidestItem || sizeof(To) == kWidestItem ? 4 : 8;
 
 /// The order in which a block goes through a tile on one side, fastest axis first.
 struct Walk {
@@ -39,6 +39,7 @@ struct Arguments {
     Walk write;
     int cutAxes[2]; ///< Of `tiles`.
     unsigned plane; ///< In shared memory, from one item of a pack that was read to the next.
+    bool overflowToInfinity;
 };
 
 /// One thread's accesses to one side of a tile.
@@ -87,20 +88,37 @@ struct Tile {
     }
 };
 
-/// Items narrower than a bank move `Count` at a time.
-template <class Item, int Count, class Word>
+template <class To, class From>
+__device__ __forceinline__ To recast(From from, bool overflowToInfinity) {
+    if constexpr (std::is_same_v<To, From>) {
+        return from;
+    } else {
+        To to;
+#pragma unroll
+        for (int part = 0; part < To::kCount; ++part) {
+            to.items[part] =
+                roundTo<typename To::Item>(widen<double>(from.items[part]), overflowToInfinity).value;
+        }
+        return to;
+    }
+}
+
+/// It reads `From` and writes `To`, and shared memory holds the narrower. Items narrower than a bank
+/// move `Count` at a time.
+template <class From, class To, class Item, int Count>
 __global__ void __launch_bounds__(kThreads, 2)
     permuteKernel(const Arguments a, const void* source, void* target) {
-    constexpr int kCount = kSteps<Item>;
+    using Word = std::conditional_t<sizeof(From) < sizeof(To), From, To>;
+    constexpr int kCount = kSteps<From, To>;
     __shared__ Word storage[kThreads * kCount * 5 / 4]; // A quarter more, for padding.
     auto* items = reinterpret_cast<Item*>(storage);
     unsigned slots[kCount] = {};
     const Places<kCount> read(a.read, slots, 0);
     const Places<kCount> write(a.write, slots, 16);
 
-    Word words[kCount];
+    From words[kCount];
     const auto fetch = [&](const Tile& tile) {
-        const Word* from = static_cast<const Word*>(source) + tile.source;
+        const From* from = static_cast<const From*>(source) + tile.source;
 #pragma unroll
         for (int step = 0; step < kCount; ++step) {
             if (read.has(step, tile.cuts)) words[step] = from[read.global[step]];
@@ -113,7 +131,7 @@ __global__ void __launch_bounds__(kThreads, 2)
         for (int step = 0; step < kCount; ++step) {
             if (!read.has(step, tile.cuts)) continue;
             if constexpr (Count == 1) {
-                items[slots[step] & 0xffffU] = words[step];
+                items[slots[step] & 0xffffU] = recast<Word>(words[step], a.overflowToInfinity);
             } else {
 #pragma unroll
                 for (int i = 0; i < Count; ++i) {
@@ -123,7 +141,7 @@ __global__ void __launch_bounds__(kThreads, 2)
             }
         }
         __syncthreads();
-        Word* to = static_cast<Word*>(target) + tile.target;
+        To* to = static_cast<To*>(target) + tile.target;
         const int cuts = tile.cuts;
         const bool more = next < a.tiles.size;
         if (more) { // The next tile is on its way while this one is written.
@@ -132,7 +150,8 @@ __global__ void __launch_bounds__(kThreads, 2)
         }
 #pragma unroll
         for (int step = 0; step < kCount; ++step) {
-            if (write.has(step, cuts)) to[write.global[step]] = storage[(slots[step] >> 16) / Count];
+            if (write.has(step, cuts))
+                to[write.global[step]] = recast<To>(storage[(slots[step] >> 16) / Count], false);
         }
         if (!more) return;
         __syncthreads();
@@ -180,6 +199,7 @@ Arguments makeArguments(const Layout& layout, const Extents& tile, int count) {
     std::vector<unsigned> shared(tile.size());
     std::vector<int> cut(tile.size(), -1);
     const auto bank = static_cast<unsigned>(divideUp(kBankBytes, layout.sourceBytes));
+    a.overflowToInfinity = layout.recipe.overflowToInfinity;
     a.plane = 1;
     a.cutAxes[0] = a.cutAxes[1] = -1;
     for (const std::size_t axis : targetOrder) {
@@ -221,8 +241,9 @@ Arguments makeArguments(const Layout& layout, const Extents& tile, int count) {
     return a;
 }
 
-template <class Item>
+template <class From, class To = From>
 void launchPermutation(const Layout& layout, const void* source, void* target, device::Stream& stream) {
+    using Item = std::conditional_t<sizeof(From) < sizeof(To), From, To>;
     constexpr int kPacked = sizeof(Item) < kBankBytes ? kBankBytes / sizeof(Item) : 1;
     const auto packs = [&](const void* data, const Strides& strides) {
         const std::size_t axis = fastestFirst(strides).front();
@@ -230,21 +251,33 @@ void launchPermutation(const Layout& layout, const void* source, void* target, d
     };
     int count =
         layout.transposes() && packs(source, layout.source) && packs(target, layout.target) ? kPacked : 1;
-    const Extents tile = chooseNearbyTile(layout, kThreads * kSteps<Item> * count, count);
+    const Extents tile = chooseNearbyTile(layout, kThreads * kSteps<From, To> * count, count);
     const Arguments a = makeArguments(layout, tile, count);
-    auto kernel = permuteKernel<Item, 1, Item>;
+    auto kernel = permuteKernel<From, To, Item, 1>;
     if constexpr (kPacked > 1) {
-        if (count > 1) kernel = permuteKernel<Item, kPacked, std::uint32_t>;
+        if (count > 1) kernel = permuteKernel<std::uint32_t, std::uint32_t, Item, kPacked>;
     }
     const auto blocks = static_cast<unsigned>(
         std::min<std::uint64_t>(a.tiles.size, device::residentBlocks(stream.device(), kernel, kThreads)));
     device::launch({stream, blocks, kThreads}, kernel, a, source, target);
 }
 
+template <int Parts>
+void launchRecast(const Layout& layout, const void* source, void* target, device::Stream& stream) {
+    using Single = Pack<float, Parts>;
+    using Double = Pack<double, Parts>;
+    if (layout.sourceBytes < layout.targetBytes)
+        launchPermutation<Single, Double>(layout, source, target, stream);
+    else launchPermutation<Double, Single>(layout, source, target, stream);
+}
+
 } // namespace
 
 void permuteOnGpu(Layout layout, const void* source, void* target, device::Stream& stream) {
     if (elementCount(layout.extents) == 0) return;
+    if (layout.sourceBytes != layout.targetBytes) {
+        return (layout.recipe.toComplex ? launchRecast<2> : launchRecast<1>)(layout, source, target, stream);
+    }
     joinElements(layout, source, target);
     switch (layout.sourceBytes) {
     case 1: return launchPermutation<std::uint8_t>(layout, source, target, stream);

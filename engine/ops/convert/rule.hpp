@@ -23,6 +23,7 @@ struct Recipe {
     bool toComplex;
     bool takesPart;
     ComplexPart part;
+    bool overflowToInfinity;
 
     /// Whether the target's numbers are other than the source's, one for one.
     [[nodiscard]] H5PRISM_HOST_DEVICE bool rearranges() const {
@@ -146,14 +147,15 @@ H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToInteger(Wide x) {
 }
 
 template <class To, class Wide>
-H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToFloat(Wide x) {
+H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToFloat(Wide x, bool overflowToInfinity) {
     if constexpr (std::is_same_v<To, Wide>) {
         return {x != x ? kQuietNan<To> : x, 0, false, false};
     } else {
         const auto nearest = static_cast<To>(x);
         const bool finite = std::fabs(x) < kInfinity<Wide>;
         const bool clamped = finite & (std::fabs(nearest) == kInfinity<To>);
-        const To value = clamped ? std::copysign(kHighest<To>, nearest) : nearest;
+        const To ceiling = overflowToInfinity ? kInfinity<To> : kHighest<To>;
+        const To value = clamped ? std::copysign(ceiling, nearest) : nearest;
         return {x != x ? kQuietNan<To> : value, finite ? std::fabs(x - value) : 0, clamped,
                 static_cast<bool>((nearest == 0) & (x != 0))};
     }
@@ -203,7 +205,7 @@ H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToSmallFloat(Wide x) {
 
 template <class To, class Wide>
     requires std::is_floating_point_v<Wide>
-H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundTo(Wide x) {
+H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundTo(Wide x, bool overflowToInfinity) {
     if constexpr (std::is_same_v<To, Bit>) {
         const Wide error = x == 0 ? 0 : std::fabs(x - 1);
         return {x != 0, x != x ? kInfinity<Wide> : error, false, false};
@@ -212,12 +214,12 @@ H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundTo(Wide x) {
     } else if constexpr (kIsSmallFloat<To>) {
         return roundToSmallFloat<To>(x);
     } else {
-        return roundToFloat<To>(x);
+        return roundToFloat<To>(x, overflowToInfinity);
     }
 }
 
 template <class To>
-H5PRISM_HOST_DEVICE inline Rounded<To, WideInteger> roundTo(WideInteger x) {
+H5PRISM_HOST_DEVICE inline Rounded<To, WideInteger> roundTo(WideInteger x, bool /*overflowToInfinity*/) {
     if constexpr (std::is_same_v<To, Bit>) {
         const std::uint64_t error = x.negative ? x.magnitude + 1 : x.magnitude - 1;
         return {x.magnitude != 0, x.magnitude != 0 ? static_cast<double>(error) : 0, false, false};
@@ -233,7 +235,7 @@ H5PRISM_HOST_DEVICE inline Rounded<To, WideInteger> roundTo(WideInteger x) {
         const bool sticky = !std::is_same_v<To, double> && (x.magnitude >> 53) != 0;
         const auto size = static_cast<double>(
             sticky ? (x.magnitude | ((x.magnitude & kLowBits) + kLowBits)) & ~kLowBits : x.magnitude);
-        const Rounded<To, double> rounded = roundTo<To>(x.negative ? -size : size);
+        const Rounded<To, double> rounded = roundTo<To>(x.negative ? -size : size, false);
         const double nearest = std::fabs(toDouble(rounded.value));
         // 2^64 wraps to 0, which still gives the right distance.
         const bool wraps = nearest == kPowerOfTwo<double, 64>;

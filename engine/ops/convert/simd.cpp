@@ -37,9 +37,9 @@ void widenAll(const std::byte* HWY_RESTRICT source, Wide* HWY_RESTRICT values, s
 template <class To, class Wide>
 HWY_FLATTEN void roundAll(const Wide* HWY_RESTRICT values, std::byte* HWY_RESTRICT target,
                           ErrorOf<Wide>* HWY_RESTRICT errors, std::uint32_t* HWY_RESTRICT flags,
-                          std::size_t count) {
+                          std::size_t count, bool overflowToInfinity) {
     for (std::size_t i = 0; i < count; ++i) {
-        const auto rounded = roundTo<To>(values[i]);
+        const auto rounded = roundTo<To>(values[i], overflowToInfinity);
         if constexpr (kIsSmallFloat<To>)
             reinterpret_cast<decltype(To::bits)*>(target)[i] = rounded.value.bits;
         else reinterpret_cast<Stored<To>*>(target)[i] = rounded.value;
@@ -51,7 +51,7 @@ HWY_FLATTEN void roundAll(const Wide* HWY_RESTRICT values, std::byte* HWY_RESTRI
 template <class Wide>
 using WidenStep = void (*)(const std::byte*, Wide*, std::size_t);
 template <class Wide>
-using RoundStep = void (*)(const Wide*, std::byte*, ErrorOf<Wide>*, std::uint32_t*, std::size_t);
+using RoundStep = void (*)(const Wide*, std::byte*, ErrorOf<Wide>*, std::uint32_t*, std::size_t, bool);
 
 template <class Wide>
 WidenStep<Wide> findWidenStep(DType from) {
@@ -119,7 +119,7 @@ void convertThrough(const Recipe& recipe, const std::byte* source, std::byte* ta
         widenStep(source + first * fromBytes, block.values.data(), size * fromParts);
         if (recipe.rearranges()) rearrange(recipe, block.values.data(), static_cast<int>(size));
         roundStep(block.values.data(), target + first * toBytes, block.errors.data(), block.flags.data(),
-                  size * toParts);
+                  size * toParts, recipe.overflowToInfinity);
         if (report == nullptr) continue;
         if (recipe.toComplex) joinPairs(block.errors.data(), block.flags.data(), size);
         tally(block.errors.data(), block.flags.data(), size, first, *report);

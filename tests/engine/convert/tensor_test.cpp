@@ -264,6 +264,36 @@ TEST_P(ConvertTensor, GoesBetweenAnyTwoLayoutsAndLeavesGapsAlone) {
     }
 }
 
+TEST_P(ConvertTensor, ChangesPrecisionWhilePermutingWithoutAReport) {
+    std::mt19937 random(5);
+    constexpr std::array kTypes{DType::Float32, DType::Float64, DType::Complex64, DType::Complex128};
+    device::Stream stream(GetParam());
+    for (int trial = 0; trial < 40; ++trial) {
+        const DType from = kTypes[trial % 4];
+        const DType to = kTypes[trial % 4 ^ 1];
+        const Extents extents = randomExtents(random);
+        const Bytes elements = randomElements(from, elementCount(extents), random);
+        const auto source =
+            device::copyTo(GetParam(), {TensorDescriptor::rowMajor(from, extents), elements.data()});
+        device::OwnedTensor target(GetParam(), TensorDescriptor::columnMajor(to, extents));
+        ops::convert(target.view(), source.view(), stream);
+        stream.synchronize();
+        Bytes actual(target.descriptor().spanBytes());
+        device::copyBytes(actual.data(), Device::cpu(), target.view().data, GetParam(), actual.size(),
+                          stream);
+        stream.synchronize();
+        const Bytes expected =
+            Placed{target.descriptor()}.holding(referenceConversion(elements, from, to).values).buffer;
+        EXPECT_TRUE(std::equal(actual.begin(), actual.end(), expected.begin())) << target.descriptor().text();
+    }
+}
+
+TEST_P(ConvertTensor, OverflowsToInfinityOnRequest) {
+    EXPECT_EQ(
+        convertList<float>(DType::Float64, bytesOf<double>({-1e300, 2}), {.overflowToInfinity = true}).first,
+        (std::vector<float>{-INFINITY, 2}));
+}
+
 TEST_P(ConvertTensor, ReportsTheFirstOfEqualErrorsAmongManyThreads) {
     const Extents extents{36, 132, GetParam().isGpu() ? 1700U : 140U};
     std::vector<std::uint16_t> values(elementCount(extents));
