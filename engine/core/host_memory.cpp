@@ -28,6 +28,13 @@ HostBytes::HostBytes(std::uint64_t size) : size_(size) {
 
 void HostBytes::Free::operator()(std::byte* data) const noexcept { std::free(data); }
 
+HostTensor::HostTensor(DType dtype, Extents extents, HostBytes bytes)
+    : descriptor_(TensorDescriptor::rowMajor(dtype, std::move(extents))), bytes_(std::move(bytes)) {
+    if (bytes_.size() == descriptor_.spanBytes()) return;
+    throw Error(bytes_.size() < descriptor_.spanBytes() ? Status::BufferTooSmall : Status::TensorMismatch,
+                "A buffer of " + std::to_string(bytes_.size()) + " bytes does not fit " + descriptor_.text());
+}
+
 void HostTensor::requireType(DType dtype) const {
     if (dtype == this->dtype()) return;
     throw Error(Status::TensorMismatch, "The tensor holds " + std::string(dtypeName(this->dtype())) +

@@ -46,6 +46,9 @@ public:
         : descriptor_(TensorDescriptor::rowMajor(dtype, std::move(extents))),
           bytes_(descriptor_.spanBytes()) {}
 
+    /// Takes over memory that already holds the elements. Throws BufferTooSmall.
+    HostTensor(DType dtype, Extents extents, HostBytes bytes);
+
     [[nodiscard]] DType dtype() const { return descriptor_.dtype(); }
     [[nodiscard]] const Extents& extents() const { return descriptor_.extents(); }
     [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_.span(); }

@@ -8,46 +8,14 @@
 namespace h5prism {
 namespace {
 
-struct Loop {
-    std::int64_t extent;
-    std::int64_t to;
-    std::int64_t from;
-};
-
-// A size known when compiling turns memcpy into one move.
-template <std::size_t FixedBytes>
-void copyLine(std::byte* to, const std::byte* from, Loop loop, std::size_t bytes) {
-    for (std::int64_t i = 0; i < loop.extent; ++i) {
-        std::memcpy(to + i * loop.to, from + i * loop.from, FixedBytes != 0 ? FixedBytes : bytes);
-    }
-}
-
-void copyLoops(std::byte* to, const std::byte* from, std::span<const Loop> loops, std::size_t bytes) {
-    const Loop loop = loops.front();
-    if (loops.size() > 1) {
-        for (std::int64_t i = 0; i < loop.extent; ++i)
-            copyLoops(to + i * loop.to, from + i * loop.from, loops.subspan(1), bytes);
-        return;
-    }
-    switch (bytes) {
-    case 1: copyLine<1>(to, from, loop, bytes); break;
-    case 2: copyLine<2>(to, from, loop, bytes); break;
-    case 4: copyLine<4>(to, from, loop, bytes); break;
-    case 8: copyLine<8>(to, from, loop, bytes); break;
-    case 16: copyLine<16>(to, from, loop, bytes); break;
-    default: copyLine<0>(to, from, loop, bytes);
-    }
-}
-
-} // namespace
-
-void copyStrided(std::byte* to, const Strides& toStrides, const std::byte* from, const Strides& fromStrides,
-                 const Extents& extents, std::size_t itemBytes) {
-    std::vector<Loop> loops;
+/// The fewest loops that cover the extents; there is at least one.
+std::vector<CopyLine> joinLoops(const Strides& toStrides, const Strides& fromStrides,
+                                const Extents& extents) {
+    std::vector<CopyLine> loops;
     loops.reserve(extents.size() + 1);
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-        const Loop loop{static_cast<std::int64_t>(extents[axis]), toStrides[axis], fromStrides[axis]};
-        if (loop.extent == 0) return;
+        const CopyLine loop{static_cast<std::int64_t>(extents[axis]), toStrides[axis], fromStrides[axis]};
+        if (loop.extent == 0) return {{0}};
         if (loop.extent == 1) continue;
         if (!loops.empty() && loops.back().to == loop.to * loop.extent &&
             loops.back().from == loop.from * loop.extent) {
@@ -56,13 +24,53 @@ void copyStrided(std::byte* to, const Strides& toStrides, const std::byte* from,
             loops.push_back(loop);
         }
     }
+    if (loops.empty()) loops.emplace_back();
+    return loops;
+}
+
+template <class Visit>
+void walk(std::byte* to, const std::byte* from, std::span<const CopyLine> loops, const Visit& visit) {
+    const CopyLine loop = loops.front();
+    if (loops.size() == 1) return visit(to, from, loop);
+    for (std::int64_t i = 0; i < loop.extent; ++i)
+        walk(to + i * loop.to, from + i * loop.from, loops.subspan(1), visit);
+}
+
+// A size known when compiling turns memcpy into one move.
+template <std::size_t FixedBytes>
+void copyItems(std::byte* to, const std::byte* from, std::span<const CopyLine> loops, std::size_t bytes) {
+    walk(to, from, loops, [bytes](std::byte* target, const std::byte* source, CopyLine line) {
+        for (std::int64_t i = 0; i < line.extent; ++i) {
+            std::memcpy(target + i * line.to, source + i * line.from, FixedBytes != 0 ? FixedBytes : bytes);
+        }
+    });
+}
+
+} // namespace
+
+void forEachLine(std::byte* to, const Strides& toStrides, const std::byte* from, const Strides& fromStrides,
+                 const Extents& extents,
+                 const std::function<void(std::byte*, const std::byte*, CopyLine)>& visit) {
+    walk(to, from, joinLoops(toStrides, fromStrides, extents), visit);
+}
+
+void copyStrided(std::byte* to, const Strides& toStrides, const std::byte* from, const Strides& fromStrides,
+                 const Extents& extents, std::size_t itemBytes) {
+    std::vector<CopyLine> loops = joinLoops(toStrides, fromStrides, extents);
     if (const auto item = static_cast<std::int64_t>(itemBytes);
-        !loops.empty() && loops.back().to == item && loops.back().from == item) {
+        loops.back().to == item && loops.back().from == item) {
         itemBytes *= static_cast<std::size_t>(loops.back().extent);
         loops.pop_back();
     }
-    if (loops.empty()) loops.push_back({1, 0, 0});
-    copyLoops(to, from, loops, itemBytes);
+    if (loops.empty()) loops.emplace_back();
+    switch (itemBytes) {
+    case 1: return copyItems<1>(to, from, loops, itemBytes);
+    case 2: return copyItems<2>(to, from, loops, itemBytes);
+    case 4: return copyItems<4>(to, from, loops, itemBytes);
+    case 8: return copyItems<8>(to, from, loops, itemBytes);
+    case 16: return copyItems<16>(to, from, loops, itemBytes);
+    default: return copyItems<0>(to, from, loops, itemBytes);
+    }
 }
 
 void copyOnHost(const Tensor& to, const ConstTensor& from) {

@@ -63,13 +63,17 @@ Tiling Tiling::joinedInCubes(std::uint64_t elements) const {
             if (joined.counts_[axis] > 1 && (shortest == tile.size() || tile[axis] < tile[shortest]))
                 shortest = axis;
         }
-        Extents cell = joined.cell_;
-        cell[shortest] *= 2;
-        Tiling larger(extents_, std::move(cell), phase_);
+        Tiling larger = joined.doubled(shortest);
         if (elementCount(larger.tileExtents()) > elements) break;
         joined = std::move(larger);
     }
     return joined;
+}
+
+Tiling Tiling::doubled(std::size_t axis) const {
+    Extents cell = cell_;
+    cell[axis] *= 2;
+    return {extents_, std::move(cell), phase_};
 }
 
 Tiling Tiling::within(const Box& box) const {

@@ -23,6 +23,8 @@ public:
     [[nodiscard]] Tiling joinedInRows(std::uint64_t elements) const;
     /// Joins boxes, along the shortest side first, up to about `elements` a box: small projections.
     [[nodiscard]] Tiling joinedInCubes(std::uint64_t elements) const;
+    /// With boxes twice as long on one axis.
+    [[nodiscard]] Tiling doubled(std::size_t axis) const;
     /// The same grid within `box`, in coordinates that start at its origin.
     [[nodiscard]] Tiling within(const Box& box) const;
 

@@ -17,8 +17,10 @@ struct Work {
     bool repeated = false;
 };
 
-/// The device that the settings name, or the one expected to be quicker. Logs the choice and why.
+/// The device that the settings name, or the one expected to be quicker.
 /// Throws GpuError if a GPU is named and is not there.
+[[nodiscard]] Device expectedDevice(const Work& work, const Job& job);
+/// The same, for work that now begins: it logs the choice and why.
 [[nodiscard]] Device chooseDevice(const Work& work, const Job& job);
 
 /// Calls `run` with the chosen device, and returns the device that finished. When the GPU runs out

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/job.hpp"
 #include "engine/core/reduce_op.hpp"
 #include "engine/protocol/computed.hpp"
 
@@ -23,5 +24,20 @@ struct SumRequest {
         archive(source, axes, eachAxis, op, skipNan, output);
     }
 };
+
+/// What a sum would give and where it would run, without running it. The results have no values.
+struct SumPlanRequest {
+    static constexpr std::string_view kName = "sum-plan";
+    using Reply = Computed;
+
+    SumRequest sum;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(sum);
+    }
+};
+
+[[nodiscard]] std::string commandLine(const SumRequest& request, const Settings& settings);
 
 } // namespace h5prism::protocol

@@ -41,6 +41,10 @@ public:
 
     [[nodiscard]] Array sliced(const Selection& selection) const;
 
+    /// The same values, but read only by H5Dread and never from a cache: a second opinion.
+    [[nodiscard]] Array plain() const;
+
+    [[nodiscard]] bool isCompressed() const;
     /// The smallest boxes that can be read without decoding anything twice. Join them to get tiles.
     [[nodiscard]] Tiling grain() const;
     /// Boxes that are cheap to read and fit a core's cache, unless one chunk is larger.
@@ -49,6 +53,8 @@ public:
     /// True if the box is known to hold only the fill value; TileReader::view then costs nothing.
     [[nodiscard]] bool isUnwritten(const Box& box) const;
 
+    /// Throws MissingSource or NotAllowed now, if reading all of it would later.
+    void requireReadable() const;
     /// Throws FileChanged if what was read since opening may mix two versions of the file.
     void requireUnchanged() const;
 

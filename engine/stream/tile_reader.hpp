@@ -5,6 +5,8 @@
 #include "engine/stream/array.hpp"
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 namespace h5prism::stream {
 
@@ -26,6 +28,19 @@ public:
 private:
     struct State;
     std::unique_ptr<State> state_;
+};
+
+/// A reader for each worker of a parallelFor, made when it is first asked for.
+class Readers {
+public:
+    Readers(Array array, const Job& job);
+
+    [[nodiscard]] TileReader& operator[](unsigned worker);
+
+private:
+    Array array_;
+    const Job& job_;
+    std::vector<std::optional<TileReader>> readers_;
 };
 
 /// How many threads can read `array` within the job's budget, if each needs `extraBytes` besides.

@@ -26,8 +26,8 @@ void forEachTile(const Array& array, const Tiling& tiling, const Job& job,
 void readInto(const Array& array, const Tensor& target, const Job& job);
 
 /// Visits the array on `device` in a few large boxes of at most about `maxBytes`, in order, on the
-/// calling thread. If all of it fits there is one, and on a GPU it stays resident; a slice of a
-/// resident array is then a view with any strides. `visit` must finish with `values` before it returns.
+/// calling thread. They are row-major without gaps. If all of it fits there is one, and on a GPU it
+/// stays resident. `visit` must finish with `values` before it returns.
 void forEachPanel(const Array& array, Device device, std::uint64_t maxBytes, const Job& job,
                   const std::function<void(const Box& box, const ConstTensor& values)>& visit);
 

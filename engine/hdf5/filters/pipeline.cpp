@@ -33,6 +33,12 @@ const OwnFilter* findOwnFilter(int id) {
     return found == kOwnFilters.end() ? nullptr : found;
 }
 
+Error missingFilter(const FilterStep& step) {
+    return {Status::MissingFilter, fmt::format("it needs filter {}{}, which this build lacks; "
+                                               "HDF5_PLUGIN_PATH can name a folder with its plugin",
+                                               step.id, step.name.empty() ? "" : " (" + step.name + ")")};
+}
+
 } // namespace
 
 std::span<const OwnFilter> ownFilters() { return kOwnFilters; }
@@ -54,16 +60,14 @@ void ChunkDecoder::decode(const Pipeline& pipeline, std::uint32_t skipped, Bytes
     const auto applies = [skipped](std::size_t step) { return step >= 32 || ((skipped >> step) & 1) == 0; };
     std::size_t last = 0;
     while (last < pipeline.size() && !applies(last)) ++last;
-    // A step in the middle may hold checksums, headers and what a codec failed to shrink.
-    const std::size_t maxBytes = 2 * chunk.size() + 4096;
+    const std::size_t maxBytes = maxEncodedBytes(chunk.size());
 
     Bytes data = stored;
     std::size_t spare = 0;
     for (std::size_t step = pipeline.size(); step-- > last;) {
         if (!applies(step)) continue;
         const OwnFilter* const filter = findOwnFilter(pipeline[step].id);
-        if (filter == nullptr)
-            throw Error(Status::MissingFilter, fmt::format("it needs filter {}", pipeline[step].id));
+        if (filter == nullptr) throw missingFilter(pipeline[step]);
         try {
             constexpr std::size_t kChecksumBytes = 4;
             const bool isLast = step == last;

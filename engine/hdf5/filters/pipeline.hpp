@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace h5prism::hdf5 {
@@ -12,9 +13,15 @@ namespace h5prism::hdf5 {
 /// No chunk may be larger, stored or decoded.
 inline constexpr std::uint64_t kMaxChunkBytes = 4ULL << 30;
 
+/// Room for checksums, headers and what a codec failed to shrink; anything larger is damaged.
+[[nodiscard]] constexpr std::uint64_t maxEncodedBytes(std::uint64_t chunkBytes) {
+    return 4 * chunkBytes + (1U << 20);
+}
+
 struct FilterStep {
     int id = 0;
     std::vector<unsigned> parameters{};
+    std::string name{}; ///< As the file gives it.
 };
 
 /// In the order in which they were applied when writing.

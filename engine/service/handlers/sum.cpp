@@ -1,7 +1,70 @@
+#include "engine/protocol/sum.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/datasets/placement.hpp"
+#include "engine/datasets/sum.hpp"
+#include "engine/ops/reduce/reduction.hpp"
+#include "engine/service/delivery.hpp"
 #include "engine/service/handlers.hpp"
 
-namespace h5prism::service {
+#include <chrono>
+#include <numeric>
 
-void addSumHandlers(Router& /*router*/) {}
+namespace h5prism::service {
+namespace {
+
+using protocol::Computed;
+using protocol::SumRequest;
+
+std::vector<Axes> axisSetsOf(const SumRequest& request, const stream::Array& array) {
+    const std::size_t rank = array.extents().size();
+    if (request.eachAxis && rank == 0)
+        throw Error(Status::UnsupportedRank, array.name() + " is a scalar, which has no axes");
+    if (request.eachAxis) return datasets::eachAxis(rank);
+    Axes all(rank);
+    std::iota(all.begin(), all.end(), 0);
+    return {request.axes.empty() ? all : resolveAxes(request.axes, rank)};
+}
+
+Computed outline(const SumRequest& request, const stream::Array& array) {
+    Computed computed{.notes = array.notes(), .bytes = array.bytes()};
+    for (const Axes& axes : axisSetsOf(request, array)) {
+        computed.results.push_back({request.eachAxis ? "axis" + std::to_string(axes[0]) : "",
+                                    ops::reducedType(array.dtype(), request.op),
+                                    ops::reducedExtents(array.extents(), axes)});
+    }
+    return computed;
+}
+
+Computed planSum(const protocol::SumPlanRequest& request, Call& call) {
+    const auto array = stream::Array::open(request.sum.source);
+    Computed computed = outline(request.sum, array);
+    computed.device = datasets::expectedDevice({{array}}, call.job());
+    return computed;
+}
+
+Computed sum(const SumRequest& request, Call& call) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto array = stream::Array::open(request.source);
+    Computed computed = outline(request, array);
+    protocol::Output output = request.output;
+    if (output.destination) output.destination->command = commandLine(request, call.job().settings);
+    Delivery delivery(output, computed.results, call.job());
+
+    datasets::Sums sums =
+        datasets::sum(array, {axisSetsOf(request, array), request.op, request.skipNan}, call.job());
+    computed.results = delivery.deliver(sums.results);
+    computed.device = sums.device;
+    computed.notes = std::move(sums.notes);
+    computed.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return computed;
+}
+
+} // namespace
+
+void addSumHandlers(Router& router) {
+    router.addJob(sum);
+    router.addView(planSum);
+}
 
 } // namespace h5prism::service

@@ -1,0 +1,100 @@
+#include "engine/hdf5/chunk_index.hpp"
+
+#include "engine/core/lru_cache.hpp"
+#include "engine/hdf5/chunk_compat.hpp"
+#include "engine/hdf5/compat.hpp"
+
+#include <algorithm>
+
+namespace h5prism::hdf5 {
+namespace {
+
+constexpr std::uint64_t kCachedBytes = 128U << 20;
+
+LruCache<std::string, ChunkIndex>& cache() {
+    static LruCache<std::string, ChunkIndex> indices;
+    return indices;
+}
+
+/// An extensible array lists wrong coordinates unless its unlimited axis is the first.
+bool listsWrongCoordinates(hid_t dataset, hid_t space) {
+    H5D_chunk_index_t kind{};
+    check(H5Dget_chunk_index_type(dataset, &kind));
+    std::array<hsize_t, kMaxRank> limits{};
+    check(H5Sget_simple_extent_dims(space, nullptr, limits.data()));
+    return kind == H5D_CHUNK_IDX_EARRAY && limits[0] != H5S_UNLIMITED;
+}
+
+} // namespace
+
+std::shared_ptr<const ChunkIndex> ChunkIndex::of(const Located& located, const Extents& chunk) {
+    const std::string key = located.dataset.file->version().text() + ' ' +
+                            std::to_string(located.dataset.address) + ' ' +
+                            formatExtents(located.space.extents);
+    const Gate gate = located.dataset.enter();
+    if (auto cached = cache().find(key)) return cached;
+    const auto index = std::make_shared<ChunkIndex>();
+    if (!index->list(located, chunk)) return nullptr;
+    cache().insert(key, index, sizeof(ChunkIndex) + 256 + index->entries_.size() * sizeof(Entry),
+                   kCachedBytes);
+    return index;
+}
+
+bool ChunkIndex::hasOffsets() { return kChunkOffsetsIncludeUserBlock; }
+
+void ChunkIndex::forgetAll() { cache().shrinkTo(0); }
+
+bool ChunkIndex::list(const Located& located, const Extents& chunk) {
+    const Extents& extents = located.space.extents;
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis)
+        grid_.push_back(divideUp(extents[axis], chunk[axis]));
+    if (elementCount(grid_) == 0) return true;
+
+    const hid_t dataset = located.dataset.id();
+    const Handle space = own(H5Dget_space(dataset));
+    const bool misplaced = listsWrongCoordinates(dataset, space.get());
+    Coordinates cell(chunk.size());
+    bool any = false;
+    const ChunkVisitor add = [&](const hsize_t* origin, unsigned skipped, haddr_t offset, hsize_t bytes) {
+        Gate::step();
+        any = true;
+        for (std::size_t axis = 0; axis < cell.size(); ++axis) {
+            cell[axis] = origin[axis] / chunk[axis];
+            if (cell[axis] >= grid_[axis]) return; // A SWMR writer has appended it since.
+        }
+        entries_.push_back({numberOf(cell), offset, bytes, skipped});
+    };
+    if (check(visitChunks(dataset, space.get(), add), Status::Damaged, "list the chunks of") > 0 ||
+        (misplaced && any))
+        return false;
+    std::ranges::sort(entries_, {}, &Entry::number);
+    return true;
+}
+
+std::uint64_t ChunkIndex::numberOf(const Coordinates& cell) const {
+    std::uint64_t number = 0;
+    for (std::size_t axis = 0; axis < grid_.size(); ++axis) number = number * grid_[axis] + cell[axis];
+    return number;
+}
+
+const ChunkIndex::Entry* ChunkIndex::find(const Coordinates& cell) const {
+    const std::uint64_t number = numberOf(cell);
+    const auto found = std::ranges::lower_bound(entries_, number, {}, &Entry::number);
+    return found != entries_.end() && found->number == number ? &*found : nullptr;
+}
+
+bool ChunkIndex::hasAnyIn(const Box& cells) const {
+    Coordinates last = cells.origin;
+    for (std::size_t axis = 0; axis < last.size(); ++axis) last[axis] += cells.extents[axis] - 1;
+    const auto begin = std::ranges::lower_bound(entries_, numberOf(cells.origin), {}, &Entry::number);
+    const auto end = std::ranges::upper_bound(entries_, numberOf(last), {}, &Entry::number);
+    return std::any_of(begin, end, [&](const Entry& entry) {
+        std::uint64_t rest = entry.number;
+        for (std::size_t axis = grid_.size(); axis-- > 0; rest /= grid_[axis]) {
+            if (rest % grid_[axis] - cells.origin[axis] >= cells.extents[axis]) return false;
+        }
+        return true;
+    });
+}
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,77 @@
+#pragma once
+
+// The reduction kernels' arguments, as plain data, and their launchers.
+
+#include "engine/ops/reduce/fold.hpp"
+
+namespace h5prism::ops {
+
+inline constexpr int kFoldThreadsShift = 8;
+inline constexpr int kFoldThreads = 1 << kFoldThreadsShift;
+
+/// Loops whose steps are numbered in row-major order.
+struct LoopNest {
+    Loop loops[kMaxRank + 2]; // Besides the axes: complex parts, and the splits of a fold.
+    int depth = 0;
+    std::int64_t steps = 1;
+};
+
+/// Folds one loop away. Any type, rule and strides.
+struct LineFold {
+    FoldRule rule;
+    LoopNest kept;
+    Loop line;
+    /// The line is cut into pieces, whose states lie `kept.steps` apart.
+    std::int64_t pieceLength = 1;
+    std::int64_t pieces = 1;
+    int lineThreadsShift = 0; ///< A block's other threads take different steps of `kept`.
+    bool keptIsFaster = false;
+    bool asIntegers = false;
+};
+
+void launchLineFold(const LineFold& fold, const void* values, void* states, device::Stream& stream);
+
+/// Turns states (`in`) into results (`out`).
+struct Finish {
+    LoopNest elements;
+    DType part = DType::Float64;
+    bool wide = false;
+    double divisor = 1;
+};
+
+/// `counts` may be null. Sets `*misfit` to 1 if a result does not fit.
+void launchFinish(const Finish& finish, const void* states, const void* counts, void* results, int* misfit,
+                  device::Stream& stream);
+
+/// Up to three sums of a tensor of planes, rows and columns in one pass. Axes are numbered so.
+struct Projection {
+    static constexpr int kRowsPerThread = 4;
+
+    enum class Store : std::uint8_t { Nothing, Partial, Double, Integer };
+    struct Sum {
+        /// Along its own axis, the step from one partial sum to the next.
+        std::int64_t strides[3] = {};
+        Store store = Store::Nothing;
+    };
+
+    DType part = DType::Float32;
+    bool pairs = false; ///< Columns are then the parts of complex values, and strides step over both.
+    bool skipNan = false;
+    bool vectorLoads = false; ///< A thread's columns are adjacent and aligned, so it loads them at once.
+    std::int64_t extents[3] = {};
+    std::int64_t strides[3] = {};
+    int threadShifts[3] = {};
+    std::int64_t blocks[3] = {};
+    std::int64_t planesPerBlock = 0;
+    Sum sums[3];
+};
+
+[[nodiscard]] constexpr int columnsPerThread(std::size_t bytes) {
+    return bytes == 1 ? 8 : static_cast<int>(16 / bytes);
+}
+
+/// Partial sums are Int128 for 64-bit integers, int32 for 16-bit and narrower ones, else double.
+void launchProjection(const Projection& projection, const void* values, void* const (&sums)[3],
+                      device::Stream& stream);
+
+} // namespace h5prism::ops

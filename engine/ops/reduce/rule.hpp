@@ -1,0 +1,104 @@
+#pragma once
+
+// The per-element rule of every reduction, for CPU and GPU. A reduction folds values into running
+// states, merges states, and finishes them into results. A complex tensor folds as a real one with a
+// last axis of two parts.
+
+#include "engine/core/dtype.hpp"
+
+namespace h5prism::ops {
+
+enum class Combine : std::uint8_t { Add, Min, Max };
+
+struct FoldRule {
+    DType part = DType::Float64; ///< The real type that is read.
+    Combine combine = Combine::Add;
+    bool skipNan = false;
+    bool counts = false; ///< Adds 1 for each value that is not skipped.
+    bool pairs = false;  ///< The parts of a complex value, at offsets that differ in bit 0.
+    /// States are Int128, because a double could not hold the integers exactly.
+    bool wide = false;
+    bool readsStates = false; ///< What is read are states, whatever `part` says.
+
+    [[nodiscard]] std::size_t stateBytes() const { return wide ? sizeof(Int128) : sizeof(double); }
+
+    /// The rule that merges this one's states. A NaN in a sum, from inf - inf, must stay.
+    [[nodiscard]] FoldRule merging() const {
+        return {.combine = combine,
+                .skipNan = skipNan && combine != Combine::Add,
+                .wide = wide,
+                .readsStates = true};
+    }
+
+    template <class State>
+    [[nodiscard]] H5PRISM_HOST_DEVICE State identity() const {
+        if (combine == Combine::Add) return 0;
+        if constexpr (std::is_same_v<State, double>) {
+            if (skipNan) return __builtin_nan("");
+            return combine == Combine::Min ? __builtin_inf() : -__builtin_inf();
+        } else {
+            return (combine == Combine::Min ? 1 : -1) * (State{1} << 64);
+        }
+    }
+
+    /// What a value adds. `other` is the other part of a complex value, or the value again.
+    [[nodiscard]] H5PRISM_HOST_DEVICE double term(double value, double other) const {
+        if (skipNan && combine == Combine::Add && (value != value || other != other)) return 0;
+        return counts ? 1 : value;
+    }
+
+    template <class State>
+    [[nodiscard]] H5PRISM_HOST_DEVICE State joined(State state, State next) const {
+        if (combine == Combine::Add) return state + next;
+        const bool better = combine == Combine::Min ? next < state : next > state;
+        if constexpr (std::is_same_v<State, double>) {
+            if (skipNan ? state != state : next != next) return next;
+        }
+        return better ? next : state;
+    }
+};
+
+template <class T>
+H5PRISM_HOST_DEVICE auto valueAt(const void* values, std::int64_t offset) {
+    if constexpr (std::is_same_v<T, Bit>) return loadBit(values, offset);
+    else return static_cast<const T*>(values)[offset];
+}
+
+/// What `value`, which is the one at `offset`, adds to a state.
+template <class State, class T>
+H5PRISM_HOST_DEVICE State termOf(const FoldRule& rule, T value, const void* values, std::int64_t offset) {
+    if constexpr (std::is_floating_point_v<T> || kIsSmallFloat<T>) {
+        const double exact = toDouble(value);
+        if (!rule.skipNan) return exact;
+        return rule.term(exact, rule.pairs ? toDouble(valueAt<T>(values, offset ^ 1)) : exact);
+    } else {
+        return static_cast<State>(value);
+    }
+}
+
+H5PRISM_HOST_DEVICE inline double nearestDouble(double value) { return value; }
+
+/// Written out because GPUs do not all convert 128-bit integers.
+H5PRISM_HOST_DEVICE inline double nearestDouble(Int128 value) {
+    Int128 magnitude = value < 0 ? -value : value;
+    double scale = value < 0 ? -1 : 1;
+    // The lowest bit remembers what is shifted out, so that there is only one rounding.
+    for (; (magnitude >> 64) != 0; scale *= 2) magnitude = magnitude >> 1 | (magnitude & 1);
+    return static_cast<double>(static_cast<std::uint64_t>(magnitude)) * scale;
+}
+
+/// Turns a state into a result; false if it does not fit. `divisor` is 1 but for a mean.
+template <class T, class State>
+H5PRISM_HOST_DEVICE bool finishState(State state, double divisor, T& result) {
+    if constexpr (std::is_integral_v<T>) {
+        result = static_cast<T>(state);
+        return static_cast<State>(result) == state;
+    } else if constexpr (kIsSmallFloat<T>) {
+        result = T::nearest(nearestDouble(state));
+    } else if constexpr (std::is_floating_point_v<T>) {
+        result = static_cast<T>(nearestDouble(state) / divisor);
+    }
+    return true;
+}
+
+} // namespace h5prism::ops

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/core/device_properties.hpp"
+#include "engine/ops/reduce/folding.hpp"
+
+#include <functional>
+
+namespace h5prism::ops {
+
+/// The launches of a reduction on a GPU, in order, and the workspace between them.
+class Schedule {
+public:
+    /// Memory that is known only when the schedule runs.
+    struct Place {
+        enum class Kind : std::uint8_t { Input, Output, Workspace };
+        Kind kind = Kind::Input;
+        std::uint64_t at = 0; ///< Which output, or how far into the workspace.
+    };
+    struct Run {
+        const Reduction::Operands& operands;
+        Workspace workspace;
+        device::Stream& stream;
+
+        [[nodiscard]] void* operator[](Place place) const;
+    };
+
+    explicit Schedule(const DeviceProperties& gpu) : gpu_(&gpu) {}
+
+    [[nodiscard]] const DeviceProperties& gpu() const { return *gpu_; }
+    [[nodiscard]] Place reserve(std::uint64_t bytes);
+    void add(double movedBytes, std::function<void(const Run&)> launch);
+    /// Folds of any shape, by one launch for each reduced loop.
+    void addFold(FoldRule rule, Loops loops, Place values, Place states, bool asIntegers);
+
+    [[nodiscard]] Algorithm<Reduction::Operands> algorithm(std::string name) &&;
+
+private:
+    const DeviceProperties* gpu_;
+    std::uint64_t workspaceBytes_ = 0;
+    double seconds_ = 0;
+    std::vector<std::function<void(const Run&)>> launches_;
+};
+
+/// A target of a Folding, and where its states go.
+struct PlacedTarget {
+    Folding::Target target;
+    Schedule::Place states;
+};
+
+/// Schedules the targets that one pass of the projection kernel can serve together, if two or three
+/// can, and removes them from the list.
+bool addProjection(Schedule& schedule, const TensorDescriptor& input, std::vector<PlacedTarget>& targets);
+
+} // namespace h5prism::ops

@@ -1,0 +1,134 @@
+#include "engine/ops/reduce/states.hpp"
+
+#include "engine/core/parallel.hpp"
+#include "engine/ops/reduce/fold_cpu.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <cstring>
+
+namespace h5prism::ops {
+namespace {
+
+/// Runs `body(first, count)` over `size` states, on all cores if there are many.
+void forEachRun(std::uint64_t size, const std::function<void(std::uint64_t, std::uint64_t)>& body) {
+    constexpr std::uint64_t kRun = 1U << 18;
+    parallelFor(divideUp(size, kRun), availableThreads(), [&](std::uint64_t run, unsigned /*worker*/) {
+        body(run * kRun, std::min(kRun, size - run * kRun));
+    });
+}
+
+/// Kahan's step.
+void addCompensated(double& sum, double& lost, double value) {
+    const double corrected = value + lost;
+    const double next = sum + corrected;
+    lost = std::isfinite(next) ? corrected - (next - sum) : 0;
+    sum = next;
+}
+
+} // namespace
+
+States::States(const Fold& fold, const FoldRule& rule, const Box& input) : fold_(&fold), rule_(rule) {
+    moveTo(input);
+}
+
+void States::moveTo(const Box& input) {
+    const Extents extents = fold_->project(input).extents;
+    input_ = input;
+    strides_ = fold_->spread(rowMajorStrides(extents));
+    size_ = checkedProduct(elementCount(extents), fold_->parts());
+    memory_.reserve(checkedProduct(size_, rule_.stateBytes()));
+}
+
+void States::clear() {
+    forEachRun(size_, [this](std::uint64_t first, std::uint64_t count) {
+        clearStates(rule_, data() + first * rule_.stateBytes(), count);
+    });
+}
+
+void States::compensate() {
+    if (rule_.combine == Combine::Add && !rule_.wide) lost_.resize(size_);
+}
+
+std::int64_t States::offsetOf(const Box& box) const {
+    std::int64_t offset = 0;
+    for (std::size_t axis = 0; axis < strides_.size(); ++axis) {
+        offset += static_cast<std::int64_t>(box.origin[axis] - input_.origin[axis]) * strides_[axis];
+    }
+    return offset;
+}
+
+void States::add(const Box& box, const ConstTensor& values) {
+    foldOnCpu(rule_, loopsOver(values.descriptor, strides_), values.data,
+              data() + offsetOf(box) * rule_.stateBytes());
+}
+
+void States::merge(const States& other) {
+    Loops loops;
+    Extents extents;
+    for (std::size_t axis = 0; axis < strides_.size(); ++axis) {
+        if (fold_->reduced[axis]) continue;
+        extents.push_back(other.input_.extents[axis]);
+        loops.push_back({static_cast<std::int64_t>(extents.back()), other.strides_[axis], strides_[axis]});
+    }
+    extents.push_back(fold_->parts());
+    loops.push_back({static_cast<std::int64_t>(fold_->parts()), 1, 1});
+    const std::int64_t start = offsetOf(other.input_);
+    if (lost_.empty())
+        return foldOnCpu(rule_.merging(), std::move(loops), other.data(),
+                         data() + start * rule_.stateBytes());
+
+    Coordinates at(extents.size());
+    for (const double value : std::span(reinterpret_cast<const double*>(other.data()), other.size_)) {
+        std::int64_t offset = start;
+        for (std::size_t axis = 0; axis < at.size(); ++axis)
+            offset += static_cast<std::int64_t>(at[axis]) * loops[axis].out;
+        addCompensated(reinterpret_cast<double*>(data())[offset], lost_[offset], value);
+        advance(at, extents);
+    }
+}
+
+bool States::finishInto(DType dtype, const States* counts, void* results) const {
+    std::atomic<bool> allFit = true;
+    const auto* const divisors =
+        counts != nullptr ? reinterpret_cast<const double*>(counts->data()) : nullptr;
+    const auto finishRun = [&]<class T, class State>(TypeTag<T>, const State* states, std::uint64_t first,
+                                                     std::uint64_t count) {
+        bool fits = true;
+        for (std::uint64_t i = first; i < first + count; ++i) {
+            T result{};
+            fits &= finishState(states[i], divisors != nullptr ? divisors[i] : fold_->divisor, result);
+            std::memcpy(static_cast<T*>(results) + i, &result, sizeof result); // It may overwrite the state.
+        }
+        if (!fits) allFit = false;
+    };
+    forEachRun(size_, [&](std::uint64_t first, std::uint64_t count) {
+        visitDType(partType(dtype), [&]<class T>(TypeTag<T> type) {
+            if constexpr (std::is_arithmetic_v<T> && sizeof(T) == 8) {
+                if (rule_.wide) return finishRun(type, reinterpret_cast<const Int128*>(data()), first, count);
+            }
+            if constexpr (std::is_arithmetic_v<T> || kIsSmallFloat<T>)
+                finishRun(type, reinterpret_cast<const double*>(data()), first, count);
+        });
+    });
+    return allFit;
+}
+
+HostTensor States::finish(const States* counts) const {
+    HostTensor result(fold_->resultType, fold_->resultExtents);
+    if (finishInto(result.dtype(), counts, result.view().data)) return result;
+    result = {};
+    result = HostTensor(DType::Float64, fold_->resultExtents);
+    static_cast<void>(finishInto(result.dtype(), counts, result.view().data));
+    return result;
+}
+
+HostTensor States::finishInPlace(const States* counts) && {
+    const DType dtype = fold_->resultType;
+    if (rule_.wide || byteSize(partType(dtype)) != sizeof(double)) return finish(counts);
+    if (isInteger(dtype) || counts != nullptr || fold_->divisor != 1)
+        static_cast<void>(finishInto(dtype, counts, data()));
+    return {dtype, fold_->resultExtents, std::move(memory_)};
+}
+
+} // namespace h5prism::ops

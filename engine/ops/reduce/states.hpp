@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/core/host_memory.hpp"
+#include "engine/ops/reduce/fold.hpp"
+
+namespace h5prism::ops {
+
+/// The running states of one fold over a box of its input, in host memory.
+class States {
+public:
+    /// Uninitialised. `fold` must outlive it; `rule` is its rule or its count rule.
+    States(const Fold& fold, const FoldRule& rule, const Box& input);
+
+    /// Starts again on another box, keeping the memory if it can.
+    void moveTo(const Box& input);
+    void clear();
+    /// From now on, merging keeps what it rounds away, which a very long run of merges needs.
+    void compensate();
+
+    /// `box` lies within this one's.
+    void add(const Box& box, const ConstTensor& values);
+    /// `other` covers a box within this one's.
+    void merge(const States& other);
+
+    [[nodiscard]] const Fold& fold() const { return *fold_; }
+    [[nodiscard]] const FoldRule& rule() const { return rule_; }
+    /// Row-major in the result's axes.
+    [[nodiscard]] std::byte* data() const { return memory_.data(); }
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+    [[nodiscard]] std::uint64_t bytes() const { return size_ * rule_.stateBytes(); }
+    [[nodiscard]] const Strides& strides() const { return strides_; }
+
+    /// An integer sum that does not fit comes back as float64.
+    [[nodiscard]] HostTensor finish(const States* counts) const;
+    /// Like finish, but the result takes over the memory if it can.
+    [[nodiscard]] HostTensor finishInPlace(const States* counts) &&;
+
+private:
+    [[nodiscard]] std::int64_t offsetOf(const Box& box) const;
+    [[nodiscard]] bool finishInto(DType dtype, const States* counts, void* results) const;
+
+    const Fold* fold_;
+    FoldRule rule_;
+    Box input_;
+    Strides strides_; ///< Along the input's axes.
+    std::uint64_t size_ = 0;
+    HostBytes memory_;
+    std::vector<double> lost_;
+};
+
+} // namespace h5prism::ops

@@ -1,0 +1,102 @@
+#include "engine/stream/array.hpp"
+
+#include "engine/stream/stored_array.hpp"
+
+#include <algorithm>
+
+namespace h5prism::stream {
+namespace {
+
+using Kind = hdf5::Storage::Kind;
+
+constexpr std::uint64_t kRunBytes = 32U << 10;   // Long enough that a system call costs little.
+constexpr std::uint64_t kTileBytes = 256U << 10; // Half of a small L2 cache.
+constexpr std::uint64_t kSlabBytes = 4U << 20;   // Each H5Dread has a large fixed cost.
+
+/// The stored grid as a selection sees it. A step that does not divide the chunk fits only roughly.
+Tiling chunksWithin(const Selection& selection, const Extents& chunk) {
+    Extents cell;
+    Coordinates phase;
+    for (std::size_t axis = 0; axis < selection.size(); ++axis) {
+        const Range& range = selection[axis];
+        if (range.dropped) continue;
+        const bool isChunked = axis < chunk.size();
+        const auto step = static_cast<std::uint64_t>(std::abs(range.step));
+        const std::uint64_t within = isChunked ? range.start % chunk[axis] : 0;
+        cell.push_back(isChunked ? divideUp(chunk[axis], step) : range.count);
+        phase.push_back((range.step > 0 || !isChunked ? within : chunk[axis] - 1 - within) / step);
+    }
+    return {selectedExtents(selection), std::move(cell), std::move(phase)};
+}
+
+} // namespace
+
+Array::Array(std::shared_ptr<const StoredArray> stored, Selection selection)
+    : stored_(std::move(stored)), selection_(std::move(selection)), extents_(selectedExtents(selection_)) {}
+
+Array Array::open(const Source& source) { return open(hdf5::locate(source), source.raw); }
+
+Array Array::open(const hdf5::Located& located, bool raw) {
+    return {std::make_shared<const StoredArray>(located, raw, false), located.selection};
+}
+
+Array Array::plain() const {
+    return {std::make_shared<const StoredArray>(stored_->located, stored_->raw, true), selection_};
+}
+
+DType Array::dtype() const { return stored_->unpacking.dtype(); }
+
+std::uint64_t Array::bytes() const { return checkedProduct(elementCount(extents_), byteSize(dtype())); }
+
+std::string Array::name() const {
+    return stored_->located.source.text() + formatSlice(selection_, stored_->located.extents);
+}
+
+std::string Array::key() const {
+    return stored_->valuesKey.empty()
+               ? ""
+               : stored_->valuesKey + ' ' + formatSlice(selection_, stored_->located.extents);
+}
+
+std::vector<std::string> Array::notes() const { return stored_->unpacking.notes(); }
+
+bool Array::marksMissing() const { return stored_->unpacking.marksMissing(); }
+
+Array Array::sliced(const Selection& selection) const { return {stored_, compose(selection_, selection)}; }
+
+bool Array::isCompressed() const { return stored_->storage.isFiltered(); }
+
+Tiling Array::grain() const {
+    const hdf5::Storage& storage = stored_->storage;
+    const bool isOpaque = stored_->kind() == Kind::Opaque;
+    // A field of a wide struct costs the whole struct to read.
+    const std::uint64_t costBytes = std::max<std::uint64_t>(
+        byteSize(dtype()), stored_->located.type->size /
+                               std::max<std::uint64_t>(elementCount(stored_->located.leaf.extents), 1));
+    const bool byChunk =
+        !storage.chunk().empty() && (storage.isFiltered() || storage.chunkBytes() <= 2 * kTileBytes);
+    if (byChunk) return chunksWithin(selection_, storage.chunk());
+    const std::uint64_t elements = (isOpaque ? kSlabBytes : kRunBytes) / costBytes;
+    if (storage.chunk().empty()) return tileInRows(extents_, elements);
+    return {extents_, tileInRows(chunksWithin(selection_, storage.chunk()).tileExtents(), elements).cell()};
+}
+
+Tiling Array::tiles() const { return grain().joinedInRows(kTileBytes / byteSize(dtype())); }
+
+bool Array::isUnwritten(const Box& box) const {
+    if (stored_->plain || elementCount(box.extents) == 0) return false;
+    return stored_->storage.isUnwritten(stored_->cellsAround(compose(selection_, selectBox(box))));
+}
+
+void Array::requireReadable() const {
+    if (!stored_->sources) hdf5::requireSources(stored_->located, selection_);
+}
+
+void Array::requireUnchanged() const {
+    stored_->located.dataset.file->requireUnchanged();
+    for (const hdf5::SourceFile& source :
+         stored_->sources ? *stored_->sources : std::vector<hdf5::SourceFile>())
+        source.requireUnchanged();
+}
+
+} // namespace h5prism::stream

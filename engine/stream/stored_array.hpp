@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/hdf5/sources.hpp"
+#include "engine/hdf5/storage.hpp"
+#include "engine/stream/unpacking.hpp"
+
+namespace h5prism::stream {
+
+/// What all slices of one open dataset or field share.
+class StoredArray {
+public:
+    /// `plain` reads only through H5Dread, and past every cache.
+    StoredArray(hdf5::Located place, bool raw, bool plain);
+
+    [[nodiscard]] hdf5::Storage::Kind kind() const {
+        return plain ? hdf5::Storage::Kind::Opaque : storage.kind();
+    }
+    /// The chunks that a selection, which is not empty, lies within.
+    [[nodiscard]] Box cellsAround(const Selection& selection) const;
+
+    const hdf5::Located located;
+    const bool raw;
+    const bool plain;
+    const DType storedType;
+    const Unpacking unpacking;
+    const hdf5::Storage storage;
+    /// Empty if some source cannot be read. Each read must then ask whether it needs that one.
+    const std::optional<std::vector<hdf5::SourceFile>> sources;
+    /// Names this version of the dataset's bytes; empty if nothing may be cached.
+    const std::string datasetKey;
+    /// The same for the numbers that are taken from them.
+    const std::string valuesKey;
+};
+
+} // namespace h5prism::stream

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/hdf5/storage.hpp"
+
+namespace h5prism::stream {
+
+/// Numbers within a block of stored elements, and where they go. Strides count bytes.
+struct Piece {
+    std::int64_t offset = 0; ///< Of the first number, in the block.
+    Extents extents;
+    Strides strides;
+    std::byte* target = nullptr;
+    Strides targetStrides;
+};
+
+/// Reads a piece of a block that lies in the file as it is, with the fewest bytes and system calls.
+class StridedRead {
+public:
+    StridedRead(const TypeNode& type, const Piece& piece);
+
+    /// Whether it reads nearly all of a long stretch for a few values.
+    [[nodiscard]] bool isWasteful() const;
+    void run(const hdf5::Storage& storage, std::uint64_t blockOffset, HostBytes& scratch) const;
+
+private:
+    /// The bytes from the lowest number to the end of the highest, over the axes from `axis` on.
+    [[nodiscard]] std::uint64_t spanFrom(std::size_t axis, const Extents& extents) const;
+
+    const TypeNode& type_;
+    const Piece& piece_;
+    std::size_t firstAxis_ = 0; // Each read covers the axes from this one on.
+    std::uint64_t cost_ = 0;
+};
+
+} // namespace h5prism::stream

@@ -1,0 +1,101 @@
+#include "engine/stream/upload.hpp"
+
+#include "engine/core/parallel.hpp"
+#include "engine/device/copy.hpp"
+#include "engine/stream/tile_reader.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace h5prism::stream {
+namespace {
+
+constexpr std::uint64_t kLaneBytes = 8U << 20;
+
+struct Lane {
+    explicit Lane(Device gpu)
+        : stream(gpu),
+          copied{device::Event(gpu), device::Event(gpu)},
+          pinned(device::Memory::pinned(gpu, kLaneBytes)) {}
+
+    device::Stream stream;
+    std::array<device::Event, 2> copied; // One for each half of the buffer.
+    device::Memory pinned;               // Freeing it waits for the copies.
+    std::size_t turn = 0;
+};
+
+/// Pinning memory takes longer than filling it, so lanes are kept.
+class LanePool {
+public:
+    std::unique_ptr<Lane> take(Device gpu) {
+        {
+            const std::scoped_lock lock(mutex_);
+            const auto found =
+                std::ranges::find(idle_, gpu, [](const auto& lane) { return lane->stream.device(); });
+            if (found != idle_.end()) {
+                std::unique_ptr<Lane> lane = std::move(*found);
+                idle_.erase(found);
+                return lane;
+            }
+        }
+        return std::make_unique<Lane>(gpu);
+    }
+    void giveBack(std::unique_ptr<Lane> lane) {
+        const std::scoped_lock lock(mutex_);
+        idle_.push_back(std::move(lane));
+    }
+    void clear() {
+        const std::scoped_lock lock(mutex_);
+        idle_.clear();
+    }
+
+private:
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Lane>> idle_;
+};
+
+LanePool& lanePool() {
+    static auto* const pool = new LanePool; // Never destroyed: the GPU runtime may end first.
+    return *pool;
+}
+
+} // namespace
+
+void upload(const Array& array, const Tensor& target, const Job& job, ProgressMeter& progress) {
+    // Decoding takes far longer than copying, so there it is wider tiles that pay, not a second buffer.
+    const std::size_t slots = array.isCompressed() ? 1 : 2;
+    const std::uint64_t slotBytes = kLaneBytes / slots;
+    const std::uint64_t slotElements = slotBytes / byteSize(array.dtype());
+    const Tiling tiles = array.grain().joinedInRows(slotElements);
+
+    Job reading = job;
+    reading.settings.keepResident = false; // It will be resident on the GPU.
+    Readers readers(array, reading);
+    std::vector<std::unique_ptr<Lane>> lanes(affordableReaders(array, job, kLaneBytes));
+    parallelFor(tiles.size(), lanes.size(), [&](std::uint64_t index, unsigned worker) {
+        if (!lanes[worker]) lanes[worker] = lanePool().take(target.device);
+        Lane& lane = *lanes[worker];
+        const Box tile = tiles[index];
+        const Tiling parts = tileInRows(tile.extents, slotElements); // One chunk may be larger than a slot.
+        for (std::uint64_t part = 0; part < parts.size(); ++part) {
+            const Box box = placeWithin(tile, parts[part]);
+            const std::size_t slot = lane.turn++ % slots;
+            const Tensor staged{TensorDescriptor::rowMajor(array.dtype(), box.extents),
+                                lane.pinned.data() + slot * slotBytes};
+            lane.copied.at(slot).synchronize();
+            readers[worker].readInto(box, staged);
+            device::copy(target.sliced(box), staged, lane.stream);
+            lane.copied.at(slot).record(lane.stream);
+            progress.add(staged.descriptor.spanBytes());
+        }
+    });
+    for (std::unique_ptr<Lane>& lane : lanes) {
+        if (!lane) continue;
+        lane->stream.synchronize();
+        lanePool().giveBack(std::move(lane));
+    }
+}
+
+void releaseUploadBuffers() { lanePool().clear(); }
+
+} // namespace h5prism::stream

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/core/progress_meter.hpp"
+#include "engine/core/tensor.hpp"
+#include "engine/stream/array.hpp"
+
+namespace h5prism::stream {
+
+/// Fills a GPU tensor. Each thread reads into pinned buffers of its own and copies on its own stream.
+void upload(const Array& array, const Tensor& target, const Job& job, ProgressMeter& progress);
+
+/// Frees the pinned buffers and streams that are kept between uploads, as device::reset requires.
+void releaseUploadBuffers();
+
+} // namespace h5prism::stream
