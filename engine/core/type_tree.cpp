@@ -39,14 +39,25 @@ const TypeNode* TypeNode::field(std::string_view fieldName) const {
     return found == children.end() ? nullptr : &*found;
 }
 
+const TypeNode* TypeNode::leadingField(std::string_view path) const {
+    const TypeNode* best = nullptr;
+    if (kind != TypeClass::Compound) return best;
+    for (const TypeNode& member : children) {
+        const std::size_t length = member.name.size();
+        if (!path.starts_with(member.name)) continue;
+        if (path.size() > length && path[length] != '/' && path[length] != '[') continue;
+        if (best == nullptr || length > best->name.size()) best = &member;
+    }
+    return best;
+}
+
 const TypeNode& TypeNode::innermost() const {
     return kind == TypeClass::Array ? children.front().innermost() : *this;
 }
 
 bool TypeNode::isIndirect() const {
-    constexpr std::array kIndirect{TypeClass::VariableString, TypeClass::Sequence, TypeClass::Reference,
-                                   TypeClass::ObjectReference, TypeClass::RegionReference};
-    return std::ranges::count(kIndirect, kind) != 0 || std::ranges::any_of(children, &TypeNode::isIndirect);
+    return kind == TypeClass::VariableString || kind == TypeClass::Sequence || isReference() ||
+           std::ranges::any_of(children, &TypeNode::isIndirect);
 }
 
 std::optional<std::pair<const TypeNode*, const TypeNode*>> complexParts(const TypeNode& type) {

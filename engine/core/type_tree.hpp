@@ -86,10 +86,17 @@ struct TypeNode {
 
     /// Null unless this is a compound with such a member.
     [[nodiscard]] const TypeNode* field(std::string_view fieldName) const;
+    /// The member that `path` starts with, up to a '/', a '[' or its end; null if there is none. The
+    /// longest wins, as names may hold those characters.
+    [[nodiscard]] const TypeNode* leadingField(std::string_view path) const;
     /// What an array, or an array of arrays, is made of; any other type itself.
     [[nodiscard]] const TypeNode& innermost() const;
     [[nodiscard]] bool isText() const {
         return kind == TypeClass::String || kind == TypeClass::VariableString;
+    }
+    [[nodiscard]] bool isReference() const {
+        return kind == TypeClass::ObjectReference || kind == TypeClass::RegionReference ||
+               kind == TypeClass::Reference;
     }
     /// A compound that is not a complex number.
     [[nodiscard]] bool isStruct() const { return kind == TypeClass::Compound && !dtype; }

@@ -2,6 +2,7 @@
 
 // What differs between HDF5 1.10, 1.14 and 2. Only for the .cpp files of this layer, inside the gate.
 
+#include "engine/core/object_info.hpp"
 #include "engine/core/shape.hpp"
 
 #include <hdf5.h>
@@ -20,6 +21,12 @@ namespace h5prism::hdf5 {
     return {extents.begin(), extents.end()};
 }
 
+[[nodiscard]] inline LinkKind linkKindOf(H5L_type_t type) {
+    if (type == H5L_TYPE_HARD) return LinkKind::Hard;
+    if (type == H5L_TYPE_SOFT) return LinkKind::Soft;
+    return type == H5L_TYPE_EXTERNAL ? LinkKind::External : LinkKind::UserDefined;
+}
+
 #if H5_VERSION_GE(1, 12, 0)
 
 /// In files, a token holds the object header's address, lowest byte first.
@@ -30,6 +37,14 @@ namespace h5prism::hdf5 {
 }
 [[nodiscard]] inline std::uint64_t addressOf(const H5L_info_t& link) { return addressIn(link.u.token); }
 [[nodiscard]] inline std::uint64_t addressOf(const H5O_info_t& object) { return addressIn(object.token); }
+
+/// A reference starts with its token. Asking libhdf5 would open the object, and look for another file
+/// in the working directory only.
+[[nodiscard]] inline std::uint64_t addressOf(const H5R_ref_t& reference) {
+    H5O_token_t token{};
+    std::memcpy(&token, &reference, sizeof token);
+    return addressIn(token);
+}
 
 inline herr_t getObjectInfo(hid_t location, const char* name, H5O_info_t& info, unsigned fields) {
     return H5Oget_info_by_name3(location, name, &info, fields, H5P_DEFAULT);

@@ -147,10 +147,10 @@ H5FD_class_t describeDriver() {
 
 } // namespace
 
-void useReadOnlyDriver(std::int64_t fileAccess) {
+void useReadOnlyDriver(std::int64_t fileAccess, std::size_t instance) {
     static const H5FD_class_t driver = describeDriver();
-    static const hid_t id = check(H5FDregister(&driver), Status::Internal, "register the driver for");
-    check(H5Pset_driver(fileAccess, id, nullptr), Status::Internal, "choose the driver for");
+    static const std::array<hid_t, 2> ids{H5FDregister(&driver), H5FDregister(&driver)};
+    check(H5Pset_driver(fileAccess, ids.at(instance), nullptr), Status::Internal, "choose the driver for");
 }
 
 } // namespace h5prism::hdf5

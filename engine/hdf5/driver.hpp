@@ -9,6 +9,7 @@ namespace h5prism::hdf5 {
 /// - tells versions of a file apart, so that a reopened file shares no metadata with an older handle;
 /// - fails a read from a file that was cut short, instead of returning zeros;
 /// - keeps few descriptors open, however many files are.
-void useReadOnlyDriver(std::int64_t fileAccess);
+/// Files opened with the second `instance` share nothing with those opened with the first.
+void useReadOnlyDriver(std::int64_t fileAccess, std::size_t instance);
 
 } // namespace h5prism::hdf5

@@ -141,16 +141,28 @@ void File::openPath() {
                                                  path_, version_.size, *block->fileSize));
     }
 
+    handle_ = openInstance(0);
+}
+
+Handle File::openInstance(std::size_t instance) const {
     const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
-    useReadOnlyDriver(access.get());
+    useReadOnlyDriver(access.get(), instance);
     allowNarrowNumbers(access.get());
     // The pause between attempts doubles: these take 0.1 s in all, where the default takes over 10 s.
     if (swmr_) check(H5Pset_metadata_read_attempts(access.get(), 27));
-    handle_ = own(H5Fopen(path_.c_str(), H5F_ACC_RDONLY | (swmr_ ? H5F_ACC_SWMR_READ : 0), access.get()),
-                  Status::Damaged, "open the damaged file");
+    Handle file = own(H5Fopen(path_.c_str(), H5F_ACC_RDONLY | (swmr_ ? H5F_ACC_SWMR_READ : 0), access.get()),
+                      Status::Damaged, "open the damaged file");
     if (!FileVersion::of(path_).isSameFile(version_)) {
         throw Error(Status::FileChanged, path_ + " was replaced while it was being opened");
     }
+    return file;
+}
+
+std::int64_t File::idForSourcedDatasets() const {
+    if (descriptor_ < 0) return id();
+    const Gate gate;
+    if (!sourced_.valid()) sourced_ = openInstance(1);
+    return sourced_.get();
 }
 
 std::shared_ptr<const File> File::containing(std::int64_t object) {
@@ -158,9 +170,7 @@ std::shared_ptr<const File> File::containing(std::int64_t object) {
     static std::int64_t borrowed = 0;
     const std::shared_ptr<File> file(new File);
     file->handle_ = own(H5Iget_file_id(object));
-    std::string name(static_cast<std::size_t>(check(H5Fget_name(object, nullptr, 0))), '\0');
-    check(H5Fget_name(object, name.data(), name.size() + 1));
-    file->path_ = fs::absolute(name);
+    file->path_ = fetchText([&](char* name, std::size_t size) { return H5Fget_name(object, name, size); });
     file->version_.changed = ++borrowed; // The caller may write at any time, so nothing is shared.
     return file;
 }

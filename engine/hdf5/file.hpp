@@ -22,9 +22,12 @@ public:
     File& operator=(const File&) = delete;
     ~File();
 
-    /// Absolute.
+    /// Absolute, unless a caller opened it.
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] std::int64_t id() const { return handle_.get(); }
+    /// The file once more, for datasets whose values lie in other files. They are opened with a prefix
+    /// for finding those, and libhdf5 refuses to have a dataset open with and without one at a time.
+    [[nodiscard]] std::int64_t idForSourcedDatasets() const;
     /// For pread outside the gate; -1 for a caller's file, which only libhdf5 can read.
     [[nodiscard]] int descriptor() const { return descriptor_; }
     /// The bytes ahead of the superblock.
@@ -41,9 +44,11 @@ public:
 private:
     File() = default;
     void openPath();
+    [[nodiscard]] Handle openInstance(std::size_t instance) const;
 
     std::string path_;
     Handle handle_;
+    mutable Handle sourced_; // Guarded by the gate.
     int descriptor_ = -1;
     std::uint64_t userBlock_ = 0;
     FileVersion version_;

@@ -103,4 +103,12 @@ Result check(Result result, Status status = Status::ReadFailed, std::string_view
     return Handle(check(id, status, action));
 }
 
+/// The text of a `get(buffer, size)` that returns its length, and is first asked with no buffer.
+template <class Get>
+[[nodiscard]] std::string fetchText(const Get& get) {
+    std::string text(static_cast<std::size_t>(check(get(nullptr, 0))) + 1, '\0');
+    check(get(text.data(), text.size()));
+    return text.substr(0, text.find('\0'));
+}
+
 } // namespace h5prism::hdf5

@@ -2,10 +2,13 @@
 
 #include "engine/core/error.hpp"
 #include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/sources.hpp"
+#include "engine/hdf5/values.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <span>
 
 namespace h5prism::hdf5 {
@@ -18,19 +21,6 @@ void enterArrays(Leaf& leaf) {
             leaf.strides.push_back(stride * static_cast<std::int64_t>(leaf.type->children.front().size));
         }
     }
-}
-
-/// The member whose name `rest` starts with. The longest wins, as names may hold '/' and '['.
-const TypeNode* matchField(const TypeNode& type, std::string_view rest) {
-    const TypeNode* best = nullptr;
-    if (type.kind != TypeClass::Compound) return best;
-    for (const TypeNode& member : type.children) {
-        const std::size_t length = member.name.size();
-        if (!rest.starts_with(member.name)) continue;
-        if (rest.size() > length && rest[length] != '/' && rest[length] != '[') continue;
-        if (best == nullptr || length > best->name.size()) best = &member;
-    }
-    return best;
 }
 
 Error missingField(const Located& located, std::string_view rest) {
@@ -52,7 +42,7 @@ std::string_view takeFields(Located& located, std::string_view rest) {
     enterArrays(located.leaf);
     while (rest.starts_with('/')) {
         rest.remove_prefix(1);
-        const TypeNode* const field = matchField(*located.leaf.type, rest);
+        const TypeNode* const field = located.leaf.type->leadingField(rest);
         if (field == nullptr) {
             if (rest.empty() || rest.starts_with('/') || rest.starts_with('[')) continue;
             throw missingField(located, rest);
@@ -102,6 +92,19 @@ Handle pruneType(Handle type, const TypeNode& node, std::span<const std::string>
     return pruned;
 }
 
+/// In place of an empty array MATLAB stores its extents, fastest axis first.
+void emptyIfMatlabSaysSo(Located& located) {
+    if (located.type->dtype != DType::UInt64 || located.extents.size() != 1 ||
+        located.extents[0] > kMaxRank || numbersOf(located.dataset, "MATLAB_empty") != std::vector{1.0L}) {
+        return;
+    }
+    Extents extents(located.extents[0]);
+    const Selection reversed{{extents.size() - 1, extents.size(), -1}};
+    requireSources(located, reversed);
+    readNumbers(located, reversed, reinterpret_cast<std::byte*>(extents.data()));
+    if (std::ranges::count(extents, 0U) != 0) located.extents = located.space.extents = extents;
+}
+
 } // namespace
 
 Located locate(const Source& source, const Resolved& resolved) {
@@ -120,6 +123,7 @@ Located locate(const Source& source, const Resolved& resolved) {
     located.memoryType = std::make_shared<Handle>(pruneType(std::move(type), *located.type, located.fields));
     located.extents = located.space.extents;
     located.extents.insert(located.extents.end(), located.leaf.extents.begin(), located.leaf.extents.end());
+    if (!source.raw) emptyIfMatlabSaysSo(located);
     takeSlices(located, slices);
     return located;
 }
@@ -131,8 +135,8 @@ Located locate(std::int64_t dataset, std::string_view rest) {
     if (H5Iis_valid(dataset) <= 0 || H5Iget_type(dataset) != H5I_DATASET) {
         throw Error(Status::InvalidDataset, fmt::format("The HDF5 id {} is not an open dataset", dataset));
     }
-    std::string path(static_cast<std::size_t>(check(H5Iget_name(dataset, nullptr, 0))), '\0');
-    check(H5Iget_name(dataset, path.data(), path.size() + 1));
+    const std::string path =
+        fetchText([&](char* name, std::size_t size) { return H5Iget_name(dataset, name, size); });
     const Resolved resolved{{File::containing(dataset), path, ObjectKind::Dataset, 0,
                              std::make_shared<Handle>(Handle::share(dataset))},
                             rest.empty() ? "" : "/" + std::string(rest)};

@@ -20,7 +20,8 @@ struct Located {
     /// As it was given, but without the slice.
     Source source;
     Object dataset;
-    /// The dataset's own axes, as they were when it was opened.
+    /// The dataset's own axes, as they were when it was opened. Unless the source is raw, those of an empty
+    /// MATLAB array are the ones it stands for.
     Space space;
     /// Of a whole element.
     std::shared_ptr<const TypeNode> type;

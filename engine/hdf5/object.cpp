@@ -11,18 +11,29 @@ namespace {
 
 constexpr std::size_t kChunkCacheBytes = 64 << 20;
 
-hid_t datasetAccess() {
-    static const hid_t list = [] {
-        Handle access = own(H5Pcreate(H5P_DATASET_ACCESS));
-        check(H5Pset_efile_prefix(access.get(), "${ORIGIN}"));
-        check(H5Pset_chunk_cache(access.get(), 1009, kChunkCacheBytes, H5D_CHUNK_CACHE_W0_DEFAULT));
-        return access.release();
-    }();
-    return list;
+hid_t makeDatasetAccess(const char* rawFilePrefix) {
+    Handle access = own(H5Pcreate(H5P_DATASET_ACCESS));
+    check(H5Pset_efile_prefix(access.get(), rawFilePrefix));
+    check(H5Pset_chunk_cache(access.get(), 1009, kChunkCacheBytes, H5D_CHUNK_CACHE_W0_DEFAULT));
+    return access.release();
 }
 
-Object openHardLink(std::shared_ptr<const File> file, hid_t parent, const std::string& name,
-                    std::string path) {
+bool hasSources(hid_t dataset) {
+
+    const Handle creation = own(H5Dget_create_plist(dataset), Status::Damaged, "read the layout of");
+    return H5Pget_layout(creation.get()) == H5D_VIRTUAL || H5Pget_external_count(creation.get()) > 0;
+}
+
+Handle openDataset(const Object& object, hid_t parent, const std::string& name) {
+    static const hid_t plain = makeDatasetAccess(nullptr);
+    static const hid_t besideFile = makeDatasetAccess("${ORIGIN}");
+    Handle dataset = own(H5Dopen2(parent, name.c_str(), plain), Status::Damaged, "open");
+    if (object.file->descriptor() < 0 || !hasSources(dataset.get())) return dataset;
+    return own(H5Dopen2(object.file->idForSourcedDatasets(), object.path.c_str(), besideFile),
+               Status::Damaged, "open");
+}
+
+Object openObject(std::shared_ptr<const File> file, hid_t parent, const std::string& name, std::string path) {
     Object object{std::move(file), std::move(path)};
     const Gate gate = object.enter();
     H5O_info_t info{};
@@ -30,9 +41,10 @@ Object openHardLink(std::shared_ptr<const File> file, hid_t parent, const std::s
     object.address = addressOf(info);
     if (info.type == H5O_TYPE_DATASET) object.kind = ObjectKind::Dataset;
     if (info.type == H5O_TYPE_NAMED_DATATYPE) object.kind = ObjectKind::Datatype;
-    const hid_t id = object.kind == ObjectKind::Dataset ? H5Dopen2(parent, name.c_str(), datasetAccess())
-                                                        : H5Oopen(parent, name.c_str(), H5P_DEFAULT);
-    object.handle = std::make_shared<Handle>(own(id, Status::Damaged, "open"));
+    object.handle = std::make_shared<Handle>(
+        object.kind == ObjectKind::Dataset
+            ? openDataset(object, parent, name)
+            : own(H5Oopen(parent, name.c_str(), H5P_DEFAULT), Status::Damaged, "open"));
     return object;
 }
 
@@ -60,11 +72,9 @@ public:
     }
 
     Object openChild(const Object& group, const std::string& name) {
-        std::string path = joinPath(group.path, name);
         const std::optional<Link> link = findLink(group, name);
-        if (link && link->kind == LinkKind::Hard)
-            return openHardLink(group.file, group.id(), name, std::move(path));
-        const std::string subject = group.file->path() + "::" + path;
+        if (link && link->kind == LinkKind::Hard) return openHardLink(group, name);
+        const std::string subject = group.file->path() + "::" + joinPath(group.path, name);
         if (!link) throw Error(Status::NoSuchName, subject + " does not exist");
         if (link->kind == LinkKind::UserDefined) {
             throw Error(Status::NotSupported,
@@ -97,9 +107,13 @@ std::string joinPath(const std::string& parent, std::string_view name) {
     return parent + (parent.ends_with('/') ? "" : "/") + std::string(name);
 }
 
-Object openRoot(std::shared_ptr<const File> file) {
+Object openHardPath(std::shared_ptr<const File> file, const std::string& path) {
     const hid_t id = file->id();
-    return openHardLink(std::move(file), id, "/", "/");
+    return openObject(std::move(file), id, path, path);
+}
+
+Object openHardLink(const Object& group, const std::string& name) {
+    return openObject(group.file, group.id(), name, joinPath(group.path, name));
 }
 
 std::optional<Link> findLink(const Object& group, const std::string& name) {
@@ -110,15 +124,15 @@ std::optional<Link> findLink(const Object& group, const std::string& name) {
     }
     H5L_info_t info{};
     check(H5Lget_info(group.id(), name.c_str(), &info, H5P_DEFAULT), Status::Damaged, "look into");
-    if (info.type == H5L_TYPE_HARD) return Link{};
-    if (info.type != H5L_TYPE_SOFT && info.type != H5L_TYPE_EXTERNAL) return Link{LinkKind::UserDefined};
+    const LinkKind kind = linkKindOf(info.type);
+    if (kind == LinkKind::Hard || kind == LinkKind::UserDefined) return Link{kind};
     std::string value(info.u.val_size, '\0');
     check(H5Lget_val(group.id(), name.c_str(), value.data(), value.size(), H5P_DEFAULT));
-    if (info.type == H5L_TYPE_SOFT) return Link{LinkKind::Soft, "", value.substr(0, value.find('\0'))};
+    if (kind == LinkKind::Soft) return Link{kind, "", value.substr(0, value.find('\0'))};
     const char* file = nullptr;
     const char* path = nullptr;
     check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &path));
-    return Link{LinkKind::External, file, path};
+    return Link{kind, file, path};
 }
 
 Object openPath(const Object& from, std::string_view path) { return Walker().walk(from, path); }

@@ -37,7 +37,12 @@ struct Link {
 
 [[nodiscard]] std::string joinPath(const std::string& parent, std::string_view name);
 
-[[nodiscard]] Object openRoot(std::shared_ptr<const File> file);
+/// These two are quicker than openPath, for names that are known to be hard links.
+[[nodiscard]] Object openHardPath(std::shared_ptr<const File> file, const std::string& path);
+[[nodiscard]] Object openHardLink(const Object& group, const std::string& name);
+[[nodiscard]] inline Object openRoot(std::shared_ptr<const File> file) {
+    return openHardPath(std::move(file), "/");
+}
 /// Empty if `group` has no link of that name.
 [[nodiscard]] std::optional<Link> findLink(const Object& group, const std::string& name);
 /// Follows links, into other files too. Throws NoSuchName for a name that is not there or a link that

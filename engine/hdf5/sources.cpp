@@ -23,20 +23,24 @@ struct Mapping {
     Handle region; ///< In the virtual dataset.
 };
 
-/// The name with "%%" as '%'; empty if it has "%b", and so stands for the files or datasets that exist.
-std::optional<std::string> fixedName(std::string name) {
+/// In a source's name, "%b" stands for a block's number and "%%" for '%'.
+std::string expand(std::string name, std::uint64_t block) {
     for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
-        if (name.compare(at, 2, "%b") == 0) return std::nullopt;
-        name.erase(at, 1);
+        if (name.compare(at, 2, "%b") == 0) name.replace(at, 2, std::to_string(block));
+        else name.erase(at, 1);
     }
     return name;
 }
 
+/// A pattern stands for as many sources as there are, so none of them can be missing.
+bool isPattern(const Mapping& mapping) {
+    return expand(mapping.file, 0) != expand(mapping.file, 1) ||
+           expand(mapping.path, 0) != expand(mapping.path, 1);
+}
+
 Mapping mappingAt(hid_t creation, std::size_t index) {
     const auto text = [&](auto get) {
-        std::string name(static_cast<std::size_t>(check(get(creation, index, nullptr, 0))), '\0');
-        check(get(creation, index, name.data(), name.size() + 1));
-        return name;
+        return fetchText([&](char* name, std::size_t size) { return get(creation, index, name, size); });
     };
     return {text(H5Pget_virtual_filename), text(H5Pget_virtual_dsetname),
             own(H5Pget_virtual_vspace(creation, index))};
@@ -48,15 +52,12 @@ std::size_t countMappings(hid_t creation) {
     return count;
 }
 
-/// Empty for a pattern of names.
-std::optional<Located> openSource(const Located& located, const Mapping& mapping) {
-    const std::optional<std::string> name = fixedName(mapping.file);
-    const std::optional<std::string> path = fixedName(mapping.path);
-    if (!name || !path) return std::nullopt;
+Located openSource(const Located& located, const Mapping& mapping, std::uint64_t block) {
+    const std::string name = expand(mapping.file, block);
+    const std::string path = expand(mapping.path, block);
     const std::shared_ptr<const File>& file = located.dataset.file;
-    const Object root =
-        openRoot(*name == "." ? file : File::open(findBeside(*file, *name, "HDF5_VDS_PREFIX")));
-    return locate({root.file->path(), *path, true, located.source.allowExternal}, {openPath(root, *path)});
+    const Object root = openRoot(name == "." ? file : File::open(findBeside(*file, name, "HDF5_VDS_PREFIX")));
+    return locate({root.file->path(), path, true, located.source.allowExternal}, {openPath(root, path)});
 }
 
 /// Whether `range` takes one of the indices in the blocks of a regular hyperslab's axis.
@@ -135,14 +136,16 @@ class SourceCheck {
 public:
     std::vector<SourceFile> files;
 
-    void run(const Located& located, const Selection& selection, int depth) {
+    /// With `gaps`, a missing source is added to them instead of being thrown.
+    void run(const Located& located, const Selection& selection, int depth,
+             std::vector<Gap>* gaps = nullptr) {
         if (std::ranges::count(selection, 0U, &Range::count) != 0) return;
         const Handle creation = creationOf(located.dataset);
         checkRawFiles(located, creation.get());
         for (std::size_t index = 0;; ++index) {
             const Gate gate = located.dataset.enter();
             if (index == countMappings(creation.get())) return;
-            const Mapping mapping = mappingAt(creation.get(), index);
+            Mapping mapping = mappingAt(creation.get(), index);
             if (!meets(located, selection, mapping.region.get())) continue;
             if (depth == kMaxVirtualDepth) {
                 throw Error(
@@ -150,29 +153,42 @@ public:
                     fmt::format("The virtual dataset {} is its own source, or one of a chain of more than {}",
                                 located.name(), kMaxVirtualDepth));
             }
-            const std::optional<Located> source = requireSource(located, mapping);
-            if (!source) continue;
-            const File& file = *source->dataset.file;
-            if (file.descriptor() >= 0 && seen_.insert(file.path()).second) {
-                files.push_back({file.path(), file.version(), file.isSwmr()});
+            try {
+                for (std::uint64_t block = 0; const auto source = findSource(located, mapping, block);
+                     ++block) {
+                    checkSource(*source, takenFrom(*source, creation.get(), index), depth + 1);
+                }
+            } catch (const Error& error) {
+                if (gaps == nullptr || error.status() != Status::MissingSource) throw;
+                gaps->push_back({error.what(), std::move(mapping.region)});
             }
-            const Selection taken = takenFrom(*source, creation.get(), index);
-            std::string key = source->name() + formatSlice(taken, source->extents);
-            if (seen_.contains(key)) continue;
-            run(*source, taken, depth + 1);
-            seen_.insert(std::move(key));
         }
     }
 
 private:
-    static std::optional<Located> requireSource(const Located& located, const Mapping& mapping) {
+    /// Empty past the mapping's last source.
+    static std::optional<Located> findSource(const Located& located, const Mapping& mapping,
+                                             std::uint64_t block) {
+        if (block > 0 && !isPattern(mapping)) return std::nullopt;
         try {
-            return openSource(located, mapping);
+            return openSource(located, mapping, block);
         } catch (const Error& error) {
+            if (isPattern(mapping)) return std::nullopt;
             throw Error(Status::MissingSource,
                         fmt::format("The virtual dataset {} is missing its source {}::{}: {}", located.name(),
                                     mapping.file, mapping.path, error.what()));
         }
+    }
+
+    void checkSource(const Located& source, const Selection& taken, int depth) {
+        const File& file = *source.dataset.file;
+        if (file.descriptor() >= 0 && seen_.insert(file.path()).second) {
+            files.push_back({file.path(), file.version(), file.isSwmr()});
+        }
+        std::string key = source.name() + formatSlice(taken, source.extents);
+        if (seen_.contains(key)) return;
+        run(source, taken, depth);
+        seen_.insert(std::move(key));
     }
 
     void checkRawFiles(const Located& located, hid_t creation) {
@@ -212,6 +228,17 @@ std::vector<SourceFile> requireSources(const Located& located, const Selection& 
     return std::move(sources.files);
 }
 
+bool Gap::meets(const Located& located, const Selection& selection) const {
+    const Gate gate = located.dataset.enter();
+    return hdf5::meets(located, selection, region.get());
+}
+
+std::vector<Gap> findGaps(const Located& located, const Selection& selection) {
+    std::vector<Gap> gaps;
+    SourceCheck().run(located, selection, 0, &gaps);
+    return gaps;
+}
+
 std::vector<DataSource> listSources(const Located& located) {
     const Handle creation = creationOf(located.dataset);
     const Gate gate = located.dataset.enter();
@@ -220,8 +247,7 @@ std::vector<DataSource> listSources(const Located& located) {
         const Mapping mapping = mappingAt(creation.get(), index);
         DataSource& listed = sources.emplace_back(DataSource{mapping.file, mapping.path});
         try {
-            if (const std::optional<Located> source = openSource(located, mapping))
-                listed.file = source->source.file;
+            if (!isPattern(mapping)) listed.file = openSource(located, mapping, 0).source.file;
         } catch (const Error& error) {
             listed.problem = error.what();
         }

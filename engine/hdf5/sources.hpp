@@ -20,6 +20,17 @@ struct SourceFile {
 /// Returns the other files that the read depends on.
 std::vector<SourceFile> requireSources(const Located& located, const Selection& selection);
 
+/// A part of a virtual dataset whose source is missing.
+struct Gap {
+    std::string problem;
+    Handle region;
+
+    [[nodiscard]] bool meets(const Located& located, const Selection& selection) const;
+};
+
+/// Like requireSources, for a view, which marks what is missing and shows the rest.
+[[nodiscard]] std::vector<Gap> findGaps(const Located& located, const Selection& selection);
+
 /// In the order of their mappings; empty for an ordinary dataset.
 [[nodiscard]] std::vector<DataSource> listSources(const Located& located);
 

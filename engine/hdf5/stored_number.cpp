@@ -1,5 +1,10 @@
 #include "engine/hdf5/stored_number.hpp"
 
+#include "engine/core/number_text.hpp"
+#include "engine/hdf5/wide_float_text.hpp"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,8 +16,6 @@ namespace h5prism::hdf5 {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-__extension__ using UInt128 = unsigned __int128;
 
 UInt128 loadBits(const TypeNode& type, const std::byte* value) {
     std::array<std::byte, kMaxNumberBytes> bytes{};
@@ -30,20 +33,14 @@ UInt128 bitField(UInt128 bits, std::uint32_t first, std::uint32_t count) {
     return count == 0 ? 0 : bits << (128 - first - count) >> (128 - count);
 }
 
-/// significand * 2^exponent
-struct BinaryFloat {
-    enum Kind : std::uint8_t { Finite, Infinite, NotANumber };
-
-    Kind kind = Finite;
-    bool negative = false;
-    UInt128 significand = 0;
-    int exponent = 0;
-};
+std::uint32_t countFractionBits(const NumberLayout& layout) {
+    return layout.bits - (layout.impliedLeadingBit ? 0 : 1);
+}
 
 BinaryFloat floatAt(const TypeNode& type, const std::byte* value) {
     const NumberLayout& layout = type.number;
     const UInt128 bits = loadBits(type, value);
-    const std::uint32_t fractionBits = layout.bits - (layout.impliedLeadingBit ? 0 : 1);
+    const std::uint32_t fractionBits = countFractionBits(layout);
     const UInt128 fraction = bitField(bits, layout.firstBit, fractionBits);
     const auto exponent = static_cast<int>(bitField(bits, layout.firstExponentBit, layout.exponentBits));
     BinaryFloat result{.negative = bitField(bits, layout.signBit, 1) != 0};
@@ -57,8 +54,7 @@ BinaryFloat floatAt(const TypeNode& type, const std::byte* value) {
     }
     result.significand = bitField(bits, layout.firstBit, layout.bits);
     if (layout.impliedLeadingBit && exponent != 0) result.significand |= UInt128{1} << layout.bits;
-    const auto bias = static_cast<int>(std::min<std::uint64_t>(layout.exponentBias, 1 << 20));
-    result.exponent = std::max(exponent, 1) - bias - static_cast<int>(fractionBits);
+    result.exponent = std::max(exponent, 1) - static_cast<int>(layout.exponentBias + fractionBits);
     return result;
 }
 
@@ -110,6 +106,34 @@ void decodeNumber(const TypeNode& type, const std::byte* value, std::byte* to) {
     const DType part = partType(*type.dtype);
     decodeReal(*real, part, value + real->offset, to);
     decodeReal(*imaginary, part, value + imaginary->offset, to + byteSize(part));
+}
+
+std::string formatStored(const TypeNode& type, const std::byte* value) {
+    if (type.exact) {
+        std::array<std::byte, kMaxNumberBytes> number{};
+        decodeNumber(type, value, number.data());
+        return formatNumber(*type.dtype, number.data());
+    }
+    if (const auto parts = complexParts(type)) {
+        const std::string imaginary = formatStored(*parts->second, value + parts->second->offset);
+        return formatStored(*parts->first, value + parts->first->offset) +
+               (imaginary.starts_with('-') ? "" : "+") + imaginary + "j";
+    }
+    const NumberLayout& layout = type.number;
+    if (layout.exponentBits == 0) {
+        const Int128 integer = integerAt(type, value);
+        return layout.isSigned ? fmt::format("{}", integer)
+                               : fmt::format("{}", static_cast<UInt128>(integer));
+    }
+    // A float that a standard type holds is spelled as that type's.
+    const BinaryFloat number = floatAt(type, value);
+    if (number.significand != 0 && (countFractionBits(layout) > 52 || layout.exponentBits > 11)) {
+        return formatWideFloat(number, countFractionBits(layout));
+    }
+    const auto real = static_cast<double>(realAt(type, value));
+    const auto single = static_cast<float>(real);
+    return layout.bits <= 23 && single == real ? formatNumber(DType::Float32, &single)
+                                               : formatNumber(DType::Float64, &real);
 }
 
 } // namespace h5prism::hdf5

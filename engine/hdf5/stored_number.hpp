@@ -9,11 +9,25 @@ namespace h5prism::hdf5 {
 
 inline constexpr std::size_t kMaxNumberBytes = 16;
 
+__extension__ using UInt128 = unsigned __int128;
+
+/// significand * 2^exponent
+struct BinaryFloat {
+    enum Kind : std::uint8_t { Finite, Infinite, NotANumber };
+
+    Kind kind = Finite;
+    bool negative = false;
+    UInt128 significand = 0;
+    int exponent = 0;
+};
+
 /// Of a type without an exponent. An unsigned value of 128 bits keeps its bits.
 [[nodiscard]] Int128 integerAt(const TypeNode& type, const std::byte* value);
 /// Of a real type. Exact up to 64 significant bits; beyond, still right when rounded to a double.
 [[nodiscard]] long double realAt(const TypeNode& type, const std::byte* value);
 /// Writes the value as `type.dtype`, in the host's byte order.
 void decodeNumber(const TypeNode& type, const std::byte* value, std::byte* to);
+/// Every digit of an integer, and the shortest text that reads back as the same float.
+[[nodiscard]] std::string formatStored(const TypeNode& type, const std::byte* value);
 
 } // namespace h5prism::hdf5

@@ -79,7 +79,9 @@ void describeFloat(hid_t type, TypeNode& node) {
                    narrow(exponentBits),
                    H5Tget_ebias(type),
                    H5Tget_norm(type) == H5T_NORM_IMPLIED};
-    if (node.size > kMaxNumberBytes || exponentBits > 15 || mantissaBits > 112) return;
+    if (node.size > kMaxNumberBytes || exponentBits > 15 || mantissaBits > 112 ||
+        node.number.exponentBias > 1 << 15)
+        return;
     node.dtype = DType::Float64;
     for (const auto& [dtype, e, m] : kFloatFormats) {
         const NumberLayout standard{node.number.order, true, 0, m, e + m, m, e, (1U << (e - 1)) - 1, true};

@@ -5,6 +5,7 @@
 #include "engine/core/number_text.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/layout.hpp"
 #include "engine/hdf5/limits.hpp"
 #include "engine/hdf5/stored_number.hpp"
 
@@ -46,10 +47,26 @@ struct Buffer {
     }
 };
 
-Strides packedStrides(const Extents& extents, std::uint64_t itemBytes) {
-    Strides strides = rowMajorStrides(extents);
-    for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(itemBytes);
-    return strides;
+/// Names the chunk, if the selection lies in only one.
+std::string readAction(const Selection& selection, const Extents& chunk) {
+    Coordinates origin;
+    for (std::size_t axis = 0; axis < std::min(chunk.size(), selection.size()); ++axis) {
+        const Range& range = selection[axis];
+        if (chunk[axis] == 0 || range.start / chunk[axis] != range.at(range.count - 1) / chunk[axis])
+            return "read";
+        origin.push_back(range.start - range.start % chunk[axis]);
+    }
+    return chunk.empty() ? "read" : fmt::format("read the chunk at {} of", formatCoordinates(origin));
+}
+
+Error missingFilter(const Located& located) {
+    std::string names;
+    for (const FilterInfo& filter : listFilters(located.dataset)) {
+        if (!filter.available) names += fmt::format(" {} ({})", filter.id, filter.name);
+    }
+    return {Status::MissingFilter,
+            fmt::format("{} needs a filter{} that is neither built in nor found in HDF5_PLUGIN_PATH",
+                        located.dataset.name(), names.empty() ? "" : "," + names + ",")};
 }
 
 void readInto(Buffer& buffer, const Located& located, const Selection& selection) {
@@ -63,12 +80,8 @@ void readInto(Buffer& buffer, const Located& located, const Selection& selection
     const Handle transfer = own(H5Pcreate(H5P_DATASET_XFER));
     check(H5Pset_vlen_mem_manager(transfer.get(), allocate, &allocated, nullptr, nullptr));
 
-    const Handle creation = creationOf(located.dataset);
-    std::vector<hsize_t> chunk(located.space.extents.size());
-    if (H5Pget_layout(creation.get()) == H5D_CHUNKED) {
-        check(H5Pget_chunk(creation.get(), static_cast<int>(chunk.size()), chunk.data()));
-        Gate::expectBytes(checkedProduct(elementCount({chunk.begin(), chunk.end()}), located.type->size));
-    }
+    const Extents chunk = chunkExtents(located.dataset);
+    Gate::expectBytes(checkedProduct(elementCount(chunk), located.type->size));
 
     const Handle fileSpace = selectInFile(located, selection);
     const herr_t result = H5Dread(located.dataset.id(), buffer.type->get(), buffer.space.get(),
@@ -78,10 +91,21 @@ void readInto(Buffer& buffer, const Located& located, const Selection& selection
     buffer.bytes = {};
     if (allocated > kMaxValueBytes) throw tooLarge("The variable-length data");
     located.dataset.file->requireUnchanged();
-    fail(Status::ReadFailed, "read");
+    try {
+        fail(Status::ReadFailed, readAction(selection, chunk));
+    } catch (const Error& error) {
+        if (error.status() != Status::MissingFilter) throw;
+        throw missingFilter(located);
+    }
 }
 
 } // namespace
+
+Strides packedStrides(const Extents& extents, std::uint64_t itemBytes) {
+    Strides strides = rowMajorStrides(extents);
+    for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(itemBytes);
+    return strides;
+}
 
 Handle selectInFile(const Located& located, const Selection& selection) {
     Handle space = own(H5Dget_space(located.dataset.id()), Status::DataspaceError);

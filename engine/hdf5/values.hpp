@@ -22,6 +22,9 @@ struct Values {
     [[nodiscard]] const std::byte* at(std::uint64_t index) const;
 };
 
+/// In bytes, of row-major items without gaps.
+[[nodiscard]] Strides packedStrides(const Extents& extents, std::uint64_t itemBytes);
+
 /// Inside the gate: the dataset's dataspace with the elements of a selection that is not empty.
 [[nodiscard]] Handle selectInFile(const Located& located, const Selection& selection);
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/core/browsing.hpp"
+#include "engine/core/job.hpp"
+#include "engine/hdf5/values.hpp"
+
+namespace h5prism::hdf5 {
+
+/// Writes values of any type as text. Numbers keep every digit, enums go by name, bitfields and opaque
+/// data in hex, and references by their targets; a compound is {name: value}, a list [a, b], and a
+/// string inside either is quoted.
+class ValueText {
+public:
+    /// References lead into the file of `owner`. It and the job must outlive this.
+    ValueText(const Object& owner, std::size_t maxBytes, const Job& job)
+        : owner_(owner), maxBytes_(maxBytes), job_(job) {}
+
+    [[nodiscard]] Cell cell(const TypeNode& type, const std::byte* value) const;
+    /// All of them, in nested brackets.
+    [[nodiscard]] Cell cell(const Values& values) const;
+    [[nodiscard]] ValueNode tree(const TypeNode& type, const std::byte* value) const;
+    /// Where the references in the values lead, up to `limit` of them.
+    [[nodiscard]] std::vector<Source> targets(const Values& values, std::size_t limit) const;
+
+    /// Ends a text that is longer than `maxBytes` with "...".
+    static void cut(Cell& cell, std::size_t maxBytes);
+
+private:
+    class Writer;
+
+    const Object& owner_;
+    std::size_t maxBytes_;
+    const Job& job_;
+};
+
+/// The items of an Array or Sequence, for as long as `value` lives.
+[[nodiscard]] Values itemsOf(const TypeNode& type, const std::byte* value);
+
+} // namespace h5prism::hdf5
