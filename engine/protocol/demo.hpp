@@ -5,18 +5,16 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace h5prism::protocol {
 
 struct DemoReply {
     /// The volume, which is what to show first.
     Source showpiece;
-    std::vector<std::string> datasets;
 
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(showpiece, datasets);
+        archive(showpiece);
     }
 };
 
@@ -26,7 +24,7 @@ struct DemoRequest {
     using Reply = DemoReply;
 
     std::string file;
-    /// Allows replacing the demo's objects in a file that has them. Other objects are always kept.
+    /// Allows a file that exists. Objects of the demo's names are replaced, and all others kept.
     bool replace = false;
 
     template <class Archive>
