@@ -6,6 +6,13 @@
 
 namespace h5prism::datasets {
 
+void ConversionRules::requirePart(const std::string& name, DType source, DType target) const {
+    if (part || !isComplex(source) || isComplex(target)) return;
+    throw Error(Status::ConversionFailed,
+                fmt::format("{} is {}, so converting it to {} needs --part real, imag, abs or phase", name,
+                            dtypeName(source), dtypeName(target)));
+}
+
 void ConversionRules::requireAllowed(const LossReport& loss, const std::string& name, const Extents& extents,
                                      DType target) const {
     if (saturate || loss.clamped == 0) return;

@@ -15,6 +15,8 @@ struct ConversionRules {
     bool saturate = false;
     std::optional<ComplexPart> part{};
 
+    /// Throws ConversionFailed if the types need a part and there is none.
+    void requirePart(const std::string& name, DType source, DType target) const;
     /// Throws ValueOutOfRange, with the count and the first index, if these rules forbid the loss.
     void requireAllowed(const LossReport& loss, const std::string& name, const Extents& extents,
                         DType target) const;

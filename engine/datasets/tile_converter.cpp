@@ -1,20 +1,9 @@
 #include "engine/datasets/tile_converter.hpp"
 
+#include "engine/core/convert_options.hpp"
 #include "engine/device/copy.hpp"
 
 namespace h5prism::datasets {
-
-Extents reordered(const Extents& values, const Axes& order) {
-    Extents result = values;
-    for (std::size_t axis = 0; axis < order.size(); ++axis) result[axis] = values[order[axis]];
-    return result;
-}
-
-Axes inverseOrder(const Axes& order) {
-    Axes inverse(order.size());
-    for (std::size_t axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
-    return inverse;
-}
 
 TileConverter::TileConverter(const ops::Context& context, Extents extents, DType target,
                              std::optional<ComplexPart> part, Axes order)
@@ -76,6 +65,14 @@ ConstTensor TileConverter::convert(const Box& box, const ConstTensor& values) {
     loss.place(box, extents_);
     loss_.merge(loss);
     return {layout, results};
+}
+
+LossReport totalLoss(const std::vector<std::optional<TileConverter>>& converters) {
+    LossReport total;
+    for (const std::optional<TileConverter>& converter : converters) {
+        if (converter) total.merge(converter->loss());
+    }
+    return total;
 }
 
 } // namespace h5prism::datasets

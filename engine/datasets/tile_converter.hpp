@@ -43,8 +43,7 @@ private:
     LossReport loss_;
 };
 
-/// `values` in the order of axes that `order` gives; as they are if it is empty.
-[[nodiscard]] Extents reordered(const Extents& values, const Axes& order);
-[[nodiscard]] Axes inverseOrder(const Axes& order);
+/// Of the threads of one job; one that got no tile has no converter.
+[[nodiscard]] LossReport totalLoss(const std::vector<std::optional<TileConverter>>& converters);
 
 } // namespace h5prism::datasets

@@ -51,10 +51,7 @@ LossReport convertTiles(ConstTensor tensor, DType target, const ConversionRules&
         if (dataset != nullptr) dataset->write(box.origin, values);
         progress.add(values.descriptor.size() * byteSize(tensor.dtype()));
     });
-    LossReport loss;
-    for (const auto& converter : converters) {
-        if (converter) loss.merge(converter->loss());
-    }
+    const LossReport loss = totalLoss(converters);
     rules.requireAllowed(loss, "the tensor", tensor.extents(), target);
     return loss;
 }

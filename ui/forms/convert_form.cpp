@@ -1,7 +1,208 @@
+#include "engine/core/error.hpp"
+#include "engine/protocol/convert.hpp"
 #include "ui/forms/form.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFormLayout>
+#include <QRegularExpression>
+#include <QTimer>
 
 namespace h5prism::ui {
+namespace {
 
-Form* makeConvertForm(Session& session) { return new Form(session, "Convert", Icon::Convert, {}); }
+constexpr std::uint64_t kPreviewValues = 4 << 20;
+constexpr int kPreviewDelayMs = 60; // Lets a slider or the keyboard come to rest.
+
+/// The first item, which leaves the choice to the source, gives none.
+template <class Choice>
+std::optional<Choice> chosenIn(const QComboBox& box) {
+    if (box.isHidden() || box.currentIndex() < 1) return std::nullopt;
+    return static_cast<Choice>(box.currentIndex() - 1);
+}
+
+std::vector<std::int64_t> parseAxes(const QString& text) {
+    std::vector<std::int64_t> axes;
+    for (const QString& word : text.split(QRegularExpression("[,\\s]+"), Qt::SkipEmptyParts)) {
+        bool isNumber = false;
+        axes.push_back(word.toLongLong(&isNumber));
+        if (!isNumber) throw Error(Status::InvalidArgument, "List the axes by their numbers, such as 2,0,1");
+    }
+    return axes;
+}
+
+/// The start of `selection`, with its slowest axes cut until it is quick to convert.
+Selection sampleOf(Selection selection) {
+    for (Range& range : selection) {
+        const std::uint64_t values = elementCount(selectedExtents(selection));
+        if (values <= kPreviewValues) break;
+        range.count = std::max<std::uint64_t>(kPreviewValues / (values / range.count), 1);
+    }
+    return selection;
+}
+
+/// From coordinates within a selection to those of the array that it selects from.
+Coordinates placeIn(const Selection& selection, const Coordinates& at) {
+    Coordinates placed;
+    auto next = at.begin();
+    for (const Range& range : selection) placed.push_back(range.at(range.dropped ? 0 : *next++));
+    return placed;
+}
+
+void addLoss(Facts& facts, const protocol::Loss& loss, bool saturate) {
+    if (loss.changed == 0) return facts.add("Loss", "None", Tone::Good);
+    const double percent = 100.0 * static_cast<double>(loss.changed) / static_cast<double>(loss.values);
+    facts.add("Changed", QString("%1 (%2%)").arg(countText(loss.changed)).arg(percent, 0, 'g', 3));
+    if (loss.clamped != 0 && !saturate)
+        facts.add("Do not fit", countText(loss.clamped) + ", so it will fail", Tone::Error);
+    else facts.add("Clamped", countText(loss.clamped), loss.clamped != 0 ? Tone::Warning : Tone::Normal);
+    facts.add("Flushed to 0", countText(loss.flushed), loss.flushed != 0 ? Tone::Warning : Tone::Normal);
+    facts.add("Largest error", QString::number(loss.largestError, 'g', 6));
+}
+
+class ConvertForm : public Form {
+public:
+    explicit ConvertForm(Session& session)
+        : Form(session, "Convert", Icon::Convert,
+               "Change type, axis order or compression, and see what is lost."),
+          source_(addSourceField("Source", true)) {
+        QStringList types{"As the source"};
+        for (const DType dtype : allDTypes()) types << toText(dtypeName(dtype));
+        type_ = addChoice("Type", types);
+        part_ = addChoice("Part", {"Both", "Real", "Imaginary", "Magnitude", "Phase"});
+        style_ = addChoice("Complex as", {"As the source", "h5py (r, i)", "cuPHY (re, im)",
+                                          "MATLAB (real, imag)", "HDF5 2's own class"});
+        addField("Axis order", axes_);
+        compression_ = addChoice("Compress", {"As the source", "None", "gzip", "zstd", "lz4"});
+        saturate_->setObjectName("Saturate");
+        addField({}, saturate_);
+
+        delay_.setSingleShot(true);
+        delay_.setInterval(kPreviewDelayMs);
+        connect(&delay_, &QTimer::timeout, this, &ConvertForm::previewLoss);
+        connect(source_, &SourceField::changed, this, &ConvertForm::refresh);
+        connect(axes_, &QLineEdit::textChanged, this, &ConvertForm::refresh);
+        connect(saturate_, &QCheckBox::toggled, this, &ConvertForm::refresh);
+        connect(&session, &Session::shownChanged, this, [this] {
+            if (isVisible() && canRun()) delay_.start();
+        });
+        refresh();
+    }
+
+protected:
+    void showEvent(QShowEvent* event) override {
+        Form::showEvent(event);
+        if (canRun()) delay_.start();
+    }
+
+private:
+    QComboBox* addChoice(const QString& label, const QStringList& items) {
+        auto* box = new QComboBox;
+        box->addItems(items);
+        addField(label, box);
+        connect(box, &QComboBox::currentIndexChanged, this, &ConvertForm::refresh);
+        return box;
+    }
+
+    /// Shows the fields that apply, and reads them. Throws for a bad order of axes.
+    ConvertOptions readOptions(DType from) {
+        fields().setRowVisible(part_, isComplex(from));
+        ConvertOptions options{.to = chosenIn<DType>(*type_),
+                               .saturate = saturate_->isChecked(),
+                               .part = chosenIn<ComplexPart>(*part_),
+                               .compression = chosenIn<Compression>(*compression_)};
+        fields().setRowVisible(style_, isComplex(options.targetType(from)));
+        options.complexStyle = chosenIn<ComplexStyle>(*style_);
+        options.permutation = parseAxes(axes_->text());
+        return options;
+    }
+
+    void refresh() {
+        delay_.stop();
+        previewing_ = {};
+        const Subject* subject = requireNumbers(*source_);
+        const DType from = subject ? *subject->dtype() : DType::Float64;
+        try {
+            options_ = readOptions(from);
+            if (!subject) return;
+            QStringList inOrder;
+            for (std::size_t axis = 0; axis < subject->extents().size(); ++axis)
+                inOrder << QString::number(axis);
+            axes_->setPlaceholderText(inOrder.join(", "));
+            previewSize(*subject);
+        } catch (const Error& error) {
+            preview().clear();
+            return refuse(toText(error.what()));
+        }
+        if (isComplex(from) && !isComplex(options_.targetType(from)) && !options_.part) {
+            return refuse("Choose the part to take of each complex value.", Tone::Muted);
+        }
+        const Source source = subject->source;
+        propose<protocol::ConvertRequest>(
+            "Convert " + subject->name(), "converted",
+            [source, options = options_](const Destination& place) {
+                return protocol::ConvertRequest{source, options, place};
+            },
+            [this, source](const protocol::ConvertReply& reply) {
+                addLoss(report(), reply.loss, true);
+                if (reply.loss.worst) reportElement("Worst at", source, *reply.loss.worst);
+                if (reply.loss.firstClamped) reportElement("First clamped", source, *reply.loss.firstClamped);
+                report().add("Stored", bytesText(reply.storedBytes));
+            });
+        delay_.start();
+    }
+
+    void previewSize(const Subject& subject) {
+        const DType to = options_.targetType(*subject.dtype());
+        const Extents extents = reordered(subject.extents(), options_.order(subject.extents().size()));
+        const auto size = [&](DType dtype) {
+            return bytesText(checkedProduct(elementCount(extents), byteSize(dtype)));
+        };
+        preview().clear();
+        preview().add("Result", shapeText(extents, session().reversedAxes()) + ", " + toText(dtypeName(to)));
+        preview().add("Size", size(to) + ", from " + size(*subject.dtype()));
+        // One pass from file to file gains nothing from a GPU.
+        preview().add("Device", toText(engine().settings().device.value_or(Device::cpu()).name()));
+    }
+
+    /// Of the slice on the screen, if that is of the source; otherwise of the source's start.
+    void previewLoss() {
+        const Subject* subject = source_->subject();
+        if (!subject || !canRun()) return;
+        const bool onScreen =
+            session().subject() && session().subject()->source == subject->source && session().shown();
+        const Selection sample =
+            sampleOf(onScreen ? session().shown()->selection : selectAll(subject->extents()));
+        const protocol::LossPreviewRequest request{subject->sliced(sample), options_};
+        previewing_ =
+            engine().send(request, [this, sample, shown = *subject](const Outcome<protocol::Loss>& outcome) {
+                previewSize(shown);
+                const std::string slice = formatSlice(sample, shown.extents());
+                preview().add("Tried on", slice.empty() ? "all values" : toText(slice));
+                if (!outcome) return preview().add("Failed", toText(outcome.failure.message), Tone::Error);
+                addLoss(preview(), *outcome.reply, options_.saturate);
+                if (!outcome.reply->worst) return;
+                const Coordinates at = placeIn(sample, *outcome.reply->worst);
+                preview().add("Worst at", toText(formatCoordinates(at)),
+                              [this, at, source = shown.source] { session().open(source, at); });
+            });
+    }
+
+    SourceField* source_;
+    QComboBox* type_ = nullptr;
+    QComboBox* part_ = nullptr;
+    QComboBox* style_ = nullptr;
+    QComboBox* compression_ = nullptr;
+    QLineEdit* axes_ = new QLineEdit;
+    QCheckBox* saturate_ = new QCheckBox("Clamp values that do not fit");
+    ConvertOptions options_;
+    QTimer delay_;
+    Ticket previewing_;
+};
+
+} // namespace
+
+Form* makeConvertForm(Session& session) { return new ConvertForm(session); }
 
 } // namespace h5prism::ui

@@ -3,7 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/tiling.hpp"
 #include "engine/hdf5/compat.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/layout.hpp"
 
 #include <algorithm>
 
@@ -14,13 +14,8 @@ constexpr std::uint64_t kUsualChunkBytes = 1 << 20;
 constexpr std::uint64_t kMaxOverhangingChunkBytes = 16 << 20;
 constexpr std::uint64_t kMaxWrittenChunkBytes = 1 << 30;
 
-bool isCompressed(hid_t creation) {
-    for (int index = 0, count = check(H5Pget_nfilters(creation)); index < count; ++index) {
-        const H5Z_filter_t filter =
-            check(H5Pget_filter2(creation, index, nullptr, nullptr, nullptr, 0, nullptr, nullptr));
-        if (filter != H5Z_FILTER_SHUFFLE && filter != H5Z_FILTER_FLETCHER32) return true;
-    }
-    return false;
+bool compresses(const FilterInfo& filter) {
+    return filter.id != H5Z_FILTER_SHUFFLE && filter.id != H5Z_FILTER_FLETCHER32;
 }
 
 } // namespace
@@ -86,15 +81,14 @@ DatasetLayout layoutLike(const Located& source, DType dtype) {
         parts && source.leaf.type->kind == TypeClass::Compound) {
         layout.complex = {parts->first->name, parts->second->name};
     }
-    const Gate gate = source.dataset.enter();
-    const Handle creation = creationOf(source.dataset);
-    if (check(H5Pget_layout(creation.get())) != H5D_CHUNKED) return layout;
+    Extents chunk = chunkExtents(source.dataset);
+    if (chunk.empty()) return layout;
 
-    if (isCompressed(creation.get())) layout.compression = Compression::Gzip;
+    if (std::ranges::any_of(listFilters(source.dataset), compresses)) layout.compression = Compression::Gzip;
     // The axes of an array type come last, and lie whole in each chunk.
-    std::vector<hsize_t> chunk = toSizes(source.extents);
-    std::vector<hsize_t> limits = chunk;
-    check(H5Pget_chunk(creation.get(), static_cast<int>(source.space.extents.size()), chunk.data()));
+    chunk.insert(chunk.end(), source.leaf.extents.begin(), source.leaf.extents.end());
+    std::vector<hsize_t> limits(chunk.size());
+    const Gate gate = source.dataset.enter();
     check(H5Sget_simple_extent_dims(own(H5Dget_space(source.dataset.id())).get(), nullptr, limits.data()));
     for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
         if (source.selection[axis].dropped) continue;

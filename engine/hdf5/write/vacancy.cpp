@@ -1,7 +1,7 @@
 #include "engine/hdf5/write/vacancy.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/children.hpp"
 #include "engine/hdf5/values.hpp"
 
 #include <fmt/format.h>
@@ -18,13 +18,6 @@ std::vector<std::string> partsOf(const std::string& path) {
         if (!part.empty() && part != ".") parts.push_back(part);
     }
     return parts;
-}
-
-std::uint64_t memberCount(const Object& group) {
-    const Gate gate = group.enter();
-    H5G_info_t info{};
-    check(H5Gget_info(group.id(), &info));
-    return info.nlinks;
 }
 
 /// The link that stands in the way of `path`; empty if none does.
@@ -49,7 +42,7 @@ std::string findObstacle(const Object& root, const Destination& destination, con
             if (walked == path || walked == destination.path) break;
             throw refuse(Status::WrongObjectKind, "is not a group");
         }
-        if (walked == path && memberCount(next) != 0) {
+        if (walked == path && countChildren(next) != 0) {
             throw refuse(Status::AlreadyExists, "already exists, and is a group whose members would be lost");
         }
         group = next;
@@ -82,7 +75,7 @@ Vacancy findVacancy(const Destination& destination, const std::vector<std::strin
         vacancy.linksToRemove.insert(obstacle);
     }
     vacancy.emptiesFile = vacancy.linksToRemove.size() == 1 &&
-                          partsOf(*vacancy.linksToRemove.begin()).size() == 1 && memberCount(root) == 1 &&
+                          partsOf(*vacancy.linksToRemove.begin()).size() == 1 && countChildren(root) == 1 &&
                           attributeNames(root).empty() && root.file->userBlock() == 0;
     return vacancy;
 }

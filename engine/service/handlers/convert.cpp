@@ -1,7 +1,53 @@
+#include "engine/protocol/convert.hpp"
+
+#include "engine/datasets/convert.hpp"
+#include "engine/datasets/save.hpp"
 #include "engine/service/handlers.hpp"
 
-namespace h5prism::service {
+#include <chrono>
 
-void addConvertHandlers(Router& /*router*/) {}
+namespace h5prism::service {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+protocol::ConvertReply convert(const protocol::ConvertRequest& request, Call& call) {
+    const auto start = Clock::now();
+    Destination destination = request.destination;
+    if (destination.command.empty()) destination.command = commandLine(request, call.job().settings);
+    datasets::Converted converted =
+        datasets::convert(hdf5::locate(request.source), request.options, destination, call.job());
+    const protocol::ResultArray result{.dtype = converted.dtype,
+                                       .extents = converted.extents,
+                                       .writtenTo = Source{destination.file, destination.path}};
+    return {
+        {{result}, converted.device, std::move(converted.notes), secondsSince(start), converted.sourceBytes},
+        protocol::Loss::of(converted.loss, converted.sourceExtents),
+        converted.storedBytes};
+}
+
+protocol::Loss previewLoss(const protocol::LossPreviewRequest& request, Call& call) {
+    const hdf5::Located source = hdf5::locate(request.source);
+    return protocol::Loss::of(datasets::previewLoss(source, request.options, call.job()),
+                              selectedExtents(source.selection));
+}
+
+protocol::Computed save(const protocol::SaveRequest& request, Call& call) {
+    const auto start = Clock::now();
+    datasets::Saved saved = datasets::save(request.source, request.destination, call.job());
+    return {.notes = std::move(saved.notes), .seconds = secondsSince(start), .bytes = saved.bytes};
+}
+
+} // namespace
+
+void addConvertHandlers(Router& router) {
+    router.addJob(convert);
+    router.addView(previewLoss);
+    router.addJob(save);
+}
 
 } // namespace h5prism::service

@@ -1,0 +1,165 @@
+#include "engine/datasets/convert.hpp"
+
+#include "engine/core/parallel.hpp"
+#include "engine/core/progress_meter.hpp"
+#include "engine/datasets/carried_attributes.hpp"
+#include "engine/datasets/placement.hpp"
+#include "engine/datasets/tile_converter.hpp"
+#include "engine/hdf5/packing.hpp"
+#include "engine/ops/convert/layout.hpp"
+#include "engine/stream/tile_reader.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace h5prism::datasets {
+namespace {
+
+// Of a tile and its result together.
+constexpr std::uint64_t kCachedTileBytes = 768 << 10; // It stays in a core's cache from reading to writing.
+constexpr std::uint64_t kGpuTileBytes = 6 << 20;
+constexpr std::uint64_t kScatteredTileBytes = 24 << 20; // A large one has long runs in both files.
+
+/// One pass over an array, into a dataset or into nothing.
+struct Pass {
+    stream::Array array;
+    DType target;
+    ConversionRules rules;
+    Axes order{};
+    hdf5::DatasetWriter* dataset = nullptr;
+
+    [[nodiscard]] std::uint64_t elementBytes() const { return byteSize(array.dtype()) + byteSize(target); }
+};
+
+/// Tiles are made of whole chunks of the result, and cut few chunks and runs of the source.
+Tiling chooseTiles(const Pass& pass, Device device, std::uint64_t memory) {
+    const std::uint64_t share = memory / (4 * availableThreads());
+    const auto elements = [&](std::uint64_t bytes) { return std::min(bytes, share) / pass.elementBytes(); };
+    if (pass.dataset == nullptr) return pass.array.tiles();
+    const Extents& extents = pass.array.extents();
+    Tiling grain(extents, reordered(pass.dataset->grain().cell(), inverseOrder(pass.order)));
+    if (grain.size() == 0) return grain;
+
+    Tiling inCache = grain.joinedInRows(elements(device.isGpu() ? kGpuTileBytes : kCachedTileBytes));
+    if (pass.array.isCompressed()) {
+        // A slice may put the two grids out of step. Then chunks at a tile's edge are decoded again.
+        const bool inStep =
+            pass.array.grain().counts() == grain.counts() && pass.array.grain()[0] == grain[0];
+        return inStep ? inCache : grain.joinedInCubes(elements(kScatteredTileBytes));
+    }
+    if (!pass.dataset->layout().chunk.empty()) return grain.joinedInRows(elements(kScatteredTileBytes / 2));
+    if (std::ranges::is_sorted(pass.order)) return inCache;
+    const auto result = TensorDescriptor::rowMajor(pass.array.dtype(), reordered(extents, pass.order))
+                            .permuted(inverseOrder(pass.order));
+    return {extents, ops::conversion::chooseTile({extents, rowMajorStrides(extents), result.strides()},
+                                                 elements(kScatteredTileBytes))};
+}
+
+LossReport runOn(Device device, std::uint64_t memory, const Pass& pass, const Job& job) {
+    const Tiling tiles = chooseTiles(pass, device, std::min(memory, job.hostBudget()));
+    const std::uint64_t tileBytes = elementCount(tiles.tileExtents()) * pass.elementBytes();
+    unsigned threads = stream::affordableReaders(
+        pass.array, job, tileBytes + (pass.dataset != nullptr ? pass.dataset->bytesPerThread() : 0));
+    // A GPU also holds a staged copy of each result.
+    if (device.isGpu()) threads = std::clamp<std::uint64_t>(memory / (2 * tileBytes + 1), 1, threads);
+
+    stream::Readers readers(pass.array, job);
+    std::vector<std::optional<TileConverter>> converters(threads);
+    ProgressMeter progress(job, pass.array.bytes());
+    std::atomic<bool> doomed = false; // Then the rest is only counted.
+    parallelFor(tiles.size(), threads, [&](std::uint64_t index, unsigned worker) {
+        std::optional<TileConverter>& converter = converters[worker];
+        if (!converter)
+            converter.emplace(contextFor(device), pass.array.extents(), pass.target, pass.rules.part,
+                              pass.order);
+        const Box box = tiles[index];
+        const Tensor values = converter->inbox(pass.array.dtype(), box.extents);
+        readers[worker].readInto(box, values);
+        const ConstTensor results = converter->convert(box, values);
+        if (!pass.rules.saturate && converter->loss().clamped != 0) doomed = true;
+        if (pass.dataset != nullptr && !doomed)
+            pass.dataset->write(reordered(box.origin, pass.order), results);
+        progress.add(values.descriptor.spanBytes());
+    });
+    pass.array.requireUnchanged();
+    return totalLoss(converters);
+}
+
+std::pair<LossReport, Device> run(const Pass& pass, Job job) {
+    job.settings.keepResident = false; // The budget is for the tiles.
+    LossReport loss;
+    const Device used = runOnBestDevice({{pass.array}}, job, [&](Device device, std::uint64_t memory) {
+        loss = runOn(device, memory, pass, job);
+    });
+    return {loss, used};
+}
+
+Pass describePass(const hdf5::Located& source, const ConvertOptions& options) {
+    const stream::Array array = stream::Array::open(source, source.source.raw);
+    Pass pass{array,
+              options.targetType(array.dtype()),
+              {options.saturate, options.part},
+              options.order(array.extents().size())};
+    pass.rules.requirePart(array.name(), array.dtype(), pass.target);
+    array.requireReadable();
+    return pass;
+}
+
+hdf5::DatasetLayout chooseLayout(const hdf5::Located& source, const ConvertOptions& options,
+                                 const Pass& pass) {
+    hdf5::DatasetLayout layout = hdf5::layoutLike(source, pass.target).permuted(pass.order);
+    layout.compression = options.compression.value_or(layout.compression);
+    if (options.complexStyle) layout.complex = hdf5::ComplexSpelling::of(*options.complexStyle);
+    return layout;
+}
+
+Changes describeChanges(const hdf5::Located& source, const Pass& pass, const LossReport& loss) {
+    return {.unpacked = !source.source.raw && !hdf5::readPacking(source).empty(),
+            .newType = pass.target != source.leaf.type->dtype ? std::optional(pass.target) : std::nullopt,
+            .part = pass.rules.part,
+            .values = loss.changed != 0,
+            .sliced = source.selection != selectAll(source.extents),
+            .axes = !std::ranges::is_sorted(pass.order) || pass.order.size() != source.space.extents.size()};
+}
+
+} // namespace
+
+Converted convert(const hdf5::Located& source, const ConvertOptions& options, const Destination& destination,
+                  const Job& job) {
+    const hdf5::DatasetLayout layout = chooseLayout(source, options, describePass(source, options));
+    hdf5::Writer writer(destination,
+                        {.bytes = layout.certainBytes(),
+                         .nativeComplex = isComplex(layout.dtype) && layout.complex.isNative()},
+                        job);
+    Converted converted = convert(source, options, writer, "", job);
+    writer.commit();
+    return converted;
+}
+
+Converted convert(const hdf5::Located& source, const ConvertOptions& options, hdf5::Writer& writer,
+                  const std::string& name, const Job& job, bool keepCommand) {
+    Pass pass = describePass(source, options);
+    pass.dataset = &writer.createDataset(name, chooseLayout(source, options, pass));
+    const auto [loss, device] = run(pass, job);
+    pass.rules.requireAllowed(loss, pass.array.name(), pass.array.extents(), pass.target);
+
+    Converted converted{.dtype = pass.target,
+                        .extents = pass.dataset->layout().extents,
+                        .loss = loss,
+                        .sourceExtents = pass.array.extents(),
+                        .sourceBytes = pass.array.bytes(),
+                        .storedBytes = pass.dataset->storedBytes(),
+                        .device = device,
+                        .notes = pass.array.notes()};
+    carryAttributes(source.dataset, describeChanges(source, pass, loss), keepCommand, writer, name,
+                    converted.notes);
+    return converted;
+}
+
+LossReport previewLoss(const hdf5::Located& source, const ConvertOptions& options, const Job& job) {
+    ConvertOptions inPlace = options;
+    inPlace.permutation.clear();
+    return run(describePass(source, inPlace), job).first;
+}
+
+} // namespace h5prism::datasets

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "engine/core/convert_options.hpp"
+#include "engine/core/job.hpp"
+#include "engine/core/loss_report.hpp"
+#include "engine/protocol/computed.hpp"
+
+#include <string_view>
+
+namespace h5prism::protocol {
+
+/// What a conversion lost, with its places as coordinates in the source.
+struct Loss {
+    std::uint64_t values = 0; ///< All that were converted.
+    std::uint64_t changed = 0;
+    std::uint64_t clamped = 0;
+    std::uint64_t flushed = 0;
+    double largestError = 0;
+    std::optional<Coordinates> worst;
+    std::optional<Coordinates> firstClamped;
+
+    [[nodiscard]] static Loss of(const LossReport& report, const Extents& extents);
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(values, changed, clamped, flushed, largestError, worst, firstClamped);
+    }
+};
+
+struct ConvertReply {
+    Computed computed;
+    Loss loss;
+    std::uint64_t storedBytes = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(computed, loss, storedBytes);
+    }
+};
+
+struct ConvertRequest {
+    static constexpr std::string_view kName = "convert";
+    using Reply = ConvertReply;
+
+    Source source;
+    ConvertOptions options;
+    Destination destination;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(source, options, destination);
+    }
+};
+
+/// What converting would lose. Nothing is written.
+struct LossPreviewRequest {
+    static constexpr std::string_view kName = "loss-preview";
+    using Reply = Loss;
+
+    Source source;
+    ConvertOptions options;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(source, options);
+    }
+};
+
+/// Copies a dataset, a slice of numbers, or a group of datasets such as a job's results, with the
+/// values as they are stored and with their attributes.
+struct SaveRequest {
+    static constexpr std::string_view kName = "save";
+    using Reply = Computed;
+
+    Source source;
+    Destination destination;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(source, destination);
+    }
+};
+
+[[nodiscard]] std::string commandLine(const ConvertRequest& request, const Settings& settings);
+
+} // namespace h5prism::protocol

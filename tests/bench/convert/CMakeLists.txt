@@ -1,0 +1,1 @@
+h5prism_benchmark(convert h5prism_datasets)
