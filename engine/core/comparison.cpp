@@ -18,7 +18,7 @@ void Tolerance::check() const {
 }
 
 std::string_view aspectName(Finding::Aspect aspect) {
-    return std::array{"presence", "kind", "link", "type", "shape", "attribute", "values"}.at(
+    return std::array{"extra", "missing", "kind", "link", "type", "shape", "attribute", "values"}.at(
         static_cast<std::size_t>(aspect));
 }
 

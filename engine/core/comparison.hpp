@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/dtype.hpp"
 #include "engine/core/shape.hpp"
 
 #include <optional>
@@ -22,6 +23,11 @@ struct Tolerance {
         archive(relative, absolute);
     }
 };
+
+/// The type of a - b.
+[[nodiscard]] inline DType differenceType(DType a, DType b) {
+    return isComplex(a) || isComplex(b) ? DType::Complex128 : DType::Float64;
+}
 
 /// How an array differs from its reference. NaN equals NaN and an infinity equals itself; against
 /// anything else they are an infinite error.
@@ -48,7 +54,8 @@ struct Differences {
 
 /// One way in which an object differs from its reference.
 struct Finding {
-    enum class Aspect : std::uint8_t { Presence, Kind, Link, Type, Shape, Attribute, Values };
+    /// Extra is an object that the reference lacks, and Missing one that only it has.
+    enum class Aspect : std::uint8_t { Extra, Missing, Kind, Link, Type, Shape, Attribute, Values };
 
     /// From the two objects that were compared, down to a struct's field; empty for themselves.
     std::string path;

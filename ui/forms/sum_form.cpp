@@ -1,7 +1,125 @@
+#include "engine/core/number_text.hpp"
+#include "engine/protocol/sum.hpp"
 #include "ui/forms/form.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
 
 namespace h5prism::ui {
+namespace {
 
-Form* makeSumForm(Session& session) { return new Form(session, "Sum", Icon::Sum, {}); }
+class SumForm : public Form {
+public:
+    explicit SumForm(Session& session)
+        : Form(session, "Sum", Icon::Sum, "Sum, mean, min or max along any axes, kept as a result.") {
+        operation_->addItems({"Sum", "Mean", "Min", "Max"});
+        mode_->addItems({"The ticked axes", "Each axis in turn", "All values"});
+        addField("Take", operation_);
+        addField("Over", mode_);
+        addField({}, axesBox_);
+        addField({}, skipNan_);
+        connect(source_, &SourceField::changed, this, &SumForm::listAxes);
+        connect(&session, &Session::choicesChanged, this, &SumForm::listAxes);
+        connect(operation_, &QComboBox::currentIndexChanged, this, &SumForm::refresh);
+        connect(mode_, &QComboBox::currentIndexChanged, this, &SumForm::refresh);
+        connect(skipNan_, &QCheckBox::toggled, this, &SumForm::refresh);
+        connect(&engine(), &EngineClient::settingsChanged, this, &SumForm::refresh);
+    }
+
+private:
+    enum Mode { Ticked, EachAxis, AllValues };
+
+    /// Keeps the ticks while the rank stays the same.
+    void listAxes() {
+        const Subject* subject = source_->subject();
+        if (subject == nullptr) return refresh();
+        const std::size_t rank = subject->extents().size();
+        if (axes_.size() != rank) {
+            qDeleteAll(std::exchange(axes_, {}));
+            while (axes_.size() < rank) {
+                QCheckBox* box = axes_.emplace_back(new QCheckBox);
+                box->setObjectName(QString("Axis %1").arg(axes_.size() - 1));
+                box->setChecked(axes_.size() == 1);
+                connect(box, &QCheckBox::toggled, this, &SumForm::refresh);
+            }
+        }
+        for (std::size_t axis = 0; axis < rank; ++axis) {
+            QString text = QString("Axis %1 · %2").arg(axis).arg(countText(subject->extents()[axis]));
+            if (const QString label = subject->axisLabel(axis); !label.isEmpty()) text += " · " + label;
+            axes_[axis]->setText(text.replace('&', "&&"));
+            axesColumn_->removeWidget(axes_[axis]);
+            axesColumn_->insertWidget(session().reversedAxes() ? 0 : -1, axes_[axis]);
+        }
+        refresh();
+    }
+
+    void refresh() {
+        plan_ = {};
+        const Subject* subject = requireNumbers(*source_);
+        axesBox_->setVisible(subject != nullptr && mode_->currentIndex() == Ticked);
+        if (subject == nullptr) return;
+        protocol::SumRequest request{.source = subject->source,
+                                     .eachAxis = mode_->currentIndex() == EachAxis,
+                                     .op =
+                                         kReduceOps.at(static_cast<std::size_t>(operation_->currentIndex())),
+                                     .skipNan = skipNan_->isChecked()};
+        if (mode_->currentIndex() == Ticked) {
+            for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+                if (axes_[axis]->isChecked()) request.axes.push_back(static_cast<std::int64_t>(axis));
+            }
+            if (request.axes.empty() && !axes_.empty()) {
+                preview().clear();
+                return refuse("Tick at least one axis.", Tone::Muted);
+            }
+        }
+
+        // One number is shown here; anything larger becomes a result.
+        const bool isTotal =
+            !request.eachAxis && (request.axes.empty() || request.axes.size() == axes_.size());
+        propose<protocol::SumRequest>(
+            operation_->currentText() + " of " + subject->name(), std::string(reduceOpName(request.op)),
+            [request, isTotal](const Destination& place) {
+                protocol::SumRequest placed = request;
+                if (!isTotal) placed.output.destination = place;
+                return placed;
+            },
+            [this, isTotal, name = operation_->currentText()](const protocol::Computed& computed) {
+                const protocol::ResultArray& total = computed.results.front();
+                if (isTotal)
+                    report().add(name, toText(formatNumber(total.dtype, total.values.data())), Tone::Good);
+            });
+        plan_ = engine().send(protocol::SumPlanRequest{request},
+                              [this](const Outcome<protocol::Computed>& outcome) {
+                                  preview().clear();
+                                  if (outcome) showPlan(*outcome.reply);
+                                  else refuse(toText(outcome.failure.message));
+                              });
+    }
+
+    void showPlan(const protocol::Computed& plan) {
+        for (const protocol::ResultArray& result : plan.results) {
+            preview().add(result.name.empty() ? "Result" : toText(result.name),
+                          shapeText(result.extents, session().reversedAxes()) + ", " +
+                              toText(dtypeName(result.dtype)));
+        }
+        preview().add("Reads", bytesText(plan.bytes));
+        preview().add("Device", toText(plan.device.name()));
+    }
+
+    SourceField* source_ = addSourceField("Data", true);
+    QComboBox* operation_ = new QComboBox;
+    QComboBox* mode_ = new QComboBox;
+    QWidget* axesBox_ = new QWidget;
+    QBoxLayout* axesColumn_ = column(axesBox_, 0, 4);
+    std::vector<QCheckBox*> axes_;
+    QCheckBox* skipNan_ = new QCheckBox("Leave out NaN");
+    Ticket plan_;
+};
+
+} // namespace
+
+Form* makeSumForm(Session& session) { return new SumForm(session); }
 
 } // namespace h5prism::ui

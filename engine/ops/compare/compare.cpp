@@ -62,10 +62,6 @@ std::vector<Algorithm<Comparison::Operands>> Comparison::algorithms(const Contex
         })};
 }
 
-DType differenceType(DType a, DType b) {
-    return isComplex(a) || isComplex(b) ? DType::Complex128 : DType::Float64;
-}
-
 void placeWithin(compare::Tally& tally, const Box& box, const Extents& extents) {
     tally.worstAt = indexInWhole(tally.worstAt, box, extents);
     if (tally.mismatches == 0) return;

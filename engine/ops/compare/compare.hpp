@@ -36,9 +36,6 @@ private:
     std::string tag_;
 };
 
-/// float64, or complex128 if either type is complex.
-[[nodiscard]] DType differenceType(DType a, DType b);
-
 /// Makes the positions in the tally of `box` count within an array of `extents`.
 void placeWithin(compare::Tally& tally, const Box& box, const Extents& extents);
 

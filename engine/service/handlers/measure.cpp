@@ -1,8 +1,14 @@
+#include "engine/protocol/measure.hpp"
 #include "engine/core/error.hpp"
+#include "engine/datasets/compare.hpp"
+#include "engine/datasets/placement.hpp"
+#include "engine/datasets/stats.hpp"
 #include "engine/device/bandwidth.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/protocol/devices.hpp"
 #include "engine/service/handlers.hpp"
+
+#include <chrono>
 
 namespace h5prism::service {
 namespace {
@@ -26,11 +32,51 @@ Bandwidth measureBandwidth(const protocol::BandwidthRequest& request, Call& call
     return device::measureBandwidth(request.device, call.job());
 }
 
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+protocol::StatsReply stats(const protocol::StatsRequest& request, Call& call) {
+    const auto start = Clock::now();
+    const stream::Array array = stream::Array::open(request.source);
+    const datasets::Summarized found = datasets::statistics(array, request.part, call.job());
+    return {found.statistics, {{}, found.device, found.notes, secondsSince(start), array.bytes()}};
+}
+
+protocol::CompareReply compare(const protocol::CompareRequest& request, Call& call) {
+    const auto start = Clock::now();
+    datasets::CompareOptions options{request.tolerance, request.difference};
+    if (options.difference && options.difference->command.empty()) {
+        options.difference->command = commandLine(request, call.job().settings);
+    }
+    const datasets::Compared found = datasets::compare(request.a, request.b, options, call.job());
+    protocol::CompareReply reply{found.report,
+                                 {{}, found.device, found.notes, secondsSince(start), found.bytes}};
+    if (found.difference) {
+        reply.computed.results.push_back(
+            {.dtype = found.difference->dtype(),
+             .extents = found.difference->extents(),
+             .writtenTo = Source{request.difference->file, request.difference->path}});
+    }
+    return reply;
+}
+
+Device place(const protocol::PlacementRequest& request, Call& call) {
+    datasets::Work work;
+    for (const Source& source : request.sources) work.inputs.push_back(stream::Array::open(source));
+    return datasets::expectedDevice(work, call.job());
+}
+
 } // namespace
 
 void addMeasureHandlers(Router& router) {
     router.addView(listDevices);
     router.addJob(measureBandwidth);
+    router.addJob(stats);
+    router.addJob(compare);
+    router.addView(place);
 }
 
 } // namespace h5prism::service

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/core/comparison.hpp"
+#include "engine/core/job.hpp"
+#include "engine/hdf5/values.hpp"
+
+namespace h5prism::datasets {
+
+struct UnequalValues {
+    std::uint64_t count = 0;
+    std::uint64_t first = 0; ///< In row-major order.
+};
+
+/// Compares values of any types one by one, by what they mean: numbers within the tolerance, text
+/// without its padding, fields by name, references by where they lead. The extents must be equal.
+[[nodiscard]] UnequalValues findUnequal(const hdf5::Values& a, const hdf5::Values& b, Tolerance tolerance,
+                                        const Job& job);
+
+/// Whether a value of one type can equal one of the other.
+[[nodiscard]] bool areComparable(const TypeNode& a, const TypeNode& b);
+
+/// A type as text, without what is only a matter of storage: byte order, padding and the order of members.
+[[nodiscard]] std::string meaningOf(const TypeNode& type);
+
+} // namespace h5prism::datasets

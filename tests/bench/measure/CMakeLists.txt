@@ -1,0 +1,1 @@
+h5prism_benchmark(measure h5prism_datasets)
