@@ -1,7 +1,29 @@
+#include "engine/protocol/views.hpp"
+#include "engine/datasets/views/pictures.hpp"
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
+namespace {
 
-void addViewsHandlers(Router& /*router*/) {}
+Pictures pictures(const protocol::PicturesRequest& request, Call& call) {
+    const auto sendPartial = [&call](const Pictures& soFar) { call.sendPartial(soFar); };
+    return datasets::takePictures(request.shots, {request.remember, sendPartial}, call.job());
+}
+
+Scatter scatter(const protocol::ScatterRequest& request, Call& call) {
+    return datasets::scatter(request.x, request.y, call.job());
+}
+
+Verdict verify(const protocol::VerifyRequest& request, Call& call) {
+    return datasets::verify(request.cuts, call.job());
+}
+
+} // namespace
+
+void addViewsHandlers(Router& router) {
+    router.addView<protocol::PicturesRequest>(pictures);
+    router.addView<protocol::ScatterRequest>(scatter);
+    router.addJob<protocol::VerifyRequest>(verify);
+}
 
 } // namespace h5prism::service

@@ -1,0 +1,163 @@
+#include "engine/datasets/views/pictures.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/datasets/sum.hpp"
+#include "engine/datasets/views/camera.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace h5prism::datasets {
+namespace {
+
+class Sitting {
+public:
+    Sitting(const std::vector<Shot>& shots, const PictureOptions& options, const Job& job)
+        : shots_(shots), options_(options), job_(job), quiet_{job.settings, job.stop} {
+        std::optional<stream::Array> source;
+        for (std::size_t i = 0; i < shots.size(); ++i) {
+            if (i == 0 || shots[i].cut.source != shots[i - 1].cut.source)
+                source = stream::Array::open(shots[i].cut.source);
+            note(projections_.emplace_back(*source, shots[i].cut, job).array().notes());
+        }
+        made_.pictures.resize(shots.size());
+    }
+
+    Pictures take() && {
+        std::vector<bool> tried(shots_.size());
+        for (std::size_t i = 0; i < shots_.size(); ++i) {
+            if (tried[i] || !isWorthHolding(i)) continue;
+            const std::vector<std::size_t> group = sharingPassWith(i);
+            for (const std::size_t member : group) tried[member] = true;
+            foldTogether(group);
+        }
+        shootHeld(true);
+        for (std::size_t i = 0; i < shots_.size(); ++i) {
+            if (!projections_[i].held()) shootStreaming(i);
+        }
+        return std::move(made_);
+    }
+
+private:
+    void note(const std::vector<std::string>& notes) {
+        for (const std::string& text : notes) {
+            if (std::ranges::find(made_.notes, text) == made_.notes.end()) made_.notes.push_back(text);
+        }
+    }
+
+    /// A look at a small part folds only that part.
+    [[nodiscard]] bool isWorthHolding(std::size_t i) const {
+        const Projection& projection = projections_[i];
+        return !projection.held() && projection.canBeHeld(job_) &&
+               (shots_[i].total ||
+                elementCount(shots_[i].box.extents) >= elementCount(projection.extents()) / 4);
+    }
+
+    [[nodiscard]] std::vector<std::size_t> sharingPassWith(std::size_t first) const {
+        const Cut& model = shots_[first].cut;
+        std::vector<std::size_t> group;
+        for (std::size_t i = 0; i < shots_.size(); ++i) {
+            const Cut& cut = shots_[i].cut;
+            if (cut.source != model.source || cut.selection != model.selection ||
+                cut.skipNan != model.skipNan)
+                continue;
+            const Projection& projection = projections_[i];
+            const bool sameOp = !cut.folds.empty() && cut.folds[0].op == model.folds[0].op;
+            if (sameOp && !projection.held() && (cut.folds == model.folds || isWorthHolding(i)))
+                group.push_back(i);
+        }
+        return group;
+    }
+
+    void foldTogether(const std::vector<std::size_t>& group) {
+        const Projection& model = projections_[group[0]];
+        SumOptions summing{.op = model.folds()[0].op, .skipNan = model.skipsNan(), .repeated = true};
+        std::vector<std::size_t> resultOf;
+        for (const std::size_t member : group) {
+            Axes axes;
+            for (const Fold& fold : projections_[member].folds()) axes.push_back(fold.axis);
+            resultOf.push_back(std::ranges::find(summing.axisSets, axes) - summing.axisSets.begin());
+            if (resultOf.back() == summing.axisSets.size()) summing.axisSets.push_back(axes);
+        }
+        const auto start = std::chrono::steady_clock::now();
+        const auto holdAll = [&](const Sums& sums, const auto& valuesAt) {
+            const double seconds =
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+            std::vector<std::shared_ptr<const Folded>> results;
+            results.reserve(sums.results.size());
+            for (std::size_t at = 0; at < sums.results.size(); ++at)
+                results.push_back(
+                    std::make_shared<Folded>(Folded{valuesAt(at), sums.device, seconds, sums.notes}));
+            for (std::size_t i = 0; i < group.size(); ++i) projections_[group[i]].hold(results[resultOf[i]]);
+        };
+        if (options_.onPartial) {
+            summing.onPartial = [&](const Sums& sums) {
+                // Borrowed for as long as this call lasts.
+                holdAll(sums, [&](std::size_t at) {
+                    return std::shared_ptr<const HostTensor>(std::shared_ptr<void>(), &sums.results[at]);
+                });
+                shootHeld(false);
+                for (const std::size_t member : group) projections_[member].hold(nullptr);
+                options_.onPartial(made_);
+            };
+        }
+
+        Sums sums;
+        try {
+            sums = sum(model.array(), summing, job_);
+        } catch (const Error& error) {
+            if (leavesHole(error.status())) return; // Folding block by block will find where.
+            throw;
+        }
+        holdAll(sums, [&](std::size_t at) {
+            return std::make_shared<const HostTensor>(std::move(sums.results[at]));
+        });
+        if (!options_.remember) return;
+        for (const std::size_t member : group) projections_[member].remember(job_);
+    }
+
+    void shootHeld(bool finished) {
+        std::vector<std::size_t> held;
+        for (std::size_t i = 0; i < shots_.size(); ++i) {
+            const std::shared_ptr<const Folded>& folded = projections_[i].held();
+            if (!folded) continue;
+            held.push_back(i);
+            made_.device = folded->device;
+            made_.seconds = folded->seconds;
+            made_.bytes = projections_[i].array().bytes();
+            if (finished) note(folded->notes);
+        }
+        parallelFor(held.size(), availableThreads(), [&](std::uint64_t index, unsigned /*worker*/) {
+            Shot shot = shots_[held[index]];
+            shot.total = shot.total && finished;
+            made_.pictures[held[index]] = shoot(projections_[held[index]], shot, quiet_);
+        });
+    }
+
+    void shootStreaming(std::size_t i) {
+        std::function<void(Picture)> onPartial;
+        if (options_.onPartial) {
+            onPartial = [&](Picture picture) {
+                made_.pictures[i] = std::move(picture);
+                options_.onPartial(made_);
+            };
+        }
+        made_.pictures[i] = shoot(projections_[i], shots_[i], job_, onPartial);
+    }
+
+    const std::vector<Shot>& shots_;
+    const PictureOptions& options_;
+    const Job& job_;
+    Job quiet_; ///< Reports no progress.
+    std::vector<Projection> projections_;
+    Pictures made_;
+};
+
+} // namespace
+
+Pictures takePictures(const std::vector<Shot>& shots, const PictureOptions& options, const Job& job) {
+    return Sitting(shots, options, job).take();
+}
+
+} // namespace h5prism::datasets

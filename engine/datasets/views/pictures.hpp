@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/core/job.hpp"
+#include "engine/core/picture.hpp"
+
+#include <functional>
+#include <vector>
+
+namespace h5prism::datasets {
+
+/// More cells than any screen has pixels.
+inline constexpr std::uint64_t kMaxPictureCells = 1 << 26;
+
+struct PictureOptions {
+    /// Keeps what was folded, so that a zoom or a look at one value folds nothing again.
+    bool remember = true;
+    /// If set, gets the pictures so far a few times a second while a long job runs.
+    std::function<void(const Pictures&)> onPartial{};
+};
+
+/// Pictures of cuts of any size. Cuts that fold the same values along different axes share one pass.
+/// What cannot be read is listed as holes. Throws LimitExceeded past kMaxPictureCells.
+[[nodiscard]] Pictures takePictures(const std::vector<Shot>& shots, const PictureOptions& options = {},
+                                    const Job& job = {});
+
+/// The points of one cut against those of another. Throws TensorMismatch if their shapes differ.
+[[nodiscard]] Scatter scatter(const ScatterAxis& x, const ScatterAxis& y, const Job& job = {});
+
+/// Compares what takePictures shows for these cuts with the sums of a plain loop over what libhdf5
+/// reads. They select the same values, and each folds them by one operation.
+[[nodiscard]] Verdict verify(const std::vector<Cut>& cuts, const Job& job = {});
+
+} // namespace h5prism::datasets

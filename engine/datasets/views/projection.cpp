@@ -1,0 +1,247 @@
+#include "engine/datasets/views/projection.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/lru_cache.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/core/progress_meter.hpp"
+#include "engine/datasets/sum.hpp"
+#include "engine/ops/convert/convert.hpp"
+#include "engine/ops/reduce/totals.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+
+namespace h5prism::datasets {
+namespace {
+
+constexpr std::uint64_t kWidestElement = 16;
+constexpr std::uint64_t kHeldBlockElements = 1 << 16;
+/// Past this many holes, or pieces to look for them in, the values count as unreadable.
+constexpr std::uint64_t kMaxHoles = 1 << 16;
+/// A box of more blocks is first cut into a few parts, some of which may be unwritten.
+constexpr std::uint64_t kBlocksAtOnce = 1 << 12;
+
+LruCache<std::string, Folded>& remembered() {
+    static LruCache<std::string, Folded> cache;
+    return cache;
+}
+
+/// Takes the last run of folds with one operation off `folds`.
+std::pair<Axes, ReduceOp> takeLastRun(std::vector<Fold>& folds) {
+    const ReduceOp op = folds.back().op;
+    Axes axes;
+    for (; !folds.empty() && folds.back().op == op; folds.pop_back())
+        axes.insert(axes.begin(), folds.back().axis);
+    return {axes, op};
+}
+
+} // namespace
+
+bool leavesHole(Status status) {
+    return status == Status::Damaged || status == Status::ReadFailed || status == Status::MissingFilter ||
+           status == Status::MissingSource;
+}
+
+bool isUniform(const ConstTensor& values) {
+    for (std::size_t axis = 0; axis < values.extents().size(); ++axis) {
+        if (values.extents()[axis] > 1 && values.strides()[axis] != 0) return false;
+    }
+    return true;
+}
+
+std::uint64_t viewBudget(const Job& job) { return std::min<std::uint64_t>(job.hostBudget() / 4, 512 << 20); }
+
+template <class Real>
+std::span<const Real> realValues(const ConstTensor& values, ComplexPart part, HostBytes& scratch) {
+    const std::uint64_t count = values.descriptor.size();
+    const bool takesPart = isComplex(values.dtype()) || part == ComplexPart::Abs;
+    if (!takesPart && values.dtype() == kDTypeOf<Real> && values.descriptor.isDense())
+        return {static_cast<const Real*>(values.data), count};
+    void* target = scratch.reserve(count * sizeof(Real));
+    ops::convert({TensorDescriptor::rowMajor(kDTypeOf<Real>, values.extents()), target}, values,
+                 {.part = takesPart ? std::optional(part) : std::nullopt});
+    return {static_cast<const Real*>(target), count};
+}
+
+template std::span<const float> realValues(const ConstTensor&, ComplexPart, HostBytes&);
+template std::span<const double> realValues(const ConstTensor&, ComplexPart, HostBytes&);
+
+Projection::Projection(const stream::Array& source, const Cut& cut, const Job& job)
+    : array_(source.sliced(cut.selection)), skipNan_(cut.skipNan), key_(array_.key()) {
+    std::string folding =
+        fmt::format("\n{} {}", job.settings.device ? job.settings.device->name() : "auto", skipNan_);
+    std::size_t axis = 0;
+    for (std::size_t sourceAxis = 0; sourceAxis < cut.selection.size(); ++sourceAxis) {
+        if (cut.selection[sourceAxis].dropped) continue;
+        const auto found = std::ranges::find(cut.folds, sourceAxis, &Fold::axis);
+        if (found == cut.folds.end()) {
+            kept_.push_back(axis);
+            extents_.push_back(array_.extents()[axis]);
+        } else {
+            folds_.push_back({axis, found->op});
+            folding += fmt::format(" {} {}", axis, reduceOpName(found->op));
+        }
+        ++axis;
+    }
+    if (key_.empty()) return;
+    key_ += folding;
+    held_ = remembered().find(key_);
+}
+
+bool Projection::canBeHeld(const Job& job) const {
+    const auto differs = [this](const Fold& other) { return other.op != folds_.front().op; };
+    return !folds_.empty() && std::ranges::none_of(folds_, differs) &&
+           elementCount(extents_) <= viewBudget(job) / kWidestElement;
+}
+
+void Projection::remember(const Job& job) const {
+    if (!key_.empty())
+        remembered().insert(key_, held_, held_->values->bytes().size() + key_.size(), viewBudget(job));
+}
+
+Tiling Projection::grain() const {
+    const Tiling stored = array_.grain();
+    const Box first = stored[0];
+    Extents cell;
+    Coordinates phase;
+    for (const std::size_t axis : kept_) {
+        cell.push_back(stored.cell()[axis]);
+        phase.push_back(stored.cell()[axis] - first.extents[axis]);
+    }
+    return {extents_, cell, phase};
+}
+
+Tiling Projection::blocks(const Job& job) const {
+    if (held_) return tileInRows(extents_, kHeldBlockElements);
+    if (folds_.empty()) return array_.tiles();
+    // The axes of later folds are still there after the first.
+    std::vector<Fold> later = folds_;
+    takeLastRun(later);
+    std::uint64_t room = viewBudget(job) / 4 / kWidestElement;
+    for (const Fold& each : later) room /= std::max<std::uint64_t>(array_.extents()[each.axis], 1);
+    if (room == 0) {
+        throw Error(Status::LimitExceeded,
+                    fmt::format("Cannot mix operations over ranges this long in {}", array_.name()));
+    }
+    if (array_.bytes() == 0) return tileInRows(extents_, room);
+    const Tiling joined = grain().joinedInRows(room);
+    return elementCount(joined.tileExtents()) <= room ? joined : tileInRows(extents_, room);
+}
+
+HostTensor Projection::fold(const Box& box, const Job& job) const {
+    Selection selection = selectAll(array_.extents());
+    for (std::size_t axis = 0; axis < kept_.size(); ++axis)
+        selection[kept_[axis]] = {box.origin[axis], box.extents[axis]};
+    std::vector<Fold> left = folds_;
+    const auto [axes, op] = takeLastRun(left);
+    const Job quiet{job.settings, job.stop};
+    HostTensor values = std::move(
+        sum(array_.sliced(selection), {.axisSets = {axes}, .op = op, .skipNan = skipNan_}, quiet).results[0]);
+    while (!left.empty()) {
+        const auto [nextAxes, nextOp] = takeLastRun(left);
+        ops::Totals totals(values.dtype(), values.extents(), {nextAxes},
+                           {nextOp, skipNan_ || array_.marksMissing()});
+        totals.add(
+            {.grain = tileInRows(values.extents(), kHeldBlockElements),
+             .view = [&](const Box& tile, unsigned) -> ConstTensor { return values.view().sliced(tile); },
+             .workers = [](std::uint64_t) { return availableThreads(); },
+             .budget = viewBudget(job)});
+        values = std::move(std::move(totals).results()[0]);
+    }
+    return values;
+}
+
+ConstTensor Projection::Reader::view(const Box& box) {
+    if (projection_.held_) return projection_.held_->values->view().sliced(box);
+    if (!projection_.folds_.empty()) {
+        folded_ = projection_.fold(box, job_);
+        return folded_.view();
+    }
+    if (!stored_) stored_.emplace(projection_.array_, job_);
+    return stored_->view(box);
+}
+
+class Projection::Walk {
+public:
+    Walk(const Projection& projection, const Box& box, const Job& job, const Visitor& visit,
+         WalkOptions options)
+        : projection_(projection),
+          visit_(visit),
+          blocks_(projection.blocks(job)),
+          joinUnwritten_(options.joinUnwritten && !options.inOrder && projection.folds_.empty()),
+          meter_(job, elementCount(box.extents)) {
+        unsigned threads = availableThreads();
+        if (projection.folds_.empty()) {
+            const std::uint64_t widened = elementCount(blocks_.tileExtents()) * sizeof(double);
+            threads = stream::affordableReaders(projection.array_, job, widened);
+        } else if (!projection.held_) {
+            threads = 1; // Folding a block takes all cores by itself.
+        }
+        if (options.inOrder) threads = 1;
+        for (unsigned worker = 0; worker < threads; ++worker) readers_.emplace_back(projection, job);
+    }
+
+    void through(const Box& box) {
+        if (joinUnwritten_ && projection_.array_.isUnwritten(box) && isUniform(readers_[0].view(box)))
+            return visitBlock(box, 0);
+        const Tiling blocks = blocks_.within(box);
+        if (joinUnwritten_ && blocks.size() > kBlocksAtOnce) {
+            const Tiling parts = blocks.joinedInCubes(elementCount(box.extents) / 16);
+            for (std::uint64_t index = 0; index < parts.size(); ++index)
+                through(placeWithin(box, parts[index]));
+            return;
+        }
+        parallelFor(blocks.size(), static_cast<unsigned>(readers_.size()),
+                    [&](std::uint64_t index, unsigned worker) {
+                        visitBlock(placeWithin(box, blocks[index]), worker);
+                    });
+    }
+
+    [[nodiscard]] std::vector<Hole> holes() && {
+        std::ranges::sort(holes_, {}, [](const Hole& hole) { return hole.box.origin; });
+        return std::move(holes_);
+    }
+
+private:
+    void visitBlock(const Box& box, unsigned worker) {
+        try {
+            visit_(box, readers_[worker].view(box), worker);
+        } catch (const Error& error) {
+            if (!leavesHole(error.status())) throw;
+            const Tiling pieces = projection_.grain().within(box);
+            if (pieces.size() > kMaxHoles) throw;
+            if (pieces.size() > 1) {
+                for (std::uint64_t index = 0; index < pieces.size(); ++index)
+                    visitBlock(placeWithin(box, pieces[index]), worker);
+                return;
+            }
+            const std::scoped_lock lock(mutex_);
+            if (holes_.size() == kMaxHoles) throw;
+            holes_.push_back({box, error.what()});
+        }
+        meter_.add(elementCount(box.extents));
+    }
+
+    const Projection& projection_;
+    const Visitor& visit_;
+    Tiling blocks_;
+    bool joinUnwritten_;
+    ProgressMeter meter_;
+    std::vector<Reader> readers_;
+    std::mutex mutex_;
+    std::vector<Hole> holes_;
+};
+
+std::vector<Hole> Projection::forEachBlock(const Box& box, const Job& job, const Visitor& visit,
+                                           WalkOptions options) const {
+    checkSelection(selectBox(box), extents_);
+    if (elementCount(box.extents) == 0) return {};
+    Walk walk(*this, box, job, visit, options);
+    walk.through(box);
+    if (!held_) array_.requireUnchanged();
+    return std::move(walk).holes();
+}
+
+} // namespace h5prism::datasets

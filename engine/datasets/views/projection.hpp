@@ -1,0 +1,104 @@
+#pragma once
+
+#include "engine/core/host_memory.hpp"
+#include "engine/core/job.hpp"
+#include "engine/core/picture.hpp"
+#include "engine/core/status.hpp"
+#include "engine/stream/array.hpp"
+#include "engine/stream/tile_reader.hpp"
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace h5prism::datasets {
+
+/// All the values of a projection, and what they took.
+struct Folded {
+    std::shared_ptr<const HostTensor> values;
+    Device device;
+    double seconds = 0;
+    std::vector<std::string> notes;
+};
+
+struct WalkOptions {
+    /// A block whose strides are all 0 may be of any size.
+    bool joinUnwritten = true;
+    /// One block at a time, on the calling thread, and none of them joined.
+    bool inOrder = false;
+};
+
+/// The values of a cut, of any size: read from the file, or folded a block at a time, or folded
+/// whole and held in memory. Its coordinates start at 0.
+class Projection {
+public:
+    /// Reads boxes on one thread.
+    class Reader {
+    public:
+        Reader(const Projection& projection, const Job& job) : projection_(projection), job_(job) {}
+        /// With any strides, and valid until the next call.
+        [[nodiscard]] ConstTensor view(const Box& box);
+
+    private:
+        const Projection& projection_;
+        const Job& job_;
+        std::optional<stream::TileReader> stored_;
+        HostTensor folded_;
+    };
+
+    using Visitor = std::function<void(const Box& box, const ConstTensor& values, unsigned worker)>;
+
+    /// `source` is the array that the cut's source names. Holds what an earlier request folded.
+    Projection(const stream::Array& source, const Cut& cut, const Job& job);
+
+    [[nodiscard]] const Extents& extents() const { return extents_; }
+    /// What the cut selects, before folding.
+    [[nodiscard]] const stream::Array& array() const { return array_; }
+    /// With the axes of `array()`.
+    [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
+    [[nodiscard]] bool skipsNan() const { return skipNan_; }
+    /// Tells apart any two projections. Empty if nothing about this one may be remembered.
+    [[nodiscard]] const std::string& key() const { return key_; }
+
+    /// The folded values, if they are in memory.
+    [[nodiscard]] const std::shared_ptr<const Folded>& held() const { return held_; }
+    /// Whether one call of sum() can make all its values, and they are few enough to hold.
+    [[nodiscard]] bool canBeHeld(const Job& job) const;
+    void hold(std::shared_ptr<const Folded> folded) { held_ = std::move(folded); }
+    /// Keeps the held values for later projections of the same cut.
+    void remember(const Job& job) const;
+
+    /// Visits the blocks of `box` side by side, and returns those that are damaged or missing.
+    std::vector<Hole> forEachBlock(const Box& box, const Job& job, const Visitor& visit,
+                                   WalkOptions options = {}) const;
+
+private:
+    class Walk;
+
+    [[nodiscard]] Tiling grain() const;
+    [[nodiscard]] Tiling blocks(const Job& job) const;
+    [[nodiscard]] HostTensor fold(const Box& box, const Job& job) const;
+
+    stream::Array array_;
+    std::vector<Fold> folds_;
+    Axes kept_;
+    Extents extents_;
+    bool skipNan_;
+    std::string key_;
+    std::shared_ptr<const Folded> held_;
+};
+
+/// Whether an error concerns some stored values only, so that a view can go on without them.
+[[nodiscard]] bool leavesHole(Status status);
+/// Whether all the elements are one in memory.
+[[nodiscard]] bool isUniform(const ConstTensor& values);
+/// The share of the job's budget for what views remember, and for any one block of theirs.
+[[nodiscard]] std::uint64_t viewBudget(const Job& job);
+
+/// A part of each value as a dense run of float or double, in `scratch` unless they are that already.
+template <class Real>
+[[nodiscard]] std::span<const Real> realValues(const ConstTensor& values, ComplexPart part,
+                                               HostBytes& scratch);
+
+} // namespace h5prism::datasets

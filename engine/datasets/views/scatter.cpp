@@ -1,0 +1,181 @@
+#include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/datasets/views/pictures.hpp"
+#include "engine/datasets/views/projection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <limits>
+#include <mutex>
+
+namespace h5prism::datasets {
+namespace {
+
+/// More points are shown as a density.
+constexpr std::size_t kMaxPoints = 4000;
+/// Left free on each side of the values, as a share of their range.
+constexpr double kMargin = 0.04;
+
+double positionOf(double value, const ScatterAxis& axis) {
+    return axis.logarithmic ? std::log10(value) : value;
+}
+
+/// Visits the same blocks of two cuts.
+class Pairs {
+public:
+    using Visitor = std::function<void(const Box&, std::span<const double> xs, std::span<const double> ys)>;
+
+    Pairs(const Cut& x, const Cut& y, const Job& job)
+        : x_(stream::Array::open(x.source), x, job),
+          y_(stream::Array::open(y.source), y, job),
+          xPart_(x.part),
+          yPart_(y.part),
+          same_(x.source == y.source && x.selection == y.selection && x.folds == y.folds),
+          job_(job) {
+        requireSameExtents(y_.extents(), x_.extents(),
+                           fmt::format("{}, to plot {} against it", x_.array().name(), y_.array().name()));
+        for (unsigned worker = 0; worker < availableThreads(); ++worker) workers_.emplace_back(x_, job);
+    }
+
+    [[nodiscard]] const Extents& extents() const { return y_.extents(); }
+
+    std::vector<Hole> forEach(const Visitor& visit) {
+        const auto pair = [&](const Box& box, const ConstTensor& ys, unsigned index) {
+            Worker& worker = workers_[index];
+            visit(box, realValues<double>(same_ ? ys : worker.reader.view(box), xPart_, worker.xs),
+                  realValues<double>(ys, yPart_, worker.ys));
+        };
+        std::vector<Hole> holes = y_.forEachBlock(wholeBox(extents()), job_, pair, {.joinUnwritten = false});
+        x_.array().requireUnchanged();
+        return holes;
+    }
+
+private:
+    struct Worker {
+        Worker(const Projection& projection, const Job& job) : reader(projection, job) {}
+
+        Projection::Reader reader;
+        HostBytes xs;
+        HostBytes ys;
+    };
+
+    Projection x_;
+    Projection y_;
+    ComplexPart xPart_;
+    ComplexPart yPart_;
+    bool same_;
+    const Job& job_;
+    std::deque<Worker> workers_;
+};
+
+struct Reach {
+    double low = std::numeric_limits<double>::infinity();
+    double high = -std::numeric_limits<double>::infinity();
+
+    void add(const Reach& other) {
+        low = std::min(low, other.low);
+        high = std::max(high, other.high);
+    }
+
+    void frame(ScatterAxis& axis) const {
+        if (axis.low != axis.high) return;
+        if (low > high) {
+            axis.high = axis.low + 1;
+            return;
+        }
+        const double margin =
+            low < high ? high * kMargin - low * kMargin : std::max(std::abs(low) * kMargin, 0.5);
+        axis.low = std::max(low - margin, std::numeric_limits<double>::lowest());
+        axis.high = std::min(high + margin, std::numeric_limits<double>::max());
+    }
+};
+
+void frame(Pairs& pairs, ScatterAxis& x, ScatterAxis& y) {
+    Reach across;
+    Reach up;
+    std::mutex mutex;
+    pairs.forEach([&](const Box& /*box*/, std::span<const double> xs, std::span<const double> ys) {
+        Reach blockAcross;
+        Reach blockUp;
+        for (std::size_t i = 0; i < xs.size(); ++i) {
+            const double px = positionOf(xs[i], x);
+            const double py = positionOf(ys[i], y);
+            if (!std::isfinite(px) || !std::isfinite(py)) continue;
+            blockAcross.add({px, px});
+            blockUp.add({py, py});
+        }
+        const std::scoped_lock lock(mutex);
+        across.add(blockAcross);
+        up.add(blockUp);
+    });
+    across.frame(x);
+    up.frame(y);
+}
+
+struct Point {
+    std::uint64_t index;
+    double x;
+    double y;
+};
+
+std::uint64_t flatIndex(const Box& box, std::uint64_t indexInBox, const Extents& extents) {
+    const Coordinates at = unravel(indexInBox, box.extents);
+    std::uint64_t flat = 0;
+    for (std::size_t axis = 0; axis < at.size(); ++axis)
+        flat = flat * extents[axis] + box.origin[axis] + at[axis];
+    return flat;
+}
+
+} // namespace
+
+Scatter scatter(const ScatterAxis& x, const ScatterAxis& y, const Job& job) {
+    Scatter made{.x = x, .y = y};
+    const std::uint64_t width = made.x.pixels = std::max<std::uint64_t>(x.pixels, 1);
+    const std::uint64_t height = made.y.pixels = std::max<std::uint64_t>(y.pixels, 1);
+    if (checkedProduct(width, height) > kMaxPictureCells)
+        throw Error(Status::LimitExceeded,
+                    fmt::format("A scatter plot cannot have {} x {} pixels", width, height));
+    Pairs pairs(x.cut, y.cut, job);
+    if (x.low == x.high || y.low == y.high) frame(pairs, made.x, made.y);
+
+    made.counts.resize(width * height);
+    std::vector<Point> points;
+    std::mutex mutex;
+    const auto columns = static_cast<double>(width);
+    const auto rows = static_cast<double>(height);
+    const double xScale = columns / (made.x.high - made.x.low);
+    const double yScale = rows / (made.y.high - made.y.low);
+    made.holes = pairs.forEach([&](const Box& box, std::span<const double> xs, std::span<const double> ys) {
+        std::vector<std::uint32_t> pixels;
+        std::vector<std::size_t> firstVisible;
+        pixels.reserve(xs.size());
+        for (std::size_t i = 0; i < xs.size(); ++i) {
+            const double column = (positionOf(xs[i], x) - made.x.low) * xScale;
+            const double row = (positionOf(ys[i], y) - made.y.low) * yScale;
+            if (!(column >= 0 && column < columns && row >= 0 && row < rows)) continue;
+            pixels.push_back(static_cast<std::uint32_t>(row) * width + static_cast<std::uint32_t>(column));
+            if (firstVisible.size() < kMaxPoints) firstVisible.push_back(i);
+        }
+        const std::scoped_lock lock(mutex);
+        for (const std::uint32_t pixel : pixels) ++made.counts[pixel];
+        made.visible += pixels.size();
+        if (made.visible > kMaxPoints) return;
+        for (const std::size_t i : firstVisible)
+            points.push_back({flatIndex(box, i, pairs.extents()), xs[i], ys[i]});
+    });
+    if (made.visible > kMaxPoints) return made;
+
+    made.counts.clear();
+    std::ranges::sort(points, {}, &Point::index);
+    for (const Point& point : points) {
+        made.indices.push_back(point.index);
+        made.xs.push_back(point.x);
+        made.ys.push_back(point.y);
+    }
+    return made;
+}
+
+} // namespace h5prism::datasets

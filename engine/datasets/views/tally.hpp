@@ -1,0 +1,83 @@
+#pragma once
+
+#include "engine/core/dtype.hpp"
+#include "engine/core/picture.hpp"
+#include "engine/core/reduce_op.hpp"
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace h5prism::datasets {
+
+/// Sums are promised to be right to this share of the sum of magnitudes.
+inline constexpr double kSumTolerance = 1e-12;
+
+/// A sum, mean, minimum or maximum taken one value at a time, to twice the precision of a double. It
+/// shares nothing with the kernels, so it can check them.
+class Tally {
+public:
+    /// The value is `value + rest`, which holds any 64-bit integer.
+    void add(ReduceOp op, double value, double rest = 0) {
+        if (op == ReduceOp::Sum || op == ReduceOp::Mean) {
+            const double sum = high_ + value;
+            const double taken = sum - high_;
+            low_ += (high_ - (sum - taken)) + (value - taken) + rest;
+            high_ = sum;
+            magnitude_ += std::abs(value);
+        } else if (const double ahead = (value - high_) + (rest - low_);
+                   count_ == 0 || std::isnan(value) || (op == ReduceOp::Min ? ahead < 0 : ahead > 0)) {
+            high_ = value;
+            low_ = rest;
+        }
+        ++count_;
+    }
+
+    [[nodiscard]] long double value(ReduceOp op) const {
+        if (count_ == 0 && op != ReduceOp::Sum) return std::numeric_limits<long double>::quiet_NaN();
+        const long double whole = std::isfinite(high_) ? static_cast<long double>(high_) + low_ : high_;
+        return op == ReduceOp::Mean ? whole / count_ : whole;
+    }
+
+    /// How far from value() a floating-point result may be.
+    [[nodiscard]] double tolerance(ReduceOp op) const {
+        if (!std::isfinite(magnitude_) || count_ == 0) return 0;
+        return kSumTolerance * magnitude_ / (op == ReduceOp::Mean ? static_cast<double>(count_) : 1);
+    }
+
+private:
+    double high_ = 0;
+    double low_ = 0;
+    double magnitude_ = 0;
+    std::uint64_t count_ = 0;
+};
+
+/// Dense elements of any type, in the form that a Tally takes.
+struct PlainValues {
+    std::vector<double> re;
+    std::vector<double> rest; ///< What `re` lost of a 64-bit integer; otherwise zeros.
+    std::vector<double> im;   ///< Empty unless they are complex.
+
+    void assign(DType dtype, const void* elements, std::size_t count) {
+        re.resize(count);
+        widen(dtype, elements, ComplexPart::Real, re);
+        im.resize(isComplex(dtype) ? count : 0);
+        widen(dtype, elements, ComplexPart::Imag, im);
+        rest.assign(count, 0);
+        if (dtype == DType::Int64) keepRest(static_cast<const std::int64_t*>(elements));
+        if (dtype == DType::UInt64) keepRest(static_cast<const std::uint64_t*>(elements));
+    }
+
+    [[nodiscard]] bool isNan(std::size_t i) const {
+        return std::isnan(re[i]) || (!im.empty() && std::isnan(im[i]));
+    }
+
+private:
+    template <class Integer>
+    void keepRest(const Integer* elements) {
+        for (std::size_t i = 0; i < re.size(); ++i)
+            rest[i] = static_cast<double>(static_cast<long double>(elements[i]) - re[i]);
+    }
+};
+
+} // namespace h5prism::datasets

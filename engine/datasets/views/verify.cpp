@@ -1,0 +1,150 @@
+#include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/core/progress_meter.hpp"
+#include "engine/datasets/views/camera.hpp"
+#include "engine/datasets/views/pictures.hpp"
+#include "engine/datasets/views/tally.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace h5prism::datasets {
+namespace {
+
+constexpr std::uint64_t kSlabElements = 1 << 20;
+
+/// One projection, folded again an element at a time.
+class Recount {
+public:
+    explicit Recount(const Projection& projection)
+        : op_(projection.folds().at(0).op),
+          skipNan_(projection.skipsNan() || projection.array().marksMissing()),
+          strides_(rowMajorStrides(projection.extents())),
+          re_(elementCount(projection.extents())),
+          im_(isComplex(projection.array().dtype()) ? re_.size() : 0) {
+        for (const Fold& fold : projection.folds())
+            strides_.insert(strides_.begin() + static_cast<std::ptrdiff_t>(fold.axis), 0);
+    }
+
+    void add(const Box& slab, const PlainValues& values) {
+        Extents rows = slab.extents;
+        const std::uint64_t length = std::exchange(rows.back(), 1);
+        Coordinates at(rows.size());
+        std::size_t from = 0;
+        do {
+            std::size_t to = 0;
+            for (std::size_t axis = 0; axis < at.size(); ++axis)
+                to += (slab.origin[axis] + at[axis]) * strides_[axis];
+            for (const std::size_t end = from + length; from < end; ++from, to += strides_.back()) {
+                if (skipNan_ && values.isNan(from)) continue;
+                re_[to].add(op_, values.re[from], values.rest[from]);
+                if (!im_.empty()) im_[to].add(op_, values.im[from]);
+            }
+        } while (advance(at, rows));
+    }
+
+    /// Compares with the values that the views show.
+    void judge(const Projection& projection, const Job& job, Verdict& verdict) const {
+        PlainValues shown;
+        HostBytes scratch;
+        const Strides strides = rowMajorStrides(projection.extents());
+        const auto compare = [&](const Box& block, const ConstTensor& values, unsigned /*worker*/) {
+            shown.assign(values.dtype(), denseValues(values, scratch), values.descriptor.size());
+            Coordinates at(strides.size());
+            for (std::size_t i = 0; i < shown.re.size(); ++i, advance(at, block.extents)) {
+                std::size_t to = 0;
+                for (std::size_t axis = 0; axis < at.size(); ++axis)
+                    to += (block.origin[axis] + at[axis]) * strides[axis];
+                const bool exact = isInteger(values.dtype());
+                bool right =
+                    isRight(static_cast<long double>(shown.re[i]) + shown.rest[i], re_[to], exact, verdict);
+                if (!im_.empty()) right = isRight(shown.im[i], im_[to], exact, verdict) && right;
+                ++verdict.compared;
+                verdict.wrong += right ? 0 : 1;
+            }
+        };
+        const auto holes =
+            projection.forEachBlock(wholeBox(projection.extents()), job, compare, {.inOrder = true});
+        if (!holes.empty()) throw Error(Status::ReadFailed, holes[0].reason);
+    }
+
+private:
+    bool isRight(long double shown, const Tally& tally, bool exact, Verdict& verdict) const {
+        const long double expected = tally.value(op_);
+        if (shown == expected || (std::isnan(shown) && std::isnan(expected))) return true;
+        const auto error = static_cast<double>(std::abs(shown - expected));
+        verdict.largestError = std::isnan(error) ? HUGE_VAL : std::max(verdict.largestError, error);
+        return !exact && error <= tally.tolerance(op_);
+    }
+
+    ReduceOp op_;
+    bool skipNan_;
+    Strides strides_; ///< From an element of the array to its tally.
+    std::vector<Tally> re_;
+    std::vector<Tally> im_;
+};
+
+std::vector<Projection> foldAsViewsDo(const std::vector<Cut>& cuts, const Job& job) {
+    const Source& source = cuts[0].source;
+    std::uint64_t room = job.hostBudget() / (2 * sizeof(Tally));
+    std::vector<Shot> shots;
+    for (const Cut& cut : cuts) {
+        const auto otherOp = [&](const Fold& fold) { return fold.op != cut.folds[0].op; };
+        if (cut.source != source || cut.selection != cuts[0].selection || cut.folds.empty() ||
+            std::ranges::any_of(cut.folds, otherOp)) {
+            throw Error(
+                Status::InvalidArgument,
+                fmt::format("The cuts of {} to verify must fold the same values, each by one operation",
+                            source.text()));
+        }
+        const Box bounds = cut.bounds();
+        if (elementCount(bounds.extents) > room) {
+            throw Error(
+                Status::LimitExceeded,
+                fmt::format("The sums of {} are too large to verify in memory; choose a smaller region",
+                            source.text()));
+        }
+        room -= elementCount(bounds.extents);
+        shots.push_back({cut, bounds, Extents(bounds.extents.size(), 1)});
+    }
+    // The projections find what this remembers.
+    static_cast<void>(takePictures(shots, {}, {job.settings, job.stop}));
+    const stream::Array array = stream::Array::open(source);
+    std::vector<Projection> projections;
+    projections.reserve(cuts.size());
+    for (const Cut& cut : cuts) projections.emplace_back(array, cut, job);
+    return projections;
+}
+
+} // namespace
+
+Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
+    const auto start = std::chrono::steady_clock::now();
+    if (cuts.empty()) return {};
+    const std::vector<Projection> projections = foldAsViewsDo(cuts, job);
+    std::vector<Recount> recounts(projections.begin(), projections.end());
+    const stream::Array array = projections[0].array().plain();
+    const Tiling slabs = array.grain().joinedInRows(kSlabElements);
+    stream::TileReader reader(array, job);
+    ProgressMeter meter(job, array.bytes());
+    PlainValues values;
+    for (std::uint64_t index = 0; index < slabs.size(); ++index) {
+        const Box slab = slabs[index];
+        const std::uint64_t count = elementCount(slab.extents);
+        values.assign(array.dtype(), reader.read(slab).data, count);
+        parallelFor(recounts.size(), availableThreads(),
+                    [&](std::uint64_t i, unsigned /*worker*/) { recounts[i].add(slab, values); });
+        meter.add(count * byteSize(array.dtype()));
+    }
+
+    Verdict verdict;
+    for (std::size_t i = 0; i < recounts.size(); ++i)
+        recounts[i].judge(projections[i], {job.settings, job.stop}, verdict);
+    array.requireUnchanged();
+    verdict.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return verdict;
+}
+
+} // namespace h5prism::datasets

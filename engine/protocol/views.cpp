@@ -1,0 +1,14 @@
+#include "engine/protocol/views.hpp"
+
+#include "engine/protocol/codec_definition.hpp"
+
+namespace h5prism::protocol {
+
+template struct Codec<PicturesRequest>;
+template struct Codec<Pictures>;
+template struct Codec<ScatterRequest>;
+template struct Codec<Scatter>;
+template struct Codec<VerifyRequest>;
+template struct Codec<Verdict>;
+
+} // namespace h5prism::protocol

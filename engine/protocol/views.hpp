@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/core/picture.hpp"
+
+#include <string_view>
+
+namespace h5prism::protocol {
+
+/// Images, curves and live sums. Folds of the same values share one pass. Replies come in parts.
+struct PicturesRequest {
+    static constexpr std::string_view kName = "pictures";
+    using Reply = Pictures;
+
+    std::vector<Shot> shots;
+    /// Keeps what was folded for later requests. Off for the frames of a drag.
+    bool remember = true;
+
+    bool operator==(const PicturesRequest&) const = default;
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(shots, remember);
+    }
+};
+
+/// One cut against another of the same shape: a constellation, or a field against a field.
+struct ScatterRequest {
+    static constexpr std::string_view kName = "scatter";
+    using Reply = Scatter;
+
+    ScatterAxis x;
+    ScatterAxis y;
+
+    bool operator==(const ScatterRequest&) const = default;
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(x, y);
+    }
+};
+
+/// Folds these cuts, which differ only in their folded axes, again by an independent plain path.
+struct VerifyRequest {
+    static constexpr std::string_view kName = "verify";
+    using Reply = Verdict;
+
+    std::vector<Cut> cuts;
+
+    bool operator==(const VerifyRequest&) const = default;
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(cuts);
+    }
+};
+
+} // namespace h5prism::protocol

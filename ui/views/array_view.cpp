@@ -1,0 +1,372 @@
+#include "ui/views/array_view.hpp"
+
+#include "engine/protocol/browse.hpp"
+#include "engine/protocol/views.hpp"
+#include "ui/views/canvas/raster.hpp"
+#include "ui/views/status_line.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QToolButton>
+
+#include <algorithm>
+
+namespace h5prism::ui {
+namespace {
+
+std::shared_ptr<const Graduation> graduationOf(const Picture& picture) {
+    const std::vector<double> highs = valuesOf(picture, ComplexPart::Real);
+    const std::vector<double>& lows = picture.isExact() ? highs : picture.lows;
+    const std::vector<std::uint8_t> marks = marksOf(picture, highs);
+    if (highs.size() < 2 || std::ranges::count(marks, HasFinite) != std::ssize(marks)) return nullptr;
+    const bool rising = highs.front() < highs.back();
+    for (std::size_t i = 1; i < highs.size(); ++i) {
+        if (rising ? lows[i] < highs[i - 1] : highs[i] > lows[i - 1]) return nullptr;
+    }
+    if (highs.front() == highs.back()) return nullptr;
+    Graduation graduation{rising ? lows : highs, picture.step[0]};
+    if ((picture.box.extents[0] - 1) % graduation.spacing != 0)
+        graduation.values.push_back(rising ? highs.back() : lows.back());
+    return std::make_shared<const Graduation>(std::move(graduation));
+}
+
+} // namespace
+
+std::vector<View*> makeArrayViews(Session& session) {
+    return {makePlotView(session), makeImageView(session), makeSumsView(session)};
+}
+
+bool suitsSquarePixels(const Ruler& x, const Ruler& y) {
+    return std::max(x.extent, y.extent) / 3 < std::min(x.extent, y.extent);
+}
+
+ArrayView::ArrayView(Session& session, QString name, Icon glyph)
+    : View(session, std::move(name), glyph),
+      status_(new StatusLine("Status")),
+      hoverFeed_(engine(), {}),
+      clickFeed_(addFeed()) {
+    soon_.setSingleShot(true);
+    connect(&soon_, &QTimer::timeout, this, [this] { settle({}); });
+    connect(&engine(), &EngineClient::settingsChanged, this, [this] {
+        dropFeeds();
+        askSoon();
+    });
+}
+
+void ArrayView::setCanvases(QWidget* content, std::vector<Canvas*> canvases, const QString& hint) {
+    canvases_ = std::move(canvases);
+    hint_ = hint;
+    for (Canvas* canvas : canvases_) watch(canvas);
+    content_ = new QWidget;
+    content_->setBackgroundRole(QPalette::Base);
+    content_->setAutoFillBackground(true);
+    content_->setFocusProxy(canvases_[0]);
+    QBoxLayout* layout = column(content_);
+    layout->addWidget(content, 1);
+    layout->addWidget(status_);
+    setContent(content_);
+}
+
+void ArrayView::watch(Canvas* canvas) {
+    const auto markOn = [this, canvas](const Spot& spot) {
+        markedOn_ = canvas;
+        setMark(spot);
+        marked(*canvas);
+        reconfigure();
+    };
+    canvas->onViewChanged = [this] { askSoon(); };
+    canvas->onHover = [this] { showReadout(); };
+    canvas->onStep = markOn;
+    canvas->onClick = [=, this](QPointF pixel) {
+        const std::optional<Lead> lead = canvas->leadAt(pixel);
+        if (!lead) return markOn(canvas->spotAt(pixel));
+        markWaiting();
+        probe(clickFeed_, *lead, [markOn](const Reading& reading) { markOn(reading.spot); });
+    };
+}
+
+Feed& ArrayView::addFeed() {
+    const auto showProgress = [this](Progress progress) {
+        status_->setProgress(static_cast<double>(progress.done) /
+                             static_cast<double>(std::max<std::uint64_t>(progress.total, 1)));
+    };
+    return feeds_.emplace_back(
+        engine(),
+        Feed::Listener{[this](const protocol::Failure& failure) { settle(failure); }, showProgress});
+}
+
+QToolButton* ArrayView::addToggle(Icon glyph, const QString& name) {
+    QToolButton* button = toolButton(glyph, name, [this] { reconfigure(); });
+    button->setCheckable(true);
+    toolBar().addWidget(button);
+    return button;
+}
+
+void ArrayView::addFitButton() {
+    toolBar().addWidget(toolButton(Icon::Fit, "Zoom to fit", [this] { zoom(0); }));
+}
+
+void ArrayView::dropFeeds() {
+    for (Feed& feed : feeds_) feed.drop();
+    hoverFeed_.drop();
+    status_->setProgress(0);
+}
+
+void ArrayView::stop() {
+    active_ = false;
+    soon_.stop();
+    dropFeeds();
+}
+
+void ArrayView::forget() {
+    for (Canvas* canvas : canvases_) canvas->clear();
+    mark_.clear();
+    markedOn_ = nullptr;
+    status_->setRight({});
+}
+
+void ArrayView::refresh(bool axesChanged) {
+    active_ = true;
+    const bool redescribed = std::exchange(described_, subject().description) != subject().description;
+    if (axesChanged || redescribed) dropFeeds();
+    if (axesChanged && redescribed) graduations_.clear();
+    if (axesChanged) forget();
+    std::erase_if(mark_, [this](const auto& at) { return at.second >= subject().extents()[at.first]; });
+    std::erase_if(graduations_, [&](const auto& entry) {
+        return redescribed && !entry.second->fits(subject().extents()[entry.first]);
+    });
+    reconfigure();
+}
+
+void ArrayView::reconfigure() {
+    if (!active_) return;
+    if (failure().status != Status::Ok) dropFeeds();
+    showContent();
+    configure();
+    askSoon();
+}
+
+void ArrayView::askSoon() {
+    if (!active_) return;
+    markWaiting();
+    soon_.start(0);
+}
+
+void ArrayView::settle(const protocol::Failure& failure) {
+    if (failure.status != Status::Ok) {
+        dropFeeds();
+        return showFailure(failure);
+    }
+    if (this->failure().status == Status::Ok) {
+        loadScales();
+        ask();
+    }
+    soon_.stop();
+    if (std::ranges::any_of(feeds_, &Feed::isBusy)) return;
+    status_->setProgress(0);
+    showReadout();
+    content_->repaint();
+    if (!soon_.isActive()) markDrawn();
+}
+
+ArrayView::Order ArrayView::order(Canvas* canvas, Layer layer, const Cut& cut, const QString& name) {
+    return {canvas, layer, {name, cut}, canvas->shots(cut, layer)};
+}
+
+void ArrayView::send(Feed& feed, std::vector<Order> orders, bool remember, const OnPictures& onPictures) {
+    protocol::PicturesRequest request{.remember = remember};
+    Feed::Work work{.remembered = remember};
+    for (const Order& each : orders) {
+        request.shots.insert(request.shots.end(), each.shots.begin(), each.shots.end());
+        work.cuts.push_back(each.exhibit.cut);
+        work.remembered =
+            work.remembered && !each.shots.empty() && each.shots[0].box == each.exhibit.cut.bounds();
+    }
+    const auto deliver = [orders, onPictures](Pictures reply, bool finished) {
+        std::vector<Order> filled = orders;
+        auto next = reply.pictures.begin();
+        for (Order& each : filled) {
+            for (std::size_t i = 0; i < each.shots.size(); ++i, ++next) {
+                if (!next->step.empty()) each.exhibit.pictures.push_back(std::move(*next));
+            }
+        }
+        if (onPictures) onPictures(filled, reply, finished);
+        // Orders in a row for one canvas are its curves.
+        for (auto each = filled.begin(); each != filled.end();) {
+            const Order& first = *each;
+            std::vector<Exhibit> exhibits;
+            for (; each != filled.end() && each->canvas == first.canvas; ++each)
+                exhibits.push_back(std::move(each->exhibit));
+            if (first.canvas != nullptr) first.canvas->exhibit(first.layer, std::move(exhibits));
+        }
+    };
+    if (!request.shots.empty()) return feed.ask(request, std::move(work), deliver);
+    feed.drop();
+    deliver({}, true);
+}
+
+void ArrayView::remark(const std::vector<Order>& orders, const Pictures& reply, const QString& plain) {
+    for (const Order& each : orders) {
+        for (const Picture& picture : each.exhibit.pictures) {
+            if (!picture.holes.empty())
+                return status_->setRight(oneLine(picture.holes[0].reason), Tone::Warning);
+        }
+    }
+    QStringList parts;
+    if (!plain.isEmpty()) parts << plain;
+    for (const std::string& note : reply.notes) parts << oneLine(note);
+    status_->setRight(parts.join(" · "));
+}
+
+Cut ArrayView::currentCut(ComplexPart part) const {
+    Cut cut{.source = subject().source, .selection = dimensions().selection(), .part = part};
+    for (std::size_t axis = 0; axis < cut.selection.size(); ++axis) {
+        if (const auto op = reduceOpOf(dimensions().dimensions()[axis].role))
+            cut.folds.push_back({axis, *op});
+    }
+    return cut;
+}
+
+Axes ArrayView::longAxes(const Subject& subject, std::size_t least) {
+    const Extents& extents = subject.extents();
+    const std::size_t count = extents.size() - std::ranges::count(extents, 1);
+    std::size_t missing = least - std::min(least, count);
+    Axes axes;
+    for (std::size_t axis = extents.size(); axis-- > 0;) {
+        if (extents[axis] == 1 && missing == 0) continue;
+        missing -= extents[axis] == 1 ? 1 : 0;
+        axes.insert(axes.begin(), axis);
+    }
+    return axes;
+}
+
+Ruler ArrayView::axisRuler(std::size_t axis) const {
+    Ruler ruler{.name = subject().axisLabel(axis), .axis = axis, .extent = subject().extents()[axis]};
+    if (ruler.name.isEmpty()) {
+        ruler.name = session().reversedAxes() ? QString("dim %1").arg(subject().extents().size() - axis)
+                                              : QString("axis %1").arg(axis);
+    }
+    if (const auto found = graduations_.find(axis); found != graduations_.end()) {
+        ruler.graduation = found->second;
+        ruler.units = oneLine(subject().description->meaning.axes[axis].units);
+    }
+    return ruler;
+}
+
+Ruler ArrayView::valueRuler(ComplexPart part) const {
+    const Meaning& meaning = subject().description->meaning;
+    Ruler ruler{.name = meaning.label.empty() ? subject().name() : oneLine(meaning.label),
+                .units = part == ComplexPart::Phase ? "rad" : oneLine(meaning.units)};
+    if (isComplex(*subject().dtype())) ruler.name = toText(complexPartName(part)) + " " + ruler.name;
+    return ruler;
+}
+
+void ArrayView::loadGraduation(Feed& feed, const Source& source, std::uint64_t extent,
+                               const std::function<void(std::shared_ptr<const Graduation>)>& onLoaded) {
+    const Shot shot{{source, selectAll({extent})}, wholeBox({extent}), {kGraduationValues}, true};
+    feed.ask(protocol::PicturesRequest{{shot}}, {}, [onLoaded](const Pictures& reply, bool finished) {
+        if (finished) onLoaded(graduationOf(reply.pictures.at(0)));
+    });
+}
+
+void ArrayView::loadScales() {
+    const std::vector<AxisInfo>& axes = subject().description->meaning.axes;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        if (!axes[axis].scale) continue;
+        Feed*& feed = scaleFeeds_[axis];
+        // A scale that cannot be read leaves indices on its ruler.
+        if (feed == nullptr)
+            feed = &feeds_.emplace_back(engine(), Feed::Listener{[this](const auto&) { settle({}); }});
+        loadGraduation(*feed, session().withChoices(*axes[axis].scale), subject().extents()[axis],
+                       [this, axis](std::shared_ptr<const Graduation> graduation) {
+                           if (graduation) graduations_[axis] = std::move(graduation);
+                           else graduations_.erase(axis);
+                           configure();
+                       });
+    }
+}
+
+QString ArrayView::placeText(const Cut& cut, const Spot& spot) const {
+    const bool isSubject = cut.source == subject().source;
+    QStringList parts;
+    for (std::size_t axis = 0; axis < cut.selection.size(); ++axis) {
+        const Range& range = cut.selection[axis];
+        const auto fold = std::ranges::find(cut.folds, axis, &Fold::axis);
+        const bool whole = isSubject && range.count == subject().extents()[axis];
+        const QString span = whole ? ":" : QString("%1:%2").arg(range.start).arg(range.start + range.count);
+        if (fold != cut.folds.end()) parts << toText(reduceOpName(fold->op)) + (whole ? "" : " " + span);
+        else if (range.dropped) parts << QString::number(range.start);
+        else parts << (spot.contains(axis) ? QString::number(spot.at(axis)) : span);
+    }
+    return "[" + parts.join(", ") + "]";
+}
+
+void ArrayView::setMark(const Spot& spot) {
+    for (const auto& [axis, index] : spot) {
+        if (axis < subject().extents().size() && index < subject().extents()[axis]) mark_[axis] = index;
+    }
+    for (Canvas* canvas : canvases_) canvas->setMark(mark_);
+}
+
+void ArrayView::goTo(const Coordinates& at) {
+    View::goTo(at);
+    Spot spot;
+    for (std::size_t axis = 0; axis < at.size(); ++axis) spot[axis] = at[axis];
+    const auto shown =
+        std::ranges::find_if(canvases_, [this](Canvas* canvas) { return canvas->isVisibleTo(this); });
+    if (shown != canvases_.end()) (*shown)->onStep(spot);
+    for (Canvas* canvas : canvases_) canvas->reveal(mark_);
+}
+
+void ArrayView::zoom(int direction) {
+    const bool oneHasFocus = direction != 0 && std::ranges::any_of(canvases_, &Canvas::hasFocus);
+    for (Canvas* canvas : canvases_) {
+        if (!oneHasFocus || canvas->hasFocus()) canvas->zoom(direction);
+    }
+}
+
+void ArrayView::showReadout() {
+    const auto pointed =
+        std::ranges::find_if(canvases_, [](Canvas* canvas) { return canvas->pointer().has_value(); });
+    const Canvas* canvas = pointed != canvases_.end() ? *pointed : markedOn_;
+    std::optional<Lead> lead;
+    if (canvas != nullptr)
+        lead = canvas->pointer() ? canvas->leadAt(*canvas->pointer()) : canvas->leadTo(mark_);
+    if (lead && active_)
+        return probe(hoverFeed_, *lead,
+                     [this, canvas](const Reading& reading) { showReading(reading, *canvas); });
+    hoverFeed_.drop();
+    const bool onData = pointed != canvases_.end();
+    for (Canvas* each : canvases_) each->setCrosshair(onData ? canvas->spotAt(*canvas->pointer()) : Spot());
+    const QString description = onData ? canvas->describe(*canvas->pointer()) : QString();
+    if (description.isEmpty()) status_->setLeft(hint_, Tone::Muted);
+    else status_->setLeft(description);
+}
+
+void ArrayView::showReading(const Reading& reading, const Canvas& canvas) {
+    for (Canvas* each : canvases_) each->setCrosshair(canvas.pointer() ? reading.spot : Spot());
+    Spot spot = reading.spot;
+    // Several values are the channels of one pixel.
+    std::erase_if(spot, [&](const auto& at) {
+        return reading.value.contains(',') && !canvas.spotAt({}).contains(at.first);
+    });
+    QString text = reading.name + placeText(reading.cut, spot);
+    if (!reading.problem.isEmpty()) return status_->setLeft(text + "  " + reading.problem, Tone::Warning);
+    text += " = " + reading.value;
+    const std::string& units = subject().description->meaning.units;
+    if (!units.empty() && reading.cut.source == subject().source) text += " " + oneLine(units);
+    for (const Canvas::Side side : {Canvas::X, Canvas::Y}) {
+        const Ruler& ruler = canvas.ruler(side);
+        if (!ruler.graduation || !spot.contains(*ruler.axis)) continue;
+        const double coordinate = ruler.coordinate(static_cast<double>(spot.at(*ruler.axis)));
+        text +=
+            "     " + ruler.name + (ruler.graduation->spacing == 1 ? " " : " ≈ ") +
+            numberText(coordinate,
+                       static_cast<float>(coordinate) == coordinate && std::abs(coordinate) < 1e7 ? 7 : 15) +
+            " " + ruler.units;
+    }
+    status_->setLeft(text.trimmed());
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "ui/views/canvas/canvas.hpp"
+#include "ui/views/feed.hpp"
+#include "ui/views/probe.hpp"
+#include "ui/views/view.hpp"
+
+#include <deque>
+
+class QToolButton;
+
+namespace h5prism::ui {
+
+class StatusLine;
+
+/// What Image, Plot and Sums share: canvases that are kept up to date, rulers from the file's
+/// dimension scales, a mark, and the exact value under the pointer.
+class ArrayView : public View {
+public:
+    ArrayView(Session& session, QString name, Icon glyph);
+
+    void stop() override;
+    void goTo(const Coordinates& at) override;
+    void zoom(int direction) override;
+
+protected:
+    /// A longer dimension scale is known only at this many places, and interpolated between them.
+    static constexpr std::uint64_t kGraduationValues = 1 << 17;
+
+    struct Order {
+        Canvas* canvas;
+        Layer layer;
+        Exhibit exhibit;
+        std::vector<Shot> shots;
+    };
+    using OnPictures = std::function<void(std::vector<Order>& orders, const Pictures& reply, bool finished)>;
+
+    /// Sets rulers and titles from the dimension rows and the controls.
+    virtual void configure() = 0;
+    /// Asks its feeds for what is to be shown now. Follows every change and every finished reply.
+    virtual void ask() = 0;
+    /// The user marked an element on this canvas.
+    virtual void marked(const Canvas& /*canvas*/) {}
+    /// The canvases are about to show other axes.
+    virtual void forget();
+    void refresh(bool axesChanged) final;
+
+    /// Puts the status line under `content`.
+    void setCanvases(QWidget* content, std::vector<Canvas*> canvases, const QString& hint);
+    [[nodiscard]] StatusLine& status() const { return *status_; }
+    /// A feed that must be idle for the view to count as drawn.
+    [[nodiscard]] Feed& addFeed();
+    QToolButton* addToggle(Icon glyph, const QString& name);
+    void addFitButton();
+    /// After a control changed what is to be shown.
+    void reconfigure();
+
+    [[nodiscard]] static Order order(Canvas* canvas, Layer layer, const Cut& cut, const QString& name = {});
+    /// The pictures go to their canvases once `onPictures` has seen, and perhaps taken, them.
+    void send(Feed& feed, std::vector<Order> orders, bool remember = true, const OnPictures& onPictures = {});
+    /// Shows what a reply says of itself: holes, notes, or else `plain`.
+    void remark(const std::vector<Order>& orders, const Pictures& reply, const QString& plain = {});
+
+    /// What the dimension rows select and reduce.
+    [[nodiscard]] Cut currentCut(ComplexPart part) const;
+    /// The axes with more than one element, and the last others if those are fewer than `least`.
+    [[nodiscard]] static Axes longAxes(const Subject& subject, std::size_t least = 0);
+    [[nodiscard]] Ruler axisRuler(std::size_t axis) const;
+    [[nodiscard]] Ruler valueRuler(ComplexPart part) const;
+    /// Loads a source's values as a graduation. `onLoaded` gets null unless they rise or fall all the way.
+    void loadGraduation(Feed& feed, const Source& source, std::uint64_t extent,
+                        const std::function<void(std::shared_ptr<const Graduation>)>& onLoaded);
+    /// "[sum 0:512, 7, :]".
+    [[nodiscard]] QString placeText(const Cut& cut, const Spot& spot = {}) const;
+
+    [[nodiscard]] const Spot& mark() const { return mark_; }
+    /// Moves the mark on the axes of `spot`.
+    void setMark(const Spot& spot);
+    void askSoon();
+
+private:
+    void watch(Canvas* canvas);
+    void settle(const protocol::Failure& failure);
+    void loadScales();
+    void dropFeeds();
+    void showReadout();
+    void showReading(const Reading& reading, const Canvas& canvas);
+
+    std::vector<Canvas*> canvases_;
+    QWidget* content_ = nullptr;
+    StatusLine* status_;
+    QString hint_;
+    std::deque<Feed> feeds_;
+    std::map<std::size_t, Feed*> scaleFeeds_;
+    Feed hoverFeed_;
+    Feed& clickFeed_;
+    QTimer soon_;
+    bool active_ = false;
+    std::shared_ptr<const protocol::Description> described_;
+    std::map<std::size_t, std::shared_ptr<const Graduation>> graduations_;
+    Spot mark_;
+    Canvas* markedOn_ = nullptr; ///< Null until the user sets the mark.
+};
+
+/// Whether square pixels leave an image of these sides large enough to see.
+[[nodiscard]] bool suitsSquarePixels(const Ruler& x, const Ruler& y);
+
+[[nodiscard]] View* makeImageView(Session& session);
+[[nodiscard]] View* makePlotView(Session& session);
+[[nodiscard]] View* makeSumsView(Session& session);
+
+} // namespace h5prism::ui

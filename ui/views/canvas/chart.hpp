@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QColor>
+#include <QList>
+#include <QRectF>
+
+#include <memory>
+
+class QPainter;
+
+namespace h5prism::ui {
+
+/// Draws lines and bands, given in pixels, with Qt Charts. Nothing else in the program knows that library.
+class Chart {
+public:
+    Chart();
+    ~Chart();
+
+    void drawLine(QPainter& painter, const QRectF& area, const QList<QPointF>& points, const QColor& colour);
+    /// Fills between two lines, and outlines them so that a spike of any width shows.
+    void drawBand(QPainter& painter, const QRectF& area, const QList<QPointF>& upper,
+                  const QList<QPointF>& lower, const QColor& colour);
+
+private:
+    struct Scene;
+
+    /// Made on first use, as most windows open on no curve.
+    Scene& scene();
+
+    std::unique_ptr<Scene> scene_;
+};
+
+} // namespace h5prism::ui

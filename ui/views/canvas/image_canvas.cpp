@@ -1,0 +1,238 @@
+#include "ui/views/canvas/image_canvas.hpp"
+
+#include "ui/theme/theme.hpp"
+
+#include <QMouseEvent>
+#include <QPainter>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr double kBarThickness = 9;
+constexpr double kBarGap = 10;
+constexpr std::uint64_t kMaxChannels = 4;
+
+} // namespace
+
+QImage paletteImage(const Palette& palette) {
+    return {reinterpret_cast<const uchar*>(palette.data()), static_cast<int>(palette.size()), 1,
+            QImage::Format_RGB32};
+}
+
+void ImageCanvas::setBar(Qt::Orientation orientation) {
+    if (std::exchange(bar_, orientation) != orientation) redraw();
+}
+
+void ImageCanvas::setColouring(const Colouring& colouring) {
+    colouring_ = colouring;
+    shadeBackdrop();
+    shade();
+}
+
+void ImageCanvas::setBackdrop(std::optional<Exhibit> exhibit) {
+    backdrop_.reset();
+    if (exhibit && !exhibit->pictures.empty()) backdrop_.emplace(std::move(*exhibit), ruler(X), ruler(Y));
+    shadeBackdrop();
+    redraw();
+}
+
+void ImageCanvas::shadeBackdrop() {
+    if (!backdrop_) return;
+    backdrop_->shade(Shading({colouring_.map, colouring_.scale}, backdrop_->sample()));
+    backdrop_->turnGrey();
+}
+
+std::vector<Shot> ImageCanvas::shots(const Cut& cut, Layer layer) const {
+    Shot shot{.cut = cut, .box = cut.bounds()};
+    const Axes axes = cut.axes();
+    bool overviewIsExact = true;
+    for (std::size_t own = 0; own < axes.size(); ++own) {
+        std::uint64_t& extent = shot.box.extents[own];
+        const Side side = axes[own] == ruler(X).axis ? X : Y;
+        if (axes[own] != ruler(side).axis) {
+            shot.pixels.push_back(extent = std::min(extent, kMaxChannels));
+            continue;
+        }
+        const double length = (side == X ? area().width() : area().height()) * devicePixelRatioF();
+        const auto pixelsFor = [length](std::uint64_t count, double span) {
+            const double pixels = static_cast<double>(count) * length / span;
+            // Some slack keeps every cell a pixel wide, although the last one is cut short.
+            return pixels >= static_cast<double>(count)
+                       ? count
+                       : static_cast<std::uint64_t>(std::max(pixels - 2, 1.0));
+        };
+        const auto whole = static_cast<double>(ruler(side).extent);
+        overviewIsExact = overviewIsExact && overview_ && overview_->picture().isExact();
+        if (layer == Layer::Detail) {
+            const Range sight = indicesInSight(side, cut.selection[axes[own]]);
+            shot.box.origin[own] = sight.start;
+            extent = sight.count;
+        }
+        shot.pixels.push_back(pixelsFor(extent, layer == Layer::Detail ? visible(side).span() : whole));
+    }
+    const bool needless =
+        (!isZoomed(X) && !isZoomed(Y)) || overviewIsExact || elementCount(shot.box.extents) == 0;
+    if (layer == Layer::Detail && needless) return {};
+    return {shot};
+}
+
+void ImageCanvas::exhibit(Layer layer, std::vector<Exhibit> exhibits) {
+    std::optional<Raster> raster;
+    if (!exhibits.empty() && !exhibits[0].pictures.empty())
+        raster.emplace(std::move(exhibits[0]), ruler(X), ruler(Y));
+    if (layer == Layer::Overview) return setOverview(std::move(raster));
+    if (!raster && !detail_) return;
+    detail_ = std::move(raster);
+    // Until the overview of a huge image is there, the detail sets the colours.
+    if (detail_ && overview_) detail_->shade(shading_);
+    else shade();
+    redraw();
+}
+
+void ImageCanvas::setOverview(std::optional<Raster> raster) {
+    overview_ = std::move(raster);
+    shade();
+}
+
+std::optional<Interval> ImageCanvas::naturalRange() const {
+    if (!overview_ || colouring_.scale != Scale::Linear) return {};
+    if (overview_->exhibit().cut.part == ComplexPart::Phase)
+        return Interval{-std::numbers::pi, std::numbers::pi};
+    if (!overview_->isTrueColour() || overview_->sample().empty() || overview_->sample()[0] < 0) return {};
+    const double highest = overview_->sample()[1];
+    return Interval{0, highest <= 1 ? 1 : std::max(highest, 255.0)};
+}
+
+void ImageCanvas::shade() {
+    const std::optional<Raster>& model = overview_ ? overview_ : detail_;
+    shading_ =
+        Shading(colouring_, model ? std::span(model->sample()) : std::span<const double>(), naturalRange());
+    if (overview_) overview_->shade(shading_);
+    if (detail_) detail_->shade(shading_);
+    redraw();
+    onShaded();
+}
+
+std::optional<Lead> ImageCanvas::leadAt(QPointF pixel) const {
+    for (const std::optional<Raster>* layer : {&detail_, &overview_}) {
+        const std::optional<std::size_t> index = *layer ? (*layer)->indexAt(*this, pixel) : std::nullopt;
+        if (!index) continue;
+        const Raster& raster = **layer;
+        const Picture& picture = raster.picture();
+        Lead lead{&raster.exhibit(), &picture, picture.cellBox(unravel(*index, picture.cells())),
+                  raster.value(*index)};
+        if (!raster.isTrueColour()) return lead;
+        const Spot spot = spotAt(pixel);
+        const Axes axes = raster.exhibit().cut.axes();
+        for (std::size_t own = 0; own < axes.size(); ++own) {
+            const auto found = spot.find(axes[own]);
+            lead.box.origin[own] = found == spot.end() ? picture.box.origin[own] : found->second;
+            lead.box.extents[own] = found == spot.end() ? picture.box.extents[own] : 1;
+        }
+        return Lead{lead.exhibit, nullptr, lead.box};
+    }
+    return {};
+}
+
+void ImageCanvas::paintData(QPainter& painter) {
+    QImage image((area().size() * devicePixelRatioF()).toSize(), QImage::Format_ARGB32_Premultiplied);
+    image.setDevicePixelRatio(devicePixelRatioF());
+    image.fill(0);
+    for (const std::optional<Raster>* layer : {&backdrop_, &overview_, &detail_}) {
+        if (*layer) (*layer)->paint(*this, image);
+    }
+    painter.drawImage(area().topLeft(), image);
+    const std::optional<Raster>& top = detail_ ? detail_ : overview_;
+    if (!top || top->exhibit().pictures.empty()) return;
+    paintHoles(painter, top->exhibit());
+    if (top->picture().isExact() && !top->isTrueColour()) paintNumbers(painter, *top);
+}
+
+void ImageCanvas::paintNumbers(QPainter& painter, const Raster& raster) const {
+    const QSizeF cell(area().width() / visible(X).span(), area().height() / visible(Y).span());
+    if (cell.width() < fontMetrics().horizontalAdvance("-0.000") || cell.height() < lineHeight()) return;
+    const auto sight = [&](Side side) {
+        return indicesInSight(side, {static_cast<std::uint64_t>(raster.edge(side).positions.low + 0.5),
+                                     raster.edge(side).cells});
+    };
+    const Range columns = sight(X);
+    const Range rows = sight(Y);
+    for (std::uint64_t i = 0; i < columns.count * rows.count; ++i) {
+        const QPointF middle(toPixel(X, static_cast<double>(columns.start + i % columns.count)),
+                             toPixel(Y, static_cast<double>(rows.at(i / columns.count))));
+        const std::optional<std::size_t> index = raster.indexAt(*this, middle);
+        if (!index || qAlpha(raster.colour(*index)) == 0) continue;
+        const auto fits = [&](const QString& text) {
+            return fontMetrics().horizontalAdvance(text) + 4 <= cell.width();
+        };
+        const double value = raster.value(*index);
+        QString text =
+            isComplex(raster.picture().dtype) ? numberText(value) : elementText(raster.picture(), *index);
+        for (int digits = 6; digits >= 2 && !fits(text); --digits) text = numberText(value, digits);
+        painter.setPen(qGray(raster.colour(*index)) > 135 ? Qt::black : Qt::white);
+        if (fits(text)) painter.drawText(QRectF(middle, middle), Qt::AlignCenter | Qt::TextDontClip, text);
+    }
+}
+
+QMarginsF ImageCanvas::trim() const {
+    if (overview_ && overview_->isTrueColour()) return {};
+    if (bar_ == Qt::Horizontal) return {0, 0, 0, kBarThickness + lineHeight() + 6};
+    return {0, 0, kBarGap + kBarThickness + fontMetrics().horizontalAdvance("-0.0000") + lineHeight(), 0};
+}
+
+QRectF ImageCanvas::barRect() const {
+    if (bar_ == Qt::Vertical) return {area().right() + kBarGap, area().top(), kBarThickness, area().height()};
+    return {area().left(), area().bottom() + 2 * lineHeight() + 7, area().width(), kBarThickness};
+}
+
+void ImageCanvas::paintTrim(QPainter& painter) {
+    if ((!overview_ && !detail_) || trim().isNull()) return;
+    const QRectF bar = barRect();
+    const Ruler scale{.units = units_, .warp = shading_.warp()};
+    const QImage colours = paletteImage(shading_.palette());
+    if (bar_ == Qt::Horizontal) {
+        painter.drawImage(bar, colours);
+        paintTicksBelow(painter, scale, shading_.range(), bar);
+        painter.drawText(
+            QRectF(0, bar.center().y() - lineHeight() / 2, bar.left() - 5, lineHeight()),
+            Qt::AlignRight | Qt::TextSingleLine,
+            fontMetrics().elidedText(scale.title(), Qt::ElideRight, static_cast<int>(bar.left()) - 6));
+        return;
+    }
+    painter.drawImage(bar, colours.transformed(QTransform().rotate(-90)));
+    painter.setPen(ui::colours().muted);
+    double widest = 0;
+    for (const Tick& tick : ticksOf(scale, shading_.range(), bar.height(), Y)) {
+        const double y = bar.bottom() - shading_.range().shareOf(tick.position) * bar.height();
+        painter.fillRect(QRectF(bar.right(), y - 0.5, 3, 1), ui::colours().muted);
+        painter.drawText(QRectF(bar.right() + 6, y, 0, 0), Qt::AlignVCenter | Qt::TextDontClip, tick.label);
+        widest = std::max<double>(widest, fontMetrics().horizontalAdvance(tick.label));
+    }
+    painter.translate(bar.right() + widest + 9, bar.bottom());
+    painter.rotate(-90);
+    painter.drawText(QRectF(0, 0, bar.height(), lineHeight()), Qt::AlignCenter | Qt::TextSingleLine,
+                     scale.title());
+}
+
+std::vector<Canvas::Key> ImageCanvas::keys() const {
+    if (!overview_) return {};
+    const int kinds = overview_->kinds() | (detail_ ? detail_->kinds() : 0);
+    std::vector<Key> keys;
+    if ((kinds & HasNan) != 0) keys.push_back({QColor(shading_.nanColour()), "NaN"});
+    if ((kinds & HasPlusInfinity) != 0) keys.push_back({QColor(Shading::kPlusInfinity), "+∞"});
+    if ((kinds & HasMinusInfinity) != 0) keys.push_back({QColor(Shading::kMinusInfinity), "−∞"});
+    if (!overview_->exhibit().pictures.empty() && !overview_->picture().holes.empty())
+        keys.push_back({holeBrush(), "unreadable"});
+    return keys;
+}
+
+void ImageCanvas::mousePressEvent(QMouseEvent* event) {
+    if (onBarClicked && barRect().adjusted(-3, -3, 16, 16).contains(event->position())) onBarClicked();
+    else Canvas::mousePressEvent(event);
+}
+
+} // namespace h5prism::ui

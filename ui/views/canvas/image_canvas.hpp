@@ -1,0 +1,57 @@
+#pragma once
+
+#include "ui/views/canvas/raster.hpp"
+
+namespace h5prism::ui {
+
+/// A colour-mapped image with its colour bar.
+class ImageCanvas : public Canvas {
+public:
+    /// The bar lies to the right if it is vertical, and otherwise below.
+    void setBar(Qt::Orientation orientation);
+    void setUnits(const QString& units) { units_ = units; }
+    [[nodiscard]] const Colouring& colouring() const { return colouring_; }
+    void setColouring(const Colouring& colouring);
+    [[nodiscard]] const Shading& shading() const { return shading_; }
+    /// Shown in grey where the overview does not reach.
+    void setBackdrop(std::optional<Exhibit> exhibit);
+
+    [[nodiscard]] std::vector<Shot> shots(const Cut& cut, Layer layer) const override;
+    void exhibit(Layer layer, std::vector<Exhibit> exhibits) override;
+    [[nodiscard]] std::optional<Lead> leadAt(QPointF pixel) const override;
+
+    std::function<void()> onBarClicked;
+    std::function<void()> onShaded = [] {};
+
+protected:
+    void setOverview(std::optional<Raster> raster);
+    [[nodiscard]] const std::optional<Raster>& overview() const { return overview_; }
+    /// The automatic range, where the values have one of their own.
+    [[nodiscard]] virtual std::optional<Interval> naturalRange() const;
+
+    void paintData(QPainter& painter) override;
+    void paintTrim(QPainter& painter) override;
+    [[nodiscard]] QMarginsF trim() const override;
+    [[nodiscard]] std::vector<Key> keys() const override;
+    [[nodiscard]] bool hasGrid() const override { return false; }
+    void mousePressEvent(QMouseEvent* event) override;
+
+private:
+    void shade();
+    void shadeBackdrop();
+    void paintNumbers(QPainter& painter, const Raster& raster) const;
+    [[nodiscard]] QRectF barRect() const;
+
+    Qt::Orientation bar_ = Qt::Vertical;
+    QString units_;
+    Colouring colouring_;
+    Shading shading_;
+    std::optional<Raster> backdrop_;
+    std::optional<Raster> overview_;
+    std::optional<Raster> detail_;
+};
+
+/// A palette from left to right.
+[[nodiscard]] QImage paletteImage(const Palette& palette);
+
+} // namespace h5prism::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/views/canvas/chart.hpp"
+#include "ui/views/canvas/image_canvas.hpp"
+
+namespace h5prism::ui {
+
+/// Values against values: as points while they are few, and otherwise as a density.
+class ScatterCanvas : public ImageCanvas {
+public:
+    ScatterCanvas();
+
+    /// What to ask the engine for along one ruler.
+    [[nodiscard]] ScatterAxis request(Side side, const Cut& cut) const;
+    /// `framed`: the engine chose the range, which becomes all there is to see.
+    void showScatter(Scatter scatter, bool framed);
+    void exhibit(Layer layer, std::vector<Exhibit> exhibits) override;
+    [[nodiscard]] std::optional<Lead> leadAt(QPointF /*pixel*/) const override { return {}; }
+    /// The nearest point, or how many lie on a pixel.
+    [[nodiscard]] QString describe(QPointF pixel) const override;
+
+protected:
+    void paintData(QPainter& painter) override;
+    [[nodiscard]] std::optional<Interval> naturalRange() const override;
+    [[nodiscard]] bool hasGrid() const override { return true; }
+
+private:
+    [[nodiscard]] QList<QPointF> dots() const;
+
+    Scatter scatter_;
+    Chart chart_;
+};
+
+} // namespace h5prism::ui

@@ -1,0 +1,94 @@
+#include "ui/views/check_strip.hpp"
+
+#include "engine/protocol/views.hpp"
+#include "ui/session/job_list.hpp"
+#include "ui/session/session.hpp"
+#include "ui/views/canvas/ruler.hpp"
+#include "ui/views/status_line.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QBoxLayout>
+#include <QPushButton>
+
+#include <algorithm>
+
+namespace h5prism::ui {
+namespace {
+
+/// A rounded total loses the digits that rounding may have changed.
+QString shortText(const Total& total) {
+    if (total.tolerance == 0) return toText(total.text);
+    if (!total.text.ends_with('j')) return numberText(total.re, 11);
+    return numberText(total.re, 7) + (total.im < 0 ? "" : "+") + numberText(total.im, 7) + "j";
+}
+
+} // namespace
+
+CheckStrip::CheckStrip(Session& session)
+    : session_(session),
+      totals_(new StatusLine("Totals")),
+      verdict_(new StatusLine("Verdict")),
+      verify_(pushButton("Verify", [this] { verify(); })) {
+    verify_->setToolTip("Read the values again through libhdf5, add them up in a plain loop, and compare");
+    QBoxLayout* lines = column();
+    lines->addWidget(totals_);
+    lines->addWidget(verdict_);
+    QBoxLayout* layout = row(this);
+    layout->setContentsMargins(0, 3, 8, 0);
+    layout->addLayout(lines, 1);
+    layout->addWidget(verify_);
+    verdict_->hide();
+}
+
+void CheckStrip::wait(const QString& why) {
+    ++round_;
+    cuts_.clear();
+    totals_->setLeft(why, Tone::Muted);
+    verify_->setEnabled(false);
+    verdict_->hide();
+}
+
+void CheckStrip::showTotals(const std::vector<Cut>& cuts, const std::vector<std::optional<Total>>& totals) {
+    if (std::ranges::count(totals, false, &std::optional<Total>::has_value) != 0) {
+        wait({});
+        return totals_->setLeft("No totals: some values could not be read", Tone::Warning);
+    }
+    if (cuts != cuts_) wait({});
+    cuts_ = cuts;
+    verify_->setEnabled(verdict_->isHidden() || verify_->isEnabled());
+    const bool agree =
+        std::ranges::all_of(totals, [&](const auto& total) { return total->agreesWith(*totals[0]); });
+    QStringList texts;
+    for (const std::optional<Total>& total : totals)
+        texts << (agree ? shortText(*total) : toText(total->text));
+    const ReduceOp op = cuts[0].folds[0].op;
+    const QString name = std::array{"Totals", "Means", "Minima", "Maxima"}.at(static_cast<std::size_t>(op));
+    if (agree) totals_->setLeft(name + " agree:  " + texts.join("  =  "), Tone::Good);
+    else if (op == ReduceOp::Mean)
+        totals_->setLeft("Means differ, as they do where values are left out:  " + texts.join(",  "));
+    else totals_->setLeft(name + " differ:  " + texts.join(",  "), Tone::Error);
+}
+
+void CheckStrip::verify() {
+    verify_->setEnabled(false);
+    verdict_->setLeft("Verifying…", Tone::Muted);
+    verdict_->show();
+    const auto report = [this, round = round_](const Outcome<Verdict>& outcome) {
+        if (round != round_) return;
+        verify_->setEnabled(true);
+        if (!outcome) return verdict_->setLeft(oneLine(outcome.failure.message), Tone::Warning);
+        const Verdict& verdict = *outcome.reply;
+        const QString error = ", largest error " + numberText(verdict.largestError, 2);
+        if (verdict.wrong != 0)
+            return verdict_->setLeft(countText(verdict.wrong) + " of " + countText(verdict.compared) +
+                                         " values are wrong" + error,
+                                     Tone::Error);
+        verdict_->setLeft("Verified: " + countText(verdict.compared) + " values match a plain loop" + error +
+                              " (" + secondsText(verdict.seconds) + ")",
+                          Tone::Good);
+    };
+    session_.jobs().start("Verify the sums of " + session_.shortText(cuts_[0].source), {},
+                          protocol::VerifyRequest{cuts_}, this, report);
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,137 @@
+#include "engine/protocol/browse.hpp"
+#include "ui/views/array_view.hpp"
+#include "ui/views/canvas/curve_canvas.hpp"
+#include "ui/views/canvas/image_canvas.hpp"
+#include "ui/views/colour_controls.hpp"
+#include "ui/widgets/controls.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QBoxLayout>
+#include <QToolButton>
+
+namespace h5prism::ui {
+namespace {
+
+/// The axis that the file says holds colours, or that looks as if it does.
+std::optional<std::size_t> colourAxisOf(const Subject& subject) {
+    const Extents& extents = subject.extents();
+    const bool looksSo = subject.dtype() == DType::UInt8 && extents.size() >= 3 &&
+                         (extents.back() == 3 || extents.back() == 4) && extents.end()[-2] > 4 &&
+                         extents.end()[-3] > 4;
+    const std::optional<std::size_t> said = subject.description->meaning.colourAxis;
+    return said && extents.size() >= 3 ? said : looksSo ? std::optional(extents.size() - 1) : std::nullopt;
+}
+
+class ImageView : public ArrayView {
+public:
+    explicit ImageView(Session& session) : ArrayView(session, "Image", Icon::Image) {
+        image_->setObjectName("Picture");
+        profiles_[Canvas::X]->setObjectName("Row profile");
+        profiles_[Canvas::Y]->setObjectName("Column profile");
+        QBoxLayout* pair = row(profileRow_, 0, 0);
+        for (CurveCanvas* profile : profiles_) pair->addWidget(profile);
+        auto* content = new QWidget;
+        QBoxLayout* layout = column(content);
+        layout->addWidget(image_, 2);
+        layout->addWidget(profileRow_, 1);
+        setCanvases(content, {image_, profiles_[0], profiles_[1]},
+                    "Scroll to zoom, drag to pan, double-click to fit");
+
+        toolBar().addWidget(colours_);
+        toolBar().addStretch();
+        showProfiles_ = addToggle(Icon::Profile, "Row and column profiles");
+        square_ = addToggle(Icon::Lock, "Square pixels");
+        addFitButton();
+        dimensions().nameRole(Role::Each, "RGB");
+    }
+
+    [[nodiscard]] int fit(const Subject& subject) const override {
+        if (!subject.dtype() || subject.extents().size() < 2) return 0;
+        if (subject.description->meaning.isImage || colourAxisOf(subject)) return 80;
+        const Axes axes = longAxes(subject, 2);
+        return std::min(subject.extents()[axes.back()], subject.extents()[axes.end()[-2]]) > 8 ? 50 : 20;
+    }
+
+private:
+    void start() override {
+        const std::optional<std::size_t> colourAxis = colourAxisOf(subject());
+        Axes axes = longAxes(subject(), colourAxis ? 3 : 2);
+        std::erase(axes, colourAxis);
+        std::vector<Dimension> rows = subjectDimensions();
+        rows[axes.back()].role = Role::X;
+        rows[axes.end()[-2]].role = Role::Y;
+        if (colourAxis) rows[*colourAxis].role = Role::Each;
+        const bool complex = isComplex(*subject().dtype());
+        RoleOffer offer{{Role::Index, Role::Sum, Role::Mean, Role::Min, Role::Max, Role::Each}};
+        if (complex) offer.others.resize(3);
+        dimensions().reset(std::move(rows), std::move(offer));
+        colours_->reset(complex);
+    }
+
+    [[nodiscard]] Ruler rulerOf(Canvas::Side side) const {
+        return axisRuler(*dimensions().axisOf(side == Canvas::X ? Role::X : Role::Y));
+    }
+
+    void forget() override {
+        ArrayView::forget();
+        square_->setChecked(suitsSquarePixels(rulerOf(Canvas::X), rulerOf(Canvas::Y)));
+    }
+
+    /// Along one side of the image, through the mark.
+    [[nodiscard]] Cut profileCut(Canvas::Side side) const {
+        Cut cut = currentCut(colours_->part());
+        const std::size_t across = *image_->ruler(side == Canvas::X ? Canvas::Y : Canvas::X).axis;
+        cut.selection[across] = Range::index(mark().at(across));
+        return cut;
+    }
+
+    void configure() override {
+        Ruler values = valueRuler(colours_->part());
+        image_->setUnits(values.units);
+        image_->setSquare(square_->isChecked());
+        profileRow_->setVisible(showProfiles_->isChecked());
+        for (const Canvas::Side side : {Canvas::X, Canvas::Y}) {
+            const Ruler ruler = rulerOf(side);
+            image_->setRuler(side, ruler);
+            profiles_[side]->setRuler(Canvas::X, ruler);
+            if (showProfiles_->isChecked() && !mark().contains(*ruler.axis))
+                setMark({{*ruler.axis, ruler.extent / 2}});
+        }
+        if (!showProfiles_->isChecked()) return;
+        values.name.clear();
+        values.warp = image_->shading().warp();
+        for (const Canvas::Side side : {Canvas::X, Canvas::Y}) {
+            profiles_[side]->setValueRuler(values);
+            profiles_[side]->setTitle(side == Canvas::X ? "Row" : "Column", placeText(profileCut(side)));
+        }
+    }
+
+    void ask() override {
+        const Cut cut = currentCut(colours_->part());
+        send(detail_, {order(image_, Layer::Detail, cut)});
+        send(overview_, {order(image_, Layer::Overview, cut)}, true,
+             [this](const std::vector<Order>& orders, const Pictures& reply, bool /*finished*/) {
+                 remark(orders, reply);
+             });
+        // Profiles of a reduced image come from what the engine remembers of it.
+        if (!showProfiles_->isChecked() || (!cut.folds.empty() && overview_.isBusy())) return;
+        send(profile_, {order(profiles_[0], Layer::Overview, profileCut(Canvas::X)),
+                        order(profiles_[1], Layer::Overview, profileCut(Canvas::Y))});
+    }
+
+    ImageCanvas* image_ = new ImageCanvas;
+    std::array<CurveCanvas*, 2> profiles_{new CurveCanvas, new CurveCanvas};
+    QWidget* profileRow_ = new QWidget;
+    ColourControls* colours_ = new ColourControls({image_}, [this] { reconfigure(); });
+    QToolButton* showProfiles_;
+    QToolButton* square_;
+    Feed& overview_ = addFeed();
+    Feed& detail_ = addFeed();
+    Feed& profile_ = addFeed();
+};
+
+} // namespace
+
+View* makeImageView(Session& session) { return new ImageView(session); }
+
+} // namespace h5prism::ui

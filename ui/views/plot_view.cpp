@@ -1,0 +1,283 @@
+#include "engine/protocol/browse.hpp"
+#include "engine/protocol/views.hpp"
+#include "ui/forms/source_field.hpp"
+#include "ui/views/array_view.hpp"
+#include "ui/views/canvas/curve_canvas.hpp"
+#include "ui/views/canvas/scatter_canvas.hpp"
+#include "ui/views/colour_controls.hpp"
+#include "ui/views/status_line.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QToolButton>
+
+namespace h5prism::ui {
+namespace {
+
+/// In the order of the list.
+enum class Form { Magnitude, Decibel, Phase, Real, Imaginary, Constellation };
+
+/// More indices of a second axis than this start as one curve and a slider.
+constexpr std::uint64_t kCurvesAtFirst = 8;
+
+class PlotView : public ArrayView {
+public:
+    explicit PlotView(Session& session)
+        : ArrayView(session, "Plot", Icon::Plot),
+          against_(new SourceField(session)),
+          with_(new SourceField(session)) {
+        curves_->setObjectName("Curves");
+        scatter_->setObjectName("Scatter");
+        auto* content = new QWidget;
+        QBoxLayout* layout = column(content);
+        layout->addWidget(curves_);
+        layout->addWidget(scatter_);
+        setCanvases(content, {curves_, scatter_}, "Scroll or drag to zoom, double-click to fit");
+
+        toolBar().addWidget(form_);
+        addField(against_, "Against", "Plot against…", [this] {
+            againstScale_ = nullptr;
+            rearrange();
+        });
+        addField(with_, "Add curve", "Add a curve…", [this] { addCurve(); });
+        removeCurves_ = toolButton(Icon::Close, "Remove the added curves", [this] {
+            others_.clear();
+            reconfigure();
+        });
+        toolBar().addWidget(removeCurves_);
+        toolBar().addStretch();
+        for (const Canvas::Side side : {Canvas::X, Canvas::Y}) {
+            logarithmic_[side] = addToggle(Icon::Plot, side == Canvas::X ? "Logarithmic X" : "Logarithmic Y");
+            logarithmic_[side]->setText(side == Canvas::X ? "log x" : "log y");
+            logarithmic_[side]->setToolButtonStyle(Qt::ToolButtonTextOnly);
+        }
+        addFitButton();
+    }
+
+    [[nodiscard]] int fit(const Subject& subject) const override {
+        if (!subject.dtype() || subject.extents().empty()) return 0;
+        return longAxes(subject).size() <= 2 ? 45 : 15;
+    }
+
+private:
+    void addField(SourceField* field, const QString& name, const QString& hint,
+                  const std::function<void()>& onChanged) {
+        field->setObjectName(name);
+        field->setAccessibleName(name);
+        field->setPlaceholderText(hint);
+        field->setMaximumWidth(220);
+        connect(field, &SourceField::changed, this, onChanged);
+        toolBar().addWidget(field, 4);
+    }
+
+    [[nodiscard]] bool isComplexSubject() const { return isComplex(*subject().dtype()); }
+    [[nodiscard]] Form form() const {
+        return isComplexSubject() ? static_cast<Form>(form_->currentIndex()) : Form::Real;
+    }
+
+    [[nodiscard]] ComplexPart part() const {
+        using enum ComplexPart;
+        return std::array{Abs, Abs, Phase, Real, Imag, Imag}.at(static_cast<std::size_t>(form()));
+    }
+
+    /// The source to plot against, if one is chosen and applies.
+    [[nodiscard]] const Subject* against() const {
+        const Subject* chosen =
+            form() == Form::Constellation || against_->text().isEmpty() ? nullptr : against_->subject();
+        return chosen != nullptr && cutOf(*chosen) ? chosen : nullptr;
+    }
+
+    /// Another source under the subject's selection: it has its shape, or is one run as long as X.
+    [[nodiscard]] std::optional<Cut> cutOf(const Subject& other) const {
+        if (!other.dtype()) return {};
+        Cut cut = currentCut(isComplex(*other.dtype()) == isComplexSubject() ? part() : ComplexPart::Real);
+        if (isComplex(*other.dtype()) != isComplexSubject() &&
+            (isComplex(*other.dtype()) || form() == Form::Decibel))
+            cut.part = ComplexPart::Abs;
+        cut.source = session().withChoices(other.source);
+        if (other.extents() == subject().extents()) return cut;
+        const std::optional<std::size_t> x = dimensions().axisOf(Role::X);
+        if (!x || other.extents() != Extents{subject().extents()[*x]}) return {};
+        return Cut{.source = cut.source, .selection = selectAll(other.extents()), .part = cut.part};
+    }
+
+    void start() override {
+        form_->setVisible(isComplexSubject());
+        if (!isComplexSubject()) form_->setCurrentIndex(0);
+        against_->clear();
+        againstScale_ = nullptr;
+        others_.clear();
+        for (QToolButton* button : logarithmic_) button->setChecked(false);
+        resetRows();
+    }
+
+    void resetRows() {
+        std::vector<Dimension> rows = subjectDimensions();
+        constellationRows_ = form() == Form::Constellation;
+        dimensions().nameRole(Role::Each, constellationRows_ ? "All" : "Curves");
+        if (constellationRows_) {
+            for (Dimension& each : rows) each.role = Role::Each;
+            return dimensions().reset(std::move(rows),
+                                      {.others = {Role::Each, Role::Index}, .oneEach = false});
+        }
+        Axes axes = longAxes(subject(), 1);
+        // The columns of a tall table are its curves.
+        if (axes.size() == 2 && rows[axes[1]].extent <= kCurvesAtFirst &&
+            rows[axes[0]].extent > rows[axes[1]].extent)
+            std::swap(axes[0], axes[1]);
+        rows[axes.back()].role = Role::X;
+        if (axes.size() == 2 && rows[axes[0]].extent <= kCurvesAtFirst) rows[axes[0]].role = Role::Each;
+        RoleOffer offer{{Role::Index, Role::Each, Role::Sum, Role::Mean, Role::Min, Role::Max}};
+        if (isComplexSubject()) offer.others.resize(4);
+        dimensions().reset(std::move(rows), std::move(offer));
+    }
+
+    void chooseForm() {
+        if (constellationRows_ == (form() == Form::Constellation)) return reconfigure();
+        resetRows();
+        rearrange();
+    }
+
+    void rearrange() {
+        if (isVisible()) refresh(true);
+    }
+
+    void addCurve() {
+        const Subject* chosen = with_->subject();
+        if (!isVisible() || with_->text().isEmpty()) return;
+        if (!with_->problem().isEmpty()) return status().setRight(with_->problem(), Tone::Warning);
+        if (chosen == nullptr) return;
+        if (!cutOf(*chosen)) return status().setRight(misfit(*chosen), Tone::Warning);
+        others_.push_back(*chosen);
+        with_->clear();
+        reconfigure();
+    }
+
+    [[nodiscard]] static QString misfit(const Subject& other) {
+        return other.name() +
+               (other.dtype() ? " has neither this shape nor the length of X" : " holds no numbers");
+    }
+
+    /// Against a source that rises or falls all the way, and is known exactly, curves stay curves.
+    [[nodiscard]] bool isScatter() const {
+        return form() == Form::Constellation || (against() != nullptr && !againstScale_);
+    }
+
+    [[nodiscard]] Warp warpOf(Canvas::Side side) const {
+        if (side == Canvas::Y && form() == Form::Decibel && !isScatter()) return {Scale::Decibel};
+        return {logarithmic_[side]->isChecked() && form() != Form::Constellation ? Scale::Log
+                                                                                 : Scale::Linear};
+    }
+
+    void configure() override {
+        const bool constellation = form() == Form::Constellation;
+        curves_->setVisible(!isScatter());
+        scatter_->setVisible(isScatter());
+        against_->setVisible(!constellation);
+        with_->setVisible(!isScatter());
+        removeCurves_->setVisible(!isScatter() && !others_.empty());
+        logarithmic_[Canvas::X]->setVisible(!constellation);
+        logarithmic_[Canvas::Y]->setVisible(!constellation && form() != Form::Decibel);
+
+        Ruler x = constellation ? valueRuler(ComplexPart::Real)
+                  : isScatter() ? Ruler()
+                                : axisRuler(*dimensions().axisOf(Role::X));
+        if (const Subject* other = against()) {
+            x.name = other->name();
+            x.units = oneLine(other->description->meaning.units);
+            x.graduation = againstScale_;
+        }
+        x.trueToScale = true;
+        x.warp = warpOf(Canvas::X);
+        Ruler y = valueRuler(part());
+        y.warp = warpOf(Canvas::Y);
+        if (isScatter()) {
+            if (x.warp.scale != scatter_->ruler(Canvas::X).warp.scale ||
+                y.warp.scale != scatter_->ruler(Canvas::Y).warp.scale) {
+                points_.drop();
+                scatter_->clear();
+            }
+            scatter_->setSquare(constellation);
+            scatter_->setRuler(Canvas::X, x);
+            scatter_->setRuler(Canvas::Y, y);
+            return;
+        }
+        if (!others_.empty()) y = {.name = "value", .warp = y.warp};
+        curves_->setRuler(Canvas::X, x);
+        curves_->setValueRuler(y);
+    }
+
+    void ask() override {
+        const Subject* other = against();
+        if (other != nullptr && other->extents().size() == 1 && !isComplex(*other->dtype()) &&
+            other->extents()[0] <= kGraduationValues) {
+            loadGraduation(scale_, cutOf(*other)->source, other->extents()[0], [this](auto graduation) {
+                againstScale_ = std::move(graduation);
+                configure();
+            });
+            if (scale_.isBusy()) return;
+        }
+        if (isScatter()) askForPoints();
+        else askForCurves();
+    }
+
+    void askForCurves() {
+        std::vector<Order> orders{order(curves_, Layer::Overview, currentCut(part()), subject().name())};
+        for (const Subject& other : others_) {
+            if (const auto cut = cutOf(other))
+                orders.push_back(order(curves_, Layer::Overview, *cut, other.name()));
+        }
+        send(lines_, std::move(orders), true,
+             [this](const std::vector<Order>& filled, const Pictures& reply, bool) {
+                 const auto each = dimensions().axisOf(Role::Each);
+                 const bool cutShort =
+                     each && dimensions().dimensions()[*each].count > CurveCanvas::kMaxCurves;
+                 remark(filled, reply,
+                        cutShort ? QString("The first %1 curves of the range").arg(CurveCanvas::kMaxCurves)
+                                 : "");
+                 if (against_->text().isEmpty() || against() != nullptr) return;
+                 status().setRight(against_->subject() ? misfit(*against_->subject()) : against_->problem(),
+                                   Tone::Warning);
+             });
+    }
+
+    void askForPoints() {
+        Cut y = currentCut(part());
+        Cut x = form() == Form::Constellation ? currentCut(ComplexPart::Real) : *cutOf(*against());
+        // Against one run of values, only the first curve is shown.
+        if (const auto each = dimensions().axisOf(Role::Each);
+            each && x.selection.size() != y.selection.size())
+            y.selection[*each] = Range::index(y.selection[*each].start);
+        const protocol::ScatterRequest request{scatter_->request(Canvas::X, x),
+                                               scatter_->request(Canvas::Y, y)};
+        points_.ask(
+            request, {}, [this, framed = request.x.low == request.x.high](Scatter reply, bool /*finished*/) {
+                if (reply.holes.empty())
+                    status().setRight(countText(reply.visible) + (framed ? " points" : " points in sight"));
+                else status().setRight(oneLine(reply.holes[0].reason), Tone::Warning);
+                scatter_->showScatter(std::move(reply), framed);
+            });
+    }
+
+    CurveCanvas* curves_ = new CurveCanvas;
+    ScatterCanvas* scatter_ = new ScatterCanvas;
+    QComboBox* form_ = choiceBox("Show", {"Magnitude", "dB", "Phase", "Real", "Imaginary", "Constellation"},
+                                 [this] { chooseForm(); });
+    SourceField* against_;
+    SourceField* with_;
+    QToolButton* removeCurves_;
+    std::array<QToolButton*, 2> logarithmic_{};
+    bool constellationRows_ = false;
+    std::vector<Subject> others_;
+    std::shared_ptr<const Graduation> againstScale_;
+    Feed& lines_ = addFeed();
+    Feed& points_ = addFeed();
+    Feed& scale_ = addFeed();
+};
+
+} // namespace
+
+View* makePlotView(Session& session) { return new PlotView(session); }
+
+} // namespace h5prism::ui
