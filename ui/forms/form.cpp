@@ -107,11 +107,13 @@ const Subject* Form::requireNumbers(const SourceField& field) {
     return nullptr;
 }
 
+void Form::showElement(const Source& source, const std::optional<Coordinates>& at) {
+    followed_ = session_.withChoices(source);
+    session_.open(source, at);
+}
+
 void Form::reportElement(const QString& name, const Source& source, const Coordinates& at) {
-    report_->add(name, toText(formatCoordinates(at)), [=, this] {
-        followed_ = source;
-        session_.open(source, at);
-    });
+    report_->add(name, toText(formatCoordinates(at)), [=, this] { showElement(source, at); });
 }
 
 void Form::reportFailure(const protocol::Failure& failure) {

@@ -64,6 +64,8 @@ protected:
     /// The field's subject if it holds numbers. Otherwise refuses, and gives null.
     const Subject* requireNumbers(const SourceField& field);
 
+    /// Opens a source, at an element, without making it the operand.
+    void showElement(const Source& source, const std::optional<Coordinates>& at);
     /// Adds a row to the report whose click shows that element.
     void reportElement(const QString& name, const Source& source, const Coordinates& at);
 

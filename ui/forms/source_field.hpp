@@ -35,6 +35,7 @@ private:
     void settle(std::optional<Subject> subject, const QString& problem);
 
     Session& session_;
+    std::optional<Source> source_;
     std::optional<Subject> subject_;
     QString problem_;
     Ticket lookup_;

@@ -97,10 +97,8 @@ private:
     }
     void copy() const { QApplication::clipboard()->setText(text(list_->selectionModel()->hasSelection())); }
     void save() {
-        askWhereToSave(this, "Save the log", "h5prism", {"Log (*.log)"}, true, [this](const QString& path) {
-            const QString problem = writeFile(path, text(false).toUtf8());
-            if (!problem.isEmpty()) log_.add(LogLevel::Error, problem.toStdString(), Status::FileIo);
-        });
+        askWhereToSave(this, "Save the log", "h5prism", {"Log (*.log)"}, true,
+                       [this](const QString& path) { writeFile(path, text(false).toUtf8(), log_); });
     }
 
     LogModel& log_;

@@ -83,6 +83,11 @@ void Session::setReversedAxes(bool reversed) {
     if (std::exchange(reversedAxes_, reversed) != reversed) emit choicesChanged();
 }
 
+void Session::setFiles(std::vector<std::string> files) {
+    files_ = std::move(files);
+    emit filesChanged();
+}
+
 void Session::setRaw(bool raw) {
     if (std::exchange(raw_, raw) != raw) emit choicesChanged();
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "engine/core/reduce_op.hpp"
 #include "ui/client/engine_client.hpp"
 #include "ui/session/subject.hpp"
 
+#include <map>
 #include <memory>
 #include <set>
 
@@ -17,6 +19,8 @@ struct Shown {
     Selection selection;
     /// Of two axes that remain, the slower runs across the screen.
     bool transposed = false;
+    /// Axes of the subject whose ranges are shown reduced.
+    std::map<std::size_t, ReduceOp> reduced{};
 
     bool operator==(const Shown&) const = default;
 };
@@ -63,7 +67,7 @@ public:
     void setShown(const std::optional<Shown>& shown, const std::optional<Selection>& region);
     void setReversedAxes(bool reversed);
     void setRaw(bool raw);
-    void setFiles(std::vector<std::string> files) { files_ = std::move(files); }
+    void setFiles(std::vector<std::string> files);
 
 signals:
     /// Another object was selected, or the same one was read again.
@@ -72,6 +76,7 @@ signals:
     void regionChanged();
     /// Something that `withChoices` applies, or the order of axes.
     void choicesChanged();
+    void filesChanged();
     /// A file was changed by another program, and whatever was read of it is stale.
     void fileChanged(const std::string& file);
     void openRequested(const h5prism::Source& source, const std::optional<h5prism::Coordinates>& at);

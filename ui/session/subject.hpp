@@ -9,6 +9,8 @@
 #include <memory>
 #include <optional>
 
+class QMimeData;
+
 namespace h5prism::protocol {
 struct Description;
 }
@@ -24,6 +26,10 @@ struct Subject {
     [[nodiscard]] const Extents& extents() const;
     /// The type that operations see; empty unless the elements are numbers.
     [[nodiscard]] std::optional<DType> dtype() const;
+    /// A dataset or a field.
+    [[nodiscard]] bool isArray() const;
+    /// One with at least one element.
+    [[nodiscard]] bool hasValues() const;
     /// The last part of the path.
     [[nodiscard]] QString name() const;
     /// The axis's name in the file; may be empty.
@@ -33,5 +39,11 @@ struct Subject {
     /// The same place, rank and kind of element, though perhaps grown, rewritten or now raw.
     [[nodiscard]] bool isSameArray(const Subject& other) const;
 };
+
+[[nodiscard]] Source childOf(Source parent, const std::string& name);
+
+/// For dragging a source from a list into a form.
+[[nodiscard]] QMimeData* dragDataOf(const Source& source);
+[[nodiscard]] std::optional<Source> draggedSource(const QMimeData& data);
 
 } // namespace h5prism::ui

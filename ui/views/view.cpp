@@ -55,6 +55,9 @@ Shown View::shown() const {
     const auto x = dimensions_->axisOf(Role::X);
     const auto y = dimensions_->axisOf(Role::Y);
     result.transposed = x && y && *x < *y;
+    for (std::size_t axis = 0; axis < result.selection.size(); ++axis) {
+        if (const auto op = reduceOpOf(dimensions_->dimensions()[axis].role)) result.reduced[axis] = *op;
+    }
     return result;
 }
 

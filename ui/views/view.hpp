@@ -39,7 +39,7 @@ public:
 
     /// Brings an element into sight and marks it. By default, moves the dimension rows there.
     virtual void goTo(const Coordinates& at);
-    /// By default, the dimension rows' selection with X as the columns. Reduced axes count as ranges.
+    /// By default, the dimension rows' selection with X as the columns.
     [[nodiscard]] virtual Shown shown() const;
     /// The part of the subject that the user marked, if any. Emit `regionChanged` when it changes.
     [[nodiscard]] virtual std::optional<Selection> region() const { return {}; }

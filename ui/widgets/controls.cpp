@@ -5,6 +5,7 @@
 #include <QBoxLayout>
 #include <QEvent>
 #include <QFormLayout>
+#include <QPainter>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QToolButton>
@@ -113,6 +114,16 @@ QBoxLayout* row(QWidget* owner, int margin, int spacing) {
     return box(QBoxLayout::LeftToRight, owner, margin, spacing);
 }
 
+void Picture::setIcon(const QIcon& shown) {
+    icon_ = shown;
+    update();
+}
+
+void Picture::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    icon_.paint(&painter, rect());
+}
+
 Facts::Facts(QWidget* parent) : QWidget(parent), rows_(new QFormLayout(this)) {
     rows_->setContentsMargins(0, 0, 0, 0);
     rows_->setHorizontalSpacing(12);
@@ -153,17 +164,13 @@ QString Facts::value(const QString& name) const {
 
 Notice::Notice(QWidget* parent)
     : QWidget(parent),
-      picture_(new QToolButton),
+      picture_(new Picture(36)),
       title_(new Label),
       hint_(new Label({}, Tone::Muted)),
       button_(pushButton("Remedy", [this] {
           const auto remedy = onClick_; // It may offer another.
           remedy();
       })) {
-    picture_->setAutoRaise(true);
-    picture_->setIconSize({32, 32});
-    picture_->setFocusPolicy(Qt::NoFocus);
-    picture_->setAttribute(Qt::WA_TransparentForMouseEvents);
     title_->setFont(scaledFont(1.1, QFont::DemiBold));
     title_->setAlignment(Qt::AlignCenter);
     hint_->setAlignment(Qt::AlignCenter);

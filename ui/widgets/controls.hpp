@@ -48,6 +48,19 @@ private:
 QBoxLayout* column(QWidget* owner = nullptr, int margin = 0, int spacing = 0);
 QBoxLayout* row(QWidget* owner = nullptr, int margin = 0, int spacing = 6);
 
+/// An icon by itself.
+class Picture : public QWidget {
+public:
+    explicit Picture(int size) { setFixedSize(size, size); }
+    void setIcon(const QIcon& shown);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    QIcon icon_;
+};
+
 /// Rows of a caption and a value.
 class Facts : public QWidget {
 public:
@@ -73,7 +86,7 @@ public:
     [[nodiscard]] QString text() const;
 
 private:
-    QToolButton* picture_;
+    Picture* picture_;
     Label* title_;
     Label* hint_;
     QPushButton* button_;

@@ -1,5 +1,7 @@
 #include "ui/widgets/file_dialogs.hpp"
 
+#include "ui/session/log_model.hpp"
+
 #include <QFileDialog>
 #include <QSaveFile>
 
@@ -33,10 +35,13 @@ void askWhereToSave(QWidget* parent, const QString& title, const QString& propos
     dialog->open();
 }
 
-QString writeFile(const QString& path, const QByteArray& bytes) {
+void writeFile(const QString& path, const QByteArray& bytes, LogModel& log) {
     QSaveFile file(path);
-    if (file.open(QIODevice::WriteOnly) && file.write(bytes) == bytes.size() && file.commit()) return {};
-    return "Cannot write '" + path + "': " + file.errorString();
+    if (file.open(QIODevice::WriteOnly) && file.write(bytes) == bytes.size() && file.commit())
+        log.add(LogLevel::Info, "Wrote '" + path.toStdString() + "'");
+    else
+        log.add(LogLevel::Error, ("Cannot write '" + path + "': " + file.errorString()).toStdString(),
+                Status::FileIo);
 }
 
 } // namespace h5prism::ui

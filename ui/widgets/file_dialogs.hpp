@@ -10,6 +10,8 @@ class QWidget;
 
 namespace h5prism::ui {
 
+class LogModel;
+
 void askForFilesToOpen(QWidget* parent, const QString& folder,
                        std::function<void(const QStringList&)> onChosen);
 
@@ -18,7 +20,7 @@ void askForFilesToOpen(QWidget* parent, const QString& folder,
 void askWhereToSave(QWidget* parent, const QString& title, const QString& proposal,
                     const QStringList& filters, bool replaces, std::function<void(const QString&)> onChosen);
 
-/// Writes beside `path` and renames. Returns what went wrong, or nothing.
-[[nodiscard]] QString writeFile(const QString& path, const QByteArray& bytes);
+/// Writes beside `path` and renames. The log says how it went.
+void writeFile(const QString& path, const QByteArray& bytes, LogModel& log);
 
 } // namespace h5prism::ui

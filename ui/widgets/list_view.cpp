@@ -29,6 +29,20 @@ void ListView::addRowAction(const QString& text, const QKeySequence& key, std::f
     action->setShortcutContext(Qt::WidgetShortcut);
 }
 
+void ListView::onChosen(std::function<void(const QModelIndex&)> act) {
+    onChosen_ = std::move(act);
+    connect(this, &QTreeView::clicked, this, onChosen_);
+}
+
+void ListView::keyPressEvent(QKeyEvent* event) {
+    const QModelIndex before = currentIndex();
+    const bool enter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+    if (enter && !before.isValid() && model()) setCurrentIndex(model()->index(0, 0, rootIndex()));
+    QTreeView::keyPressEvent(event);
+    if (onChosen_ && currentIndex().isValid() && (enter || currentIndex() != before))
+        onChosen_(currentIndex());
+}
+
 bool ListView::event(QEvent* event) {
     // The list's own keys go before the window's, where Qt would call them ambiguous and do nothing.
     if (event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress) {

@@ -14,12 +14,17 @@ public:
     /// An entry of the context menu that acts on the current row.
     void addRowAction(const QString& text, const QKeySequence& key, std::function<void(int row)> act);
 
+    /// Calls `act` when the user clicks a row or reaches it by a key; not for the press that starts a drag.
+    void onChosen(std::function<void(const QModelIndex&)> act);
+
 protected:
+    void keyPressEvent(QKeyEvent* event) override;
     bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
 
 private:
     QString emptyText_;
+    std::function<void(const QModelIndex&)> onChosen_;
 };
 
 } // namespace h5prism::ui

@@ -1,0 +1,145 @@
+#include "engine/core/error.hpp"
+#include "ui/shell/main_window.hpp"
+#include "ui/shell/view_area.hpp"
+#include "ui/theme/theme.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QApplication>
+#include <QSettings>
+
+#include <getopt.h>
+
+#include <array>
+#include <iostream>
+
+namespace {
+
+using namespace h5prism;
+
+constexpr int kExitError = 2;
+constexpr const char* kUsage = R"(Inspect and compute on HDF5 files.
+
+Usage: h5prism [SOURCE...] [OPTIONS]
+
+  SOURCE                FILE or FILE::/path, perhaps with struct fields and a NumPy slice
+  --view VIEW           table, struct, plot, image or sums (default: the most telling)
+  --demo                Generate the demo file and show its sums
+  --device DEVICE       auto, cpu, gpu or gpu:N
+  --theme THEME         light or dark (default: as the desktop)
+  --size WxH            The size of the window
+  --screenshot OUT.png  Save the window once its view is drawn, and exit; needs no display
+  --version, --help
+
+Examples:
+  h5prism run.h5
+  h5prism 'run.h5::/events/pos/x[1000:2000]' --view plot
+  h5prism cube.h5::/x --view sums --screenshot sums.png
+)";
+
+struct Options {
+    std::vector<Source> sources;
+    QString view;
+    bool demo = false;
+    DeviceChoice device;
+    std::optional<ui::Theme> theme;
+    QSize size;
+    QString screenshot;
+    const char* onlyPrint = nullptr;
+};
+
+void require(bool condition, const char* problem) {
+    if (!condition) throw Error(Status::InvalidArgument, problem);
+}
+
+// Qt's parser would decode the arguments, and names are bytes.
+Options parseOptions(int argc, char** argv) {
+    const std::array<option, 9> known{{{"view", required_argument, nullptr, 'v'},
+                                       {"demo", no_argument, nullptr, 'm'},
+                                       {"device", required_argument, nullptr, 'd'},
+                                       {"theme", required_argument, nullptr, 't'},
+                                       {"size", required_argument, nullptr, 'z'},
+                                       {"screenshot", required_argument, nullptr, 's'},
+                                       {"version", no_argument, nullptr, 'V'},
+                                       {"help", no_argument, nullptr, 'h'},
+                                       {}}};
+    Options options;
+    for (int key = 0; (key = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
+        const QString value = optarg;
+        switch (key) {
+        case 'v':
+            require(QStringList{"table", "struct", "plot", "image", "sums"}.contains(value),
+                    "--view takes table, struct, plot, image or sums");
+            options.view = value;
+            break;
+        case 't':
+            require(value == "light" || value == "dark", "--theme takes light or dark");
+            options.theme = value == "dark" ? ui::Theme::Dark : ui::Theme::Light;
+            break;
+        case 'z':
+            options.size = {value.section('x', 0, 0).toInt(), value.section('x', 1).toInt()};
+            require(!options.size.isEmpty() && options.size.boundedTo({16384, 16384}) == options.size,
+                    "--size takes a width and a height up to 16384, such as 1280x800");
+            break;
+        case 'm': options.demo = true; break;
+        case 'd': options.device = parseDeviceChoice(optarg); break;
+        case 's': options.screenshot = value; break;
+        case 'V': options.onlyPrint = "h5prism " H5PRISM_VERSION "\n"; break;
+        case 'h': options.onlyPrint = kUsage; break;
+        default: require(false, "See h5prism --help");
+        }
+    }
+    for (int i = optind; i < argc; ++i) options.sources.push_back(Source::parse(argv[i]));
+    return options;
+}
+
+int fail(const QString& problem) {
+    std::cerr << "h5prism: " << ui::oneLine(problem.toStdString()).toStdString() << '\n';
+    return kExitError;
+}
+
+int saveScreenshot(ui::MainWindow& window, const Options& options) {
+    while (!window.isSettled()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    QApplication::processEvents(); // Lays out what has just arrived.
+    if (!window.grab().save(options.screenshot, "PNG"))
+        return fail("Cannot write '" + options.screenshot + "'");
+    const ui::ViewArea& area = window.viewArea();
+    if (area.failure().status != Status::Ok) return fail(ui::toText(area.failure().message));
+    if (!options.view.isEmpty() && (!area.current() || area.current()->name().toLower() != options.view))
+        return fail("The " + options.view + " view cannot show this source; name a dataset that fits it");
+    return 0;
+}
+
+int runWindow(const Options& options, char** argv) {
+    const bool interactive = options.screenshot.isEmpty();
+    if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+        qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        if (interactive) return fail("There is no display. Use h5prism-cli, or --screenshot.");
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    }
+    int argc = 1;
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("h5prism");
+    QApplication::setApplicationVersion(H5PRISM_VERSION);
+    QApplication::setDesktopFileName("h5prism");
+
+    ui::MainWindow window(interactive ? std::make_unique<QSettings>("h5prism", "h5prism") : nullptr);
+    if (options.theme) ui::applyTheme(*options.theme);
+    if (options.size.isValid()) window.resize(options.size);
+    window.session().engine().setSettings({.device = options.device});
+    window.open(options.sources);
+    if (options.demo) window.openDemo();
+    if (!options.view.isEmpty()) window.viewArea().prefer(options.view);
+    window.show();
+    return interactive ? QApplication::exec() : saveScreenshot(window, options);
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    const Options options = parseOptions(argc, argv);
+    if (!options.onlyPrint) return runWindow(options, argv);
+    std::cout << options.onlyPrint;
+    return 0;
+} catch (...) {
+    return fail(currentError().what());
+}

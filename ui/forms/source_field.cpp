@@ -1,0 +1,102 @@
+#include "ui/forms/source_field.hpp"
+
+#include "engine/protocol/browse.hpp"
+#include "ui/tree/entry_look.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QDropEvent>
+#include <QMenu>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr std::uint64_t kNeighboursOffered = 40;
+
+} // namespace
+
+SourceField::SourceField(Session& session) : session_(session) {
+    setPlaceholderText("Drag from the tree, or type");
+    QAction* choose = addAction(icon(Icon::Down), TrailingPosition);
+    choose->setToolTip("Choose a dataset beside the selected one");
+    connect(choose, &QAction::triggered, this, &SourceField::offerNeighbours);
+    connect(this, &QLineEdit::editingFinished, this, &SourceField::readText);
+    connect(&session_, &Session::choicesChanged, this, [this] {
+        if (source_) lookUp(*source_);
+    });
+    connect(&session_, &Session::fileChanged, this, [this](const std::string& file) {
+        if (source_ && source_->file == file) lookUp(*source_);
+    });
+}
+
+void SourceField::setSource(const Source& source) {
+    setText(session_.shortText(source));
+    lookUp(source);
+}
+
+void SourceField::setSubject(const Subject& subject) {
+    lookup_ = {};
+    source_ = subject.source;
+    setText(session_.shortText(subject.source));
+    settle(subject, {});
+}
+
+void SourceField::readText() {
+    if (!isModified()) return;
+    setModified(false);
+    if (!text().isEmpty()) return lookUp(session_.resolve(text()));
+    lookup_ = {};
+    source_.reset();
+    settle({}, {});
+}
+
+void SourceField::lookUp(const Source& source) {
+    source_ = session_.withChoices(source);
+    lookup_ = session_.engine().send(
+        protocol::DescribeRequest{*source_}, [this](Outcome<protocol::Description> outcome) {
+            if (!outcome) return settle({}, toText(outcome.failure.message));
+            settle(Subject{*source_, std::make_shared<protocol::Description>(std::move(*outcome.reply))}, {});
+        });
+    settle({}, {});
+}
+
+void SourceField::settle(std::optional<Subject> subject, const QString& problem) {
+    subject_ = std::move(subject);
+    problem_ = problem;
+    setToolTip(source_ ? plainTip(toText(source_->text())) : QString());
+    emit changed();
+}
+
+void SourceField::offerNeighbours() {
+    const Subject* selected = session_.subject();
+    if (!selected) return;
+    Source group = selected->description->source;
+    if (selected->isArray()) group.path.resize(group.path.rfind('/') + 1);
+    const protocol::ListRequest request{.source = group, .count = kNeighboursOffered};
+    neighbours_ = session_.engine().send(request, [this, group](const Outcome<Listing>& outcome) {
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        for (const Entry& entry : outcome.reply.value_or(Listing{}).entries) {
+            if (!entry.shape) continue;
+            const QString text =
+                oneLine(entry.name).replace('&', "&&") + '\t' + shapeOf(entry, session_.reversedAxes());
+            menu->addAction(icon(iconOf(entry)), text, this,
+                            [this, source = childOf(group, entry.name)] { setSource(source); });
+        }
+        if (menu->isEmpty()) menu->addAction("No datasets beside the selected object")->setEnabled(false);
+        menu->popup(mapToGlobal(rect().bottomLeft()));
+    });
+}
+
+void SourceField::dragEnterEvent(QDragEnterEvent* event) { dragMoveEvent(event); }
+
+void SourceField::dragMoveEvent(QDragMoveEvent* event) {
+    if (draggedSource(*event->mimeData())) event->acceptProposedAction();
+    else event->ignore();
+}
+
+void SourceField::dropEvent(QDropEvent* event) {
+    if (const auto source = draggedSource(*event->mimeData())) setSource(*source);
+    event->acceptProposedAction();
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,207 @@
+#include "engine/protocol/browse.hpp"
+#include "ui/panels/panels.hpp"
+#include "ui/session/session.hpp"
+#include "ui/theme/theme.hpp"
+#include "ui/tree/entry_look.hpp"
+#include "ui/widgets/controls.hpp"
+#include "ui/widgets/list_view.hpp"
+#include "ui/widgets/text.hpp"
+#include "ui/widgets/text_pane.hpp"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QMenu>
+#include <QPushButton>
+#include <QScrollArea>
+
+namespace h5prism::ui {
+namespace {
+
+/// Attributes, then the sources of a virtual or external dataset: there may be thousands of either.
+class DetailModel : public QAbstractTableModel {
+public:
+    struct Row {
+        Icon glyph;
+        std::string name;
+        std::string kind;
+        std::string value;
+        std::vector<Source> targets{};
+    };
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void set(std::shared_ptr<const ObjectInfo> info) {
+        beginResetModel();
+        info_ = std::move(info);
+        endResetModel();
+    }
+
+    [[nodiscard]] Row at(int row) const {
+        const auto index = static_cast<std::size_t>(row);
+        if (index >= info_->attributes.size()) {
+            const DataSource& source = info_->storage->sources[index - info_->attributes.size()];
+            const std::string place = source.path.empty() ? source.file : source.file + "::" + source.path;
+            if (!source.problem.empty())
+                return {Icon::Warning, "missing source", place, place + '\n' + source.problem};
+            return {source.outside ? Icon::Lock : Icon::Link, "source", {}, place};
+        }
+        const AttributeInfo& attribute = info_->attributes[index];
+        const std::string kind = attribute.type + ", " + formatShape(attribute.shape);
+        if (!attribute.problem.empty()) return {Icon::Warning, attribute.name, kind, attribute.problem};
+        const Icon glyph = attribute.type.starts_with("string") ? Icon::Text : Icon::Scalar;
+        return {attribute.targets.empty() ? glyph : Icon::Link, attribute.name, kind, attribute.value.text,
+                attribute.targets};
+    }
+
+    [[nodiscard]] int rowCount(const QModelIndex& parent) const override {
+        if (!info_ || parent.isValid()) return 0;
+        return static_cast<int>(info_->attributes.size() +
+                                (info_->storage ? info_->storage->sources.size() : 0));
+    }
+    [[nodiscard]] int columnCount(const QModelIndex& /*parent*/) const override { return 2; }
+    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
+        const bool isName = index.column() == 0;
+        if (role == Qt::ForegroundRole && isName) return colours().muted;
+        if (role == Qt::DecorationRole && isName) return icon(at(index.row()).glyph);
+        if (role == Qt::ToolTipRole)
+            return plainTip(oneLine(at(index.row()).name) + '\n' + toText(at(index.row()).kind));
+        if (role != Qt::DisplayRole) return {};
+        return oneLine(isName ? at(index.row()).name : at(index.row()).value).left(200);
+    }
+
+private:
+    std::shared_ptr<const ObjectInfo> info_;
+};
+
+class Inspector : public QWidget {
+public:
+    explicit Inspector(Session& session)
+        : session_(session),
+          picture_(new Picture(20)),
+          title_(new Label),
+          facts_(new Facts),
+          factsArea_(scrolling(facts_)),
+          listTitle_(heading({})),
+          model_(new DetailModel(this)),
+          list_(new ListView),
+          reader_(new QWidget),
+          kind_(new Label({}, Tone::Muted)),
+          follow_(pushButton("Follow", [this] { follow(); })),
+          text_(new TextPane) {
+        setObjectName("Inspector");
+        title_->setFont(scaledFont(1.2, QFont::DemiBold));
+        facts_->setContentsMargins(12, 0, 12, 10);
+        listTitle_->setContentsMargins(12, 8, 12, 6);
+        list_->setObjectName("Attributes");
+        list_->setModel(model_);
+        list_->header()->resizeSection(0, 140);
+        list_->addRowAction("Copy value", QKeySequence::Copy, [this](int row) {
+            QApplication::clipboard()->setText(toText(model_->at(row).value));
+        });
+        list_->onChosen([this](const QModelIndex& index) { read(index.row()); });
+
+        QBoxLayout* about = row();
+        about->setContentsMargins(12, 5, 8, 5);
+        about->addWidget(kind_, 1);
+        about->addWidget(follow_);
+        column(reader_)->addWidget(divider());
+        static_cast<QBoxLayout*>(reader_->layout())->addLayout(about);
+        reader_->layout()->addWidget(text_);
+        QBoxLayout* top = row(nullptr, 12, 8);
+        top->addWidget(picture_);
+        top->addWidget(title_, 1);
+        QBoxLayout* layout = column(this);
+        layout->addLayout(top);
+        layout->addWidget(factsArea_);
+        layout->addWidget(divider());
+        layout->addWidget(listTitle_);
+        layout->addWidget(list_, 1);
+        layout->addWidget(reader_, 1);
+        connect(&session_, &Session::subjectChanged, this, &Inspector::refresh);
+        refresh();
+    }
+
+protected:
+    void resizeEvent(QResizeEvent* /*event*/) override { fitFacts(); }
+
+private:
+    void refresh() {
+        const Subject* subject = session_.subject();
+        const std::string wasRead = reader_->isHidden() || !list_->currentIndex().isValid()
+                                        ? std::string()
+                                        : model_->at(list_->currentIndex().row()).name;
+        facts_->clear();
+        reader_->hide();
+        model_->set(subject ? subject->description : nullptr);
+        picture_->setIcon(icon(subject ? iconOf(entryOf(*subject)) : Icon::Info));
+        title_->setText(subject ? subject->name().left(100) : "Nothing to inspect");
+        list_->setEmptyText(subject ? "None." : "");
+        listTitle_->setText("Attributes");
+        if (subject) describe(*subject->description, wasRead);
+        fitFacts();
+    }
+
+    void describe(const ObjectInfo& info, const std::string& wasRead) {
+        for (const Fact& fact : info.facts) {
+            QString value = toText(fact.value).left(600);
+            if (fact.label == "Shape" || fact.label == "Chunks") value.replace(" x ", " × ");
+            facts_->add(toText(fact.label), value);
+        }
+        if (session_.reversedAxes() && info.extents.size() > 1)
+            facts_->add("In MATLAB", shapeText(info.extents, true));
+        if (const auto plot = info.meaning.defaultPlot)
+            facts_->add("Default plot", oneLine(plot->path), [=, this] { session_.open(*plot); });
+        if (info.storage && !info.storage->sources.empty()) listTitle_->setText("Attributes and sources");
+        // The same attribute stays open from object to object.
+        const auto same = std::ranges::find(info.attributes, wasRead, &AttributeInfo::name);
+        if (same == info.attributes.end()) return;
+        list_->setCurrentIndex(model_->index(static_cast<int>(same - info.attributes.begin()), 0));
+        read(list_->currentIndex().row());
+    }
+
+    void fitFacts() {
+        for (QWidget* label : facts_->findChildren<QWidget*>()) label->show(); // New ones count as hidden.
+        factsArea_->setFixedHeight(std::clamp(facts_->heightForWidth(width()), 0, height() * 3 / 5));
+    }
+
+    void read(int row) {
+        const DetailModel::Row shown = model_->at(row);
+        kind_->setText(oneLine(shown.name) + "  ·  " + oneLine(shown.kind));
+        text_->present(shown.value);
+        targets_ = shown.targets;
+        follow_->setVisible(!targets_.empty());
+        reader_->show();
+    }
+
+    void follow() {
+        if (targets_.size() == 1) return session_.open(Source(targets_[0]));
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        for (const Source& target : targets_)
+            menu->addAction(oneLine(target.path).replace('&', "&&"), this,
+                            [=, this] { session_.open(target); });
+        menu->popup(follow_->mapToGlobal(follow_->rect().bottomLeft()));
+    }
+
+    Session& session_;
+    Picture* picture_;
+    Label* title_;
+    Facts* facts_;
+    QWidget* factsArea_;
+    Label* listTitle_;
+    DetailModel* model_;
+    ListView* list_;
+    QWidget* reader_;
+    Label* kind_;
+    QPushButton* follow_;
+    TextPane* text_;
+    std::vector<Source> targets_;
+};
+
+} // namespace
+
+QWidget* makeInspector(Session& session) { return new Inspector(session); }
+
+} // namespace h5prism::ui

@@ -1,0 +1,71 @@
+#include "ui/session/subject.hpp"
+
+#include "engine/protocol/browse.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QMimeData>
+
+#include <algorithm>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr const char* kSourceFormat = "application/x-h5prism-source";
+
+} // namespace
+
+const Extents& Subject::extents() const { return description->extents; }
+
+std::optional<DType> Subject::dtype() const { return description->dtype; }
+
+bool Subject::isArray() const {
+    return description->kind == ObjectKind::Dataset || description->kind == ObjectKind::Field;
+}
+
+bool Subject::hasValues() const { return isArray() && std::ranges::count(extents(), 0) == 0; }
+
+QString Subject::name() const {
+    const std::string& path = description->source.path;
+    const std::string& named = path.find_first_not_of('/') == std::string::npos ? source.file : path;
+    return oneLine(named).section('/', -1, -1, QString::SectionSkipEmpty);
+}
+
+QString Subject::axisLabel(std::size_t axis) const {
+    return axis < description->meaning.axes.size() ? oneLine(description->meaning.axes[axis].label)
+                                                   : QString();
+}
+
+Source Subject::sliced(const Selection& selection) const {
+    Source part = source;
+    part.path = description->source.path +
+                formatSlice(compose(description->selection, selection), description->fullExtents);
+    return part;
+}
+
+bool Subject::isSameArray(const Subject& other) const {
+    const auto isComplexArray = [](const Subject& each) { return each.dtype() && isComplex(*each.dtype()); };
+    return other.description && source.file == other.source.file && source.path == other.source.path &&
+           extents().size() == other.extents().size() && description->type == other.description->type &&
+           isComplexArray(*this) == isComplexArray(other);
+}
+
+Source childOf(Source parent, const std::string& name) {
+    if (!parent.path.ends_with('/')) parent.path += '/';
+    parent.path += name;
+    return parent;
+}
+
+QMimeData* dragDataOf(const Source& source) {
+    auto* data = new QMimeData;
+    data->setData(kSourceFormat, QByteArray::fromStdString(source.file + '\0' + source.path));
+    data->setText(toText(source.text()));
+    return data;
+}
+
+std::optional<Source> draggedSource(const QMimeData& data) {
+    const QList<QByteArray> parts = data.data(kSourceFormat).split('\0');
+    if (parts.size() != 2) return {};
+    return Source{parts[0].toStdString(), parts[1].toStdString()};
+}
+
+} // namespace h5prism::ui

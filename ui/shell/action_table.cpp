@@ -1,0 +1,183 @@
+#include "ui/panels/operations_panel.hpp"
+#include "ui/shell/main_window.hpp"
+#include "ui/shell/navigator.hpp"
+#include "ui/shell/path_bar.hpp"
+#include "ui/shell/saving.hpp"
+#include "ui/shell/view_area.hpp"
+#include "ui/theme/theme.hpp"
+#include "ui/tree/tree_panel.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QMessageBox>
+#include <QSettings>
+#include <QTabWidget>
+
+namespace h5prism::ui {
+namespace {
+
+void showAbout(QWidget* parent) {
+    auto* box = new QMessageBox(QMessageBox::NoIcon, "About h5prism",
+                                "<h3>h5prism " + QApplication::applicationVersion() +
+                                    "</h3>An inspector for HDF5 files that computes on the GPU or the CPU."
+                                    "<p>This window uses Qt " QT_VERSION_STR
+                                    " and Qt Charts, under the GPL, version 3.",
+                                QMessageBox::Close, parent);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setIconPixmap(logo().pixmap({64, 64}, parent->devicePixelRatio()));
+    box->open();
+}
+
+} // namespace
+
+std::vector<Menu> MainWindow::menus() {
+    using Key = QKeySequence;
+    const auto somewhere = [this] { return navigator_->place() != nullptr; };
+    const auto viewing = [this] { return viewArea_->current() && session_->subject()->hasValues(); };
+    const auto onView = [=, this](const char* text, const char* key, const std::function<void(View&)>& act,
+                                  std::optional<Icon> glyph = {}) {
+        return Action{text, Key(key), [=, this] { act(*viewArea_->current()); }, glyph, viewing};
+    };
+    const auto view = [this](const char* name, const char* key, Icon glyph) {
+        const auto choose = [=, this] {
+            viewArea_->choose(name);
+            viewArea_->current()->setFocus();
+        };
+        return Action{name, Key(key), choose, glyph, [=, this] { return viewArea_->offers(name); }};
+    };
+    const auto panel = [this](const char* name, const char* key, std::optional<Icon> glyph = {}) {
+        return Action{name, Key(key),
+                      [=, this] { showPanel(name)->parentWidget()->parentWidget()->setFocus(); }, glyph};
+    };
+    const auto form = [this](const char* name, const char* key, Icon glyph) {
+        const auto show = [=, this] {
+            if (auto* first = showForm(name).findChild<QLineEdit*>()) first->setFocus();
+        };
+        return Action{name + QString("…"), Key(key), show, glyph};
+    };
+    const auto travel = [this](const char* name, const char* key, int steps, Icon glyph) {
+        return Action{name, Key(key), [=, this] { navigator_->travel(steps); }, glyph,
+                      [=, this] { return navigator_->canTravel(steps); }};
+    };
+    const auto toggle = [](const char* name, const char* key, const std::function<bool()>& get,
+                           const std::function<void(bool)>& set) {
+        return Action{.text = name, .key = Key(key), .run = [=] { set(!get()); }, .checked = get};
+    };
+    const auto part = [=](const char* name, const char* key, QWidget* widget) {
+        return toggle(
+            name, key, [=] { return !widget->isHidden(); }, [=](bool on) { widget->setVisible(on); });
+    };
+    const auto theme = [=, this](const char* name, Theme which) {
+        return toggle(
+            name, "", [=] { return chosenTheme() == which; },
+            [=, this](bool) {
+                applyTheme(which);
+                if (settings_) settings_->setValue("theme", static_cast<int>(which));
+            });
+    };
+    const auto recent = [this] {
+        std::vector<Action> entries;
+        for (const QString& file : recent_) entries.push_back({file, {}, [=, this] { openFiles({file}); }});
+        entries.push_back({});
+        entries.push_back({"Clear this list", {}, [this] { setRecent({}); }});
+        return entries;
+    };
+    const auto here = [this] { return *navigator_->place(); };
+
+    return {
+        {"File",
+         {{"Open…", Key("Ctrl+O"), [this] { askForFiles(); }, Icon::Open},
+          {.text = "Open recent", .entries = recent},
+          {"Open the demo", {}, [this] { openDemo(); }},
+          {"Reload", Key("F5"), [=, this] { navigator_->reload(here().file); }, Icon::Reload, somewhere},
+          {"Close file", Key("Ctrl+W"), [=, this] { closeFile(here().file); }, Icon::Close, somewhere},
+          {},
+          {"Save result…", Key("Ctrl+S"), [=, this] { results_->save(here().file); }, Icon::Save,
+           [=, this] { return somewhere() && results_->holds(here().file); }},
+          onView(
+              "Export…", "Ctrl+E", [this](View& shown) { exportValues(*session_, shown); }, Icon::Export),
+          onView(
+              "Save picture…", "Ctrl+Shift+S", [this](View& shown) { savePicture(*session_, shown); },
+              Icon::Camera),
+          {},
+          {"Quit", Key("Ctrl+Q"), [this] { close(); }}}},
+        {"Edit",
+         {onView("Copy", "Ctrl+C", &View::copy, Icon::Copy),
+          onView("Copy picture", "Ctrl+Shift+C", [](View& shown) { shown.View::copy(); }),
+          {"Copy path",
+           Key("Ctrl+Shift+L"),
+           [=] { QApplication::clipboard()->setText(toText(here().text())); },
+           {},
+           somewhere}}},
+        {"Go",
+         {travel("Back", "Alt+Left", -1, Icon::Back),
+          travel("Forward", "Alt+Right", 1, Icon::Forward),
+          {"Up", Key("Alt+Up"), [this] { navigator_->goUp(); }, Icon::Up, somewhere},
+          {},
+          {"Search…", Key("Ctrl+F"), [this] { treePanel_->startSearch(); }, Icon::Search, somewhere},
+          {"Go to path…", Key("Ctrl+L"), [this] { pathBar_->edit(); }, {}, somewhere},
+          onView(
+              "Go to index…", "Ctrl+G", [this](View&) { viewArea_->askForElement(); }, Icon::Target),
+          {},
+          onView("Next slice", "Ctrl+.", [](View& shown) { shown.dimensions().step(1); }),
+          onView("Previous slice", "Ctrl+,", [](View& shown) { shown.dimensions().step(-1); }),
+          onView(
+              "Play or pause", "Ctrl+P", [](View& shown) { shown.dimensions().togglePlay(); }, Icon::Play)}},
+        {"View",
+         {view("Table", "Ctrl+1", Icon::Table),
+          view("Struct", "Ctrl+2", Icon::Struct),
+          view("Plot", "Ctrl+3", Icon::Plot),
+          view("Image", "Ctrl+4", Icon::Image),
+          view("Sums", "Ctrl+5", Icon::Sums),
+          {},
+          onView(
+              "Zoom in", "Ctrl+=", [](View& shown) { shown.zoom(1); }, Icon::Add),
+          onView(
+              "Zoom out", "Ctrl+-", [](View& shown) { shown.zoom(-1); }, Icon::Remove),
+          onView(
+              "Zoom to fit", "Ctrl+0", [](View& shown) { shown.zoom(0); }, Icon::Fit),
+          {},
+          toggle(
+              "Raw values", "Ctrl+R", [this] { return session_->raw(); },
+              [this](bool on) { session_->setRaw(on); }),
+          toggle(
+              "MATLAB/cuPHY axis order", "Ctrl+M", [this] { return session_->reversedAxes(); },
+              [this](bool on) { session_->setReversedAxes(on); }),
+          {.text = "Theme",
+           .entries =
+               [=] {
+                   return std::vector{theme("As the desktop", Theme::Desktop), theme("Light", Theme::Light),
+                                      theme("Dark", Theme::Dark)};
+               }}}},
+        {"Compute",
+         {form("Sum", "Alt+1", Icon::Sum),
+          form("Convert", "Alt+2", Icon::Convert),
+          form("Contract", "Alt+3", Icon::Contract),
+          form("Compare", "Alt+4", Icon::Compare),
+          panel("Statistics", "Alt+5", Icon::Statistics),
+          {},
+          {"Run", Key("Ctrl+Return"), [this] { operations_->current()->run(); }, Icon::Play,
+           [this] { return operations_->current() && operations_->current()->canRun(); }},
+          {"Cancel all jobs",
+           Key("Ctrl+K"),
+           [this] { session_->jobs().cancelAll(); },
+           {},
+           [this] { return session_->jobs().running() > 0; }},
+          {"Reset the engine", {}, [this] { session_->engine().restart(); }}}},
+        {"Window",
+         {panel("Inspector", "Ctrl+I", Icon::Info),
+          panel("Devices", "Ctrl+D", Icon::Device),
+          panel("Jobs", "Ctrl+J"),
+          panel("Log", "Ctrl+Shift+J"),
+          {},
+          part("Show the tree", "F9", treePanel_),
+          part("Show the side panel", "Shift+F9", side_),
+          part("Show jobs and log", "Ctrl+F9", bottom_)}},
+        {"Help",
+         {{"Keyboard shortcuts", Key("F1"), [this] { showShortcuts(this, menus()); }, Icon::Keyboard},
+          {"About h5prism", {}, [this] { showAbout(this); }}}},
+    };
+}
+
+} // namespace h5prism::ui

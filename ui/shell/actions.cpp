@@ -1,0 +1,94 @@
+#include "ui/shell/actions.hpp"
+
+#include "ui/widgets/controls.hpp"
+
+#include <QBoxLayout>
+#include <QDialog>
+#include <QGridLayout>
+#include <QMenuBar>
+
+#include <algorithm>
+
+namespace h5prism::ui {
+namespace {
+
+QString nameOf(const Action& action) { return QString(action.text).remove(u'…'); }
+
+void addAction(QMenu& menu, const Action& action) {
+    if (action.text.isEmpty()) {
+        menu.addSeparator();
+        return;
+    }
+    const QString label = QString(action.text).replace('&', "&&");
+    if (action.entries) {
+        QMenu* submenu = menu.addMenu(label);
+        submenu->setObjectName(action.text);
+        QObject::connect(submenu, &QMenu::aboutToShow, submenu, [submenu, action] {
+            submenu->clear();
+            for (const Action& entry : action.entries()) addAction(*submenu, entry);
+        });
+        return;
+    }
+    QAction* made = menu.addAction(label, action.key, &menu, [action] {
+        if (!action.enabled || action.enabled()) action.run();
+    });
+    made->setObjectName(nameOf(action));
+    made->setCheckable(static_cast<bool>(action.checked));
+    if (action.glyph) made->setIcon(icon(*action.glyph));
+    const auto update = [made, action] {
+        made->setEnabled(!action.enabled || action.enabled());
+        made->setChecked(action.checked && action.checked());
+    };
+    if (action.checked) made->setChecked(action.checked());
+    QObject::connect(&menu, &QMenu::aboutToShow, made, update);
+    // Its key must work as soon as the action does, with no menu opened in between.
+    QObject::connect(&menu, &QMenu::aboutToHide, made, [made] { made->setEnabled(true); });
+}
+
+} // namespace
+
+void installMenus(QMenuBar& bar, const std::vector<Menu>& menus) {
+    for (const Menu& menu : menus) {
+        QMenu& made = *bar.addMenu('&' + menu.title);
+        for (const Action& action : menu.actions) addAction(made, action);
+    }
+}
+
+void addToMenu(QMenu& menu, const std::vector<Menu>& menus, const QString& name) {
+    for (const Menu& each : menus) {
+        const auto found = std::ranges::find(each.actions, name, nameOf);
+        if (found != each.actions.end()) addAction(menu, *found);
+    }
+}
+
+void showShortcuts(QWidget* parent, const std::vector<Menu>& menus) {
+    auto* dialog = new QDialog(parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Keyboard shortcuts");
+    dialog->setObjectName("Shortcuts");
+    QBoxLayout* columns = row(dialog, 24, 36);
+    constexpr int kLinesInColumn = 20;
+    QGridLayout* grid = nullptr;
+    for (const Menu& menu : menus) {
+        if (!grid || grid->rowCount() + std::ssize(menu.actions) > kLinesInColumn + 4) {
+            columns->addLayout(grid = new QGridLayout);
+            grid->setAlignment(Qt::AlignTop);
+            grid->setHorizontalSpacing(20);
+            grid->setVerticalSpacing(6);
+        } else {
+            grid->setRowMinimumHeight(grid->rowCount(), 8);
+        }
+        grid->addWidget(heading(menu.title), grid->rowCount(), 0);
+        for (const Action& action : menu.actions) {
+            if (action.key.isEmpty()) continue;
+            const int line = grid->rowCount();
+            Label* name = caption(nameOf(action));
+            name->setTone(Tone::Normal);
+            grid->addWidget(name, line, 0);
+            grid->addWidget(caption(action.key.toString(QKeySequence::NativeText)), line, 1, Qt::AlignRight);
+        }
+    }
+    dialog->show();
+}
+
+} // namespace h5prism::ui

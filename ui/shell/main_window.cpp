@@ -1,0 +1,271 @@
+#include "ui/shell/main_window.hpp"
+
+#include "engine/protocol/demo.hpp"
+#include "ui/panels/operations_panel.hpp"
+#include "ui/panels/panels.hpp"
+#include "ui/session/log_model.hpp"
+#include "ui/shell/navigator.hpp"
+#include "ui/shell/path_bar.hpp"
+#include "ui/shell/saving.hpp"
+#include "ui/shell/status_line.hpp"
+#include "ui/shell/view_area.hpp"
+#include "ui/shell/welcome_page.hpp"
+#include "ui/theme/theme.hpp"
+#include "ui/tree/tree_model.hpp"
+#include "ui/tree/tree_panel.hpp"
+#include "ui/widgets/file_dialogs.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QApplication>
+#include <QDragEnterEvent>
+#include <QFileInfo>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QSettings>
+#include <QSplitter>
+#include <QStackedLayout>
+#include <QTabBar>
+#include <QTabWidget>
+#include <QToolButton>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr qsizetype kRecentFiles = 10;
+
+/// Makes its content when it is first shown.
+class LazyPage : public QWidget {
+public:
+    explicit LazyPage(std::function<QWidget*()> make) : make_(std::move(make)) {}
+
+protected:
+    void showEvent(QShowEvent* /*event*/) override {
+        if (layout()) return;
+        QWidget* content = make_();
+        column(this)->addWidget(content);
+        content->show();
+    }
+
+private:
+    std::function<QWidget*()> make_;
+};
+
+QTabWidget* makeTabs(const char* name) {
+    auto* tabs = new QTabWidget;
+    tabs->setObjectName(name);
+    tabs->setDocumentMode(true);
+    tabs->setUsesScrollButtons(false);
+    return tabs;
+}
+
+QStringList localFiles(const QMimeData& data) {
+    QStringList files;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile()) files.append(url.toLocalFile());
+    }
+    return files;
+}
+
+} // namespace
+
+MainWindow::MainWindow(std::unique_ptr<QSettings> settings)
+    : settings_(std::move(settings)), session_(std::make_unique<Session>()) {
+    applyTheme(settings_ ? static_cast<Theme>(settings_->value("theme").toInt()) : chosenTheme());
+    tree_ = std::make_unique<TreeModel>(*session_);
+    viewArea_ = new ViewArea(*session_, *tree_);
+    navigator_ = std::make_unique<Navigator>(*session_, *tree_, *viewArea_);
+    results_ = std::make_unique<Results>(*session_, this);
+    setWindowIcon(logo());
+    setAcceptDrops(true);
+    layOut();
+    installMenus(*menuBar(), menus());
+    restore();
+
+    connect(navigator_.get(), &Navigator::moved, this, [this] {
+        const Source* place = navigator_->place();
+        pages_->setCurrentIndex(tree_->rowCount({}) > 0 || place ? 1 : 0);
+        setWindowTitle(place ? QFileInfo(toText(place->file)).fileName() + " — h5prism" : "h5prism");
+    });
+    connect(session_.get(), &Session::subjectChanged, this, &MainWindow::noteSubject);
+
+    connect(&session_->jobs(), &JobList::rowsInserted, this, [this] { bottom_->setCurrentIndex(0); });
+}
+
+MainWindow::~MainWindow() {
+    // The widgets refer to the members, so they go first.
+    delete takeCentralWidget();
+}
+
+void MainWindow::layOut() {
+    Session& session = *session_;
+    treePanel_ = new TreePanel(session, *tree_, [this](const QPoint& where) {
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        for (const char* name : {"Copy path", "Save result", "Reload", "Close file"})
+            addToMenu(*menu, menus(), name);
+        menu->popup(where);
+    });
+    pathBar_ = new PathBar(session, *navigator_);
+    operations_ = new OperationsPanel(session);
+    side_ = makeTabs("Side panels");
+    side_->tabBar()->setExpanding(true);
+    side_->addTab(makeInspector(session), "Inspector");
+    side_->addTab(new LazyPage([&session] { return scrolling(makeStatisticsPanel(session)); }), "Statistics");
+    side_->addTab(operations_, "Operations");
+    side_->addTab(new LazyPage([&session] { return scrolling(makeDevicesPanel(session)); }), "Devices");
+    bottom_ = makeTabs("Bottom panels");
+    bottom_->addTab(makeJobsPanel(session), "Jobs");
+    bottom_->addTab(new LazyPage([&session] { return makeLogPanel(session); }), "Log");
+    bottom_->setCornerWidget(makeStatusLine(session, [this](const QString& panel) { showPanel(panel); }));
+
+    for (const auto& [glyph, name] : {std::pair{Icon::Camera, "Save picture"}, {Icon::Export, "Export"}})
+        viewArea_->addTool(toolButton(
+            glyph, name, [this, action = name] { menuBar()->findChild<QAction*>(action)->trigger(); }));
+    viewArea_->addTool(results_->makeSaveButton());
+
+    auto* middle = new QWidget;
+    column(middle)->addWidget(pathBar_);
+    middle->layout()->addWidget(viewArea_);
+    rows_ = new QSplitter(Qt::Vertical);
+    rows_->addWidget(middle);
+    rows_->addWidget(bottom_);
+    rows_->setStretchFactor(0, 1);
+    rows_->setChildrenCollapsible(false);
+    bottom_->setMinimumHeight(bottom_->tabBar()->sizeHint().height());
+    rows_->setSizes({670, 104});
+    columns_ = new QSplitter;
+    for (QWidget* part : std::initializer_list<QWidget*>{treePanel_, rows_, side_}) columns_->addWidget(part);
+    columns_->setStretchFactor(1, 1);
+    columns_->setChildrenCollapsible(false);
+    columns_->setSizes({290, 680, 308});
+
+    welcome_ = new WelcomePage([this] { askForFiles(); }, [this] { openDemo(); },
+                               [this](const QString& file) { openFiles({file}); });
+    setCentralWidget(new QWidget);
+    pages_ = new QStackedLayout;
+    pages_->addWidget(welcome_);
+    pages_->addWidget(columns_);
+    QBoxLayout* layout = column(centralWidget());
+    layout->addWidget(divider());
+    layout->addLayout(pages_);
+}
+
+void MainWindow::restore() {
+    resize(1280, 800);
+    if (!settings_) return;
+    restoreGeometry(settings_->value("geometry").toByteArray());
+    columns_->restoreState(settings_->value("columns").toByteArray());
+    rows_->restoreState(settings_->value("rows").toByteArray());
+    session_->setReversedAxes(settings_->value("reversedAxes").toBool());
+    setRecent(settings_->value("recent").toStringList());
+}
+
+void MainWindow::remember() {
+    if (!settings_) return;
+    settings_->setValue("geometry", saveGeometry());
+    settings_->setValue("columns", columns_->saveState());
+    settings_->setValue("rows", rows_->saveState());
+    settings_->setValue("reversedAxes", session_->reversedAxes());
+}
+
+void MainWindow::setRecent(const QStringList& files) {
+    if (files == recent_) return;
+    recent_ = files;
+    welcome_->setRecent(files);
+    if (settings_) settings_->setValue("recent", files);
+}
+
+void MainWindow::noteSubject() {
+    const Subject* subject = session_->subject();
+    if (!subject || results_->holds(subject->source.file) || subject->source.file == demo_.file) return;
+    const QString file = toText(subject->source.file);
+    QStringList files = recent_;
+    files.removeAll(file);
+    files.prepend(file);
+    setRecent(files.mid(0, kRecentFiles));
+}
+
+void MainWindow::open(const std::vector<Source>& sources) {
+    if (sources.empty()) return;
+    navigator_->open(sources[0]);
+    for (const Source& source : sources) navigator_->addFile(source.file);
+    treePanel_->setFocus();
+}
+
+void MainWindow::openFiles(const QStringList& files) {
+    std::vector<Source> sources;
+    for (const QString& file : files) sources.push_back({file.toStdString()});
+    open(sources);
+}
+
+void MainWindow::askForFiles() {
+    askForFilesToOpen(this, recent_.isEmpty() ? QString() : QFileInfo(recent_[0]).path(),
+                      [this](const QStringList& files) { openFiles(files); });
+}
+
+void MainWindow::openDemo() {
+    viewArea_->prefer("Sums");
+    if (!demo_.file.empty()) return open({demo_});
+    const protocol::DemoRequest request{session_->engine().newScratchFile("demo")};
+    pages_->setCurrentWidget(columns_);
+    viewArea_->expect("Generating the demo…");
+    session_->jobs().start("Generate the demo", {}, request, this,
+                           [this, file = request.file](const Outcome<protocol::DemoReply>& outcome) {
+                               if (!outcome) return viewArea_->showFailure(outcome.failure, {file});
+                               demo_ = outcome.reply->showpiece;
+                               open({demo_});
+                           });
+}
+
+void MainWindow::closeFile(const std::string& file) {
+    results_->askBeforeLosing(file, [this, file] {
+        navigator_->closeFile(file);
+        results_->discard(file);
+    });
+}
+
+QWidget* MainWindow::showPanel(const QString& name) {
+    pages_->setCurrentWidget(columns_);
+    for (QTabWidget* tabs : {side_, bottom_}) {
+        for (int tab = 0; tab < tabs->count(); ++tab) {
+            if (tabs->tabText(tab) != name) continue;
+            tabs->setCurrentIndex(tab);
+            tabs->show();
+            constexpr int kReadableHeight = 180;
+            if (tabs == bottom_ && tabs->height() < kReadableHeight)
+                rows_->setSizes({rows_->height() - kReadableHeight, kReadableHeight});
+            return tabs->currentWidget();
+        }
+    }
+    return nullptr;
+}
+
+Form& MainWindow::showForm(const QString& name) {
+    showPanel("Operations");
+    return operations_->choose(name);
+}
+
+bool MainWindow::isSettled() const { return !session_->engine().busy() && viewArea_->isDrawn(); }
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (mayClose_ || !results_->wouldLose({})) return remember();
+    event->ignore();
+    results_->askBeforeLosing({}, [this] {
+        mayClose_ = true;
+        close();
+    });
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (localFiles(*event->mimeData()).isEmpty()) return;
+    event->setDropAction(Qt::CopyAction); // After a move, a file manager would delete the file.
+    event->accept();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    openFiles(localFiles(*event->mimeData()));
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+} // namespace h5prism::ui

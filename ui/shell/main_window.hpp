@@ -1,0 +1,83 @@
+#pragma once
+
+#include "ui/session/session.hpp"
+#include "ui/shell/actions.hpp"
+
+#include <QMainWindow>
+
+class QSettings;
+class QSplitter;
+class QStackedLayout;
+class QTabWidget;
+
+namespace h5prism::ui {
+
+class Form;
+class Navigator;
+class OperationsPanel;
+class PathBar;
+class Results;
+class TreeModel;
+class TreePanel;
+class ViewArea;
+class WelcomePage;
+
+/// Lays out the parts, and ties the actions to them.
+class MainWindow : public QMainWindow {
+public:
+    /// With no `settings` it starts plain and remembers nothing.
+    explicit MainWindow(std::unique_ptr<QSettings> settings = nullptr);
+    ~MainWindow() override;
+
+    /// Opens every file, and shows the first source.
+    void open(const std::vector<Source>& sources);
+    void openDemo();
+
+    /// Brings forward "Inspector", "Statistics", "Operations", "Devices", "Jobs" or "Log".
+    QWidget* showPanel(const QString& name);
+    /// Brings forward "Sum", "Convert", "Contract" or "Compare".
+    Form& showForm(const QString& name);
+
+    /// The engine has answered everything, and the view is drawn.
+    [[nodiscard]] bool isSettled() const;
+    [[nodiscard]] Session& session() const { return *session_; }
+    [[nodiscard]] ViewArea& viewArea() const { return *viewArea_; }
+    [[nodiscard]] TreeModel& tree() const { return *tree_; }
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void layOut();
+    void restore();
+    void remember();
+    void setRecent(const QStringList& files);
+    void noteSubject();
+    void openFiles(const QStringList& files);
+    void askForFiles();
+    void closeFile(const std::string& file);
+    [[nodiscard]] std::vector<Menu> menus();
+
+    std::unique_ptr<QSettings> settings_;
+    std::unique_ptr<Session> session_;
+    std::unique_ptr<TreeModel> tree_;
+    ViewArea* viewArea_;
+    std::unique_ptr<Navigator> navigator_;
+    std::unique_ptr<Results> results_;
+    QStackedLayout* pages_ = nullptr;
+    WelcomePage* welcome_ = nullptr;
+    QSplitter* columns_ = nullptr;
+    QSplitter* rows_ = nullptr;
+    TreePanel* treePanel_ = nullptr;
+    PathBar* pathBar_ = nullptr;
+    QTabWidget* side_ = nullptr;
+    QTabWidget* bottom_ = nullptr;
+    OperationsPanel* operations_ = nullptr;
+    QStringList recent_;
+    Source demo_;
+    bool mayClose_ = false;
+};
+
+} // namespace h5prism::ui

@@ -1,0 +1,60 @@
+#include "ui/shell/path_bar.hpp"
+
+#include "engine/protocol/browse.hpp"
+#include "ui/shell/navigator.hpp"
+#include "ui/widgets/controls.hpp"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QLineEdit>
+#include <QToolButton>
+
+namespace h5prism::ui {
+
+PathBar::PathBar(Session& session, Navigator& navigator)
+    : session_(session),
+      navigator_(navigator),
+      back_(toolButton(Icon::Back, "Back", [this] { navigator_.travel(-1); })),
+      forward_(toolButton(Icon::Forward, "Forward", [this] { navigator_.travel(1); })),
+      path_(new QLineEdit),
+      raw_(new QCheckBox("Raw values")) {
+    path_->setObjectName("Path");
+    path_->setPlaceholderText("file.h5::/path/field[slice]");
+    path_->setToolTip("Type a path, a struct field or a NumPy slice, such as /events/x[100:200]");
+    path_->setAcceptDrops(false);
+    raw_->setObjectName("Raw");
+    raw_->setToolTip("Show the stored numbers, without netCDF's scale, offset and missing values");
+    QBoxLayout* layout = row(this, 0, 2);
+    layout->setContentsMargins(8, 8, 8, 2);
+    layout->addWidget(back_);
+    layout->addWidget(forward_);
+    layout->addSpacing(4);
+    layout->addWidget(path_, 1);
+    layout->addSpacing(4);
+    layout->addWidget(raw_);
+    connect(path_, &QLineEdit::returnPressed, this, [this] {
+        if (path_->isModified() && !path_->text().isEmpty()) session_.open(session_.resolve(path_->text()));
+    });
+    connect(raw_, &QCheckBox::clicked, &session_, &Session::setRaw);
+    connect(&navigator_, &Navigator::moved, this, &PathBar::refresh);
+    connect(&session_, &Session::subjectChanged, this, [this] {
+        if (!path_->isModified()) refresh();
+    });
+    refresh();
+}
+
+void PathBar::edit() {
+    path_->setFocus();
+    const auto start = static_cast<int>(path_->text().indexOf("::"));
+    if (start >= 0) path_->setSelection(start + 2, static_cast<int>(path_->text().size()));
+}
+
+void PathBar::refresh() {
+    back_->setEnabled(navigator_.canTravel(-1));
+    forward_->setEnabled(navigator_.canTravel(1));
+    path_->setText(navigator_.place() ? session_.shortText(*navigator_.place()) : QString());
+    raw_->setChecked(session_.raw());
+    raw_->setVisible(session_.raw() || (session_.subject() && session_.subject()->description->isEncoded));
+}
+
+} // namespace h5prism::ui

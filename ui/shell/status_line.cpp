@@ -1,0 +1,59 @@
+#include "ui/shell/status_line.hpp"
+
+#include "ui/session/log_model.hpp"
+#include "ui/session/session.hpp"
+#include "ui/widgets/controls.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QBoxLayout>
+#include <QTimer>
+#include <QToolButton>
+
+namespace h5prism::ui {
+
+QWidget* makeStatusLine(Session& session, std::function<void(const QString&)> showPanel) {
+    auto* line = new QWidget;
+    Label* working = caption("Working…");
+    QToolButton* problem = toolButton(Icon::Warning, "Newest problem", [showPanel] { showPanel("Log"); });
+    QToolButton* device =
+        toolButton(Icon::Device, "Choose a device", [show = std::move(showPanel)] { show("Devices"); });
+    QBoxLayout* layout = row(line);
+    layout->setContentsMargins(0, 3, 8, 3);
+    layout->addWidget(working);
+    for (QToolButton* button : {problem, device}) {
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        layout->addWidget(button);
+    }
+    working->hide();
+    problem->hide();
+
+    EngineClient& engine = session.engine();
+    auto* patience = new QTimer(line); // Most requests end too soon to be worth a flicker.
+    patience->setSingleShot(true);
+    QObject::connect(patience, &QTimer::timeout, working, &QWidget::show);
+    QObject::connect(&engine, &EngineClient::busyChanged, line, [=](bool busy) {
+        if (busy) return patience->start(300);
+        patience->stop();
+        working->hide();
+    });
+
+    const auto nameDevice = [device, &engine] {
+        const DeviceChoice choice = engine.settings().device;
+        device->setText(choice ? toText(choice->name()) : "auto");
+    };
+    nameDevice();
+    QObject::connect(&engine, &EngineClient::settingsChanged, line, nameDevice);
+
+    QObject::connect(problem, &QToolButton::clicked, problem, &QWidget::hide);
+    QObject::connect(&session.log(), &LogModel::rowsInserted, line, [problem, &session] {
+        const LogModel::Line& newest = session.log().lines().back();
+        if (newest.level < LogLevel::Warning) return;
+        problem->setText(
+            problem->fontMetrics().elidedText(newest.message, Qt::ElideRight, 300).replace('&', "&&"));
+        problem->setToolTip(plainTip(newest.message));
+        problem->show();
+    });
+    return line;
+}
+
+} // namespace h5prism::ui

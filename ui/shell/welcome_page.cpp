@@ -1,0 +1,66 @@
+#include "ui/shell/welcome_page.hpp"
+
+#include "ui/theme/theme.hpp"
+#include "ui/widgets/controls.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QPushButton>
+#include <QToolButton>
+
+namespace h5prism::ui {
+
+WelcomePage::WelcomePage(std::function<void()> onOpen, std::function<void()> onDemo,
+                         std::function<void(const QString&)> onRecent)
+    : onRecent_(std::move(onRecent)), recent_(column(nullptr, 0, 2)) {
+    setObjectName("Welcome");
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    Label* title = caption("h5prism");
+    title->setTone(Tone::Normal);
+    title->setFont(scaledFont(2.6, QFont::DemiBold));
+    Label* purpose = caption("See every value of an HDF5 file. Sum, convert and compare it.");
+    purpose->setFont(scaledFont(1.15));
+    QPushButton* open = pushButton("Open a file…", std::move(onOpen));
+    open->setDefault(true);
+    QBoxLayout* buttons = row(nullptr, 0, 10);
+    buttons->addStretch();
+    for (QPushButton* button : {open, pushButton("Try the demo", std::move(onDemo))}) {
+        button->setMinimumSize(150, 36);
+        buttons->addWidget(button);
+    }
+    buttons->addStretch();
+    Picture* picture = new Picture(96);
+    picture->setIcon(logo());
+
+    QBoxLayout* layout = column(this, 24, 10);
+    layout->addStretch(2);
+    for (QWidget* part : std::initializer_list<QWidget*>{picture, title, purpose})
+        layout->addWidget(part, 0, Qt::AlignHCenter);
+    layout->addSpacing(18);
+    layout->addLayout(buttons);
+    layout->addWidget(caption("or drop files anywhere in this window"), 0, Qt::AlignHCenter);
+    layout->addSpacing(22);
+    layout->addLayout(recent_);
+    layout->addStretch(3);
+}
+
+void WelcomePage::setRecent(const QStringList& files) {
+    while (const std::unique_ptr<QLayoutItem> item{recent_->takeAt(0)}) {
+        item->widget()->hide();
+        item->widget()->deleteLater();
+    }
+    if (!files.isEmpty()) recent_->addWidget(heading("Recent"), 0, Qt::AlignHCenter);
+    for (const QString& file : files.mid(0, 6)) {
+        QToolButton* button = toolButton(Icon::File, file, [this, file] { onRecent_(file); });
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        button->setText(
+            fontMetrics().elidedText(QFileInfo(file).fileName(), Qt::ElideMiddle, 260).replace('&', "&&"));
+        button->setToolTip(plainTip(file));
+        button->setFixedWidth(310);
+        recent_->addWidget(button, 0, Qt::AlignHCenter);
+    }
+}
+
+} // namespace h5prism::ui

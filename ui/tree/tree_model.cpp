@@ -1,0 +1,298 @@
+#include "ui/tree/tree_model.hpp"
+
+#include "engine/protocol/browse.hpp"
+#include "ui/theme/theme.hpp"
+#include "ui/tree/entry_look.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr int kDetailPage = 64;
+
+int rowNamed(const std::vector<Entry>& entries, std::string_view name) {
+    const auto found = std::ranges::find(entries, name, &Entry::name);
+    return found == entries.end() ? -1 : static_cast<int>(found - entries.begin());
+}
+
+} // namespace
+
+/// What holds rows. An index points at the node that holds it, so a row costs no node until it is opened.
+/// The entries of the root and of Results are named by their files, and are all opened.
+struct TreeModel::Node {
+    Node* parent = nullptr;
+    int row = 0;
+    Source source;
+    std::vector<Entry> entries;
+    std::map<int, std::unique_ptr<Node>> opened;
+    bool asked = false;
+    Ticket listing;
+    std::map<int, Ticket> detailPages;
+
+    [[nodiscard]] int size() const { return static_cast<int>(entries.size()); }
+    [[nodiscard]] Entry& at(int child) { return entries[static_cast<std::size_t>(child)]; }
+    [[nodiscard]] bool listsFiles() const { return source.file.empty(); }
+
+    /// `newRow` gives -1 for a node that goes. Returns those.
+    std::vector<std::unique_ptr<Node>> renumber(const std::function<int(int)>& newRow) {
+        std::vector<std::unique_ptr<Node>> gone;
+        for (auto& [old, child] : std::exchange(opened, {})) {
+            const int now = child->row = newRow(old);
+            (now < 0 ? gone.emplace_back() : opened[now]) = std::move(child);
+        }
+        return gone;
+    }
+};
+
+TreeModel::TreeModel(Session& session) : session_(session), root_(std::make_unique<Node>()) {
+    root_->asked = true;
+}
+
+TreeModel::~TreeModel() = default;
+
+TreeModel::Node* TreeModel::nodeAt(const QModelIndex& index) const {
+    if (!index.isValid()) return root_.get();
+    const auto& opened = static_cast<Node*>(index.internalPointer())->opened;
+    const auto found = opened.find(index.row());
+    return found == opened.end() || index.column() != 0 ? nullptr : found->second.get();
+}
+
+TreeModel::Node& TreeModel::openNode(Node& parent, int row) {
+    std::unique_ptr<Node>& node = parent.opened[row];
+    if (!node) node = std::make_unique<Node>(Node{&parent, row, childOf(parent.source, parent.at(row).name)});
+    return *node;
+}
+
+QModelIndex TreeModel::indexOf(const Node& node) const {
+    return node.parent ? createIndex(node.row, 0, node.parent) : QModelIndex();
+}
+
+TreeModel::Node* TreeModel::topNode(const std::string& file) const {
+    for (Node* folder : {root_.get(), results_}) {
+        const int row = folder && !file.empty() ? rowNamed(folder->entries, file) : -1;
+        if (row >= 0) return folder->opened.at(row).get();
+    }
+    return nullptr;
+}
+
+bool TreeModel::holds(const std::string& file) const { return topNode(file) != nullptr; }
+
+bool TreeModel::isResult(const std::string& file) const {
+    return holds(file) && topNode(file)->parent == results_;
+}
+
+TreeModel::Node& TreeModel::insert(Node& parent, int row, Entry entry, const Source& source) {
+    beginInsertRows(indexOf(parent), row, row);
+    parent.renumber([row](int old) { return old < row ? old : old + 1; });
+    parent.entries.insert(parent.entries.begin() + row, std::move(entry));
+    Node& node = openNode(parent, row);
+    node.source = source;
+    node.asked = node.listsFiles();
+    if (node.listsFiles()) results_ = &node;
+    endInsertRows();
+    return node;
+}
+
+void TreeModel::erase(const Node& node) {
+    Node& parent = *node.parent;
+    const int row = node.row;
+    beginRemoveRows(indexOf(parent), row, row);
+    if (&node == results_) results_ = nullptr;
+    const auto gone = parent.renumber([row](int old) { return old == row ? -1 : old - (old > row ? 1 : 0); });
+    parent.entries.erase(parent.entries.begin() + row);
+    endRemoveRows();
+}
+
+void TreeModel::addFile(const std::string& file) {
+    insert(*root_, results_ ? results_->row : root_->size(), {.name = file, .kind = ObjectKind::Group},
+           {file});
+}
+
+void TreeModel::addResult(const Source& result) {
+    if (!results_) insert(*root_, root_->size(), {.kind = ObjectKind::Group}, {});
+    Node& node = insert(*results_, results_->size(), {.name = result.file}, result);
+    // Its listing is its file's, so the entry borrows a page of details that no row has.
+    node.detailPages[-1] = session_.engine().send(protocol::ListRequest{{result.file}},
+                                                  [this, &node](const Outcome<Listing>& outcome) {
+                                                      if (!outcome || outcome.reply->entries.empty()) return;
+                                                      results_->at(node.row) = outcome.reply->entries[0];
+                                                      results_->at(node.row).name = node.source.file;
+                                                      announce(*results_, node.row, node.row);
+                                                  });
+}
+
+void TreeModel::remove(const std::string& file) {
+    if (const Node* node = topNode(file)) erase(*node);
+    if (results_ && results_->size() == 0) erase(*results_);
+}
+
+void TreeModel::reload(const std::string& file) {
+    if (Node* node = topNode(file)) relist(*node);
+}
+
+void TreeModel::relist(Node& node) {
+    if (node.asked) list(node);
+}
+
+void TreeModel::list(Node& node) {
+    node.asked = true;
+    const protocol::ListRequest request{.source = node.source, .detailed = false};
+    node.listing = session_.engine().send(request, [this, &node](Outcome<Listing> outcome) {
+        node.parent->at(node.row).problem = outcome.failure.message;
+        // A file that is being rewritten fails for a moment: its rows stay, and so stay expanded.
+        if (outcome) replaceEntries(node, std::move(outcome.reply->entries));
+        announce(*node.parent, node.row, node.row);
+        emit listed();
+    });
+}
+
+void TreeModel::replaceEntries(Node& node, std::vector<Entry> entries) {
+    node.detailPages.clear();
+    if (node.entries.empty()) {
+        if (entries.empty()) return;
+        beginInsertRows(indexOf(node), 0, static_cast<int>(entries.size()) - 1);
+        node.entries = std::move(entries);
+        return endInsertRows();
+    }
+    emit layoutAboutToBeChanged();
+    const auto newRow = [&](int old) { return rowNamed(entries, node.at(old).name); };
+    const auto gone = node.renumber(newRow);
+    for (const QModelIndex& old : persistentIndexList()) {
+        Node* holder = static_cast<Node*>(old.internalPointer());
+        int row = holder == &node ? newRow(old.row()) : old.row();
+        for (const Node* above = holder; above; above = above->parent) {
+            if (above->row < 0) row = -1;
+        }
+        if (row != old.row())
+            changePersistentIndex(old, row < 0 ? QModelIndex() : createIndex(row, old.column(), holder));
+    }
+    node.entries = std::move(entries);
+    emit layoutChanged();
+    for (const auto& child : node.opened) relist(*child.second);
+}
+
+void TreeModel::askForDetails(Node& node, int row) {
+    const int first = row - row % kDetailPage;
+    if (node.detailPages.contains(first)) return;
+    const protocol::ListRequest request{node.source, static_cast<std::uint64_t>(first), kDetailPage};
+    node.detailPages[first] = session_.engine().send(request, [this, &node, first](Outcome<Listing> outcome) {
+        if (!outcome) return;
+        int next = first;
+        for (Entry& entry : outcome.reply->entries) {
+            if (next == node.size() || node.at(next).name != entry.name) break; // The file has changed.
+            node.at(next++) = std::move(entry);
+        }
+        if (next > first) announce(node, first, next - 1);
+    });
+}
+
+void TreeModel::announce(const Node& node, int firstRow, int lastRow) {
+    emit dataChanged(createIndex(firstRow, 0, &node), createIndex(lastRow, ColumnCount - 1, &node));
+}
+
+std::optional<Source> TreeModel::sourceOf(const QModelIndex& index) const {
+    if (!index.isValid()) return {};
+    Node& holder = *static_cast<Node*>(index.internalPointer());
+    if (!holder.listsFiles()) return childOf(holder.source, holder.at(index.row()).name);
+    const Node& node = *holder.opened.at(index.row());
+    return node.listsFiles() ? std::nullopt : std::optional(node.source);
+}
+
+QModelIndex TreeModel::locate(const Source& source) {
+    Node* node = topNode(source.file);
+    if (!node || !source.path.starts_with(node->source.path)) return {};
+    for (const QByteArray& name :
+         QByteArray::fromStdString(source.path.substr(node->source.path.size())).split('/')) {
+        if (name.isEmpty() || name == ".") continue;
+        if (!node->asked) list(*node);
+        const int row = rowNamed(node->entries, name.toStdString());
+        if (row < 0) return {};
+        node = &openNode(*node, row);
+    }
+    return indexOf(*node);
+}
+
+QModelIndex TreeModel::index(int row, int column, const QModelIndex& parent) const {
+    const Node* node = nodeAt(parent);
+    if (!node || row < 0 || row >= node->size() || column < 0 || column >= ColumnCount) return {};
+    return createIndex(row, column, node);
+}
+
+QModelIndex TreeModel::parent(const QModelIndex& index) const {
+    return index.isValid() ? indexOf(*static_cast<Node*>(index.internalPointer())) : QModelIndex();
+}
+
+int TreeModel::rowCount(const QModelIndex& parent) const {
+    const Node* node = nodeAt(parent);
+    return node ? node->size() : 0;
+}
+
+int TreeModel::columnCount(const QModelIndex& /*parent*/) const { return ColumnCount; }
+
+bool TreeModel::hasChildren(const QModelIndex& parent) const {
+    if (const Node* node = nodeAt(parent); node && node->asked)
+        return node->size() > 0 || node->listing.pending();
+    if (parent.column() != 0) return false;
+    const Entry& entry = static_cast<Node*>(parent.internalPointer())->at(parent.row());
+    if (!entry.detailed) return entry.kind == ObjectKind::Group;
+    return entry.childCount > 0 && entry.cycle.empty() && entry.kind != ObjectKind::Datatype;
+}
+
+bool TreeModel::canFetchMore(const QModelIndex& parent) const {
+    const Node* node = nodeAt(parent);
+    return !(node && node->asked) && hasChildren(parent);
+}
+
+void TreeModel::fetchMore(const QModelIndex& parent) {
+    if (canFetchMore(parent)) list(openNode(*static_cast<Node*>(parent.internalPointer()), parent.row()));
+}
+
+QVariant TreeModel::data(const QModelIndex& index, int role) const {
+    if (!index.isValid()) return {};
+    Node& holder = *static_cast<Node*>(index.internalPointer());
+    const Entry& entry = holder.at(index.row());
+    const bool isTop = &holder == root_.get();
+    if (role == Qt::DecorationRole && index.column() == NameColumn) {
+        if (!isTop || !entry.problem.empty()) return icon(iconOf(entry));
+        return icon(entry.name.empty() ? Icon::Results : Icon::File);
+    }
+    if (role == Qt::FontRole && isTop) return scaledFont(1, QFont::DemiBold);
+    if (role == Qt::ForegroundRole && index.column() != NameColumn) return colours().muted;
+    if (role == Qt::ToolTipRole && sourceOf(index)) {
+        const QString about =
+            shapeOf(entry, session_.reversedAxes()) + "  " + toText(entry.type) + '\n' + remarkOn(entry);
+        return plainTip(
+            (oneLine(isTop ? entry.name : sourceOf(index)->path) + '\n' + about.trimmed()).trimmed());
+    }
+    if (role != Qt::DisplayRole) return {};
+    if (!entry.detailed && !holder.listsFiles())
+        const_cast<TreeModel*>(this)->askForDetails(holder, index.row());
+    switch (index.column()) {
+    case ShapeColumn: return shapeOf(entry, session_.reversedAxes());
+    case TypeColumn: return oneLine(entry.type);
+    case RemarkColumn: return remarkOn(entry);
+    default:
+        if (!holder.listsFiles()) return oneLine(entry.name);
+        if (!isTop) return oneLine(sourceOf(index)->path.substr(1));
+        return entry.name.empty() ? "Results" : oneLine(entry.name).section('/', -1);
+    }
+}
+
+QVariant TreeModel::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
+    return role == Qt::DisplayRole ? QStringList{"Name", "Shape", "Type", ""}.value(section) : QVariant();
+}
+
+Qt::ItemFlags TreeModel::flags(const QModelIndex& index) const {
+    return index.isValid() ? Qt::ItemIsEnabled | Qt::ItemIsSelectable | Qt::ItemIsDragEnabled
+                           : Qt::NoItemFlags;
+}
+
+QMimeData* TreeModel::mimeData(const QModelIndexList& indexes) const {
+    const auto source = sourceOf(indexes.value(0));
+    return source ? dragDataOf(*source) : nullptr;
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/core/browsing.hpp"
+
+#include <QString>
+
+namespace h5prism::ui {
+
+/// On one line, with a word in place of a value that is missing or unreadable.
+[[nodiscard]] QString cellText(const Cell& cell);
+/// As a field of tab-separated text. A spreadsheet takes a number as one, and never text as a formula.
+[[nodiscard]] QString clipboardField(const Cell& cell);
+
+} // namespace h5prism::ui

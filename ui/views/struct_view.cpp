@@ -1,0 +1,127 @@
+#include "engine/protocol/browse.hpp"
+#include "ui/theme/theme.hpp"
+#include "ui/views/cell_text.hpp"
+#include "ui/views/object_views.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QTreeWidget>
+
+#include <algorithm>
+
+namespace h5prism::ui {
+namespace {
+
+enum Column { NameColumn, TypeColumn, OffsetColumn, ValueColumn };
+
+/// Shows a node of the reply, which the view keeps.
+class Item : public QTreeWidgetItem {
+public:
+    const ValueNode* node = nullptr;
+
+    [[nodiscard]] QVariant data(int column, int role) const override {
+        if (!node) return {};
+        if (role == Qt::FontRole && column == ValueColumn) return fixedFont();
+        if (role == Qt::ForegroundRole && (column == TypeColumn || column == OffsetColumn))
+            return colours().muted;
+        if (role == Qt::ForegroundRole && column == ValueColumn && node->value.target)
+            return colours().accent;
+        if (role == Qt::ToolTipRole)
+            return plainTip(column == ValueColumn ? readable(toText(node->value.text)) : text(column));
+        if (role != Qt::DisplayRole) return {};
+        switch (column) {
+        case NameColumn: return oneLine(node->name);
+        case TypeColumn: return oneLine(node->type);
+        case OffsetColumn: return node->offset ? QString::number(*node->offset) : QString();
+        default: return cellText(node->value).left(300);
+        }
+    }
+};
+
+// In place, so that what is expanded stays so while the user steps through the array.
+void mirror(QTreeWidgetItem& parent, const std::vector<ValueNode>& nodes) {
+    while (parent.childCount() > std::ssize(nodes)) delete parent.takeChild(parent.childCount() - 1);
+    for (int i = 0; i < std::ssize(nodes); ++i) {
+        const bool isNew = i == parent.childCount();
+        if (isNew) parent.addChild(new Item);
+        auto& item = static_cast<Item&>(*parent.child(i));
+        item.node = &nodes[static_cast<std::size_t>(i)];
+        mirror(item, item.node->children);
+        if (isNew && item.childCount() > 0) item.setExpanded(!item.node->children[0].name.starts_with('['));
+    }
+}
+
+void appendLines(QString& lines, const ValueNode& node, const QString& prefix) {
+    const QString path =
+        prefix + (prefix.isEmpty() || node.name.starts_with('[') ? "" : "/") + toText(node.name);
+    if (node.children.empty())
+        lines += clipboardField({path.toStdString()}) + '\t' + clipboardField(node.value) + '\n';
+    for (const ValueNode& child : node.children) appendLines(lines, child, path);
+}
+
+class StructView : public View {
+public:
+    explicit StructView(Session& session) : View(session, "Struct", Icon::Struct), tree_(new QTreeWidget) {
+        tree_->setFrameShape(QFrame::NoFrame);
+        tree_->setUniformRowHeights(true);
+        tree_->setHeaderLabels({"Name", "Type", "Offset", "Value"});
+        tree_->header()->resizeSection(NameColumn, 180);
+        tree_->header()->resizeSection(TypeColumn, 120);
+        tree_->header()->resizeSection(OffsetColumn, 60);
+        setContent(tree_);
+        connect(tree_, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* item) {
+            const ValueNode& node = *static_cast<const Item*>(item)->node;
+            if (node.value.target && node.children.empty()) this->session().open(Source(*node.value.target));
+        });
+    }
+
+    [[nodiscard]] int fit(const Subject& subject) const override {
+        const std::optional<TypeNode>& type = subject.description->type;
+        if (!subject.hasValues() ||
+            (!type->innermost().isStruct() && type->innermost().kind != TypeClass::Sequence))
+            return 0;
+        return std::ranges::all_of(subject.extents(), [](std::uint64_t extent) { return extent == 1; }) ? 70
+                                                                                                        : 5;
+    }
+    void stop() override { ticket_ = {}; }
+
+    void copy() override {
+        QString lines;
+        for (const ValueNode& member : members_) appendLines(lines, member, {});
+        QApplication::clipboard()->setText(lines);
+    }
+
+protected:
+    void start() override {
+        tree_->clear();
+        members_.clear();
+        dimensions().reset(subjectDimensions());
+    }
+
+    void refresh(bool /*axesChanged*/) override {
+        protocol::ElementRequest request{subject().source};
+        for (const Dimension& dimension : dimensions().dimensions()) request.at.push_back(dimension.index);
+        ticket_ = engine().send(request, [this](Outcome<ValueNode> outcome) {
+            if (!outcome) return showFailure(outcome.failure);
+            if (outcome.reply->children.empty()) return showEmpty("This element is empty");
+            const std::vector<ValueNode> old = std::exchange(members_, std::move(outcome.reply->children));
+            mirror(*tree_->invisibleRootItem(), members_);
+            showContent();
+            tree_->viewport()->repaint();
+            markDrawn();
+        });
+    }
+
+private:
+    QTreeWidget* tree_;
+    std::vector<ValueNode> members_;
+    Ticket ticket_;
+};
+
+} // namespace
+
+View* makeStructView(Session& session) { return new StructView(session); }
+
+} // namespace h5prism::ui

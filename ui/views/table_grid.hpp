@@ -1,0 +1,90 @@
+#pragma once
+
+#include "engine/core/browsing.hpp"
+
+#include <QAbstractScrollArea>
+
+namespace h5prism::ui {
+
+struct GridPlace {
+    std::uint64_t row = 0;
+    std::uint64_t column = 0;
+
+    bool operator==(const GridPlace&) const = default;
+};
+
+struct CellBlock {
+    GridPlace first;
+    std::uint64_t rows = 0;
+    std::uint64_t columns = 0;
+
+    [[nodiscard]] bool contains(GridPlace cell) const {
+        return cell.row - first.row < rows && cell.column - first.column < columns;
+    }
+    [[nodiscard]] GridPlace last() const { return {first.row + rows - 1, first.column + columns - 1}; }
+};
+
+/// A grid of any size that holds only the cells near those in sight. Qt's own tables count rows,
+/// and pixels, in 32 bits.
+class TableGrid : public QAbstractScrollArea {
+    Q_OBJECT
+
+public:
+    /// A longer text is cut in its cell.
+    static constexpr std::size_t kMostCharacters = 40;
+
+    TableGrid();
+
+    /// No cells at all.
+    void reset();
+    /// Keeps the position, as far as it fits. Columns that are `fields` apart are equally wide.
+    void setPage(TablePage page, std::uint64_t fields);
+    void clearCells();
+
+    [[nodiscard]] std::uint64_t rows() const { return page_.totalRows; }
+    [[nodiscard]] std::uint64_t columns() const { return page_.totalColumns; }
+    /// Null, and empty, for what is not in the page.
+    [[nodiscard]] const Cell* at(GridPlace place) const;
+    [[nodiscard]] QString columnName(std::uint64_t column) const;
+    [[nodiscard]] CellBlock inSight() const;
+    [[nodiscard]] CellBlock selected() const;
+    [[nodiscard]] GridPlace current() const { return current_; }
+    void setCurrent(GridPlace cell, bool extend = false);
+
+signals:
+    void sightChanged();
+    void currentChanged();
+    void activated();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void scrollContentsBy(int dx, int dy) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+
+private:
+    [[nodiscard]] int rowHeight() const;
+    [[nodiscard]] int gutterWidth() const;
+    [[nodiscard]] int columnWidth(std::uint64_t column) const;
+    [[nodiscard]] std::uint64_t wholeRowsInSight() const;
+    /// The corner that puts `cell` last in sight.
+    [[nodiscard]] GridPlace cornerEndingAt(GridPlace cell) const;
+    [[nodiscard]] GridPlace lastCorner() const;
+    [[nodiscard]] GridPlace cellAt(QPoint point) const;
+    void scrollTo(GridPlace corner);
+    void reveal(GridPlace cell);
+
+    TablePage page_;
+    std::vector<std::size_t> characters_; ///< The widest text so far, for each field.
+    GridPlace corner_;
+    GridPlace current_;
+    GridPlace anchor_;
+    bool movingBars_ = false;
+    QPoint wheelRest_;
+};
+
+} // namespace h5prism::ui

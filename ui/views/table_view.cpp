@@ -1,0 +1,274 @@
+#include "engine/protocol/browse.hpp"
+#include "ui/session/log_model.hpp"
+#include "ui/views/cell_text.hpp"
+#include "ui/views/object_views.hpp"
+#include "ui/views/table_grid.hpp"
+#include "ui/widgets/controls.hpp"
+#include "ui/widgets/text.hpp"
+#include "ui/widgets/text_pane.hpp"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QPushButton>
+
+#include <algorithm>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr std::uint64_t kMostCellsCopied = 250'000;
+constexpr std::uint64_t kWholeText = 16 << 20;
+constexpr std::uint64_t kLongestTextRead = 1 << 20;
+
+class TableView : public View {
+public:
+    explicit TableView(Session& session)
+        : View(session, "Table", Icon::Table),
+          grid_(new TableGrid),
+          text_(new TextPane),
+          readout_(new Label({}, Tone::Muted)),
+          follow_(pushButton("Follow reference", [this] { follow(); })) {
+        dimensions().nameRole(Role::X, "Columns");
+        dimensions().nameRole(Role::Y, "Rows");
+        readout_->setObjectName("Readout");
+        readout_->setWordWrap(false);
+        readout_->setMinimumHeight(28);
+        auto* content = new QWidget;
+        QBoxLayout* status = row();
+        status->setContentsMargins(12, 0, 8, 0);
+        status->addWidget(readout_, 1);
+        status->addWidget(follow_);
+        QBoxLayout* layout = column(content, 0, 1);
+        layout->addWidget(grid_, 3);
+        layout->addWidget(text_, 2);
+        layout->addLayout(status);
+        content->setFocusProxy(grid_);
+        setContent(content);
+
+        connect(grid_, &TableGrid::sightChanged, this, &TableView::fetch);
+        connect(grid_, &TableGrid::activated, this, &TableView::follow);
+        connect(grid_, &TableGrid::currentChanged, this, [this] {
+            describeCurrent();
+            emit regionChanged();
+        });
+        // Values of another slice may stand in for a moment, so that stepping does not flicker.
+        patience_.setSingleShot(true);
+        patience_.setInterval(150);
+        connect(&patience_, &QTimer::timeout, grid_, &TableGrid::clearCells);
+    }
+
+    [[nodiscard]] int fit(const Subject& subject) const override {
+        if (!subject.hasValues()) return 0;
+        double size = 1;
+        for (const std::uint64_t extent : subject.extents()) size *= static_cast<double>(extent);
+        return size <= 16 || subject.description->meaning.text ? 60 : 10;
+    }
+
+    void stop() override {
+        active_ = false;
+        pageTicket_ = {};
+        textTicket_ = {};
+        patience_.stop();
+    }
+
+    void goTo(const Coordinates& at) override {
+        View::goTo(at);
+        const TableWindow axes = window({});
+        pendingElement_ = {axes.rowAxis ? at.at(*axes.rowAxis) : 0,
+                           axes.columnAxis ? at.at(*axes.columnAxis) : 0};
+        if (grid_->rows() > 0) reachPendingElement();
+    }
+
+    [[nodiscard]] Shown shown() const override {
+        return subject().extents().size() == 1 ? Shown{selectAll(subject().extents())} : View::shown();
+    }
+
+    [[nodiscard]] std::optional<Selection> region() const override {
+        const CellBlock block = grid_->selected();
+        if (block.rows == 1 && block.columns == 1) return {};
+        Selection selection = shown().selection;
+        const TableWindow axes = window({});
+        if (axes.rowAxis) selection[*axes.rowAxis] = {block.first.row, block.rows};
+        const std::uint64_t first = block.first.column / fields_;
+        if (axes.columnAxis) selection[*axes.columnAxis] = {first, block.last().column / fields_ - first + 1};
+        return selection;
+    }
+
+    void copy() override {
+        if (grid_->isHidden()) return QApplication::clipboard()->setText(text_->toPlainText());
+        const CellBlock block = grid_->selected();
+        if (block.rows > kMostCellsCopied / block.columns)
+            return readout_->setText("At most " + countText(kMostCellsCopied) +
+                                     " cells can be copied. Use File > Export for more.");
+        copyTicket_ = engine().send(request(block, kWholeText), [this](const Outcome<TablePage>& outcome) {
+            if (!outcome) return;
+            const TablePage& page = *outcome.reply;
+            QString text;
+            for (std::size_t i = 0; i < page.cells.size(); ++i)
+                text +=
+                    clipboardField(page.cells[i]) + ((i + 1) % page.columnNames.size() == 0 ? '\n' : '\t');
+            QApplication::clipboard()->setText(page.cells.size() == 1 ? toText(page.cells[0].text) : text);
+            readout_->setText("Copied " + countText(page.cells.size()) +
+                              (page.cells.size() == 1 ? " cell" : " cells"));
+        });
+    }
+
+protected:
+    void start() override {
+        std::vector<Dimension> axes = subjectDimensions();
+        if (axes.size() < 2) axes.clear();
+        if (!axes.empty()) {
+            axes[axes.size() - 2].role = Role::Y;
+            axes.back().role = Role::X;
+        }
+        reversed_ = false;
+        dimensions().reset(std::move(axes));
+        pendingElement_.reset();
+    }
+
+    void refresh(bool axesChanged) override {
+        // MATLAB's rows run along the fastest axis.
+        if (std::exchange(reversed_, session().reversedAxes()) != reversed_ && dimensions().axisOf(Role::X))
+            return dimensions().setRole(*dimensions().axisOf(Role::X), Role::Y);
+        active_ = false;
+        if (axesChanged) {
+            grid_->reset();
+            readout_->clear();
+            text_->hide();
+            follow_->hide();
+        }
+        grid_->show();
+        active_ = stale_ = true;
+        asked_ = {};
+        patience_.start();
+        fetch();
+    }
+
+private:
+    [[nodiscard]] TableWindow window(const CellBlock& block) const {
+        TableWindow result{.rowAxis = dimensions().axisOf(Role::Y),
+                           .columnAxis = dimensions().axisOf(Role::X),
+                           .firstRow = block.first.row,
+                           .rows = block.rows,
+                           .firstColumn = block.first.column,
+                           .columns = block.columns};
+        for (const Dimension& dimension : dimensions().dimensions()) result.at.push_back(dimension.index);
+        if (subject().extents().size() == 1) result.rowAxis = 0;
+        return result;
+    }
+
+    [[nodiscard]] protocol::TableRequest request(const CellBlock& block, std::uint64_t textBytes) const {
+        protocol::TableRequest made{subject().source, window(block)};
+        made.window.textBytes = textBytes;
+        return made;
+    }
+
+    /// Asks for the cells in sight and some around them, unless they have been asked for.
+    void fetch() {
+        if (!active_) return;
+        constexpr std::uint64_t kSpareRows = 48;
+        constexpr std::uint64_t kSpareColumns = 12;
+        constexpr std::uint64_t kTextInCell = 120;
+        const CellBlock sight = grid_->inSight();
+        if (asked_.contains(sight.first) && (sight.rows == 0 || asked_.contains(sight.last()))) return;
+        const GridPlace first{sight.first.row - std::min(sight.first.row, kSpareRows),
+                              sight.first.column - std::min(sight.first.column, kSpareColumns)};
+        asked_ = {first, sight.rows + 2 * kSpareRows, sight.columns + 2 * kSpareColumns};
+        if (stale_ || !grid_->at(sight.first) || !grid_->at(sight.last())) markWaiting();
+        pageTicket_ = engine().send(request(asked_, kTextInCell), [this](Outcome<TablePage> outcome) {
+            patience_.stop();
+            if (!outcome) return showFailure(outcome.failure);
+            receive(std::move(*outcome.reply));
+        });
+    }
+
+    void receive(TablePage page) {
+        stale_ = false;
+        for (const std::string& problem : page.problems) {
+            if (problem != problem_) session().log().add(LogLevel::Error, problem, Status::ReadFailed);
+        }
+        problem_ = page.problems.empty() ? std::string() : page.problems[0];
+        const auto columnAxis = dimensions().axisOf(Role::X);
+        fields_ = std::max<std::uint64_t>(
+            page.totalColumns / (columnAxis ? subject().extents()[*columnAxis] : 1), 1);
+        pageTicket_ = {};
+        grid_->setPage(std::move(page), fields_);
+        reachPendingElement();
+        showContent();
+        describeCurrent();
+        if (pageTicket_.pending()) return;
+        grid_->viewport()->repaint();
+        markDrawn();
+    }
+
+    void reachPendingElement() {
+        if (const auto place = std::exchange(pendingElement_, {}))
+            grid_->setCurrent({place->row, place->column * fields_});
+    }
+
+    [[nodiscard]] QString currentName() const {
+        const GridPlace place = grid_->current();
+        const TableWindow axes = window({});
+        Coordinates at = axes.at;
+        at.resize(subject().extents().size());
+        if (axes.rowAxis) at[*axes.rowAxis] = place.row;
+        if (axes.columnAxis) at[*axes.columnAxis] = place.column / fields_;
+        if (reversed_) std::ranges::reverse(at);
+        QString name = at.empty() ? subject().name() : toText(formatCoordinates(at));
+        if (!subject().description->type->innermost().isStruct()) return name;
+        return name + ' ' + grid_->columnName(place.column).section('/', axes.columnAxis ? 1 : 0);
+    }
+
+    /// The readout, and the whole of a text that its cell cannot hold.
+    void describeCurrent() {
+        const Cell* cell = grid_->at(grid_->current());
+        if (!cell) return;
+        textTicket_ = {};
+        const bool isLong =
+            cell->text.size() > TableGrid::kMostCharacters || cell->text.find('\n') != std::string::npos;
+        const std::optional<Cell>& characters = subject().description->meaning.text;
+        const bool isHole = cell->kind == CellKind::Hole;
+        readout_->setText(currentName() + (isLong ? "" : " = " + cellText(*cell)) +
+                          (isHole ? ": " + oneLine(problem_) : ""));
+        readout_->setTone(isHole ? Tone::Error : Tone::Muted);
+        follow_->setVisible(cell->target.has_value());
+        // Once open it stays, as the grid would otherwise jump from cell to cell.
+        if (isLong || characters) text_->show();
+        if (text_->isHidden()) return;
+        grid_->setHidden(characters || (grid_->rows() == 1 && grid_->columns() == 1));
+        if (characters || !cell->cut) return text_->present(characters.value_or(*cell).text);
+        textTicket_ = engine().send(
+            request({grid_->current(), 1, 1}, kLongestTextRead), [this](const Outcome<TablePage>& outcome) {
+                text_->present(outcome && !outcome.reply->cells.empty() ? outcome.reply->cells[0].text
+                                                                        : outcome.failure.message);
+            });
+    }
+
+    void follow() {
+        const Cell* cell = grid_->at(grid_->current());
+        if (cell && cell->target) session().open(Source(*cell->target));
+    }
+
+    TableGrid* grid_;
+    TextPane* text_;
+    Label* readout_;
+    QPushButton* follow_;
+    std::uint64_t fields_ = 1; ///< Columns to an element.
+    CellBlock asked_;
+    std::optional<GridPlace> pendingElement_;
+    std::string problem_;
+    bool active_ = false;
+    bool stale_ = false;
+    bool reversed_ = false;
+    QTimer patience_;
+    Ticket pageTicket_;
+    Ticket textTicket_;
+    Ticket copyTicket_;
+};
+
+} // namespace
+
+View* makeTableView(Session& session) { return new TableView(session); }
+
+} // namespace h5prism::ui
