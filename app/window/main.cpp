@@ -5,6 +5,7 @@
 #include "ui/widgets/text.hpp"
 
 #include <QApplication>
+#include <QLoggingCategory>
 #include <QSettings>
 
 #include <getopt.h>
@@ -98,8 +99,7 @@ int fail(const QString& problem) {
 }
 
 int saveScreenshot(ui::MainWindow& window, const Options& options) {
-    while (!window.isSettled()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
-    QApplication::processEvents(); // Lays out what has just arrived.
+    window.settle();
     if (!window.grab().save(options.screenshot, "PNG"))
         return fail("Cannot write '" + options.screenshot + "'");
     const ui::ViewArea& area = window.viewArea();
@@ -116,6 +116,8 @@ int runWindow(const Options& options, char** argv) {
         if (interactive) return fail("There is no display. Use h5prism-cli, or --screenshot.");
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
+    // Qt warns of each window hint that it cannot pass on without a display.
+    if (!interactive) QLoggingCategory::setFilterRules("default.warning=false");
     int argc = 1;
     const QApplication application(argc, argv);
     QApplication::setApplicationName("h5prism");

@@ -12,6 +12,8 @@
 #include <QMimeData>
 #include <QTest>
 
+#include <iostream>
+
 namespace h5prism::test {
 namespace {
 
@@ -21,6 +23,11 @@ public:
         home_.emplace();
         qputenv("QT_QPA_PLATFORM", "offscreen");
         for (const char* name : {"XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"}) qputenv(name, home_->path().c_str());
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
+            // The offscreen platform says this of every window.
+            if (type != QtDebugMsg && !message.startsWith("This plugin does not support"))
+                std::cerr << message.toStdString() << '\n';
+        });
         application_.emplace(argc_, &argv_);
         // Only now, or the fonts would be indexed anew for each test.
         QFontMetrics(QApplication::font()).height();
@@ -74,9 +81,7 @@ WindowTest::~WindowTest() {
 }
 
 void WindowTest::settle() {
-    // Laying out and painting what has arrived may ask for more.
-    for (int round = 0; round < 3; ++round)
-        waitUntil([this] { return window->isSettled(); }, "the window to settle");
+    if (!window->settle(QDeadlineTimer(30000))) throw std::runtime_error("The window did not settle");
 }
 
 void WindowTest::open(const std::string& file, const std::string& path, const QString& view) {

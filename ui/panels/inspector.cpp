@@ -79,7 +79,7 @@ class Inspector : public QWidget {
 public:
     explicit Inspector(Session& session)
         : session_(session),
-          picture_(new Picture(20)),
+          picture_(new IconLabel(20)),
           title_(new Label),
           facts_(new Facts),
           factsArea_(scrolling(facts_)),
@@ -186,7 +186,7 @@ private:
     }
 
     Session& session_;
-    Picture* picture_;
+    IconLabel* picture_;
     Label* title_;
     Facts* facts_;
     QWidget* factsArea_;

@@ -11,11 +11,22 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QMessageBox>
+#include <QPlainTextEdit>
 #include <QSettings>
 #include <QTabWidget>
 
 namespace h5prism::ui {
 namespace {
+
+// Text that cannot be edited leaves Ctrl+C to the menu.
+bool copySelectedText() {
+    QString text;
+    if (const auto* label = qobject_cast<QLabel*>(QApplication::focusWidget())) text = label->selectedText();
+    if (const auto* pane = qobject_cast<QPlainTextEdit*>(QApplication::focusWidget()))
+        text = pane->textCursor().selectedText().replace(QChar::ParagraphSeparator, '\n');
+    if (!text.isEmpty()) QApplication::clipboard()->setText(text);
+    return !text.isEmpty();
+}
 
 void showAbout(QWidget* parent) {
     auto* box = new QMessageBox(QMessageBox::NoIcon, "About h5prism",
@@ -103,7 +114,11 @@ std::vector<Menu> MainWindow::menus() {
           {},
           {"Quit", Key("Ctrl+Q"), [this] { close(); }}}},
         {"Edit",
-         {onView("Copy", "Ctrl+C", &View::copy, Icon::Copy),
+         {{"Copy", Key("Ctrl+C"),
+           [=, this] {
+               if (!copySelectedText() && viewing()) viewArea_->current()->copy();
+           },
+           Icon::Copy},
           onView("Copy picture", "Ctrl+Shift+C", [](View& shown) { shown.View::copy(); }),
           {"Copy path",
            Key("Ctrl+Shift+L"),

@@ -245,7 +245,16 @@ Form& MainWindow::showForm(const QString& name) {
     return operations_->choose(name);
 }
 
-bool MainWindow::isSettled() const { return !session_->engine().busy() && viewArea_->isDrawn(); }
+bool MainWindow::settle(QDeadlineTimer deadline) {
+    const auto isCalm = [this] { return !session_->engine().busy() && viewArea_->isDrawn(); };
+    // Laying out and painting what has arrived may ask for more.
+    for (int calmRounds = 0; calmRounds < 3; calmRounds = isCalm() ? calmRounds + 1 : 0) {
+        if (deadline.hasExpired()) return false;
+        QApplication::processEvents(isCalm() ? QEventLoop::AllEvents : QEventLoop::WaitForMoreEvents);
+        QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    }
+    return true;
+}
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     if (mayClose_ || !results_->wouldLose({})) return remember();

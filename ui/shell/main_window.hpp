@@ -3,6 +3,7 @@
 #include "ui/session/session.hpp"
 #include "ui/shell/actions.hpp"
 
+#include <QDeadlineTimer>
 #include <QMainWindow>
 
 class QSettings;
@@ -38,8 +39,9 @@ public:
     /// Brings forward "Sum", "Convert", "Contract" or "Compare".
     Form& showForm(const QString& name);
 
-    /// The engine has answered everything, and the view is drawn.
-    [[nodiscard]] bool isSettled() const;
+    /// Runs the event loop until the engine has answered everything and all of it is painted. False if the
+    /// deadline comes first.
+    bool settle(QDeadlineTimer deadline = QDeadlineTimer::Forever);
     [[nodiscard]] Session& session() const { return *session_; }
     [[nodiscard]] ViewArea& viewArea() const { return *viewArea_; }
     [[nodiscard]] TreeModel& tree() const { return *tree_; }

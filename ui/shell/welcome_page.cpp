@@ -31,7 +31,7 @@ WelcomePage::WelcomePage(std::function<void()> onOpen, std::function<void()> onD
         buttons->addWidget(button);
     }
     buttons->addStretch();
-    Picture* picture = new Picture(96);
+    IconLabel* picture = new IconLabel(96);
     picture->setIcon(logo());
 
     QBoxLayout* layout = column(this, 24, 10);

@@ -29,7 +29,10 @@ struct TreeModel::Node {
     std::vector<Entry> entries;
     std::map<int, std::unique_ptr<Node>> opened;
     bool asked = false;
+    /// Details from before a reload stand in until the new ones come.
+    bool reloaded = false;
     Ticket listing;
+    Ticket ownDetails; ///< Of a result.
     std::map<int, Ticket> detailPages;
 
     [[nodiscard]] int size() const { return static_cast<int>(entries.size()); }
@@ -114,14 +117,13 @@ void TreeModel::addFile(const std::string& file) {
 void TreeModel::addResult(const Source& result) {
     if (!results_) insert(*root_, root_->size(), {.kind = ObjectKind::Group}, {});
     Node& node = insert(*results_, results_->size(), {.name = result.file}, result);
-    // Its listing is its file's, so the entry borrows a page of details that no row has.
-    node.detailPages[-1] = session_.engine().send(protocol::ListRequest{{result.file}},
-                                                  [this, &node](const Outcome<Listing>& outcome) {
-                                                      if (!outcome || outcome.reply->entries.empty()) return;
-                                                      results_->at(node.row) = outcome.reply->entries[0];
-                                                      results_->at(node.row).name = node.source.file;
-                                                      announce(*results_, node.row, node.row);
-                                                  });
+    node.ownDetails = session_.engine().send(protocol::ListRequest{{result.file}},
+                                             [this, &node](const Outcome<Listing>& outcome) {
+                                                 if (!outcome || outcome.reply->entries.empty()) return;
+                                                 results_->at(node.row) = outcome.reply->entries[0];
+                                                 results_->at(node.row).name = node.source.file;
+                                                 announce(*results_, node.row, node.row);
+                                             });
 }
 
 void TreeModel::remove(const std::string& file) {
@@ -169,7 +171,11 @@ void TreeModel::replaceEntries(Node& node, std::vector<Entry> entries) {
         if (row != old.row())
             changePersistentIndex(old, row < 0 ? QModelIndex() : createIndex(row, old.column(), holder));
     }
+    for (std::size_t i = 0; i < std::min(entries.size(), node.entries.size()); ++i) {
+        if (entries[i].name == node.entries[i].name) entries[i] = std::move(node.entries[i]);
+    }
     node.entries = std::move(entries);
+    node.reloaded = true;
     emit layoutChanged();
     for (const auto& child : node.opened) relist(*child.second);
 }
@@ -268,7 +274,7 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
             (oneLine(isTop ? entry.name : sourceOf(index)->path) + '\n' + about.trimmed()).trimmed());
     }
     if (role != Qt::DisplayRole) return {};
-    if (!entry.detailed && !holder.listsFiles())
+    if ((!entry.detailed || holder.reloaded) && !holder.listsFiles())
         const_cast<TreeModel*>(this)->askForDetails(holder, index.row());
     switch (index.column()) {
     case ShapeColumn: return shapeOf(entry, session_.reversedAxes());

@@ -12,6 +12,10 @@ class ContentsView : public View {
 public:
     ContentsView(Session& session, TreeModel& tree)
         : View(session, "Contents", Icon::Group), tree_(tree), list_(new ListView) {
+        list_->setModel(&tree_);
+        list_->header()->resizeSection(TreeModel::NameColumn, 220);
+        list_->header()->resizeSection(TreeModel::ShapeColumn, 140);
+        list_->header()->resizeSection(TreeModel::TypeColumn, 130);
         list_->setHeaderHidden(false);
         list_->setItemsExpandable(false);
         list_->setDragEnabled(true);
@@ -29,10 +33,7 @@ public:
     [[nodiscard]] int fit(const Subject& subject) const override {
         return subject.description->kind == ObjectKind::Group ? 1 : 0;
     }
-    void stop() override {
-        active_ = false;
-        list_->setModel(nullptr);
-    }
+    void stop() override { active_ = false; }
 
 protected:
     void start() override {}
@@ -40,17 +41,9 @@ protected:
     void refresh(bool /*axesChanged*/) override {
         active_ = true;
         const QModelIndex group = tree_.locate(subject().description->source);
-        if (!group.isValid()) {
-            list_->setModel(nullptr);
-            return markDrawn();
-        }
+        if (!group.isValid()) return showEmpty("Listing…");
         tree_.fetchMore(group);
-        if (!list_->model()) {
-            list_->setModel(&tree_);
-            list_->header()->resizeSection(TreeModel::NameColumn, 220);
-            list_->header()->resizeSection(TreeModel::ShapeColumn, 140);
-            list_->header()->resizeSection(TreeModel::TypeColumn, 130);
-        }
+        showContent();
         if (list_->rootIndex() != group) list_->setRootIndex(group);
         markDrawn();
     }

@@ -35,11 +35,11 @@ QColor toneColour(Tone tone) {
 
 Label::Label(const QString& text, Tone tone, QWidget* parent) : QLabel(parent), tone_(tone) {
     setTextFormat(Qt::PlainText);
+    setForegroundRole(QPalette::WindowText);
     setText(text);
     setWordWrap(true);
     setMinimumWidth(1);
     setTextInteractionFlags(Qt::TextSelectableByMouse);
-    setFocusPolicy(Qt::NoFocus);
     setTone(tone);
 }
 
@@ -114,12 +114,12 @@ QBoxLayout* row(QWidget* owner, int margin, int spacing) {
     return box(QBoxLayout::LeftToRight, owner, margin, spacing);
 }
 
-void Picture::setIcon(const QIcon& shown) {
+void IconLabel::setIcon(const QIcon& shown) {
     icon_ = shown;
     update();
 }
 
-void Picture::paintEvent(QPaintEvent* /*event*/) {
+void IconLabel::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     icon_.paint(&painter, rect());
 }
@@ -164,7 +164,7 @@ QString Facts::value(const QString& name) const {
 
 Notice::Notice(QWidget* parent)
     : QWidget(parent),
-      picture_(new Picture(36)),
+      picture_(new IconLabel(36)),
       title_(new Label),
       hint_(new Label({}, Tone::Muted)),
       button_(pushButton("Remedy", [this] {

@@ -49,9 +49,9 @@ QBoxLayout* column(QWidget* owner = nullptr, int margin = 0, int spacing = 0);
 QBoxLayout* row(QWidget* owner = nullptr, int margin = 0, int spacing = 6);
 
 /// An icon by itself.
-class Picture : public QWidget {
+class IconLabel : public QWidget {
 public:
-    explicit Picture(int size) { setFixedSize(size, size); }
+    explicit IconLabel(int size) { setFixedSize(size, size); }
     void setIcon(const QIcon& shown);
 
 protected:
@@ -86,7 +86,7 @@ public:
     [[nodiscard]] QString text() const;
 
 private:
-    Picture* picture_;
+    IconLabel* picture_;
     Label* title_;
     Label* hint_;
     QPushButton* button_;

@@ -66,12 +66,7 @@ Trial::Trial(std::string folder) : folder_(std::move(folder)) {
     longestEvent = 0;
 }
 
-void Trial::settle() {
-    // Painting what has arrived may ask for more.
-    for (int calm = 0; calm < 3; calm = window_.isSettled() ? calm + 1 : 0)
-        QApplication::processEvents(window_.isSettled() ? QEventLoop::AllEvents
-                                                        : QEventLoop::WaitForMoreEvents);
-}
+void Trial::settle() { window_.settle(); }
 
 void Trial::time(const std::string& name, const std::function<void()>& act) {
     fmt::print("{}\tms\t{}\n", name, 1000 * secondsOf([&] {
