@@ -93,6 +93,29 @@ void addCommonOptions(CLI::App& app, CommonOptions& options) {
     }
 }
 
+/// CLI11 takes the last word first, and would read "[old].h5::/x[1,2]" as a list.
+std::vector<std::string> forParser(std::vector<std::string> words) {
+    for (std::string& word : words) {
+        if (word.starts_with('[') && word.find("::") != std::string::npos) word.insert(0, "./");
+    }
+    std::ranges::reverse(words);
+    return words;
+}
+
+std::string explain(const CLI::ParseError& error, const CLI::App& program) {
+    const std::vector<const CLI::App*> chosen =
+        program.get_subcommands([](const CLI::App* command) { return command->parsed(); });
+    const std::vector<std::string> extras = program.remaining(true);
+    std::string problem = error.what();
+    if (!extras.empty()) {
+        const std::string& word = extras.front();
+        const char* const kind = word.starts_with('-') ? "option" : chosen.empty() ? "command" : "argument";
+        problem = "Unexpected " + std::string(kind) + " '" + word + "'";
+    }
+    return problem + "; see 'h5prism-cli " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") +
+           "--help'";
+}
+
 /// Prints the footer as it is; newer versions of CLI11 would run its lines together.
 class HelpFormatter : public CLI::Formatter {
 public:
@@ -225,17 +248,13 @@ std::function<Exit(Session&)> Commands::parse(const std::vector<std::string>& wo
     addCommonOptions(program, options);
     for (const Command::State& command : state_->commands) addCommonOptions(command.app, options);
     try {
-        program.parse(std::vector(words.rbegin(), words.rend()));
+        program.parse(forParser(words));
     } catch (const CLI::CallForHelp&) {
         return printing(program.help());
     } catch (const CLI::CallForVersion& version) {
         return printing(std::string(version.what()) + "\n");
     } catch (const CLI::ParseError& error) {
-        std::string message = error.what();
-        if (message.starts_with(program.get_name() + ": ")) message.erase(0, program.get_name().size() + 2);
-        const auto chosen = program.get_subcommands();
-        const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-        throw Error(Status::InvalidArgument, message + ("; see 'h5prism-cli " + command + "--help'"));
+        throw Error(Status::InvalidArgument, explain(error, program));
     }
     for (const Command::State& command : state_->commands) {
         if (command.app.parsed()) return command.run;

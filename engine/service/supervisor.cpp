@@ -108,7 +108,7 @@ void Supervisor::expireCancelled() {
 }
 
 void Supervisor::watchWorker(short events) {
-    if (watchdog_.hangs(worker_->pid())) {
+    if (watchdog_.hangs(worker_->pid(), options_.hangSeconds)) {
         worker_->stop();
         replaceWorker(watchdog_.blame("hung"));
     } else if (std::optional<Frame> frame = worker_->exchange(events)) {

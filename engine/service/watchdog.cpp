@@ -17,7 +17,6 @@
 namespace h5prism::service {
 namespace {
 
-constexpr double kHangCpuSeconds = 2;
 /// Slower than any filter decodes.
 constexpr double kSlowestBytesPerSecond = 4e6;
 constexpr int kCrashedInsideLibrary = 86;
@@ -91,7 +90,7 @@ void Watchdog::prepareThread() {
     thread_local const SignalStack stack;
 }
 
-bool Watchdog::hangs(pid_t worker) {
+bool Watchdog::hangs(pid_t worker, double patience) {
     const Standstill now{activity_->thread, activity_->steps};
     if (now.thread == 0 || now.thread != standstill_.thread || now.steps != standstill_.steps) {
         standstill_ = now;
@@ -99,8 +98,7 @@ bool Watchdog::hangs(pid_t worker) {
     }
     const std::optional<double> seconds = cpuSeconds(worker, now.thread);
     if (!standstill_.cpuSecondsAtStart) standstill_.cpuSecondsAtStart = seconds;
-    const double allowed =
-        kHangCpuSeconds + static_cast<double>(activity_->expectedBytes) / kSlowestBytesPerSecond;
+    const double allowed = patience + static_cast<double>(activity_->expectedBytes) / kSlowestBytesPerSecond;
     return seconds && *seconds - *standstill_.cpuSecondsAtStart > allowed;
 }
 

@@ -27,9 +27,9 @@ public:
     /// On each of its threads that serves requests: lets a stack overflow be blamed as well.
     static void prepareThread();
 
-    /// Call it several times a second. True once a call has burnt too much CPU time with no sign of
-    /// life. Waiting for a disk burns none.
-    [[nodiscard]] bool hangs(pid_t worker);
+    /// Call it several times a second. True once a call has burnt `patience` seconds of CPU time with
+    /// no sign of life. Waiting for a disk burns none.
+    [[nodiscard]] bool hangs(pid_t worker, double patience);
     /// Whether a worker that ended with this waitpid() status crashed inside libhdf5.
     [[nodiscard]] static bool crashed(int status);
 

@@ -9,6 +9,8 @@ struct WorkerOptions {
     LogLevel logLevel = LogLevel::Info;
     /// Runs jobs at a lower priority than views. Off where no view can come.
     bool favourViews = true;
+    /// The CPU time after which a libhdf5 call that shows no sign of life counts as hung.
+    double hangSeconds = 2;
 };
 
 /// The life of the engine's process: serves the requests that arrive on `socket`, side by side, and

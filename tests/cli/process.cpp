@@ -1,5 +1,7 @@
 #include "tests/cli/process.hpp"
 
+#include "tests/support/running_job.hpp"
+
 #include <fmt/format.h>
 
 #include <sys/mman.h>
@@ -9,7 +11,6 @@
 
 #include <chrono>
 #include <csignal>
-#include <fstream>
 #include <thread>
 
 namespace h5prism::test {
@@ -55,17 +56,7 @@ Process::~Process() {
     close(err_);
 }
 
-pid_t Process::worker() const {
-    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-        pid_t process = 0;
-        pid_t parent = 0;
-        std::string name;
-        char state = 0;
-        std::ifstream(entry.path() / "stat") >> process >> name >> state >> parent;
-        if (parent == pid_ && state != 'Z') return process;
-    }
-    return 0;
-}
+pid_t Process::worker() const { return childOf(pid_); }
 
 void Process::signalGroup(int signal) const { kill(-pid_, signal); }
 

@@ -23,6 +23,8 @@ using protocol::FrameKind;
 using testing::HasSubstr;
 using namespace std::chrono_literals;
 
+constexpr double kPatience = 0.3;
+
 /// What the test wants done in the worker. The worker is forked, so the address holds there too.
 using Deed = std::string (*)(Call& call, const std::string& file);
 
@@ -125,7 +127,8 @@ protected:
     Router router;
     std::vector<Frame> frames;
     std::uint64_t lastId = 0;
-    Supervisor supervisor{router, {}, [this](Frame frame) { frames.push_back(std::move(frame)); }};
+    Supervisor supervisor{
+        router, {.hangSeconds = kPatience}, [this](Frame frame) { frames.push_back(std::move(frame)); }};
 };
 
 TEST_F(Supervision, CarriesSettingsProgressLogLinesAndLargeReplies) {
@@ -253,7 +256,7 @@ TEST_F(Supervision, EndlessRecursionInTheLibraryIsDamageToo) {
 TEST_F(Supervision, AWaitForTheDiskIsNoHangWhileOtherThreadsWork) {
     EXPECT_EQ(reply(view([](Call&, const std::string& file) {
                   const hdf5::Gate gate(file, "/slow");
-                  std::thread(burnCpu, 2.3).join();
+                  std::thread(burnCpu, 2 * kPatience).join();
                   return std::string("read");
               })),
               "read");
@@ -262,7 +265,7 @@ TEST_F(Supervision, AWaitForTheDiskIsNoHangWhileOtherThreadsWork) {
 TEST_F(Supervision, ACallThatKeepsReadingIsNoHang) {
     EXPECT_EQ(reply(view([](Call&, const std::string& file) {
                   const hdf5::Gate gate(file, "/long");
-                  for (int read = 0; read < 5; ++read, hdf5::Gate::step()) burnCpu(0.46);
+                  for (int read = 0; read < 10; ++read, hdf5::Gate::step()) burnCpu(kPatience / 5);
                   return std::string("read");
               })),
               "read");
@@ -272,7 +275,7 @@ TEST_F(Supervision, DecodingAHugeChunkIsNoHang) {
     EXPECT_EQ(reply(view([](Call&, const std::string& file) {
                   const hdf5::Gate gate(file, "/huge");
                   hdf5::Gate::expectBytes(100'000'000);
-                  burnCpu(2.3);
+                  burnCpu(2 * kPatience);
                   return std::string("read");
               })),
               "read");
