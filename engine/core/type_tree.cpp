@@ -27,10 +27,6 @@ std::string numberName(const TypeNode& type) {
                        1 + number.exponentBits + number.bits);
 }
 
-bool isBoolean(const TypeNode& type) {
-    return type.members == std::vector<EnumMember>{{"FALSE", 0}, {"TRUE", 1}};
-}
-
 } // namespace
 
 const TypeNode* TypeNode::field(std::string_view fieldName) const {
@@ -54,6 +50,8 @@ const TypeNode* TypeNode::leadingField(std::string_view path) const {
 const TypeNode& TypeNode::innermost() const {
     return kind == TypeClass::Array ? children.front().innermost() : *this;
 }
+
+bool TypeNode::isBoolean() const { return members == std::vector<EnumMember>{{"FALSE", 0}, {"TRUE", 1}}; }
 
 bool TypeNode::isIndirect() const {
     return kind == TypeClass::VariableString || kind == TypeClass::Sequence || isReference() ||
@@ -84,7 +82,7 @@ std::string typeName(const TypeNode& type) {
         return fmt::format("complex({})", typeName(type.children.front()));
     case TypeClass::Time: return fmt::format("time{}", type.number.bits);
     case TypeClass::Bitfield: return fmt::format("bitfield{}", type.number.bits);
-    case TypeClass::Enum: return isBoolean(type) ? "bool" : fmt::format("enum({})", numberName(type));
+    case TypeClass::Enum: return type.isBoolean() ? "bool" : fmt::format("enum({})", numberName(type));
     case TypeClass::String: return fmt::format("string({})", type.size);
     case TypeClass::VariableString: return "string";
     case TypeClass::Opaque: return fmt::format("opaque({})", type.size);

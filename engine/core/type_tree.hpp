@@ -98,6 +98,8 @@ struct TypeNode {
         return kind == TypeClass::ObjectReference || kind == TypeClass::RegionReference ||
                kind == TypeClass::Reference;
     }
+    /// The enum that h5py writes for NumPy's bool.
+    [[nodiscard]] bool isBoolean() const;
     /// A compound that is not a complex number.
     [[nodiscard]] bool isStruct() const { return kind == TypeClass::Compound && !dtype; }
     /// Some part lies elsewhere in the file, so an element's bytes there differ from those in memory.

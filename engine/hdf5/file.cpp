@@ -114,15 +114,15 @@ std::shared_ptr<const File> File::open(const std::string& path) {
 }
 
 void File::openPath() {
-    descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor_ < 0) throw systemError(Status::FileIo, "Cannot open " + path_);
+    descriptor_ = FileDescriptor(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    if (!descriptor_) throw systemError(Status::FileIo, "Cannot open " + path_);
     if (fs::is_directory(path_)) throw Error(Status::FileIo, path_ + " is a directory, not a file");
     if (!fs::is_regular_file(path_)) throw Error(Status::FileIo, path_ + " is not a regular file");
-    version_ = settledVersion(descriptor_);
+    version_ = settledVersion(descriptor());
     if (version_.size == 0) throw Error(Status::NotHdf5, path_ + " is empty (0 bytes)");
 
-    const std::optional<Superblock> block = findSuperblock(descriptor_, version_.size);
-    if (!block) throw Error(Status::NotHdf5, path_ + " " + explainOtherFormat(descriptor_));
+    const std::optional<Superblock> block = findSuperblock(descriptor(), version_.size);
+    if (!block) throw Error(Status::NotHdf5, path_ + " " + explainOtherFormat(descriptor()));
     userBlock_ = block->position;
     swmr_ = block->hasSwmrWriter;
     if (block->hasWriter && !swmr_) {
@@ -159,7 +159,7 @@ Handle File::openInstance(std::size_t instance) const {
 }
 
 std::int64_t File::idForSourcedDatasets() const {
-    if (descriptor_ < 0) return id();
+    if (!descriptor_) return id();
     const Gate gate;
     if (!sourced_.valid()) sourced_ = openInstance(1);
     return sourced_.get();
@@ -180,15 +180,11 @@ void File::closeUnused() {
     cache().clear();
 }
 
-File::~File() {
-    if (descriptor_ >= 0) close(descriptor_);
-}
-
 bool File::isCurrent() const { return FileVersion::of(path_) == version_; }
 
 void File::requireUnchanged() const {
-    if (descriptor_ < 0) return;
-    const FileVersion now = FileVersion::of(descriptor_);
+    if (!descriptor_) return;
+    const FileVersion now = FileVersion::of(descriptor());
     if (now == version_ || (swmr_ && now.size >= version_.size)) return;
     // A file that another took the place of still has all its bytes.
     const bool untouched = now.size == version_.size && now.modified == version_.modified;

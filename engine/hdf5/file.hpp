@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/file_descriptor.hpp"
 #include "engine/core/file_version.hpp"
 #include "engine/hdf5/gate.hpp"
 
@@ -20,7 +21,6 @@ public:
 
     File(const File&) = delete;
     File& operator=(const File&) = delete;
-    ~File();
 
     /// Absolute, unless a caller opened it.
     [[nodiscard]] const std::string& path() const { return path_; }
@@ -29,7 +29,7 @@ public:
     /// for finding those, and libhdf5 refuses to have a dataset open with and without one at a time.
     [[nodiscard]] std::int64_t idForSourcedDatasets() const;
     /// For pread outside the gate; -1 for a caller's file, which only libhdf5 can read.
-    [[nodiscard]] int descriptor() const { return descriptor_; }
+    [[nodiscard]] int descriptor() const { return descriptor_.get(); }
     /// The bytes ahead of the superblock.
     [[nodiscard]] std::uint64_t userBlock() const { return userBlock_; }
     [[nodiscard]] const FileVersion& version() const { return version_; }
@@ -49,7 +49,7 @@ private:
     std::string path_;
     Handle handle_;
     mutable Handle sourced_; // Guarded by the gate.
-    int descriptor_ = -1;
+    FileDescriptor descriptor_;
     std::uint64_t userBlock_ = 0;
     FileVersion version_;
     bool swmr_ = false;

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/hdf5/compat.hpp"
 #include "engine/hdf5/sources.hpp"
+#include "engine/hdf5/stored_number.hpp"
 #include "engine/hdf5/values.hpp"
 
 #include <fmt/format.h>
@@ -13,6 +14,10 @@
 
 namespace h5prism::hdf5 {
 namespace {
+
+Handle openType(const Object& dataset) {
+    return own(H5Dget_type(dataset.id()), Status::Damaged, "read the datatype of");
+}
 
 void enterArrays(Leaf& leaf) {
     for (; leaf.type->kind == TypeClass::Array; leaf.type = &leaf.type->children.front()) {
@@ -98,14 +103,26 @@ void emptyIfMatlabSaysSo(Located& located) {
         located.extents[0] > kMaxRank || numbersOf(located.dataset, "MATLAB_empty") != std::vector{1.0L}) {
         return;
     }
-    Extents extents(located.extents[0]);
-    const Selection reversed{{extents.size() - 1, extents.size(), -1}};
-    requireSources(located, reversed);
-    readNumbers(located, reversed, reinterpret_cast<std::byte*>(extents.data()));
+    requireSources(located, selectAll(located.extents));
+    const Values stored = readValues(located, selectAll(located.extents));
+    Extents extents;
+    for (std::uint64_t axis = stored.size(); axis-- > 0;)
+        extents.push_back(static_cast<std::uint64_t>(integerAt(*stored.type, stored.at(axis))));
     if (std::ranges::count(extents, 0U) != 0) located.extents = located.space.extents = extents;
 }
 
 } // namespace
+
+Selection Located::selectElement(const Coordinates& at) const {
+    const Extents selected = selectedExtents(selection);
+    if (!std::ranges::equal(at, selected, std::less())) {
+        throw Error(Status::BadCoordinates, fmt::format("{} has no element {}: its shape is {}", name(),
+                                                        formatCoordinates(at), formatExtents(selected)));
+    }
+    Selection element;
+    for (const std::uint64_t index : at) element.push_back(Range::index(index));
+    return compose(selection, element);
+}
 
 Located locate(const Source& source, const Resolved& resolved) {
     if (resolved.object.kind != ObjectKind::Dataset) {
@@ -115,10 +132,9 @@ Located locate(const Source& source, const Resolved& resolved) {
     Located located{source, resolved.object};
     located.source.path.resize(source.path.size() - resolved.rest.size());
     const Gate gate = located.dataset.enter();
-    Handle type = own(H5Dget_type(located.dataset.id()), Status::Damaged, "read the datatype of");
+    Handle type = openType(located.dataset);
     located.type = std::make_shared<TypeNode>(describeType(type.get()));
-    located.space = describeSpace(
-        own(H5Dget_space(located.dataset.id()), Status::DataspaceError, "read the dataspace of").get());
+    located.space = spaceOf(located.dataset);
     const std::string_view slices = takeFields(located, resolved.rest);
     located.memoryType = std::make_shared<Handle>(pruneType(std::move(type), *located.type, located.fields));
     located.extents = located.space.extents;
@@ -143,7 +159,7 @@ Located locate(std::int64_t dataset, std::string_view rest) {
     return locate({resolved.object.file->path(), path + resolved.rest}, resolved);
 }
 
-Numeric describeNumbers(const Located& located) {
+DType numberType(const Located& located) {
     const TypeNode& type = *located.leaf.type;
     if (!type.dtype) {
         std::string hint;
@@ -159,13 +175,18 @@ Numeric describeNumbers(const Located& located) {
         throw Error(Status::UnsupportedRank, fmt::format("{} has {} axes, and the limit is {}",
                                                          located.name(), located.extents.size(), kMaxRank));
     }
-    if (!type.exact || located.type->isIndirect()) return {*type.dtype};
-    Numeric::Stored stored{located.type->size, located.leaf.offset, 0, type.number.order == ByteOrder::Big};
-    if (const auto parts = complexParts(type)) {
-        stored.imaginaryOffset = stored.offset + parts->second->offset;
-        stored.offset += parts->first->offset;
-    }
-    return {*type.dtype, stored};
+    return *type.dtype;
+}
+
+TypeNode typeOf(const Object& object) {
+    const Gate gate = object.enter();
+    return describeType(object.kind == ObjectKind::Dataset ? openType(object).get() : object.id());
+}
+
+Space spaceOf(const Object& dataset) {
+    const Gate gate = dataset.enter();
+    return describeSpace(
+        own(H5Dget_space(dataset.id()), Status::DataspaceError, "read the dataspace of").get());
 }
 
 } // namespace h5prism::hdf5

@@ -34,6 +34,8 @@ struct Located {
     /// Of `extents`.
     Selection selection;
 
+    /// Takes the element `at` of what `selection` takes. Throws BadCoordinates.
+    [[nodiscard]] Selection selectElement(const Coordinates& at) const;
     /// For messages: "file.h5::/path/field[slice]".
     [[nodiscard]] std::string name() const { return source.text() + formatSlice(selection, extents); }
 };
@@ -45,22 +47,12 @@ struct Located {
 /// Throws InvalidDataset unless it is a dataset.
 [[nodiscard]] Located locate(std::int64_t dataset, std::string_view rest = "");
 
-/// How the numbers of a dataset or field can be had.
-struct Numeric {
-    /// Where they lie in an element's bytes in the file. The leaf's axes step by `Leaf::strides`.
-    struct Stored {
-        std::uint64_t elementBytes = 0;
-        std::uint64_t offset = 0; ///< Of the first number, or of its real part.
-        std::uint64_t imaginaryOffset = 0;
-        bool bigEndian = false;
-    };
+/// What the leaf computes as. Throws UnsupportedDatatype if it is no number, UnsupportedRank past kMaxRank
+/// axes.
+[[nodiscard]] DType numberType(const Located& located);
 
-    DType dtype = DType::Float64;
-    /// Empty unless the stored bytes are exactly `dtype`'s. Then only readNumbers can read them.
-    std::optional<Stored> stored;
-};
-
-/// Throws UnsupportedDatatype if the leaf is not a number, UnsupportedRank past kMaxRank axes.
-[[nodiscard]] Numeric describeNumbers(const Located& located);
+/// Of a dataset or a committed datatype.
+[[nodiscard]] TypeNode typeOf(const Object& object);
+[[nodiscard]] Space spaceOf(const Object& dataset);
 
 } // namespace h5prism::hdf5

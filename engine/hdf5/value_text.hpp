@@ -11,6 +11,9 @@ namespace h5prism::hdf5 {
 /// string inside either is quoted.
 class ValueText {
 public:
+    /// A `maxBytes` that cuts nothing.
+    static constexpr std::size_t kWhole = std::size_t{1} << 60;
+
     /// References lead into the file of `owner`. It and the job must outlive this.
     ValueText(const Object& owner, std::size_t maxBytes, const Job& job)
         : owner_(owner), maxBytes_(maxBytes), job_(job) {}

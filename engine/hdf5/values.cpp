@@ -3,7 +3,6 @@
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/number_text.hpp"
-#include "engine/core/strided_copy.hpp"
 #include "engine/hdf5/compat.hpp"
 #include "engine/hdf5/layout.hpp"
 #include "engine/hdf5/limits.hpp"
@@ -163,33 +162,6 @@ Values readValues(const Located& located, const Selection& selection) {
     return values;
 }
 
-void readNumbers(const Located& located, const Selection& selection, std::byte* to) {
-    const std::size_t size = byteSize(describeNumbers(located).dtype);
-    const Values values = readValues(located, selection);
-    const std::uint64_t count = values.size();
-    if (count == 0) return;
-    const TypeNode& type = *values.type;
-    if (!type.exact) {
-        for (std::uint64_t index = 0; index < count; ++index)
-            decodeNumber(type, values.at(index), to + index * size);
-        return;
-    }
-    const Strides strides = packedStrides(values.extents, size);
-    const std::size_t partSize = byteSize(partType(*type.dtype));
-    const auto parts = complexParts(type);
-    if (parts && (type.size != size || parts->first->offset != 0)) {
-        copyStrided(to, strides, values.first + parts->first->offset, values.strides, values.extents,
-                    partSize);
-        copyStrided(to + partSize, strides, values.first + parts->second->offset, values.strides,
-                    values.extents, partSize);
-    } else {
-        copyStrided(to, strides, values.first, values.strides, values.extents, size);
-    }
-    if (type.number.order != ByteOrder::Big) return;
-    for (std::byte* part = to; part != to + count * size; part += partSize)
-        std::reverse(part, part + partSize);
-}
-
 std::vector<std::string> attributeNames(const Object& object) {
     const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* names) noexcept -> herr_t {
         try {
@@ -202,8 +174,11 @@ std::vector<std::string> attributeNames(const Object& object) {
     };
     const Gate gate = object.enter();
     std::vector<std::string> names;
-    check(H5Aiterate2(object.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names), Status::Damaged,
-          "list the attributes of");
+    // libhdf5 opens the object again, which fails for one that is open with a prefix for its sources.
+    const bool byPath = object.file->descriptor() >= 0;
+    check(H5Aiterate_by_name(byPath ? object.file->id() : object.id(), byPath ? object.path.c_str() : ".",
+                             H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names, H5P_DEFAULT),
+          Status::Damaged, "list the attributes of");
     return names;
 }
 

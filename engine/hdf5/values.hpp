@@ -28,12 +28,9 @@ struct Values {
 /// Inside the gate: the dataset's dataspace with the elements of a selection that is not empty.
 [[nodiscard]] Handle selectInFile(const Located& located, const Selection& selection);
 
-/// `selection` is of `located.extents`, with any steps. Call requireSources first.
+/// `selection` is of `located.extents`, with any steps. Call requireSources first, and keep slabs to a
+/// few MiB: no other thread can use libhdf5 meanwhile.
 [[nodiscard]] Values readValues(const Located& located, const Selection& selection);
-
-/// Like readValues, but into `to`, row-major and as describeNumbers' dtype. Keep slabs to a few MiB:
-/// no other thread can use libhdf5 meanwhile.
-void readNumbers(const Located& located, const Selection& selection, std::byte* to);
 
 /// Sorted.
 [[nodiscard]] std::vector<std::string> attributeNames(const Object& object);

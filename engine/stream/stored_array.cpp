@@ -40,7 +40,7 @@ StoredArray::StoredArray(hdf5::Located place, bool isRaw, bool isPlain)
     : located(std::move(place)),
       raw(isRaw),
       plain(isPlain),
-      storedType(hdf5::describeNumbers(located).dtype),
+      storedType(hdf5::numberType(located)),
       unpacking(storedType, raw ? hdf5::Packing{} : hdf5::readPacking(located)),
       storage(located),
       sources(allSources(located)),

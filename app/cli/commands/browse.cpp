@@ -1,7 +1,95 @@
+#include "engine/protocol/browse.hpp"
+
 #include "app/cli/commands.hpp"
+#include "app/cli/commands/show.hpp"
+#include "engine/core/number_text.hpp"
+
+#include <fmt/format.h>
 
 namespace h5prism::cli {
+namespace {
 
-void addBrowseCommands(Commands& /*commands*/) {}
+Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json toJson(const Entry& entry) {
+    Json object = Json::object({{"path", entry.name},
+                                {"kind", objectKindName(entry.kind)},
+                                {"shape", entry.shape},
+                                {"dtype", textOrNull(entry.type)}});
+    if (entry.kind == ObjectKind::Group) object.set("members", entry.childCount);
+    if (entry.link != LinkKind::Hard)
+        object.set("link", linkKindName(entry.link)).set("target", textOrNull(entry.target));
+    if (!entry.cycle.empty()) object.set("cycle", entry.cycle);
+    if (!entry.problem.empty()) object.set("problem", entry.problem);
+    return object;
+}
+
+std::vector<std::string> toRow(const Entry& entry) {
+    std::string size;
+    if (entry.kind == ObjectKind::Group)
+        size = fmt::format("{} member{}", entry.childCount, entry.childCount == 1 ? "" : "s");
+    if (entry.kind == ObjectKind::Dataset || entry.kind == ObjectKind::Field)
+        size = entry.type.empty() ? "" : formatShape(entry.shape);
+    std::string remark = entry.problem;
+    if (remark.empty() && entry.link != LinkKind::Hard)
+        remark = fmt::format("{} link to {}", linkKindName(entry.link), entry.target);
+    if (!entry.cycle.empty())
+        remark += (remark.empty() ? "cycle: this is " : "; cycle: this is ") + entry.cycle;
+    return {entry.name, std::string(objectKindName(entry.kind)), size, entry.type, remark};
+}
+
+void addLs(Commands& commands) {
+    Command command = commands.add("ls", "List a group's objects, or a dataset's fields",
+                                   {"ls run.h5", "ls run.h5::/entry -r", "ls run.h5::/events --json"});
+    const auto& source = command.argument("SOURCE", "What to list, as file.h5 or file.h5::/group");
+    const auto& recursive =
+        command.flag("-r,--recursive", "Also list what is in each group; links are not followed");
+    command.onRun([&](Session& session) {
+        const Listing listing = session.run(protocol::WalkRequest{session.source(source), recursive});
+        if (session.json()) {
+            Json objects = Json::array();
+            for (const Entry& entry : listing.entries) objects.push(toJson(entry));
+            Session::printJson(Json::object({{"objects", objects}}));
+        } else {
+            std::vector<std::vector<std::string>> rows;
+            for (const Entry& entry : listing.entries) rows.push_back(toRow(entry));
+            Session::printText(formatTable(rows));
+        }
+        return Exit::Done;
+    });
+}
+
+void addExport(Commands& commands) {
+    Command command = commands.add(
+        "export", "Write a dataset, a field or a slice to a CSV or NumPy file",
+        {"export run.h5::/events -o events.csv", "export 'cube.h5::/x[10]' --permute 1,0 -o plane.npy"});
+    const auto& source = command.argument("SOURCE", "The values, as file.h5::/path[slice]");
+    const auto& file = command.requiredOption("-o,--output", "OUT.csv|OUT.npy",
+                                              "The file to write; --force replaces one that is there");
+    const auto& permute = command.integers("--permute", "1,0", "The source's axes in their new order");
+    command.onRun([&](Session& session) {
+        const protocol::Exported done = session.run(
+            protocol::ExportRequest{session.source(source), file, session.options().force, permute});
+        if (session.json()) {
+            Session::printJson(Json::object({{"file", done.file},
+                                             {"shape", done.extents},
+                                             {"bytes", done.bytes},
+                                             {"notes", done.notes}}));
+        } else {
+            Session::printText(fmt::format("Wrote {} ({}, {})\n", printable(done.file),
+                                           formatShape(done.extents), formatBytes(done.bytes)));
+            for (const std::string& note : done.notes) Session::printText("Note: " + printable(note) + "\n");
+        }
+        return Exit::Done;
+    });
+}
+
+} // namespace
+
+void addBrowseCommands(Commands& commands) {
+    addLs(commands);
+    addShowCommand(commands);
+    addExport(commands);
+}
 
 } // namespace h5prism::cli

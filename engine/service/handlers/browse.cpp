@@ -1,7 +1,63 @@
+#include "engine/protocol/browse.hpp"
+
+#include "engine/datasets/browse.hpp"
+#include "engine/datasets/export.hpp"
+#include "engine/datasets/table.hpp"
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
+namespace {
 
-void addBrowseHandlers(Router& /*router*/) {}
+using namespace protocol;
+
+Listing list(const ListRequest& request, Call& call) {
+    return datasets::list(request.source, {request.first, request.count, request.detailed}, call.job());
+}
+
+Listing walk(const WalkRequest& request, Call& call) {
+    return datasets::walk(request.source, request.recursive, call.job());
+}
+
+Listing search(const SearchRequest& request, Call& call) {
+    const auto sendPartial = [&call](const Listing& found) { call.sendPartial(found); };
+    return datasets::search(request.file, {request.pattern, request.limit, sendPartial}, call.job());
+}
+
+Description describe(const DescribeRequest& request, Call& call) {
+    return {datasets::describe(request.source, call.job())};
+}
+
+TablePage table(const TableRequest& request, Call& call) {
+    return datasets::readTable(request.source, request.window, call.job());
+}
+
+ValueNode element(const ElementRequest& request, Call& call) {
+    return datasets::readElement(request.source, request.at, call.job());
+}
+
+FileVersions versions(const VersionsRequest& request, Call& /*call*/) {
+    FileVersions reply;
+    for (const std::string& file : request.files) reply.versions.push_back(FileVersion::of(file));
+    return reply;
+}
+
+Exported exportValues(const ExportRequest& request, Call& call) {
+    datasets::ExportReport report =
+        datasets::exportValues(request.source, request.file, {request.replace, request.permute}, call.job());
+    return {request.file, std::move(report.extents), report.bytes, std::move(report.notes)};
+}
+
+} // namespace
+
+void addBrowseHandlers(Router& router) {
+    router.addView<ListRequest>(list);
+    router.addView<WalkRequest>(walk);
+    router.addView<SearchRequest>(search);
+    router.addView<DescribeRequest>(describe);
+    router.addView<TableRequest>(table);
+    router.addView<ElementRequest>(element);
+    router.addView<VersionsRequest>(versions);
+    router.addJob<ExportRequest>(exportValues);
+}
 
 } // namespace h5prism::service

@@ -1,0 +1,249 @@
+#include "app/cli/commands/show.hpp"
+
+#include "app/cli/session.hpp"
+#include "engine/core/error.hpp"
+#include "engine/protocol/browse.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace h5prism::cli {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+constexpr std::uint64_t kShownRows = 10;
+constexpr std::uint64_t kShownColumns = 8;
+constexpr std::uint64_t kShownFields = 256;
+/// A struct with more columns is shown with a line for each.
+constexpr std::size_t kFieldsAcross = 8;
+
+/// The first values: down the last axis but one and along the last, or for structs down the last.
+TableWindow firstValues(const ObjectInfo& info) {
+    const std::size_t rank = info.extents.size();
+    const bool isStruct = info.type->innermost().isStruct();
+    TableWindow window{
+        .rows = kShownRows, .columns = isStruct ? kShownFields : kShownColumns, .textBytes = 200};
+    if (rank > 0) window.rowAxis = rank - 1;
+    if (rank > 1 && !isStruct) window.columnAxis = (*window.rowAxis)--;
+    if (std::ranges::count(info.extents, 1U) == std::ssize(info.extents)) window.textBytes = 1 << 20;
+    return window;
+}
+
+Json realJson(std::string_view text) {
+    if (text.starts_with('+')) text.remove_prefix(1);
+    return text.ends_with("nan") || text.ends_with("inf") ? Json(text) : Json::literal(std::string(text));
+}
+
+Json toJson(const Cell& cell) {
+    const std::string_view text = cell.text;
+    if (cell.kind == CellKind::Text) return text;
+    if (cell.kind == CellKind::Number) return realJson(text);
+    if (cell.kind != CellKind::Complex) return {};
+    std::size_t sign = text.find_last_of("+-");
+    if (text[sign - 1] == 'e') sign = text.find_last_of("+-", sign - 1);
+    return std::vector{realJson(text.substr(0, sign)), realJson(text.substr(sign, text.size() - sign - 1))};
+}
+
+template <class T, class Convert>
+Json toArray(const std::vector<T>& items, const Convert& convert) {
+    Json array = Json::array();
+    for (const T& item : items) array.push(convert(item));
+    return array;
+}
+
+Json typeJson(const TypeNode& type) {
+    Json object =
+        Json::object({{"dtype", typeName(type)}, {"size", type.size}, {"details", typeDetails(type)}});
+    if (!type.name.empty()) object.set("name", type.name).set("offset", type.offset);
+    const TypeNode& item =
+        type.kind == TypeClass::Sequence ? type.children.front().innermost() : type.innermost();
+    if (item.kind == TypeClass::Compound) object.set("fields", toArray(item.children, typeJson));
+    return object;
+}
+
+Json attributeJson(const AttributeInfo& attribute) {
+    Json object =
+        Json::object({{"name", attribute.name}, {"dtype", attribute.type}, {"shape", attribute.shape}});
+    if (!attribute.problem.empty()) return object.set("problem", attribute.problem);
+    if (!attribute.shape) return object.set("value", {});
+    const std::uint64_t count = elementCount(*attribute.shape);
+    const std::vector<Cell> cells = count == 1 ? std::vector{attribute.value} : attribute.elements;
+    object.set("value", attribute.shape->empty()
+                            ? toJson(attribute.value)
+                            : toArray(cells, [](const Cell& cell) { return toJson(cell); }));
+    if (cells.size() < count || std::ranges::any_of(cells, &Cell::cut)) object.set("cut", true);
+    return object;
+}
+
+Json storageJson(const StorageInfo& storage) {
+    const auto filterJson = [](const FilterInfo& filter) {
+        return Json::object({{"id", filter.id},
+                             {"name", filter.name},
+                             {"parameters", filter.parameters},
+                             {"available", filter.available}});
+    };
+    const auto sourceJson = [](const DataSource& source) {
+        return Json::object({{"file", source.file},
+                             {"path", source.path},
+                             {"missing", !source.problem.empty()},
+                             {"outside", source.outside}});
+    };
+    return Json::object({{"layout", storage.layout},
+                         {"chunks", storage.chunk.empty() ? Json() : Json(storage.chunk)},
+                         {"max_shape", storage.maxExtents},
+                         {"filters", toArray(storage.filters, filterJson)},
+                         {"bytes", Json::literal(fmt::format("{:.0f}", storage.logicalBytes))},
+                         {"stored_bytes", Json::literal(fmt::format("{:.0f}", storage.storedBytes))},
+                         {"ratio", storage.ratio},
+                         {"sources", toArray(storage.sources, sourceJson)}});
+}
+
+Json axisJson(const AxisInfo& axis) {
+    return Json::object({{"label", axis.label},
+                         {"units", axis.units},
+                         {"scale", axis.scale ? Json(axis.scale->path) : Json()}});
+}
+
+Json toJson(const ObjectInfo& info, const TablePage& page) {
+    Json object = Json::object({{"path", info.source.path},
+                                {"kind", objectKindName(info.kind)},
+                                {"location", info.location.text()}});
+    const Meaning& meaning = info.meaning;
+    if (info.kind == ObjectKind::Group) object.set("members", info.childCount);
+    if (info.type) object.set("dtype", typeName(info.type->innermost())).set("type", typeJson(*info.type));
+    if (info.storage) {
+        object.set("shape", info.isNull ? Json() : Json(info.extents))
+            .set("storage", storageJson(*info.storage));
+        object.set("units", meaning.units).set("axes", toArray(meaning.axes, axisJson));
+        Json rows = Json::array();
+        for (auto cell = page.cells.begin(); cell != page.cells.end();) {
+            Json row = Json::array();
+            for (std::size_t column = 0; column < page.columnNames.size(); ++column)
+                row.push(toJson(*cell++));
+            rows.push(row);
+        }
+        object.set(
+            "preview",
+            Json::object({{"columns", page.columnNames}, {"rows", rows}, {"problems", page.problems}}));
+    }
+    if (meaning.text) object.set("text", meaning.text->text);
+    if (meaning.defaultPlot) object.set("default_plot", meaning.defaultPlot->path);
+    return object.set("attributes", toArray(info.attributes, attributeJson)).set("notes", info.notes);
+}
+
+void addFieldRows(const TypeNode& type, const std::string& indent, Rows& rows) {
+    for (const TypeNode& child : type.children) {
+        if (type.kind != TypeClass::Compound) {
+            addFieldRows(child, indent, rows);
+            continue;
+        }
+        rows.push_back({indent + child.name, typeName(child), fmt::format("offset {}", child.offset),
+                        typeDetails(child)});
+        addFieldRows(child, indent + "  ", rows);
+    }
+}
+
+/// Text of several lines keeps them.
+std::string indentedLines(std::string_view text) {
+    std::string lines;
+    do {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        lines += "  " + printable(line) + "\n";
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    } while (!text.empty());
+    return lines;
+}
+
+std::string cellText(const Cell& cell) {
+    if (cell.kind == CellKind::Missing) return "--";
+    if (cell.kind == CellKind::Hole) return "??";
+    return cell.text.empty() ? "\"\"" : cell.text;
+}
+
+std::string valuesText(const ObjectInfo& info, const TableWindow& window, const TablePage& page) {
+    if (info.meaning.text) return "Text\n" + indentedLines(info.meaning.text->text);
+    if (page.cells.empty()) return {};
+    const bool isStruct = info.type->innermost().isStruct();
+    if (info.extents.empty() && !isStruct) return "Value\n" + indentedLines(cellText(page.cells.front()));
+
+    const std::size_t width = page.columnNames.size();
+    Rows rows{{""}};
+    rows[0].insert(rows[0].end(), page.columnNames.begin(), page.columnNames.end());
+    const bool sideways = isStruct && (width > kFieldsAcross || page.totalRows == 1);
+    const std::uint64_t shownRows = sideways ? std::min<std::uint64_t>(page.rows, 4) : page.rows;
+    for (std::uint64_t row = 0; row < shownRows; ++row) {
+        rows.push_back({window.rowAxis ? std::to_string(row) : ""});
+        for (std::size_t column = 0; column < width; ++column)
+            rows.back().push_back(cellText(page.cells[row * width + column]));
+    }
+    for (std::size_t row = 0; row < rows.size() && width < page.totalColumns; ++row)
+        rows[row].emplace_back("...");
+    if (shownRows < page.totalRows) rows.push_back({"..."});
+    if (sideways) {
+        Rows turned(rows[0].size(), std::vector<std::string>(rows.size()));
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            for (std::size_t column = 0; column < rows[row].size(); ++column)
+                turned[column][row] = rows[row][column];
+        }
+        rows = std::move(turned);
+    }
+    if (window.rowAxis ? !window.columnAxis && !isStruct : sideways)
+        rows.erase(rows.begin()); // It names nothing.
+    std::string place;
+    for (std::size_t axis = 0; axis < window.rowAxis.value_or(0); ++axis) place += "0, ";
+    return (place.empty() ? "Values\n" : "Values at [" + place + "...]\n") + formatTable(rows, "  ");
+}
+
+std::string toText(const ObjectInfo& info, const TableWindow& window, const TablePage& page) {
+    Rows facts, fields, attributes;
+    for (const Fact& fact : info.facts) facts.push_back({fact.label, fact.value});
+    if (info.type) addFieldRows(*info.type, "", fields);
+    for (const AttributeInfo& attribute : info.attributes) {
+        const bool isScalar = attribute.shape && attribute.shape->empty();
+        attributes.push_back(
+            {attribute.name,
+             attribute.type +
+                 (isScalar || !attribute.problem.empty() ? "" : ", " + formatShape(attribute.shape)),
+             attribute.problem.empty() ? attribute.value.text : attribute.problem});
+    }
+    std::string text = printable(info.source.text()) + "\n" + formatTable(facts, "  ");
+    if (!fields.empty()) text += "Fields\n" + formatTable(fields, "  ");
+    if (!attributes.empty()) text += "Attributes\n" + formatTable(attributes, "  ");
+    if (info.storage) text += valuesText(info, window, page);
+    for (const std::string& problem : page.problems) text += "?? " + printable(problem) + "\n";
+    return text;
+}
+
+Exit show(Session& session, const Source& source) {
+    const ObjectInfo info = session.run(protocol::DescribeRequest{source});
+    TableWindow window;
+    TablePage page;
+    std::optional<Error> failure;
+    const auto damaged = std::ranges::find_if(
+        info.attributes, [](const AttributeInfo& attribute) { return !attribute.problem.empty(); });
+    if (damaged != info.attributes.end()) failure.emplace(Status::Damaged, damaged->problem);
+    try {
+        if (info.storage) page = session.run(protocol::TableRequest{source, window = firstValues(info)});
+    } catch (const Error& error) {
+        failure = error;
+    }
+    // What is known is still printed; JSON is either that or the failure.
+    if (!session.json()) Session::printText(toText(info, window, page));
+    if (failure) throw Error(*failure);
+    if (session.json()) Session::printJson(toJson(info, page));
+    return Exit::Done;
+}
+
+} // namespace
+
+void addShowCommand(Commands& commands) {
+    Command command = commands.add(
+        "show", "Show an object's type, shape, storage, attributes and first values",
+        {"show run.h5::/events", "show 'run.h5::/events/energy[-5:]'", "show sst.nc::/sst --raw --json"});
+    const auto& source = command.argument("SOURCE", "The object, as file.h5::/path[slice]");
+    command.onRun([&](Session& session) { return show(session, session.source(source)); });
+}
+
+} // namespace h5prism::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "engine/hdf5/conventions.hpp"
+#include "engine/hdf5/value_text.hpp"
+#include "engine/stream/array.hpp"
+
+namespace h5prism::datasets {
+
+/// A value that has a column of its own: the element itself, or a field or item in it.
+struct Column {
+    std::string name; ///< Empty for the element itself.
+    const TypeNode* type = nullptr;
+    std::uint64_t offset = 0;
+};
+
+/// Reads a source of any type as the user is to see it, for tables and exports.
+class ValueReader {
+public:
+    enum class Use { Pages, Everything };
+
+    ValueReader(const Source& source, Use use);
+
+    [[nodiscard]] const hdf5::Located& located() const { return located_; }
+    /// Of the values that `read` gives.
+    [[nodiscard]] const TypeNode& type() const { return *type_; }
+    [[nodiscard]] const Extents& extents() const { return extents_; }
+    [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+    /// The name of a table's column, where each element along a row takes `columns()`.
+    [[nodiscard]] std::string columnName(std::uint64_t column, bool hasColumnAxis) const;
+    /// The values come through the tile stream, and not through libhdf5.
+    [[nodiscard]] bool isStreamed() const { return numbers_.has_value(); }
+    /// MATLAB's logical values.
+    [[nodiscard]] bool isLogical() const { return matlab_ == hdf5::MatlabKind::Logical; }
+    [[nodiscard]] std::vector<std::string> notes() const;
+
+    /// What a box of `extents()` takes of `located().extents`.
+    [[nodiscard]] Selection place(const Box& box) const {
+        return compose(located_.selection, selectBox(box));
+    }
+    /// The memory that reading takes for each value.
+    [[nodiscard]] std::uint64_t bytesPerValue() const;
+    /// The caller sees to missing sources first.
+    [[nodiscard]] hdf5::Values read(const Box& box, const Job& job) const;
+    /// `element` is one of the values that `read` gave.
+    [[nodiscard]] Cell cell(const hdf5::ValueText& text, const Column& column,
+                            const std::byte* element) const;
+
+private:
+    hdf5::Located located_;
+    Extents extents_;
+    /// Set if the values come through the tile stream, which unpacks them and uses all cores.
+    std::optional<stream::Array> numbers_;
+    std::shared_ptr<const TypeNode> type_;
+    std::vector<Column> columns_;
+    hdf5::MatlabKind matlab_ = hdf5::MatlabKind::Plain;
+};
+
+} // namespace h5prism::datasets
