@@ -9,7 +9,7 @@ namespace {
 
 using Kind = hdf5::Storage::Kind;
 
-constexpr std::uint64_t kRunBytes = 32U << 10;   // Long enough that a system call costs little.
+constexpr std::uint64_t kRunBytes = 64U << 10;   // Long enough that a system call costs little.
 constexpr std::uint64_t kTileBytes = 256U << 10; // Half of a small L2 cache.
 constexpr std::uint64_t kSlabBytes = 4U << 20;   // Each H5Dread has a large fixed cost.
 
@@ -77,8 +77,14 @@ Tiling Array::grain() const {
         !storage.chunk().empty() && (storage.isFiltered() || storage.chunkBytes() <= 2 * kTileBytes);
     if (byChunk) return chunksWithin(selection_, storage.chunk());
     const std::uint64_t elements = (isOpaque ? kSlabBytes : kRunBytes) / costBytes;
-    if (storage.chunk().empty()) return tileInRows(extents_, elements);
-    return {extents_, tileInRows(chunksWithin(selection_, storage.chunk()).tileExtents(), elements).cell()};
+    const Extents block =
+        storage.chunk().empty() ? extents_ : chunksWithin(selection_, storage.chunk()).tileExtents();
+    Extents run = tileInRows(block, elements).cell();
+    for (std::size_t axis = 0; axis < run.size(); ++axis) {
+        if (run[axis] < block[axis] && run[axis] > 1)
+            run[axis] -= run[axis] % 2; // Kernels take rows in pairs.
+    }
+    return {extents_, std::move(run)};
 }
 
 Tiling Array::tiles() const { return grain().joinedInRows(kTileBytes / byteSize(dtype())); }

@@ -139,6 +139,7 @@ Bytes decodeZfp(const Decoding& step) {
     // zfp reads whole words and checks no bounds, so both streams are copied into padded buffers.
     constexpr std::size_t kHeaderWords = ZFP_HEADER_MAX_BITS / 64 + 2;
     requireIntact(step.parameters.size() > 1, "the header is missing");
+    requireIntact(!step.input.empty(), kCorrupt);
     std::vector<std::uint64_t> words(kHeaderWords);
     std::memcpy(words.data(), &step.parameters[1],
                 std::min(step.parameters.subspan(1).size_bytes(), kHeaderWords * 8));

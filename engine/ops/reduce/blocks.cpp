@@ -7,7 +7,7 @@ namespace h5prism::ops {
 namespace {
 
 constexpr std::uint64_t kTileBytes = 256U << 10;
-constexpr std::uint64_t kBlocksToShare = 256;
+constexpr std::uint64_t kBlocksToShare = 96;
 constexpr std::uint64_t kSmallestBlock = 1U << 18;
 constexpr std::uint64_t kLargeBlock = 1U << 22;
 /// States touched for each value read, below which a larger block gains nothing.
@@ -83,7 +83,7 @@ Division divide(const Tiling& grain, std::size_t elementBytes, std::span<const F
         const bool shareable = larger.size() >= kBlocksToShare || boxSize(larger) <= kSmallestBlock;
         // Merging is serial, so heavy traffic is worse than few blocks.
         const bool needed =
-            traffic(blocks, folds) > 4 * kLittleTraffic && larger.size() >= kBlocksToShare / 8;
+            traffic(blocks, folds) > 4 * kLittleTraffic && larger.size() >= kBlocksToShare / 3;
         return (shareable || needed) && sharedStates(larger, folds) * stateBytes <=
                                             std::max(budget / 64, sharedStates(blocks, folds) * stateBytes);
     };

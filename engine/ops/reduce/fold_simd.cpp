@@ -9,7 +9,7 @@ HWY_BEFORE_NAMESPACE();
 namespace h5prism::ops::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Doubles = hn::ScalableTag<double>;
+using Doubles = hn::CappedTag<double, ThreeSums::kColumns>;
 using Vector = hn::Vec<Doubles>;
 
 template <class T>
@@ -142,12 +142,65 @@ void alongRows(const FoldRule& rule, const void* data, Loop rows, std::int64_t l
 }
 
 template <class T>
+HWY_INLINE void sumBundle(const ThreeSums& job, std::int64_t plane, std::int64_t row) {
+    static_assert(ThreeSums::kPlanes == 4 && ThreeSums::kRows == 2);
+    const Doubles doubles;
+    const auto lanes = static_cast<std::int64_t>(hn::Lanes(doubles));
+    const auto sumsOf = [&](int axis) {
+        return job.sums[axis] + plane * job.sumSteps[axis].plane + row * job.sumSteps[axis].row;
+    };
+    const T* const values = static_cast<const T*>(job.values) + plane * job.steps.plane + row * job.steps.row;
+    const ThreeSums::Layout steps = job.steps;
+    const std::int64_t length = job.length;
+    double* const upperOverPlanes = sumsOf(0);
+    double* const lowerOverPlanes = upperOverPlanes + job.sumSteps[0].row;
+    double* const overRows = sumsOf(1);
+    const std::int64_t overRowsStep = job.sumSteps[1].plane;
+
+    // Multiplying by 1 changes nothing, and moves the addition to the units that converting leaves idle.
+    const Vector one = hn::Set(doubles, 1);
+    Vector along[4][2];
+    for (auto& pair : along) pair[0] = pair[1] = hn::Zero(doubles);
+    for (std::int64_t i = 0; i < length; i += lanes) {
+        Vector upperSum = hn::LoadU(doubles, upperOverPlanes + i);
+        Vector lowerSum = hn::LoadU(doubles, lowerOverPlanes + i);
+        HWY_UNROLL(4)
+        for (int p = 0; p < 4; ++p) {
+            const Vector upper = load(values + p * steps.plane + i);
+            const Vector lower = load(values + p * steps.plane + steps.row + i);
+            along[p][0] = hn::MulAdd(upper, one, along[p][0]);
+            along[p][1] = hn::MulAdd(lower, one, along[p][1]);
+            upperSum = hn::MulAdd(upper, one, upperSum);
+            lowerSum = hn::MulAdd(lower, one, lowerSum);
+            double* const across = overRows + p * overRowsStep + i;
+            hn::StoreU(hn::Add(hn::Add(upper, lower), hn::LoadU(doubles, across)), doubles, across);
+        }
+        hn::StoreU(upperSum, doubles, upperOverPlanes + i);
+        hn::StoreU(lowerSum, doubles, lowerOverPlanes + i);
+    }
+    HWY_UNROLL(8)
+    for (int line = 0; line < 8; ++line) {
+        const int p = line / 2;
+        const int r = line % 2;
+        sumsOf(2)[p * job.sumSteps[2].plane + r * job.sumSteps[2].row] +=
+            hn::GetLane(hn::SumOfLanes(doubles, along[p][r]));
+    }
+}
+
+template <class T>
+void threeSums(const ThreeSums& job) {
+    for (std::int64_t plane = 0; plane < job.planes; plane += ThreeSums::kPlanes) {
+        for (std::int64_t row = 0; row < job.rows; row += ThreeSums::kRows) sumBundle<T>(job, plane, row);
+    }
+}
+
+template <class T>
 SimdFolds kernelsFor(const FoldRule& rule) {
     if (rule.combine != Combine::Add) return {acrossRows<T, Extreme>, alongRows<T, Extreme>};
     if constexpr (!std::is_integral_v<T>) {
         if (rule.skipNan) return {acrossRows<T, SumOfNumbers>, alongRows<T, SumOfNumbers>};
     }
-    return {acrossRows<T, Sum>, alongRows<T, Sum>};
+    return {acrossRows<T, Sum>, alongRows<T, Sum>, threeSums<T>};
 }
 
 SimdFolds chooseKernels(const FoldRule& rule) {

@@ -4,6 +4,26 @@
 
 namespace h5prism::ops {
 
+/// Planes of rows of adjacent values, and the states of their sums along each of the three axes.
+struct ThreeSums {
+    static constexpr std::int64_t kPlanes = 4;
+    static constexpr std::int64_t kRows = 2;
+    static constexpr std::int64_t kColumns = 8;
+
+    struct Layout {
+        std::int64_t plane = 0;
+        std::int64_t row = 0;
+    };
+
+    const void* values = nullptr;
+    Layout steps;
+    std::int64_t planes = 0; ///< A multiple of kPlanes.
+    std::int64_t rows = 0;   ///< A multiple of kRows.
+    std::int64_t length = 0; ///< A multiple of kColumns.
+    double* sums[3] = {};
+    Layout sumSteps[3];
+};
+
 /// Folds `rows.extent` runs of `length` adjacent values, `rows.in` apart, into states that are doubles.
 struct SimdFolds {
     using Kernel = void (*)(const FoldRule& rule, const void* values, Loop rows, std::int64_t length,
@@ -11,6 +31,8 @@ struct SimdFolds {
 
     Kernel acrossRows = nullptr; ///< Into one run of `length` states.
     Kernel alongRows = nullptr;  ///< Into one state a row, `rows.out` apart.
+    /// For plain sums: converts each value once instead of three times.
+    void (*threeSums)(const ThreeSums&) = nullptr;
 };
 
 /// For the best instruction set of this CPU. Null kernels if the rule has none.

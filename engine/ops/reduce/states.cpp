@@ -1,8 +1,11 @@
 #include "engine/ops/reduce/states.hpp"
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/tiling.hpp"
 #include "engine/ops/reduce/fold_cpu.hpp"
+#include "engine/ops/reduce/fold_simd.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <cstring>
@@ -61,6 +64,49 @@ std::int64_t States::offsetOf(const Box& box) const {
 void States::add(const Box& box, const ConstTensor& values) {
     foldOnCpu(rule_, loopsOver(values.descriptor, strides_), values.data,
               data() + offsetOf(box) * rule_.stateBytes());
+}
+
+std::optional<std::size_t> States::summedAxis() const {
+    constexpr std::uint64_t kMostTerms = 8192;
+    const std::vector<bool>& reduced = fold_->reduced;
+    if (reduced.size() != 3 || std::ranges::count(reduced, true) != 1 || rule_.pairs) return std::nullopt;
+    const auto axis = static_cast<std::size_t>(std::ranges::find(reduced, true) - reduced.begin());
+    return input_.extents[axis] <= kMostTerms && simdFolds(rule_).threeSums != nullptr ? std::optional(axis)
+                                                                                       : std::nullopt;
+}
+
+void States::addToAll(std::span<States* const> all, const Box& box, const ConstTensor& values) {
+    ThreeSums three{values.data};
+    for (States* const states : all) {
+        const std::optional<std::size_t> axis = all.size() == 3 ? states->summedAxis() : std::nullopt;
+        if (!axis) break;
+        three.sums[*axis] = reinterpret_cast<double*>(states->data()) + states->offsetOf(box);
+        three.sumSteps[*axis] = {states->strides_[0], states->strides_[1]};
+    }
+    if (std::ranges::count(three.sums, nullptr) != 0 || values.strides()[2] != 1 ||
+        box.extents[2] < 4 * ThreeSums::kColumns) {
+        for (States* const states : all) states->add(box, values);
+        return;
+    }
+
+    const auto wholeBundles = [&](std::size_t axis, std::int64_t size) {
+        return static_cast<std::int64_t>(box.extents[axis]) / size * size;
+    };
+    three.steps = {values.strides()[0], values.strides()[1]};
+    three.planes = wholeBundles(0, ThreeSums::kPlanes);
+    three.rows = wholeBundles(1, ThreeSums::kRows);
+    three.length = wholeBundles(2, ThreeSums::kColumns);
+    simdFolds(all[0]->rule_).threeSums(three);
+
+    Box left = wholeBox(box.extents);
+    const std::array done{three.planes, three.rows, three.length};
+    for (std::size_t axis = 0; axis < done.size(); ++axis) {
+        Box edge = left;
+        edge.origin[axis] = left.extents[axis] = done.at(axis);
+        edge.extents[axis] -= edge.origin[axis];
+        if (elementCount(edge.extents) == 0) continue;
+        for (States* const states : all) states->add(placeWithin(box, edge), values.sliced(edge));
+    }
 }
 
 void States::merge(const States& other) {

@@ -19,6 +19,8 @@ public:
 
     /// `box` lies within this one's.
     void add(const Box& box, const ConstTensor& values);
+    /// The same for several folds of one input.
+    static void addToAll(std::span<States* const> all, const Box& box, const ConstTensor& values);
     /// `other` covers a box within this one's.
     void merge(const States& other);
 
@@ -36,6 +38,8 @@ public:
     [[nodiscard]] HostTensor finishInPlace(const States* counts) &&;
 
 private:
+    /// The axis of a volume along which these are plain sums of few terms, if they are.
+    [[nodiscard]] std::optional<std::size_t> summedAxis() const;
     [[nodiscard]] std::int64_t offsetOf(const Box& box) const;
     [[nodiscard]] bool finishInto(DType dtype, const States* counts, void* results) const;
 

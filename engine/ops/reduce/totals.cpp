@@ -81,13 +81,13 @@ private:
             partials[i].moveTo(block.box);
             partials[i].clear();
         }
+        std::vector<States*> targets = exclusive_;
+        for (States& states : partials) targets.push_back(&states);
         const Tiling tiles =
             block.uniform ? Tiling(block.box.extents, block.box.extents) : division_.tiles.within(block.box);
         for (std::uint64_t index = 0; index < tiles.size() && !failed_; ++index) {
             const Box tile = placeWithin(block.box, tiles[index]);
-            const ConstTensor values = feed_.view(tile, worker);
-            for (States* states : exclusive_) states->add(tile, values);
-            for (States& states : partials) states.add(tile, values);
+            States::addToAll(targets, tile, feed_.view(tile, worker));
         }
     }
 

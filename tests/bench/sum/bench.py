@@ -76,10 +76,18 @@ def sums_of_planes(task, module=np, allocate=np.empty):
     return down, module.concatenate(across), module.concatenate(along)
 
 
-def sums_in_pool(pool, path, side):
+def sums_of_share(task):
+    """As most people write it: read, then sum."""
+    path, first, end = task
+    with h5py.File(path) as file:
+        share = file["x"][first:end]
+    return share.sum(0), share.sum(1), share.sum(2)
+
+
+def sums_in_pool(pool, path, side, work=sums_of_planes):
     edges = [CHUNK * (side // CHUNK * i // CORES) for i in range(CORES + 1)]
     tasks = [(path, first, end) for first, end in zip(edges, edges[1:], strict=False) if first < end]
-    down, across, along = zip(*pool.map(sums_of_planes, tasks), strict=True)
+    down, across, along = zip(*pool.map(work, tasks), strict=True)
     return sum(down), np.concatenate(across), np.concatenate(along)
 
 
@@ -89,14 +97,19 @@ def check_result(path, expected):
             np.testing.assert_allclose(file[f"sums/axis{axis}"][...], wanted, rtol=1e-4)
 
 
-def from_files(folder, side, gpu, pool):
+def from_files(arguments, folder, gpu, pool):
+    side = arguments.side or (1024 if gpu else 640)
     table = Table(f"From file to three sums, {side}^3, {CORES} cores, page cache warm")
     for name, path in make_files(folder, side, pool).items():
         size = side**3 * (4 if "float32" in name else 2)
-        peers = {"process pool": time_calls(lambda path=path: sums_in_pool(pool, path, side), 3)}
+        peers = {
+            "process pool": time_calls(lambda path=path: sums_in_pool(pool, path, side, sums_of_share), 2),
+            "tuned pool": time_calls(lambda path=path: sums_in_pool(pool, path, side), 2),
+        }
         whole = (path, 0, side)
-        peers["h5py+NumPy"] = time_calls(lambda whole=whole: sums_of_planes(whole), 1, warm_up=False)
-        if gpu:
+        if not arguments.pools_only:
+            peers["h5py+NumPy"] = time_calls(lambda whole=whole: sums_of_planes(whole), 1, warm_up=False)
+        if gpu and not arguments.pools_only:
             import cupy
             import cupyx
 
@@ -160,13 +173,12 @@ def main():
     )
     parser.add_argument("--folder", type=Path, help="keep the files here (default: a temporary folder)")
     parser.add_argument("--only", choices=["files", "gpu"])
+    parser.add_argument("--pools-only", action="store_true", help="leave out the slow single-process peers")
     arguments = parser.parse_args()
     gpu = has_gpu()
     if arguments.only != "gpu":
         with tempfile.TemporaryDirectory() as temporary, multiprocessing.Pool(CORES) as pool:
-            from_files(
-                arguments.folder or Path(temporary), arguments.side or (1024 if gpu else 640), gpu, pool
-            )
+            from_files(arguments, arguments.folder or Path(temporary), gpu, pool)
     if gpu and arguments.only != "files":
         on_the_gpu()
 
