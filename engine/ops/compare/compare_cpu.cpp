@@ -11,115 +11,189 @@ HWY_BEFORE_NAMESPACE();
 namespace h5prism::ops::compare::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+constexpr std::uint32_t kBatch = 1024;
+
 using Tag = hn::ScalableTag<double>;
 using Vector = hn::Vec<Tag>;
 
-template <class Part, bool IsComplex>
-HWY_INLINE void load(const void* data, std::size_t index, Vector& re, Vector& im) {
-    const hn::Rebind<Part, Tag> tag;
+// A vector of elements of type T is two of doubles, of which `im` means nothing for a real type.
+
+template <class T>
+HWY_INLINE void load(const T* values, Vector& re, Vector& im) {
     const auto widen = [](auto value) HWY_ATTR {
-        if constexpr (std::is_same_v<Part, double>) return value;
+        if constexpr (std::is_same_v<decltype(value), Vector>) return value;
         else return hn::PromoteTo(Tag(), value);
     };
-    if constexpr (IsComplex) {
+    if constexpr (kIsComplex<T>) {
+        const hn::Rebind<typename T::Part, Tag> tag;
         hn::Vec<decltype(tag)> first, second;
-        hn::LoadInterleaved2(tag, static_cast<const Part*>(data) + 2 * index, first, second);
+        hn::LoadInterleaved2(tag, &values->re, first, second);
         re = widen(first);
         im = widen(second);
     } else {
-        re = widen(hn::LoadU(tag, static_cast<const Part*>(data) + index));
-        im = hn::Zero(Tag());
+        re = widen(hn::LoadU(hn::Rebind<T, Tag>(), values));
     }
 }
 
-/// Tally::add for a batch of ordinary numbers and pairs of NaN. False, with the tally untouched, if
-/// the batch holds anything else: an infinity, a lone NaN, or a magnitude that cannot be squared.
-template <class Part, bool IsComplex>
-bool addBatch(const Pairs& pairs, std::uint32_t first, Tally& tally) {
+template <class T>
+HWY_INLINE Vector squared(Vector re, Vector im) {
+    return kIsComplex<T> ? hn::MulAdd(re, re, hn::Mul(im, im)) : hn::Mul(re, re);
+}
+
+template <class T>
+HWY_INLINE Vector length(Vector re, Vector im) {
+    return kIsComplex<T> ? hn::Sqrt(squared<T>(re, im)) : hn::Abs(re);
+}
+
+template <class T>
+HWY_INLINE auto isNan(Vector re, Vector im) {
+    return kIsComplex<T> ? hn::Or(hn::IsNaN(re), hn::IsNaN(im)) : hn::IsNaN(re);
+}
+
+template <class T>
+HWY_INLINE auto isTiny(Vector re, Vector im) {
+    const Vector size = kIsComplex<T> ? hn::Add(hn::Abs(re), hn::Abs(im)) : hn::Abs(re);
+    return hn::And(hn::Gt(size, hn::Zero(Tag())), hn::Lt(size, hn::Set(Tag(), kSmall)));
+}
+
+/// a - b and b, each rounded once, of 64-bit integers. Their halves become doubles exactly by being
+/// put in the fractions of 2^84 and 2^52.
+template <class T>
+HWY_INLINE void loadIntegers(const T* a, const T* b, Vector& difference, Vector& reference) {
+    const hn::RebindToUnsigned<Tag> tag;
+    constexpr std::uint64_t kBias = std::is_signed_v<T> ? 1ULL << 63 : 0;
+    const auto bitsOf = [&](const T* values) HWY_ATTR {
+        return hn::Xor(hn::LoadU(tag, reinterpret_cast<const std::uint64_t*>(values)), hn::Set(tag, kBias));
+    };
+    const auto high = [&](const T* values) HWY_ATTR {
+        return hn::Or(hn::BitCast(Tag(), hn::ShiftRight<32>(bitsOf(values))), hn::Set(Tag(), 0x1p84));
+    };
+    const auto low = [&](const T* values) HWY_ATTR {
+        return hn::Or(hn::BitCast(Tag(), hn::And(bitsOf(values), hn::Set(tag, 0xffffffff))),
+                      hn::Set(Tag(), 0x1p52));
+    };
+    difference = hn::Add(hn::Sub(high(a), high(b)), hn::Sub(low(a), low(b)));
+    reference =
+        hn::Add(hn::Sub(high(b), hn::Set(Tag(), 0x1p84 + 0x1p52 + static_cast<double>(kBias))), low(b));
+}
+
+/// Tally::add for whole vectors of ordinary numbers and, if `SkipsNan`, pairs of NaN. False, with the
+/// tally untouched, if there is anything else: an infinity, another NaN, or what cannot be squared.
+template <class T, bool SkipsNan>
+HWY_NOINLINE bool addBatch(const Pairs& pairs, std::uint32_t first, std::uint32_t count, Tally& tally) {
     const Tag tag;
-    const Vector zero = hn::Zero(tag);
+    const hn::RebindToSigned<Tag> counterTag;
     const Vector relative = hn::Set(tag, pairs.tolerance.relative);
     const Vector absolute = hn::Set(tag, pairs.tolerance.absolute);
-    const bool needsReference = pairs.tolerance.relative != 0;
-    const void* const a = pairs.a.data;
-    const void* const b = pairs.b.data;
-    double* const difference = pairs.difference;
-    const auto isNan = [](Vector re, Vector im) HWY_ATTR {
-        return IsComplex ? hn::Or(hn::IsNaN(re), hn::IsNaN(im)) : hn::IsNaN(re);
-    };
-    const auto isTiny = [&](Vector re, Vector im) HWY_ATTR {
-        const Vector size = IsComplex ? hn::Add(hn::Abs(re), hn::Abs(im)) : hn::Abs(re);
-        return hn::And(hn::Gt(size, zero), hn::Lt(size, hn::Set(tag, kSmall)));
-    };
-    const auto squared = [](Vector re, Vector im) HWY_ATTR {
-        return IsComplex ? hn::MulAdd(re, re, hn::Mul(im, im)) : hn::Mul(re, re);
+    const bool needsReference = !kIsComplex<T> || pairs.tolerance.relative != 0; // It costs a square root.
+    const T* const a = static_cast<const T*>(pairs.a.data) + first;
+    const T* const b = static_cast<const T*>(pairs.b.data) + first;
+    double* const written = pairs.difference;
+    const auto countWhere = [&](auto& counter, auto mask) HWY_ATTR {
+        counter = hn::Sub(counter, hn::BitCast(counterTag, hn::VecFromMask(tag, mask)));
     };
 
     HWY_ALIGN double errors[kBatch];
     HWY_ALIGN double allowances[kBatch];
-    Vector errorEnergy = zero, referenceEnergy = zero, worst = zero, mismatches = zero, nans = zero;
+    Vector errorEnergy = hn::Zero(tag), referenceEnergy = hn::Zero(tag), worst = hn::Zero(tag);
+    auto mismatches = hn::Zero(counterTag), nans = hn::Zero(counterTag);
     auto tiny = hn::FirstN(tag, 0);
-    for (std::size_t i = 0; i < kBatch; i += hn::Lanes(tag)) {
-        Vector aRe, aIm, bRe, bIm;
-        load<Part, IsComplex>(a, first + i, aRe, aIm);
-        load<Part, IsComplex>(b, first + i, bRe, bIm);
-        const Vector re = hn::Sub(aRe, bRe);
-        const Vector im = hn::Sub(aIm, bIm);
-        if (difference != nullptr) {
-            if constexpr (IsComplex) hn::StoreInterleaved2(re, im, tag, difference + 2 * (first + i));
-            else hn::StoreU(re, tag, difference + first + i);
+    for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
+        // The difference is (re, im).
+        Vector re, im = hn::Zero(tag), aRe = im, aIm = im, bRe, bIm = im;
+        if constexpr (std::is_integral_v<T>) {
+            loadIntegers(a + i, b + i, re, bRe);
+        } else {
+            load(a + i, aRe, aIm);
+            load(b + i, bRe, bIm);
+            re = hn::Sub(aRe, bRe);
+            im = hn::Sub(aIm, bIm);
         }
-        if constexpr (std::is_same_v<Part, double>)
-            tiny = hn::Or(tiny, hn::Or(isTiny(re, im), isTiny(bRe, bIm)));
-        const auto bothNan = hn::And(isNan(aRe, aIm), isNan(bRe, bIm));
-        const Vector errorSquared = hn::IfThenZeroElse(bothNan, squared(re, im));
-        const Vector referenceSquared = hn::IfThenZeroElse(bothNan, squared(bRe, bIm));
-        const Vector error = IsComplex ? hn::Sqrt(errorSquared) : hn::IfThenZeroElse(bothNan, hn::Abs(re));
-        Vector allowed = absolute; // NaN for a pair of NaN, which no error exceeds.
-        if (needsReference)
-            allowed = hn::MulAdd(relative, IsComplex ? hn::Sqrt(referenceSquared) : hn::Abs(bRe), absolute);
+        if (written != nullptr) {
+            if constexpr (kIsComplex<T>) hn::StoreInterleaved2(re, im, tag, written + 2 * (first + i));
+            else hn::StoreU(re, tag, written + first + i);
+        }
+        if constexpr (SkipsNan) {
+            const auto both = hn::And(isNan<T>(aRe, aIm), isNan<T>(bRe, bIm));
+            re = hn::IfThenZeroElse(both, re);
+            im = hn::IfThenZeroElse(both, im);
+            bRe = hn::IfThenZeroElse(both, bRe);
+            bIm = hn::IfThenZeroElse(both, bIm);
+            countWhere(nans, both);
+        }
+        if constexpr (std::is_same_v<T, double> || std::is_same_v<T, Complex<double>>) {
+            tiny = hn::Or(tiny, hn::Or(isTiny<T>(re, im), isTiny<T>(bRe, bIm)));
+        }
+        const Vector error = length<T>(re, im);
+        const Vector allowed =
+            needsReference ? hn::MulAdd(relative, length<T>(bRe, bIm), absolute) : absolute;
         hn::Store(error, tag, errors + i);
         hn::Store(allowed, tag, allowances + i);
-        errorEnergy = hn::Add(errorEnergy, errorSquared);
-        referenceEnergy = hn::Add(referenceEnergy, referenceSquared);
+        errorEnergy = hn::Add(errorEnergy, squared<T>(re, im));
+        referenceEnergy = hn::Add(referenceEnergy, squared<T>(bRe, bIm));
         worst = hn::Max(worst, error);
-        mismatches = hn::Add(mismatches, hn::IfThenElseZero(hn::Gt(error, allowed), hn::Set(tag, 1)));
-        nans = hn::Add(nans, hn::IfThenElseZero(bothNan, hn::Set(tag, 1)));
+        countWhere(mismatches, hn::Gt(error, allowed));
     }
 
-    const auto total = [&](Vector values) HWY_ATTR { return hn::GetLane(hn::SumOfLanes(tag, values)); };
-    Tally batch{.error = {.medium = total(errorEnergy)}, .reference = {.medium = total(referenceEnergy)}};
+    Tally batch{.mismatches = static_cast<std::uint64_t>(hn::GetLane(hn::SumOfLanes(counterTag, mismatches))),
+                .nonFinite = static_cast<std::uint64_t>(hn::GetLane(hn::SumOfLanes(counterTag, nans))),
+                .error = {.medium = hn::GetLane(hn::SumOfLanes(tag, errorEnergy))},
+                .reference = {.medium = hn::GetLane(hn::SumOfLanes(tag, referenceEnergy))}};
     if (!(batch.error.medium + batch.reference.medium < kLarge * kLarge) || !hn::AllFalse(tag, tiny))
         return false;
     const std::uint64_t start = pairs.start + first;
-    batch.nonFinite = static_cast<std::uint64_t>(total(nans));
-    batch.mismatches = static_cast<std::uint64_t>(total(mismatches));
     if (batch.mismatches != 0) {
-        std::uint32_t low = 0;
-        std::uint32_t high = kBatch - 1;
-        while (tally.mismatches == 0 && !(errors[low] > allowances[low])) ++low;
-        while (!(errors[high] > allowances[high])) --high;
+        std::size_t low = 0;
+        std::size_t end = count;
+        while (tally.mismatches == 0 && errors[low] <= allowances[low]) ++low;
+        const auto matchesBefore = [&](std::size_t at) HWY_ATTR {
+            return hn::AllTrue(tag, hn::Le(hn::Load(tag, errors + at - hn::Lanes(tag)),
+                                           hn::Load(tag, allowances + at - hn::Lanes(tag))));
+        };
+        while (matchesBefore(end)) end -= hn::Lanes(tag);
+        while (errors[end - 1] <= allowances[end - 1]) --end;
         batch.firstMismatch = start + low;
-        batch.lastMismatch = start + high;
+        batch.lastMismatch = start + end - 1;
     }
     if (const double largest = hn::GetLane(hn::MaxOfLanes(tag, worst)); largest > tally.maxError) {
         batch.maxError = largest;
         batch.worstAt =
-            start + static_cast<std::uint64_t>(std::find(errors, errors + kBatch, largest) - errors);
+            start + static_cast<std::uint64_t>(std::find(errors, errors + count, largest) - errors);
     }
     tally.merge(batch);
     return true;
 }
 
-bool tryBatch(const Pairs& pairs, std::uint32_t first, Tally& tally) {
+template <class T>
+bool tryAs(const Pairs& pairs, std::uint32_t first, std::uint32_t count, Tally& tally) {
+    if (tally.nonFinite == 0 && addBatch<T, false>(pairs, first, count, tally)) return true;
+    return addBatch<T, !std::is_integral_v<T>>(pairs, first, count, tally);
+}
+
+bool tryBatch(const Pairs& pairs, std::uint32_t first, std::uint32_t count, Tally& tally) {
     if (pairs.a.dtype != pairs.b.dtype) return false;
     switch (pairs.a.dtype) {
-    case DType::Float32: return addBatch<float, false>(pairs, first, tally);
-    case DType::Float64: return addBatch<double, false>(pairs, first, tally);
-    case DType::Complex64: return addBatch<float, true>(pairs, first, tally);
-    case DType::Complex128: return addBatch<double, true>(pairs, first, tally);
-    default: return false;
+    case DType::Int64: return tryAs<std::int64_t>(pairs, first, count, tally);
+    case DType::UInt64: return tryAs<std::uint64_t>(pairs, first, count, tally);
+    case DType::Float32: return tryAs<float>(pairs, first, count, tally);
+    case DType::Complex64: return tryAs<Complex<float>>(pairs, first, count, tally);
+    case DType::Complex128: return tryAs<Complex<double>>(pairs, first, count, tally);
+    default: return tryAs<double>(pairs, first, count, tally);
     }
+}
+
+Tally tallyAll(const Pairs& pairs) {
+    const auto lanes = static_cast<std::uint32_t>(hn::Lanes(Tag()));
+    Tally tally;
+    for (std::uint32_t first = 0, count = 0; first < pairs.count; first += count) {
+        const std::uint32_t left = pairs.count - first;
+        count = left < lanes ? left : std::min(left, kBatch) / lanes * lanes;
+        if (count >= lanes && tryBatch(pairs, first, count, tally)) continue;
+        Tally batch;
+        for (std::uint32_t i = first; i < first + count; ++i) pairs.add(batch, i, pairs.a[i], pairs.b[i]);
+        tally.merge(batch);
+    }
+    return tally;
 }
 
 } // namespace h5prism::ops::compare::HWY_NAMESPACE
@@ -127,23 +201,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace h5prism::ops::compare {
-namespace {
 
-HWY_EXPORT(tryBatch);
+HWY_EXPORT(tallyAll);
 
-} // namespace
-
-Tally tallyOnCpu(const Pairs& pairs) {
-    Tally tally;
-    for (std::uint32_t first = 0; first < pairs.count; first += kBatch) {
-        const std::uint32_t end = std::min(first + kBatch, pairs.count);
-        if (end - first == kBatch && HWY_DYNAMIC_DISPATCH(tryBatch)(pairs, first, tally)) continue;
-        Tally batch;
-        for (std::uint32_t i = first; i < end; ++i) pairs.add(batch, i, pairs.a[i], pairs.b[i]);
-        tally.merge(batch);
-    }
-    return tally;
-}
+Tally tallyOnCpu(const Pairs& pairs) { return HWY_DYNAMIC_DISPATCH(tallyAll)(pairs); }
 
 } // namespace h5prism::ops::compare
 #endif

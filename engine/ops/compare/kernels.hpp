@@ -39,8 +39,6 @@ struct Pairs {
     }
 };
 
-/// The pairs that the CPU takes at once: a multiple of any vector's lanes.
-inline constexpr std::uint32_t kBatch = 512;
 [[nodiscard]] Tally tallyOnCpu(const Pairs& pairs);
 
 inline constexpr std::uint64_t kGpuPartialBytes = 128 << 10;

@@ -1,6 +1,7 @@
 #include "engine/ops/stats/kernels.hpp"
 
 #include <algorithm>
+#include <concepts>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/ops/stats/stats_cpu.cpp"
@@ -11,21 +12,56 @@ HWY_BEFORE_NAMESPACE();
 namespace h5prism::ops::stats::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Values go through SIMD in batches of this many, a multiple of any vector's lanes. What is left
-/// over, and 64-bit integers, follow the scalar rules.
-constexpr std::uint32_t kBatch = 256;
+/// Values go through SIMD in batches of this many, a multiple of two vectors. What is left over
+/// follows the scalar rules.
+constexpr std::uint32_t kBatch = 64;
+
+/// Neighbours go to different copies of the histogram, so that equal ones do not wait for each other.
+/// What is not finite goes to an extra bin.
+constexpr std::uint32_t kCopies = 8;
+using Counts = std::uint32_t[kCopies][kBins + 1];
 
 template <class T>
 std::uint32_t findFirst(const T* values, T wanted) {
     const hn::ScalableTag<T> tag;
+    const auto matches = [&](std::size_t at)
+                             HWY_ATTR { return hn::Eq(hn::LoadU(tag, values + at), hn::Set(tag, wanted)); };
     std::uint32_t at = 0;
-    while (hn::AllFalse(tag, hn::Eq(hn::LoadU(tag, values + at), hn::Set(tag, wanted)))) at += hn::Lanes(tag);
+    while (hn::AllFalse(tag, hn::Or(matches(at), matches(at + hn::Lanes(tag))))) at += 2 * hn::Lanes(tag);
     while (values[at] != wanted) ++at;
     return at;
 }
 
-/// Counts in floats, which hold a run's counts exactly.
 template <class T>
+Extremes extremesOf(const T* values, T min, T max, std::uint64_t start) {
+    return {Ruler::keyOf(min), Ruler::keyOf(max), start + findFirst(values, min),
+            start + findFirst(values, max)};
+}
+
+template <std::integral T>
+Extremes findExtremes(const T* values, std::uint32_t count, std::uint64_t start) {
+    if (count == 0) return {};
+    const hn::ScalableTag<T> tag;
+    auto low = hn::LoadU(tag, values);
+    auto high = low;
+    auto zeros = hn::Zero(tag);
+    for (std::size_t i = 0; i < count; i += 2 * hn::Lanes(tag)) {
+        const auto a = hn::LoadU(tag, values + i);
+        const auto b = hn::LoadU(tag, values + i + hn::Lanes(tag));
+        low = hn::Min(low, hn::Min(a, b));
+        high = hn::Max(high, hn::Max(a, b));
+        zeros = hn::Sub(zeros, hn::Add(hn::VecFromMask(tag, hn::Eq(a, hn::Zero(tag))),
+                                       hn::VecFromMask(tag, hn::Eq(b, hn::Zero(tag)))));
+    }
+    Extremes found = extremesOf(values, hn::GetLane(hn::MinOfLanes(tag, low)),
+                                hn::GetLane(hn::MaxOfLanes(tag, high)), start);
+    found.count = count;
+    found.zeros = static_cast<std::uint64_t>(hn::GetLane(hn::SumOfLanes(tag, zeros)));
+    return found;
+}
+
+/// Counts in floats, which hold a run's counts exactly.
+template <std::floating_point T>
 Extremes findExtremes(const T* values, std::uint32_t count, std::uint64_t start) {
     const hn::ScalableTag<T> tag;
     const std::size_t lanes = hn::Lanes(tag);
@@ -66,85 +102,104 @@ Extremes findExtremes(const T* values, std::uint32_t count, std::uint64_t start)
         found.nan = count - found.count - found.positiveInfinity - found.negativeInfinity;
     }
     if (found.count == 0) return found;
-    const T min = hn::GetLane(hn::MinOfLanes(tag, low));
-    const T max = hn::GetLane(hn::MaxOfLanes(tag, high));
-    found.merge({Ruler::keyOf(min), Ruler::keyOf(max), start + findFirst(values, min),
-                 start + findFirst(values, max)});
+    found.merge(extremesOf(values, hn::GetLane(hn::MinOfLanes(tag, low)),
+                           hn::GetLane(hn::MaxOfLanes(tag, high)), start));
     return found;
 }
 
-/// Grid::place for a batch. What is not finite goes to bin kBins.
+using Tag = hn::CappedTag<double, kCopies / 2>;
+using Vector = hn::Vec<Tag>;
+
+/// Grid::place for one vector.
+template <bool AllFinite, std::floating_point T>
+HWY_INLINE void place(const T* values, const Grid& grid, Vector& bin, Vector& distance) {
+    const Tag tag;
+    Vector value;
+    if constexpr (std::is_same_v<T, double>) value = hn::LoadU(tag, values);
+    else value = hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, Tag>(), values));
+    const Vector scaled = hn::Mul(value, hn::Set(tag, grid.scale));
+    Vector edge = hn::Floor(scaled);
+    if constexpr (std::is_same_v<T, double>) { // A float cannot underflow here.
+        edge = hn::IfThenElse(hn::Lt(value, hn::Zero(tag)), hn::Min(edge, hn::Set(tag, -1.0)), edge);
+    }
+    bin = hn::Sub(edge, hn::Set(tag, static_cast<double>(grid.first)));
+    distance = hn::Sub(scaled, hn::Set(tag, static_cast<double>(grid.centre)));
+    if constexpr (!AllFinite) {
+        const auto finite = hn::Lt(hn::Abs(value), hn::Set(tag, HUGE_VAL));
+        bin = hn::IfThenElse(finite, bin, hn::Set(tag, kBins));
+        distance = hn::IfThenElseZero(finite, distance);
+    }
+}
+
+template <bool AllFinite, std::integral T>
+HWY_INLINE void place(const T* values, const Grid& grid, Vector& bin, Vector& distance) {
+    const Tag tag;
+    const hn::RebindToUnsigned<Tag> bitsTag;
+    // Below 2^52, by way of a double's fraction: AVX2 has no such conversion.
+    const auto toVector = [&](auto small) HWY_ATTR {
+        return hn::Sub(hn::Or(hn::BitCast(tag, small), hn::Set(tag, 0x1p52)), hn::Set(tag, 0x1p52));
+    };
+    const std::uint64_t firstEdge =
+        (static_cast<std::uint64_t>(grid.first) << grid.exponent) - Ruler::keyOf(T{0});
+    const auto above = hn::Sub(hn::LoadU(bitsTag, reinterpret_cast<const std::uint64_t*>(values)),
+                               hn::Set(bitsTag, firstEdge));
+    bin = toVector(hn::ShiftRightSame(above, grid.exponent));
+    const auto fraction = hn::ShiftRight<12>(hn::ShiftLeftSame(hn::ShiftLeft<1>(above), 63 - grid.exponent));
+    distance = hn::MulAdd(toVector(fraction), hn::Set(tag, 0x1p-52),
+                          hn::Sub(bin, hn::Set(tag, static_cast<double>(grid.centre - grid.first))));
+}
+
 template <bool AllFinite, class T>
-HWY_INLINE void placeBatch(const T* values, const Grid& grid, Moments& moments, std::int32_t* bins) {
-    const hn::ScalableTag<double> tag;
+Moments placeAll(const T* values, std::uint32_t count, const Grid grid, Counts& counts) {
+    const Tag tag;
     const std::size_t lanes = hn::Lanes(tag);
-    const hn::Rebind<std::int32_t, decltype(tag)> binTag;
-    const auto scale = hn::Set(tag, grid.scale);
-    const auto centre = hn::Set(tag, static_cast<double>(grid.centre));
-    const auto first = hn::Set(tag, static_cast<double>(grid.first));
-    const auto place = [&](std::size_t i) HWY_ATTR {
-        hn::Vec<decltype(tag)> value;
-        if constexpr (std::is_same_v<T, double>) value = hn::LoadU(tag, values + i);
-        else value = hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, decltype(tag)>(), values + i));
-        const auto scaled = hn::Mul(value, scale);
-        auto edge = hn::Floor(scaled);
-        if constexpr (std::is_same_v<T, double>) { // A float cannot underflow here.
-            edge = hn::IfThenElse(hn::Lt(value, hn::Zero(tag)), hn::Min(edge, hn::Set(tag, -1.0)), edge);
-        }
-        auto bin = hn::Sub(edge, first);
-        auto distance = hn::Sub(scaled, centre);
-        if constexpr (!AllFinite) {
-            const auto finite = hn::Lt(hn::Abs(value), hn::Set(tag, HUGE_VAL));
-            bin = hn::IfThenElse(finite, bin, hn::Set(tag, kBins));
-            distance = hn::IfThenElseZero(finite, distance);
-        }
-        hn::StoreU(hn::DemoteTo(binTag, bin), binTag, bins + i);
+    const auto placeOne = [&](std::size_t i, std::int32_t* bins) HWY_ATTR {
+        const hn::Rebind<std::int32_t, Tag> binTag;
+        Vector bin, distance;
+        place<AllFinite>(values + i, grid, bin, distance);
+        hn::StoreU(hn::DemoteTo(binTag, bin), binTag, bins);
         return distance;
     };
     auto sum = hn::Zero(tag);
     auto squares = hn::Zero(tag);
-    for (std::size_t i = 0; i < kBatch; i += 2 * lanes) {
-        const auto a = place(i);
-        const auto b = place(i + lanes);
+    // Counting lags a batch behind, so that it overlaps the arithmetic without waiting for it.
+    HWY_ALIGN std::int32_t bins[kBatch];
+    std::fill_n(bins, kBatch, kBins);
+    for (std::size_t i = 0; i < count; i += 2 * lanes) {
+        std::int32_t* const slot = bins + i % kBatch;
+#pragma GCC unroll 8
+        for (std::size_t copy = 0; copy < 2 * lanes; ++copy) ++counts[copy][slot[copy]];
+        const auto a = placeOne(i, slot);
+        const auto b = placeOne(i + lanes, slot + lanes);
         sum = hn::Add(sum, hn::Add(a, b));
         squares = hn::Add(squares, hn::MulAdd(a, a, hn::Mul(b, b)));
     }
-    moments.merge({hn::GetLane(hn::SumOfLanes(tag, sum)), hn::GetLane(hn::SumOfLanes(tag, squares))});
+    for (const std::int32_t bin : bins) ++counts[0][bin];
+    return {hn::GetLane(hn::SumOfLanes(tag, sum)), hn::GetLane(hn::SumOfLanes(tag, squares))};
 }
 
 template <class T>
 Summary summarizeAs(const T* values, const Values& run) {
-    const std::uint32_t batched = std::is_integral_v<T> ? 0 : run.count / kBatch * kBatch;
+    const std::uint32_t batched = run.count / kBatch * kBatch;
     Summary summary{.ruler = run.ruler};
     ExtremesFinder<T> rest;
     for (std::uint32_t i = batched; i < run.count; ++i) rest.add(values[i], i);
     summary.extremes = rest.found(run.start);
-    if constexpr (!std::is_integral_v<T>) summary.extremes.merge(findExtremes(values, batched, run.start));
+    summary.extremes.merge(findExtremes(values, batched, run.start));
     if (summary.extremes.count == 0) return summary;
     summary.chooseGrid(values, run.count);
 
-    // Several histograms in turn, so that equal neighbours do not wait for each other.
-    constexpr std::uint32_t kCopies = 8;
-    std::uint32_t counts[kBins + 1][kCopies] = {};
+    Counts counts = {};
     const Grid grid = summary.grid;
-    Moments moments;
-    if constexpr (!std::is_integral_v<T>) {
-        for (std::uint32_t start = 0; start < batched; start += kBatch) {
-            HWY_ALIGN std::int32_t bins[kBatch];
-            if (summary.extremes.count == run.count) placeBatch<true>(values + start, grid, moments, bins);
-            else placeBatch<false>(values + start, grid, moments, bins);
-            for (std::uint32_t i = 0; i < kBatch; i += kCopies) {
-#pragma GCC unroll 8
-                for (std::uint32_t copy = 0; copy < kCopies; ++copy) ++counts[bins[i + copy]][copy];
-            }
-        }
-    }
+    Moments moments = summary.extremes.count == run.count
+                          ? placeAll<true>(values, batched, grid, counts)
+                          : placeAll<std::is_integral_v<T>>(values, batched, grid, counts);
     for (std::uint32_t i = batched; i < run.count; ++i) {
-        if (isFinite(values[i])) ++counts[grid.place(values[i], moments)][i % kCopies];
+        if (isFinite(values[i])) ++counts[i % kCopies][grid.place(values[i], moments)];
     }
     summary.moments = moments;
-    for (int bin = 0; bin < kBins; ++bin) {
-        for (const std::uint32_t count : counts[bin]) summary.bins[bin] += count;
+    for (const auto& copy : counts) {
+        for (int bin = 0; bin < kBins; ++bin) summary.bins[bin] += copy[bin];
     }
     return summary;
 }

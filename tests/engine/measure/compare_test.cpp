@@ -120,6 +120,9 @@ TEST_P(Compare, TakesNanForEqualOnlyToNan) {
 
 TEST_P(Compare, Tells64BitIntegersApart) {
     constexpr std::int64_t kEdge = 1LL << 53;
+    const Differences many = of(std::vector(99, UINT64_MAX), std::vector(99, UINT64_MAX - 1));
+    EXPECT_EQ(many.mismatches, 99U);
+    EXPECT_DOUBLE_EQ(many.evm, 0x1p-64);
     EXPECT_EQ(of<std::int64_t>({INT64_MAX, INT64_MIN}, {INT64_MAX - 1, INT64_MIN + 3}).maxError, 3);
     EXPECT_EQ((of<std::int64_t, double>({kEdge + 1, kEdge, -1}, {0x1p53, 0x1p53, -1 + 1e-16}).mismatches),
               2U);
@@ -135,6 +138,7 @@ TEST_P(Compare, AgreesWithTheDefinitionOnAnyTypes) {
     checkRandom<Complex<double>>(1, 2000);
     checkRandom<Complex<std::int16_t>, float>(1000);
     checkRandom<std::int64_t, std::int32_t>(1e8);
+    checkRandom<std::int64_t>(1e18);
     if (GetParam().isGpu()) checkRandom<std::int32_t, float>(1e6, 0, 8'500'000); // Two runs.
 }
 
