@@ -63,11 +63,26 @@ struct Projection {
     int threadShifts[3] = {};
     std::int64_t blocks[3] = {};
     std::int64_t planesPerBlock = 0;
+    /// A block takes 2^batchShift steps through the planes before its threads' sums meet.
+    int batchShift = 0;
     Sum sums[3];
 };
 
-[[nodiscard]] constexpr int columnsPerThread(std::size_t bytes) {
-    return bytes == 1 ? 8 : static_cast<int>(16 / bytes);
+/// 16 bytes of them, unless their sums would not fit a thread's registers.
+[[nodiscard]] constexpr int columnsPerThread(std::size_t bytes, bool integers) {
+    return bytes == 8 ? 2 : integers && bytes < 4 ? 8 : 4;
+}
+
+/// Shared memory holds, for each thread and step of a batch, the sums of its rows and of its columns.
+[[nodiscard]] H5PRISM_HOST_DEVICE constexpr int sharedRowSums(const Projection& plan) {
+    return Projection::kRowsPerThread * (plan.pairs ? 2 : 1) * kFoldThreads << plan.batchShift;
+}
+/// The padding spreads a thread's columns over the banks.
+[[nodiscard]] H5PRISM_HOST_DEVICE constexpr int sharedColumnPitch(const Projection& plan) {
+    return (kFoldThreads << plan.batchShift) + 4;
+}
+[[nodiscard]] constexpr std::size_t sharedBytes(const Projection& plan, int columns, std::size_t sumBytes) {
+    return (sharedRowSums(plan) + columns * sharedColumnPitch(plan)) * sumBytes;
 }
 
 /// Partial sums are Int128 for 64-bit integers, int32 for 16-bit and narrower ones, else double.

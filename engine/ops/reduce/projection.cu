@@ -1,6 +1,7 @@
 // Three sums in one pass. A block walks through planes with a tile of rows and columns, the next
-// plane already on its way. Sums over planes stay in registers; sums over the tile's rows and
-// columns meet in shared memory. Nothing is atomic, so every run gives the same bits.
+// plane on its way to registers and the one after it to the L2 cache. Sums over planes stay in
+// registers; sums over the tile's rows and columns meet in shared memory, several planes at a time.
+// Nothing is atomic, so every run gives the same bits.
 
 #include "engine/device/kernel.cuh"
 #include "engine/ops/reduce/kernels.hpp"
@@ -12,7 +13,6 @@ constexpr int kPlanes = 0;
 constexpr int kRows = 1;
 constexpr int kColumns = 2;
 constexpr int kThreadRows = Projection::kRowsPerThread;
-constexpr int kColumnPitch = kFoldThreads + 4; // Spreads a thread's columns over the banks.
 
 template <class T>
 using Accumulator = std::conditional_t<!std::is_integral_v<T> || sizeof(T) == 4, double,
@@ -40,11 +40,17 @@ __device__ __forceinline__ Accumulator<T> widen(T value, bool skipNan) {
     }
 }
 
+__device__ __forceinline__ void prefetchToL2([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Where one block works, and how its threads are laid over its tile.
 template <class T, bool VectorLoads>
 class Tile {
 public:
-    static constexpr int kWidth = columnsPerThread(sizeof(T));
+    static constexpr int kWidth = columnsPerThread(sizeof(T), std::is_integral_v<T>);
     using Sum = Accumulator<T>;
     struct alignas(VectorLoads ? kWidth * sizeof(T) : alignof(T)) Row {
         T values[kWidth];
@@ -73,37 +79,43 @@ public:
         return ((std::int64_t{block_[kRows]} * kThreadRows + index) << yShift_) + y;
     }
     /// Without vector loads, neighbouring threads read neighbouring pairs of columns.
+    __device__ int columnInTile(int x, int index) const {
+        return VectorLoads ? x * kWidth + index : (((index >> 1) << xShift_) + x) * 2 + (index & 1);
+    }
     __device__ std::int64_t column(int x, int index) const {
-        const int inTile =
-            VectorLoads ? x * kWidth + index : (((index >> 1) << xShift_) + x) * 2 + (index & 1);
-        return (std::int64_t{block_[kColumns]} * kWidth << xShift_) + inTile;
+        return (std::int64_t{block_[kColumns]} * kWidth << xShift_) + columnInTile(x, index);
     }
     __device__ std::int64_t columnOffset(std::int64_t column, std::int64_t stride) const {
         return plan_.pairs ? (column >> 1) * stride + (column & 1) : column * stride;
     }
 
-    /// `shared` holds each thread's sums of its rows, a part at a time.
+    /// `shared` holds each thread's sums of its rows, a part at a time. A later step of the batch
+    /// counts as further threads, in further planes.
     __device__ void storeSumsOverColumns(const Sum* shared, std::int64_t plane) const {
-        const int parts = plan_.pairs ? 2 : 1;
-        const int teamShift = xShift_ < 2 ? 0 : xShift_ > 7 ? 5 : xShift_ - 2;
-        const int terms = 1 << (xShift_ - teamShift);
-        for (int slot = threadIdx.x; slot < (kThreadRows * parts * kFoldThreads) >> (xShift_ - teamShift);
-             slot += kFoldThreads) {
-            const int line = slot >> teamShift;
-            const int member = slot - (line << teamShift);
-            const Sum* const first = shared + (line << xShift_) + member;
-            Sum sum = 0;
-            // Lines start at different terms, and so in different banks.
-            for (int term = 0; term < terms; ++term) sum += first[((term + line) & (terms - 1)) << teamShift];
-            sum = sumOfTeam(sum, teamShift);
-            const int thread = (line << xShift_) & (kFoldThreads - 1);
-            const int index = (line << xShift_) >> kFoldThreadsShift;
-            const std::int64_t at = row(y(thread), plan_.pairs ? index >> 1 : index);
-            if (member == 0 && plane + z(thread) < endPlane && at < plan_.extents[kRows]) {
-                const std::int64_t* const strides = plan_.sums[kColumns].strides;
+        const int threadsShift = kFoldThreadsShift + plan_.batchShift;
+        const int termsShift = xShift_ < kTermsShift ? xShift_ : kTermsShift;
+        const int teamShift = xShift_ - termsShift;
+        const std::int64_t* const strides = plan_.sums[kColumns].strides;
+        const std::int64_t corner =
+            plane * strides[kPlanes] + row(0, 0) * strides[kRows] + block_[kColumns] * strides[kColumns];
+        const int planes = atMost(endPlane - plane);
+        const int rows = atMost(plan_.extents[kRows] - row(0, 0));
+#pragma unroll 2
+        for (int slot = threadIdx.x; slot < sharedRowSums(plan_) >> termsShift; slot += kFoldThreads) {
+            const int first = slot << termsShift;
+            // Neighbours start at different terms, and so in different banks.
+            const Sum sum = sumOfTeam(sumOfTerms(termsShift,
+                                                 [&](int term, int terms) {
+                                                     return shared[first + ((term + slot) & (terms - 1))];
+                                                 }),
+                                      teamShift);
+            const int thread = first & ((1 << threadsShift) - 1);
+            const int index = first >> threadsShift;
+            const int inTile = ((plan_.pairs ? index >> 1 : index) << yShift_) + y(thread);
+            if (x(thread) == 0 && z(thread) < planes && inTile < rows) {
                 store(kColumns,
-                      (plane + z(thread)) * strides[kPlanes] + at * strides[kRows] +
-                          block_[kColumns] * strides[kColumns] + (index & (parts - 1)),
+                      corner + z(thread) * strides[kPlanes] + inTile * strides[kRows] +
+                          (plan_.pairs ? index & 1 : 0),
                       sum);
             }
         }
@@ -111,28 +123,29 @@ public:
 
     /// `shared` holds each thread's sums of its columns.
     __device__ void storeSumsOverRows(const Sum* shared, std::int64_t plane) const {
-        const int teamShift = yShift_ <= 4 ? 0 : yShift_ - 3;
-        for (int slot = threadIdx.x; slot < (kWidth * kFoldThreads) >> (yShift_ - teamShift);
+        const int termsShift = yShift_ < kTermsShift ? yShift_ : kTermsShift;
+        const int teamShift = yShift_ - termsShift;
+        const std::int64_t* const strides = plan_.sums[kRows].strides;
+        const std::int64_t corner = plane * strides[kPlanes] + block_[kRows] * strides[kRows] +
+                                    columnOffset(column(0, 0), strides[kColumns]);
+        const int planes = atMost(endPlane - plane);
+        const int columns = atMost(plan_.extents[kColumns] - column(0, 0));
+#pragma unroll 2
+        for (int slot = threadIdx.x; slot < (kWidth * kFoldThreads << plan_.batchShift) >> termsShift;
              slot += kFoldThreads) {
-            const int line = slot >> teamShift;
-            const int member = slot - (line << teamShift);
-            const int index = line % kWidth;
+            const unsigned line = slot >> teamShift;
+            const int member = slot & ((1 << teamShift) - 1);
             const int lineX = x(line / kWidth);
             const int lineZ = (line / kWidth) >> xShift_;
-            const Sum* const first = shared + index * kColumnPitch + (lineZ << (xShift_ + yShift_)) + lineX;
-            Sum sum = 0;
-#pragma unroll 4
-            for (int term = member; term < 1 << yShift_; term += 1 << teamShift)
-                sum += first[term << xShift_];
-            sum = sumOfTeam(sum, teamShift);
-            const std::int64_t at = column(lineX, index);
-            if (member == 0 && plane + lineZ < endPlane && at < plan_.extents[kColumns]) {
-                const std::int64_t* const strides = plan_.sums[kRows].strides;
-                store(kRows,
-                      (plane + lineZ) * strides[kPlanes] + block_[kRows] * strides[kRows] +
-                          columnOffset(at, strides[kColumns]),
+            const Sum* const first = shared + line % kWidth * sharedColumnPitch(plan_) +
+                                     (((lineZ << yShift_) + member) << xShift_) + lineX;
+            const Sum sum = sumOfTeam(
+                sumOfTerms(termsShift, [&](int term, int) { return first[term << (xShift_ + teamShift)]; }),
+                teamShift);
+            const int inTile = columnInTile(lineX, line % kWidth);
+            if (member == 0 && lineZ < planes && inTile < columns)
+                store(kRows, corner + lineZ * strides[kPlanes] + columnOffset(inTile, strides[kColumns]),
                       sum);
-            }
         }
     }
 
@@ -150,7 +163,7 @@ public:
             store(kPlanes,
                   partial * strides[kPlanes] + atRow * strides[kRows] +
                       columnOffset(atColumn, strides[kColumns]),
-                  shared[slot % kWidth * kColumnPitch + thread]);
+                  shared[slot % kWidth * sharedColumnPitch(plan_) + thread]);
         }
     }
 
@@ -158,6 +171,31 @@ public:
     std::int64_t endPlane;
 
 private:
+    static constexpr int kTermsShift =
+        4; // A thread adds up to 16 terms of a line; a team shares a longer one.
+
+    __device__ static int atMost(std::int64_t count) {
+        return static_cast<int>(count < 1 << 30 ? count : 1 << 30);
+    }
+
+    /// Unrolled for each count, so that all terms are loaded at once.
+    template <int Terms = 1 << kTermsShift, class Term>
+    __device__ __forceinline__ static Sum sumOfTerms(int termsShift, const Term& term) {
+        if constexpr (Terms > 1) {
+            if (1 << termsShift < Terms) return sumOfTerms<Terms / 2>(termsShift, term);
+            Sum even = term(0, Terms);
+            Sum odd = term(1, Terms);
+#pragma unroll
+            for (int i = 2; i < Terms; i += 2) {
+                even += term(i, Terms);
+                odd += term(i + 1, Terms);
+            }
+            return even + odd;
+        } else {
+            return term(0, 1);
+        }
+    }
+
     __device__ static Sum sumOfTeam(Sum sum, int teamShift) {
         for (int distance = (1 << teamShift) / 2; distance > 0; distance /= 2)
             sum += device::shuffleXor(sum, distance);
@@ -193,8 +231,10 @@ __global__ void __launch_bounds__(kFoldThreads, 2)
     using Sum = typename Layout::Sum;
     using Row = typename Layout::Row;
     constexpr int kWidth = Layout::kWidth;
-    __shared__ Sum rowSums[2 * kThreadRows * kFoldThreads];
-    __shared__ Sum columnSums[kWidth * kColumnPitch];
+    extern __shared__ __attribute__((aligned(16))) unsigned char shared[];
+    Sum* const rowSums = reinterpret_cast<Sum*>(shared);
+    Sum* const columnSums = rowSums + sharedRowSums(plan);
+    const int columnPitch = sharedColumnPitch(plan);
 
     const Layout tile(plan, pointers);
     const int thread = static_cast<int>(threadIdx.x);
@@ -230,39 +270,61 @@ __global__ void __launch_bounds__(kFoldThreads, 2)
         }
     };
 
-    const int planeStep = 1 << plan.threadShifts[kPlanes];
-    Sum overPlanes[kThreadRows][kWidth] = {};
-    fetch(tile.firstPlane + tile.z(thread));
-    for (std::int64_t plane = tile.firstPlane; plane < tile.endPlane; plane += planeStep) {
-        Row current[kThreadRows];
+    const auto prefetch = [&](std::int64_t plane) {
+        const int present = plane < tile.endPlane ? rows : 0;
+        const T* source = corner + plane * plan.strides[kPlanes];
 #pragma unroll
-        for (int r = 0; r < kThreadRows; ++r) current[r] = next[r];
-        fetch(plane + planeStep + tile.z(thread));
-
-        Sum overRows[kWidth];
+        for (int r = 0; r < kThreadRows; ++r, source += rowStep) {
 #pragma unroll
-        for (int r = 0; r < kThreadRows; ++r) {
-            Sum overColumns[2];
-#pragma unroll
-            for (int c = 0; c < kWidth; ++c) {
-                const Sum value = widen(current[r].values[c], plan.skipNan);
-                overPlanes[r][c] += value;
-                overRows[c] = r == 0 ? value : overRows[c] + value;
-                overColumns[c & 1] = c < 2 ? value : overColumns[c & 1] + value;
-            }
-            if (plan.pairs) {
-                rowSums[2 * r * kFoldThreads + thread] = overColumns[0];
-                rowSums[(2 * r + 1) * kFoldThreads + thread] = overColumns[1];
-            } else {
-                rowSums[r * kFoldThreads + thread] = overColumns[0] + overColumns[1];
+            for (int c = 0; c < (VectorLoads ? 1 : kWidth); c += 2) {
+                if (r < present && c < columns) prefetchToL2(source + (c >> 1) * pairStep);
             }
         }
+    };
+
+    const int planeStep = 1 << plan.threadShifts[kPlanes];
+    const int batchThreads = kFoldThreads << plan.batchShift;
+    Sum overPlanes[kThreadRows][kWidth] = {};
+    std::int64_t plane = tile.firstPlane;
+    fetch(plane + tile.z(thread));
+    prefetch(plane + planeStep + tile.z(thread));
+    while (plane < tile.endPlane) {
+        const std::int64_t batchPlane = plane;
+#pragma unroll 1
+        for (int slot = thread; slot < batchThreads && plane < tile.endPlane;
+             slot += kFoldThreads, plane += planeStep) {
+            Row current[kThreadRows];
 #pragma unroll
-        for (int c = 0; c < kWidth; ++c) columnSums[c * kColumnPitch + thread] = overRows[c];
+            for (int r = 0; r < kThreadRows; ++r) current[r] = next[r];
+            fetch(plane + planeStep + tile.z(thread));
+            prefetch(plane + 2 * planeStep + tile.z(thread));
+
+            Sum overRows[kWidth];
+#pragma unroll
+            for (int r = 0; r < kThreadRows; ++r) {
+                Sum overColumns[2];
+#pragma unroll
+                for (int c = 0; c < kWidth; ++c) {
+                    const Sum value = widen(current[r].values[c], plan.skipNan);
+                    overPlanes[r][c] += value;
+                    overRows[c] = r == 0 ? value : overRows[c] + value;
+                    overColumns[c & 1] = c < 2 ? value : overColumns[c & 1] + value;
+                }
+                if (plan.pairs) {
+                    rowSums[2 * r * batchThreads + slot] = overColumns[0];
+                    rowSums[(2 * r + 1) * batchThreads + slot] = overColumns[1];
+                } else {
+                    rowSums[r * batchThreads + slot] = overColumns[0] + overColumns[1];
+                }
+            }
+#pragma unroll
+            for (int c = 0; c < kWidth; ++c) columnSums[c * columnPitch + slot] = overRows[c];
+        }
         __syncthreads();
         if (plan.sums[kColumns].store != Projection::Store::Nothing)
-            tile.storeSumsOverColumns(rowSums, plane);
-        if (plan.sums[kRows].store != Projection::Store::Nothing) tile.storeSumsOverRows(columnSums, plane);
+            tile.storeSumsOverColumns(rowSums, batchPlane);
+        if (plan.sums[kRows].store != Projection::Store::Nothing)
+            tile.storeSumsOverRows(columnSums, batchPlane);
         __syncthreads();
     }
 
@@ -270,7 +332,7 @@ __global__ void __launch_bounds__(kFoldThreads, 2)
 #pragma unroll
     for (int r = 0; r < kThreadRows; ++r) {
 #pragma unroll
-        for (int c = 0; c < kWidth; ++c) columnSums[c * kColumnPitch + thread] = overPlanes[r][c];
+        for (int c = 0; c < kWidth; ++c) columnSums[c * columnPitch + thread] = overPlanes[r][c];
         __syncthreads();
         tile.storeSumsOverPlanes(columnSums, r);
         __syncthreads();
@@ -284,7 +346,9 @@ void launchFor(const Projection& plan, const void* values, const Pointers& point
     const auto kernel = plan.vectorLoads ? project<T, kWorthVectors> : project<T, false>;
     const auto blocks =
         static_cast<unsigned>(plan.blocks[kPlanes] * plan.blocks[kRows] * plan.blocks[kColumns]);
-    device::launch({stream, blocks, kFoldThreads}, kernel, plan, static_cast<const T*>(values), pointers);
+    device::launch(
+        {stream, blocks, kFoldThreads, sharedBytes(plan, Tile<T, false>::kWidth, sizeof(Accumulator<T>))},
+        kernel, plan, static_cast<const T*>(values), pointers);
 }
 
 } // namespace

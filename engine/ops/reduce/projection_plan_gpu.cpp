@@ -67,6 +67,8 @@ std::optional<Volume> asVolume(const TensorDescriptor& input, const Group& group
     return volume;
 }
 
+int widthOf(DType part) { return columnsPerThread(byteSize(part), isInteger(part)); }
+
 std::int64_t partialSums(const Projection& plan, int axis) {
     return plan.blocks[axis] << (axis == 0 ? plan.threadShifts[0] : 0);
 }
@@ -94,10 +96,10 @@ struct Cost {
 
 Cost costOf(const Projection& plan, const FoldRule& rule, const DeviceProperties& gpu) {
     constexpr double kBusyShare = 0.75;    // Of a full tile's time, what its instructions alone take.
-    constexpr double kRunOverhead = 24;    // Bytes that each separate run of a row wastes.
+    constexpr double kRunOverhead = 8;     // Bytes that each separate run of a row wastes.
     constexpr double kStartUpPlanes = 1.5; // A block waits for its first plane, and stores after its last.
     const auto bytes = static_cast<double>(byteSize(plan.part));
-    const double width = columnsPerThread(byteSize(plan.part));
+    const double width = widthOf(plan.part);
     const double tileBytes = kFoldThreads * Projection::kRowsPerThread * width * bytes;
     const auto blocks = static_cast<double>(plan.blocks[0] * plan.blocks[1] * plan.blocks[2]);
     const auto steps = static_cast<double>(plan.planesPerBlock >> plan.threadShifts[0]);
@@ -120,7 +122,7 @@ Cost costOf(const Projection& plan, const FoldRule& rule, const DeviceProperties
 
 Projection withBestTile(Projection plan, const FoldRule& rule, const DeviceProperties& gpu) {
     constexpr std::int64_t kMostSteps = 4096; // Keeps sums accurate, and int32 ones from overflowing.
-    const std::int64_t width = columnsPerThread(byteSize(plan.part));
+    const std::int64_t width = widthOf(plan.part);
     Projection best = plan;
     double leastCost = std::numeric_limits<double>::infinity();
     for (int x = 0; x <= kFoldThreadsShift; ++x) {
@@ -144,6 +146,19 @@ Projection withBestTile(Projection plan, const FoldRule& rule, const DevicePrope
     return best;
 }
 
+/// As long as two blocks still share a multiprocessor.
+void lengthenBatch(Projection& plan, const FoldRule& rule, const DeviceProperties& gpu) {
+    constexpr int kLongestBatchShift = 3;
+    constexpr std::uint64_t kSystemBytes = 1024;
+    const std::uint64_t room =
+        std::min(gpu.largestSharedMemoryPerBlock, gpu.sharedMemoryPerMultiprocessor / 2 - kSystemBytes);
+    const std::int64_t steps = plan.planesPerBlock >> plan.threadShifts[0];
+    for (Projection longer = plan; longer.batchShift++ < kLongestBatchShift && 1 << plan.batchShift < steps;
+         plan = longer) {
+        if (sharedBytes(longer, widthOf(plan.part), partialBytes(rule)) > room) break;
+    }
+}
+
 Projection describe(const Volume& volume, const FoldRule& rule) {
     Projection plan{.part = rule.part, .pairs = rule.pairs, .skipNan = rule.skipNan};
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -153,7 +168,7 @@ Projection describe(const Volume& volume, const FoldRule& rule) {
     }
     const std::int64_t parts = rule.pairs ? 2 : 1;
     plan.extents[2] *= parts;
-    const std::int64_t width = columnsPerThread(byteSize(rule.part));
+    const std::int64_t width = widthOf(rule.part);
     plan.vectorLoads = plan.strides[2] == parts && plan.extents[2] % width == 0 &&
                        plan.strides[1] % width == 0 && plan.strides[0] % width == 0;
     return plan;
@@ -163,6 +178,7 @@ Projection describe(const Volume& volume, const FoldRule& rule) {
 void addPass(Schedule& schedule, Projection plan, const Volume& volume, const Group& group) {
     const FoldRule& rule = group.front().target.rule;
     plan = withBestTile(plan, rule, schedule.gpu());
+    lengthenBatch(plan, rule, schedule.gpu());
     std::array<Schedule::Place, 3> places;
     std::array<Loops, 3> merges;
     for (int axis = 0; axis < 3; ++axis) {
