@@ -1,5 +1,6 @@
 #include "engine/datasets/convert.hpp"
 
+#include "engine/core/log.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/progress_meter.hpp"
 #include "engine/datasets/carried_attributes.hpp"
@@ -87,10 +88,16 @@ LossReport runOn(Device device, std::uint64_t memory, const Pass& pass, const Jo
 
 std::pair<LossReport, Device> run(const Pass& pass, Job job) {
     job.settings.keepResident = false; // The budget is for the tiles.
+    const bool isPreview = pass.dataset == nullptr;
+    if (!job.settings.device) {
+        log(isPreview ? LogLevel::Debug : LogLevel::Info,
+            "Using cpu: one pass from file to file gains nothing from a GPU");
+        return {runOn(Device::cpu(), job.hostBudget(), pass, job), Device::cpu()};
+    }
     LossReport loss;
-    const Device used = runOnBestDevice({{pass.array}}, job, [&](Device device, std::uint64_t memory) {
-        loss = runOn(device, memory, pass, job);
-    });
+    const Device used = runOnBestDevice(
+        {.inputs = {pass.array}, .repeated = isPreview}, job,
+        [&](Device device, std::uint64_t memory) { loss = runOn(device, memory, pass, job); });
     return {loss, used};
 }
 

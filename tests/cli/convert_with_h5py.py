@@ -61,7 +61,6 @@ def write_source(real, complex_):
         lossy.attrs.update(units="V", names=["α", "b"], table=np.arange(20000), nothing=h5py.Empty("f4"))
         lossy.attrs.update(flag=True, link=file["real"].ref, h5prism_command="an older one")
         lossy.dims[0].attach_scale(file["scale"])
-        return lossy[...]
 
 
 def check_types(real):
@@ -96,9 +95,9 @@ def check_spellings(complex_):
         assert convert("y").id.get_type().get_member_name(0) == b"r"
 
 
-def check_what_is_kept(lossy):
+def check_what_is_kept():
     dataset = convert("lossy", "--permute", "1,0")
-    assert_array_equal(dataset, lossy.T)
+    assert_array_equal(dataset, h5py.File("in.h5")["lossy"][...].T)
     assert (dataset.compression, dataset.shuffle, dataset.scaleoffset) == ("gzip", True, None)
     assert (dataset.chunks, dataset.maxshape) == ((64, 8), (None, None))
     assert set(dataset.attrs) == {"units", "names", "table", "nothing", "flag", "h5prism_command"}
@@ -110,9 +109,9 @@ def main():
     random = np.random.default_rng(1)
     real = random.uniform(1, 120, (37, 50)) * random.integers(0, 2, (37, 50))
     complex_ = (real - 1j * real[::-1]).astype(np.complex64)
-    lossy = write_source(real, complex_)
+    write_source(real, complex_)
     check_types(real)
-    check_what_is_kept(lossy)
+    check_what_is_kept()
     check_spellings(complex_)
 
 

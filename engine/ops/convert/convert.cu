@@ -3,14 +3,18 @@
 
 #include "engine/ops/convert/back_ends.hpp"
 #include "engine/ops/convert/grid.cuh"
+#include "engine/ops/merge_threads.cuh"
 
 #include <algorithm>
+#include <array>
 
 namespace h5prism::ops::conversion {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kGroups = 4; // For each thread and turn.
+constexpr int kThreads = kMergeThreads;
+constexpr int kGroups = 4;          // For each thread and turn.
+constexpr int kResidentBlocks = 3;  // With more, registers spill.
+constexpr std::uint64_t kWaves = 8; // Fewer leave the GPU idle at the end; more spend longer on merging.
 constexpr int kBitsPerWord = 32;
 
 /// A group's numbers as they lie in memory, padded with zeros, which convert without loss.
@@ -26,8 +30,9 @@ struct Arguments {
     int elements;    ///< In a group.
     int sourceBytes; ///< Of a group; 0 for packed bits.
     int targetBytes;
-    bool wholeWords; ///< Neighbouring threads together fill each word of a packed target.
-    bool inOrder;    ///< Later groups have higher indices.
+    bool wholeWords;   ///< Neighbouring threads together fill each word of a packed target.
+    bool evenlySpaced; ///< In both tensors, each group is as far from the next as the first is.
+    bool inOrder;      ///< Later groups have higher indices.
     std::uint64_t firstGroup;
     std::uint64_t indexStep; ///< From one element of a group to the next.
     LossReport* partials;    ///< One for each block, or null.
@@ -36,34 +41,35 @@ struct Arguments {
 /// Where one thread's groups are in one turn.
 struct Turn {
     std::uint64_t first;
-    int count;
+    int count = 0;
 
     __device__ std::uint64_t group(int number) const { return first + number * kThreads; }
 };
 
-/// Adds to offsets that start at zero.
-__device__ __forceinline__ void findOffsets(const Grid& groups, const Turn& turn,
-                                            std::int64_t (&from)[kGroups], std::int64_t (&to)[kGroups]) {
-    if (groups.rank == 1) { // The usual case, in a few instructions.
+using Offsets = std::array<std::int64_t, kGroups>;
+
+template <std::int64_t Grid::Axis::* Stride>
+__device__ __forceinline__ Offsets findOffsets(const Arguments& a, const Turn& turn) {
+    const Grid& groups = a.groups;
+    Offsets offsets{};
+    if (a.evenlySpaced) { // The usual case, in a few instructions.
+        const std::int64_t stride = groups.axes[0].*Stride;
 #pragma unroll
-        for (int g = 0; g < kGroups; ++g) {
-            from[g] = turn.first * groups.axes[0].source + g * (kThreads * groups.axes[0].source);
-            to[g] = turn.first * groups.axes[0].target + g * (kThreads * groups.axes[0].target);
-        }
-        return;
+        for (int g = 0; g < kGroups; ++g)
+            offsets[g] = g == 0 ? turn.first * stride : offsets[g - 1] + kThreads * stride;
+        return offsets;
     }
 #pragma unroll
     for (int g = 0; g < kGroups; ++g) {
-        groups.locate(turn.group(g), [&](int axis, std::uint64_t at) {
-            from[g] += at * groups.axes[axis].source;
-            to[g] += at * groups.axes[axis].target;
-        });
+        groups.locate(turn.group(g),
+                      [&](int axis, std::uint64_t at) { offsets[g] += at * groups.axes[axis].*Stride; });
     }
+    return offsets;
 }
 
 template <class Word>
-__device__ __forceinline__ void loadWords(Raw (&raw)[kGroups], const std::byte* data,
-                                          const std::int64_t (&offsets)[kGroups], int count) {
+__device__ __forceinline__ void loadWords(Raw (&raw)[kGroups], const std::byte* data, const Offsets& offsets,
+                                          int count) {
 #pragma unroll
     for (int g = 0; g < kGroups; ++g) {
         if (g >= count) continue;
@@ -74,8 +80,8 @@ __device__ __forceinline__ void loadWords(Raw (&raw)[kGroups], const std::byte* 
 }
 
 template <class Word>
-__device__ __forceinline__ void storeWords(const Raw (&raw)[kGroups], std::byte* data,
-                                           const std::int64_t (&offsets)[kGroups], int count) {
+__device__ __forceinline__ void storeWords(const Raw (&raw)[kGroups], std::byte* data, const Offsets& offsets,
+                                           int count) {
 #pragma unroll
     for (int g = 0; g < kGroups; ++g) {
         Word word;
@@ -85,8 +91,8 @@ __device__ __forceinline__ void storeWords(const Raw (&raw)[kGroups], std::byte*
     }
 }
 
-__device__ __forceinline__ void load(const Arguments& a, Raw (&raw)[kGroups],
-                                     const std::int64_t (&offsets)[kGroups], int count) {
+__device__ __forceinline__ void load(const Arguments& a, Raw (&raw)[kGroups], const Offsets& offsets,
+                                     int count) {
     switch (a.sourceBytes) {
     case 1: return loadWords<std::uint8_t>(raw, a.source, offsets, count);
     case 2: return loadWords<std::uint16_t>(raw, a.source, offsets, count);
@@ -103,8 +109,8 @@ __device__ __forceinline__ void load(const Arguments& a, Raw (&raw)[kGroups],
     }
 }
 
-__device__ __forceinline__ void store(const Arguments& a, const Raw (&raw)[kGroups],
-                                      const std::int64_t (&offsets)[kGroups], int count) {
+__device__ __forceinline__ void store(const Arguments& a, const Raw (&raw)[kGroups], const Offsets& offsets,
+                                      int count) {
     switch (a.targetBytes) {
     case 1: return storeWords<std::uint8_t>(raw, a.target, offsets, count);
     case 2: return storeWords<std::uint16_t>(raw, a.target, offsets, count);
@@ -154,60 +160,14 @@ __device__ __forceinline__ void setLane(Raw& raw, int lane, T value) {
     }
 }
 
-/// What one thread holds in one turn. In the masks, a group's lanes are adjacent bits.
+/// What one thread lost in one turn. In the masks, a group's lanes are adjacent bits.
 template <class Wide>
-struct Batch {
-    Raw raw[kGroups] = {};
-    Wide values[kGroups][kLanes<Wide>];
-    ErrorOf<Wide> errors[kGroups][kLanes<Wide>];
+struct TurnLoss {
+    unsigned changed = 0;
     unsigned clamped = 0;
     unsigned flushed = 0;
-
-    __device__ __forceinline__ void widenAll(const Recipe& recipe) {
-        visitDType(recipe.from, [&](auto tag) {
-            using From = typename decltype(tag)::Type;
-            if constexpr (kWidensTo<From, Wide>) {
-#pragma unroll
-                for (int i = 0; i < kGroups * kLanes<Wide>; ++i) {
-                    values[i / kLanes<Wide>][i % kLanes<Wide>] =
-                        widen<Wide>(laneOf<Stored<From>>(raw[i / kLanes<Wide>], i % kLanes<Wide>));
-                }
-            } else {
-                __builtin_unreachable();
-            }
-        });
-        if (!recipe.rearranges()) return;
-#pragma unroll
-        for (auto& group : values) {
-            rearrange(recipe, group, kLanes<Wide> / 2);
-#pragma unroll
-            for (int lane = kLanes<Wide> / 2; lane < kLanes<Wide>; ++lane) {
-                if (!recipe.toComplex) group[lane] = Wide{};
-            }
-        }
-    }
-
-    __device__ __forceinline__ void roundAll(const Recipe& recipe) {
-        visitDType(recipe.to, [&](auto tag) {
-            using To = typename decltype(tag)::Type;
-            if constexpr (kRoundsTo<Wide, To>) {
-#pragma unroll
-                for (int g = 0; g < kGroups; ++g) {
-                    raw[g] = {};
-#pragma unroll
-                    for (int lane = 0; lane < kLanes<Wide>; ++lane) {
-                        const auto rounded = roundTo<To>(values[g][lane], recipe.overflowToInfinity);
-                        setLane(raw[g], lane, rounded.value);
-                        errors[g][lane] = rounded.error;
-                        if (rounded.clamped) clamped |= 1U << (g * kLanes<Wide> + lane);
-                        if (rounded.flushed) flushed |= 1U << (g * kLanes<Wide> + lane);
-                    }
-                }
-            } else {
-                __builtin_unreachable();
-            }
-        });
-    }
+    unsigned worst = 0; ///< Empty unless the thread's worst element may be among these.
+    ErrorOf<Wide> largest = 0;
 };
 
 /// A thread's LossReport, in fewer registers.
@@ -220,36 +180,24 @@ struct Tally {
     std::uint64_t worst = LossReport::kNowhere;
     std::uint64_t firstClamped = LossReport::kNowhere;
 
-    __device__ __forceinline__ void add(const Arguments& a, const Batch<Wide>& batch, const Turn& turn) {
-        const auto* errors = &batch.errors[0][0];
-        ErrorOf<Wide> largestHere = errors[0];
-#pragma unroll
-        for (int i = 1; i < kGroups * kLanes<Wide>; ++i) largestHere = fmax(largestHere, errors[i]);
-        if (largestHere == 0) return;
-
-        changed += __popc(perElement(a, lanesWhere([&](int i) { return errors[i] != 0; })));
-        flushed += __popc(perElement(a, batch.flushed));
-        if (batch.clamped != 0 && (clamped == 0 || !a.inOrder)) lower(firstClamped, a, turn, batch.clamped);
-        clamped += __popc(perElement(a, batch.clamped));
-        if (largestHere > largest || (largestHere == largest && !a.inOrder)) {
-            if (largestHere > largest) worst = LossReport::kNowhere;
-            largest = largestHere;
-            lower(worst, a, turn, lanesWhere([&](int i) { return errors[i] == largestHere; }));
-        }
+    __device__ __forceinline__ bool mayBeWorst(const Arguments& a, ErrorOf<Wide> error) const {
+        return error > largest || (!a.inOrder && error == largest && error != 0);
     }
 
-    template <class Test>
-    __device__ __forceinline__ static unsigned lanesWhere(const Test& test) {
-        unsigned mask = 0;
-#pragma unroll
-        for (int i = 0; i < kGroups * kLanes<Wide>; ++i) {
-            if (test(i)) mask |= 1U << i;
+    __device__ __forceinline__ void add(const Arguments& a, const TurnLoss<Wide>& loss, const Turn& turn) {
+        const auto elements = [&](unsigned lanes) {
+            return __popc(a.recipe.toComplex ? (lanes | lanes >> 1) & 0x5555U : lanes);
+        };
+        changed += elements(loss.changed);
+        flushed += elements(loss.flushed);
+        if (loss.clamped != 0) {
+            if (clamped == 0 || !a.inOrder) lower(firstClamped, a, turn, loss.clamped);
+            clamped += elements(loss.clamped);
         }
-        return mask;
-    }
-
-    __device__ __forceinline__ static unsigned perElement(const Arguments& a, unsigned lanes) {
-        return a.recipe.toComplex ? (lanes | lanes >> 1) & 0x5555U : lanes;
+        if (loss.worst == 0) return;
+        if (loss.largest > largest) worst = LossReport::kNowhere;
+        largest = loss.largest;
+        lower(worst, a, turn, loss.worst);
     }
 
     /// Lowers `index` to that of the first element among `lanes`.
@@ -266,54 +214,101 @@ struct Tally {
     }
 };
 
-__device__ __forceinline__ void mergeBlock(LossReport report, LossReport* merged) {
-    constexpr int kTeams = kThreads / device::kShuffleWidth;
-    __shared__ Pack<std::uint64_t, 1> storage[kTeams * sizeof(LossReport) / 8];
-    auto* teams = reinterpret_cast<LossReport*>(storage);
-#pragma unroll 1
-    for (int mask = 1; mask < device::kShuffleWidth; mask *= 2)
-        report.merge(device::shuffleXor(report, mask));
-    if (threadIdx.x % device::kShuffleWidth == 0) teams[threadIdx.x / device::kShuffleWidth] = report;
-    __syncthreads();
-    if (threadIdx.x != 0) return;
-#pragma unroll 1
-    for (int team = 1; team < kTeams; ++team) report.merge(teams[team]);
-    *merged = report;
-}
+/// The numbers that one thread holds in one turn.
+template <class Wide>
+struct Batch {
+    static constexpr int kSize = kGroups * kLanes<Wide>;
+
+    Raw raw[kGroups] = {};
+    Wide values[kSize];
+    TurnLoss<Wide> loss;
+
+    __device__ __forceinline__ void widenAll(const Recipe& recipe) {
+        visitDType(recipe.from, [&](auto tag) {
+            using From = typename decltype(tag)::Type;
+            if constexpr (kWidensTo<From, Wide>) {
+#pragma unroll
+                for (int i = 0; i < kSize; ++i)
+                    values[i] = widen<Wide>(laneOf<Stored<From>>(raw[i / kLanes<Wide>], i % kLanes<Wide>));
+            } else {
+                __builtin_unreachable();
+            }
+        });
+        if (!recipe.rearranges()) return;
+#pragma unroll
+        for (int first = 0; first < kSize; first += kLanes<Wide>) {
+            rearrange(recipe, values + first, kLanes<Wide> / 2);
+#pragma unroll
+            for (int lane = kLanes<Wide> / 2; lane < kLanes<Wide>; ++lane) {
+                if (!recipe.toComplex) values[first + lane] = Wide{};
+            }
+        }
+    }
+
+    __device__ __forceinline__ void roundAll(const Arguments& a, const Tally<Wide>& tally) {
+        visitDType(a.recipe.to, [&](auto tag) {
+            using To = typename decltype(tag)::Type;
+            if constexpr (kHasShortcut<Wide, To>) {
+                bool inRange = true;
+#pragma unroll
+                for (const auto value : values) inRange &= isInRange<To>(value);
+                if (inRange) return roundEach(a, tally, [](auto x) { return roundInRange<To>(x); });
+            }
+            if constexpr (kRoundsTo<Wide, To>)
+                roundEach(a, tally, [&](Wide x) { return roundTo<To>(x, a.recipe.overflowToInfinity); });
+            else __builtin_unreachable();
+        });
+    }
+
+    template <class Round>
+    __device__ __forceinline__ void roundEach(const Arguments& a, const Tally<Wide>& tally,
+                                              const Round& round) {
+        ErrorOf<Wide> errors[kSize];
+#pragma unroll
+        for (int i = 0; i < kSize; ++i) {
+            const auto rounded = round(values[i]);
+            if (i % kLanes<Wide> == 0) raw[i / kLanes<Wide>] = {};
+            setLane(raw[i / kLanes<Wide>], i % kLanes<Wide>, rounded.value);
+            errors[i] = rounded.error;
+            loss.largest = fmax(loss.largest, rounded.error);
+            if (rounded.error != 0) loss.changed |= 1U << i;
+            if (rounded.clamped) loss.clamped |= 1U << i;
+            if (rounded.flushed) loss.flushed |= 1U << i;
+        }
+        if (!tally.mayBeWorst(a, loss.largest)) return;
+#pragma unroll
+        for (int i = 0; i < kSize; ++i) {
+            if (errors[i] == loss.largest) loss.worst |= 1U << i;
+        }
+    }
+};
 
 template <class Wide>
-__global__ void __launch_bounds__(kThreads, 4) convertKernel(const Arguments a) {
-    constexpr std::uint64_t kTurnGroups = kThreads * kGroups;
+__global__ void __launch_bounds__(kThreads, kResidentBlocks) convertKernel(const Arguments a) {
+    constexpr int kTurnGroups = kThreads * kGroups;
+    const std::uint64_t step = std::uint64_t{gridDim.x} * kTurnGroups;
     Tally<Wide> tally;
-    for (std::uint64_t start = a.firstGroup + blockIdx.x * kTurnGroups; start < a.groups.size;
-         start += gridDim.x * kTurnGroups) {
-        const std::uint64_t left = a.groups.size - start;
-        const Turn turn{start + threadIdx.x,
-                        left >= kTurnGroups
-                            ? kGroups
-                            : (static_cast<int>(left) - static_cast<int>(threadIdx.x) + kThreads - 1) /
-                                  kThreads};
-        std::int64_t from[kGroups] = {};
-        std::int64_t to[kGroups] = {};
-        findOffsets(a.groups, turn, from, to);
+    for (Turn turn{a.firstGroup + std::uint64_t{blockIdx.x} * kTurnGroups + threadIdx.x};
+         turn.first - threadIdx.x < a.groups.size; turn.first += step) {
+        const auto left = static_cast<std::int64_t>(a.groups.size - turn.first);
+        turn.count = left >= kTurnGroups ? kGroups : (static_cast<int>(left) + kThreads - 1) / kThreads;
         Batch<Wide> batch;
-        load(a, batch.raw, from, turn.count);
+        load(a, batch.raw, findOffsets<&Grid::Axis::source>(a, turn), turn.count);
         batch.widenAll(a.recipe);
-        batch.roundAll(a.recipe);
-        store(a, batch.raw, to, turn.count);
-        if (a.partials != nullptr) tally.add(a, batch, turn);
+        batch.roundAll(a, tally);
+        store(a, batch.raw, findOffsets<&Grid::Axis::target>(a, turn), turn.count);
+        tally.add(a, batch.loss, turn);
     }
     if (a.partials == nullptr) return;
-    mergeBlock({tally.changed, tally.clamped, tally.flushed, tally.largest, tally.worst, tally.firstClamped},
-               a.partials + blockIdx.x);
+    const LossReport report = mergeThreads(LossReport{tally.changed, tally.clamped, tally.flushed,
+                                                      tally.largest, tally.worst, tally.firstClamped});
+    if (threadIdx.x == 0) a.partials[blockIdx.x] = report;
 }
 
 __global__ void __launch_bounds__(kThreads)
     mergeKernel(const LossReport* partials, unsigned count, LossReport* merged) {
-    LossReport report;
-#pragma unroll 4
-    for (unsigned i = threadIdx.x; i < count; i += kThreads) report.merge(partials[i]);
-    mergeBlock(report, merged);
+    const LossReport report = mergeRecords(partials, count);
+    if (threadIdx.x == 0) *merged = report;
 }
 
 /// How many adjacent elements along `axis` one access can take.
@@ -350,6 +345,12 @@ Arguments makeArguments(const Layout& layout, const Conversion::Operands& operan
                      layout.target[axis] * step * std::max<std::int64_t>(layout.targetBytes, 1),
                      indices[axis] * step);
     }
+    const auto leavesGap = [](const Grid::Axis& fast, const Grid::Axis& slow) {
+        const auto extent = static_cast<std::int64_t>(fast.extent);
+        return slow.source != fast.source * extent || slow.target != fast.target * extent;
+    };
+    const Grid::Axis* end = a.groups.axes + a.groups.rank;
+    a.evenlySpaced = std::adjacent_find(end - a.groups.rank, end, leavesGap) == end;
     return a;
 }
 
@@ -358,8 +359,7 @@ unsigned launchConversion(const Arguments& a, device::Stream& stream) {
     const auto kernel = a.recipe.wide == WideType::Float    ? convertKernel<float>
                         : a.recipe.wide == WideType::Double ? convertKernel<double>
                                                             : convertKernel<WideInteger>;
-    const std::uint64_t resident =
-        device::residentBlocks(stream.device(), kernel, kThreads) * std::uint64_t{4};
+    const std::uint64_t resident = device::residentBlocks(stream.device(), kernel, kThreads) * kWaves;
     const auto blocks = static_cast<unsigned>(std::min(
         {divideUp(a.groups.size - a.firstGroup, kThreads * kGroups), resident, kMaxPartialReports - 1}));
     device::launch({stream, blocks, kThreads}, kernel, a);

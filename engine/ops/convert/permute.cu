@@ -14,6 +14,8 @@ constexpr int kThreads = 512;
 constexpr int kMaxTileRank = 16;
 constexpr std::size_t kWidestItem = 16;
 constexpr std::size_t kBankBytes = 4;
+constexpr std::size_t kSectorBytes = 32;
+constexpr unsigned kOverlapWaves = 4; // Overlapping tiles differ in cost, so more blocks even out the load.
 
 /// Accesses that a thread makes to each side of a tile.
 template <class From, class To>
@@ -39,6 +41,9 @@ struct Arguments {
     Walk write;
     int cutAxes[2]; ///< Of `tiles`.
     unsigned plane; ///< In shared memory, from one item of a pack that was read to the next.
+    /// Where the target's rows start anywhere, tiles overlap along them by a sector's elements. Each
+    /// then writes whole sectors only, which is much quicker than writing parts. Else it is 0.
+    unsigned overlap;
     bool overflowToInfinity;
 };
 
@@ -70,6 +75,8 @@ struct Places {
         }
     }
 
+    /// The shift is always zero. It keeps the compiler from holding each offset in two registers.
+    __device__ int at(int step, int cuts) const { return global[step] >> (cuts >> 2); }
     __device__ bool has(int step, int cuts) const { return ((inside >> (8 * cuts)) & (1U << step)) != 0; }
 };
 
@@ -77,11 +84,13 @@ struct Tile {
     std::int64_t source = 0;
     std::int64_t target = 0;
     int cuts = 0;
+    bool inMidRow = false; ///< Neither the first nor the last along the target's rows.
 
     __device__ __forceinline__ Tile(const Arguments& a, std::uint64_t number) {
         a.tiles.locate(number, [&](int axis, std::uint64_t at) {
             source += at * a.tiles.axes[axis].source;
             target += at * a.tiles.axes[axis].target;
+            if (axis == 0) inMidRow = at != 0 && at + 1 != a.tiles.axes[0].extent;
             if (at + 1 == a.tiles.axes[axis].extent)
                 cuts |= (axis == a.cutAxes[0] ? 1 : 0) | (axis == a.cutAxes[1] ? 2 : 0);
         });
@@ -105,7 +114,7 @@ __device__ __forceinline__ To recast(From from, bool overflowToInfinity) {
 
 /// It reads `From` and writes `To`, and shared memory holds the narrower. Items narrower than a bank
 /// move `Count` at a time.
-template <class From, class To, class Item, int Count>
+template <class From, class To, class Item, int Count, bool Overlaps = false>
 __global__ void __launch_bounds__(kThreads, 2)
     permuteKernel(const Arguments a, const void* source, void* target) {
     using Word = std::conditional_t<sizeof(From) < sizeof(To), From, To>;
@@ -121,7 +130,7 @@ __global__ void __launch_bounds__(kThreads, 2)
         const From* from = static_cast<const From*>(source) + tile.source;
 #pragma unroll
         for (int step = 0; step < kCount; ++step) {
-            if (read.has(step, tile.cuts)) words[step] = from[read.global[step]];
+            if (read.has(step, tile.cuts)) words[step] = from[read.at(step, tile.cuts)];
         }
     };
     Tile tile(a, blockIdx.x);
@@ -143,15 +152,27 @@ __global__ void __launch_bounds__(kThreads, 2)
         __syncthreads();
         To* to = static_cast<To*>(target) + tile.target;
         const int cuts = tile.cuts;
+        const bool inSectors = Overlaps && tile.inMidRow;
         const bool more = next < a.tiles.size;
         if (more) { // The next tile is on its way while this one is written.
             tile = Tile(a, next);
             fetch(tile);
         }
-#pragma unroll
-        for (int step = 0; step < kCount; ++step) {
+        const auto put = [&](int step, unsigned shift) {
             if (write.has(step, cuts))
-                to[write.global[step]] = recast<To>(storage[(slots[step] >> 16) / Count], false);
+                to[write.at(step, cuts) + static_cast<int>(shift)] =
+                    recast<To>(storage[(slots[step] >> 16) / Count + shift], false);
+        };
+        if (!inSectors) {
+#pragma unroll
+            for (int step = 0; step < kCount; ++step) put(step, 0);
+        } else if (const unsigned column = threadIdx.x & (a.write.axes[0].extent - 1);
+                   column + a.overlap < a.write.axes[0].extent) {
+            const auto rowStart =
+                static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(to) / sizeof(To)) - column;
+#pragma unroll
+            for (int step = 0; step < kCount; ++step)
+                put(step, (0 - rowStart - write.global[step]) & (a.overlap - 1));
         }
         if (!more) return;
         __syncthreads();
@@ -188,11 +209,28 @@ Extents chooseNearbyTile(const Layout& layout, std::uint64_t capacity, int& coun
     }
 }
 
-Arguments makeArguments(const Layout& layout, const Extents& tile, int count) {
+unsigned chooseOverlap(const Layout& layout, const Extents& tile, const void* target,
+                       std::size_t elementBytes) {
+    const std::size_t axis = fastestFirst(layout.target).front();
+    const auto sector = static_cast<int>(kSectorBytes / elementBytes);
+    const bool hasLongRows = layout.target[axis] == 1 && tile[axis] >= 4U * sector &&
+                             tile[axis] <= kThreads && layout.extents[axis] >= 4 * tile[axis];
+    return hasLongRows && !formsPacks(target, elementBytes, layout.target, axis, sector) ? sector : 0;
+}
+
+Arguments makeArguments(const Layout& layout, const Extents& tile, int count, unsigned overlap) {
     const Axes sourceOrder = fastestFirst(layout.source);
     const Axes targetOrder = fastestFirst(layout.target);
     const std::size_t sourceFastest = sourceOrder.front();
     const std::size_t targetFastest = targetOrder.front();
+
+    const auto advance = [&](std::size_t axis) { return tile[axis] - (axis == targetFastest ? overlap : 0); };
+    const auto tilesAlong = [&](std::size_t axis) {
+        return divideUp(layout.extents[axis] - tile[axis], advance(axis)) + 1;
+    };
+    const auto lastSide = [&](std::size_t axis) {
+        return layout.extents[axis] - (tilesAlong(axis) - 1) * advance(axis);
+    };
 
     // Shared memory is in the target's order. Padding spreads the source's runs over the banks.
     Arguments a{};
@@ -200,18 +238,19 @@ Arguments makeArguments(const Layout& layout, const Extents& tile, int count) {
     std::vector<int> cut(tile.size(), -1);
     const auto bank = static_cast<unsigned>(divideUp(kBankBytes, layout.sourceBytes));
     a.overflowToInfinity = layout.recipe.overflowToInfinity;
+    a.overlap = overlap;
     a.plane = 1;
     a.cutAxes[0] = a.cutAxes[1] = -1;
     for (const std::size_t axis : targetOrder) {
         if (axis == sourceFastest && a.plane % (4 * bank) == 0) a.plane += bank;
         shared[axis] = a.plane;
         a.plane *= tile[axis] / (axis == sourceFastest ? count : 1);
-        if (layout.extents[axis] % tile[axis] != 0) {
+        if (lastSide(axis) != tile[axis]) {
             cut[axis] = a.cutAxes[0] < 0 ? 0 : 1;
             a.cutAxes[cut[axis]] = a.tiles.rank;
         }
-        const std::uint64_t tiles = divideUp(layout.extents[axis], tile[axis]);
-        const auto side = static_cast<std::int64_t>(tile[axis]);
+        const std::uint64_t tiles = tilesAlong(axis);
+        const auto side = static_cast<std::int64_t>(advance(axis));
         if (tiles > 1)
             a.tiles.add(tiles, side * layout.source[axis] / count, side * layout.target[axis] / count);
     }
@@ -221,7 +260,7 @@ Arguments makeArguments(const Layout& layout, const Extents& tile, int count) {
     const auto add = [&](Walk& walk, std::size_t axis, std::int64_t step, std::int64_t stride,
                          unsigned sharedStride) {
         if (tile[axis] == 1) return;
-        const std::uint64_t limit = cut[axis] < 0 ? tile[axis] : layout.extents[axis] % tile[axis];
+        const std::uint64_t limit = lastSide(axis);
         walk.axes[walk.rank++] = {static_cast<unsigned>(tile[axis] / step),
                                   static_cast<int>(stride * step / count), sharedStride, cut[axis],
                                   static_cast<unsigned>(limit / step)};
@@ -252,13 +291,15 @@ void launchPermutation(const Layout& layout, const void* source, void* target, d
     int count =
         layout.transposes() && packs(source, layout.source) && packs(target, layout.target) ? kPacked : 1;
     const Extents tile = chooseNearbyTile(layout, kThreads * kSteps<From, To> * count, count);
-    const Arguments a = makeArguments(layout, tile, count);
-    auto kernel = permuteKernel<From, To, Item, 1>;
+    const Arguments a =
+        makeArguments(layout, tile, count, count == 1 ? chooseOverlap(layout, tile, target, sizeof(To)) : 0);
+    auto kernel = a.overlap != 0 ? permuteKernel<From, To, Item, 1, true> : permuteKernel<From, To, Item, 1>;
     if constexpr (kPacked > 1) {
         if (count > 1) kernel = permuteKernel<std::uint32_t, std::uint32_t, Item, kPacked>;
     }
     const auto blocks = static_cast<unsigned>(
-        std::min<std::uint64_t>(a.tiles.size, device::residentBlocks(stream.device(), kernel, kThreads)));
+        std::min<std::uint64_t>(a.tiles.size, (a.overlap != 0 ? kOverlapWaves : 1) *
+                                                  device::residentBlocks(stream.device(), kernel, kThreads)));
     device::launch({stream, blocks, kThreads}, kernel, a, source, target);
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/core/complex_part.hpp"
 #include "engine/core/dtype.hpp"
+#include "engine/ops/convert/hardware_floats.hpp"
 
 #include <cmath>
 #include <limits>
@@ -82,7 +83,9 @@ inline constexpr T kPowerOfTwo = static_cast<T>(powerOfTwo(Exponent));
 
 template <class Wide, class From>
 H5PRISM_HOST_DEVICE inline Wide widen(From value) {
-    if constexpr (kIsSmallFloat<From>) {
+    if constexpr (kInHardware<From>) {
+        return widenInHardware(value);
+    } else if constexpr (kIsSmallFloat<From>) {
         return value.toFloat();
     } else if constexpr (!std::is_same_v<Wide, WideInteger>) {
         return static_cast<Wide>(value);
@@ -93,6 +96,9 @@ H5PRISM_HOST_DEVICE inline Wide widen(From value) {
         return {value, false};
     }
 }
+
+/// Between this and its inverse, a sum of two squares has lost no digits.
+inline constexpr double kLeastPlainSquare = 1e-290;
 
 /// Plans ask float only for Real and Imag, and WideInteger only for Abs.
 template <class Wide>
@@ -105,8 +111,9 @@ H5PRISM_HOST_DEVICE inline Wide takePart(ComplexPart part, Wide re, Wide im) {
             if (part == ComplexPart::Abs) {
                 // Several times quicker than hypot, which only the extremes need.
                 const double square = re * re + im * im;
-                return square > 1e-290 && square < 1e290 ? ::sqrt(square)
-                                                         : magnitude(Complex<double>{re, im});
+                return square > kLeastPlainSquare && square < 1 / kLeastPlainSquare
+                           ? ::sqrt(square)
+                           : magnitude(Complex<double>{re, im});
             }
         }
         return part == ComplexPart::Real ? re : im;
@@ -114,9 +121,10 @@ H5PRISM_HOST_DEVICE inline Wide takePart(ComplexPart part, Wide re, Wide im) {
 }
 
 /// For a recipe that rearranges: turns the numbers of `count` source elements into the target's.
+/// The first `taken` have had their part taken already.
 template <class Wide>
-H5PRISM_HOST_DEVICE inline void rearrange(const Recipe& recipe, Wide* values, int count) {
-    for (int i = 0; i < count && recipe.takesPart; ++i) {
+H5PRISM_HOST_DEVICE inline void rearrange(const Recipe& recipe, Wide* values, int count, int taken = 0) {
+    for (int i = taken; i < count && recipe.takesPart; ++i) {
         Wide re = values[i];
         Wide im{};
         if (recipe.fromComplex) {
@@ -161,46 +169,107 @@ H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToFloat(Wide x, bool overflowT
     }
 }
 
-/// Gives what SmallFloat::nearest gives, but in Wide's own arithmetic, and clamped.
-template <class To, class Wide>
-H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToSmallFloat(Wide x) {
-    using Word = std::conditional_t<std::is_same_v<Wide, float>, std::uint32_t, std::uint64_t>;
-    constexpr int kDropped = std::numeric_limits<Wide>::digits - 1 - To::kFractionBits;
-    constexpr std::uint32_t kHighestBits = To::kNonFiniteBits - 1;
-    constexpr std::uint32_t kOne = 1U << To::kFractionBits;
-    constexpr Wide kLastStep = kPowerOfTwo<Wide, int{kHighestBits / kOne} - To::kBias - To::kFractionBits>;
-    constexpr Wide kHighestValue = kLastStep * (kOne + kHighestBits % kOne);
-    constexpr Wide kLastTie = kHighestValue + kLastStep / 2;
+/// Of a SmallFloat: the distance between its highest values, and the highest.
+template <class T>
+inline constexpr double kLastStep =
+    powerOfTwo(int{(T::kNonFiniteBits - 1) >> T::kFractionBits} - T::kBias - T::kFractionBits);
+template <class T>
+inline constexpr double kHighestSmall =
+    kLastStep<T> * ((1U << T::kFractionBits) + (T::kNonFiniteBits - 1) % (1U << T::kFractionBits));
 
-    const Wide size = std::fabs(x);
-    const Wide bounded = size < kHighestValue ? size : kHighestValue;
-    Wide nearest;
-    std::uint32_t bits;
+template <class Wide>
+using WordOf = std::conditional_t<std::is_same_v<Wide, float>, std::uint32_t, std::uint64_t>;
+
+template <class Wide>
+struct Nearest {
+    std::uint32_t bits; ///< Those past the target's size mean nothing.
+    Wide value;
+};
+
+/// What SmallFloat::nearest gives for a size within its range, but in Wide's own arithmetic.
+template <class To, class Wide>
+H5PRISM_HOST_DEVICE inline Nearest<Wide> nearestSmallFloat(Wide size) {
+    using Word = WordOf<Wide>;
+    constexpr int kDropped = std::numeric_limits<Wide>::digits - 1 - To::kFractionBits;
     if constexpr (std::is_same_v<Wide, float> && To::kExponentBits == 8) {
-        const auto word = bitCast<Word>(bounded);
-        bits = (word + (1U << (kDropped - 1)) - 1 + ((word >> kDropped) & 1)) >> kDropped;
-        nearest = bitCast<Wide>(bits << kDropped);
+        const auto word = bitCast<Word>(size);
+        const Word bits = (word + (1U << (kDropped - 1)) - 1 + ((word >> kDropped) & 1)) >> kDropped;
+        return {bits, bitCast<Wide>(bits << kDropped)};
     } else {
         // Adding a power of two whose last place is the target's step makes the hardware round, and
         // leaves the count of steps in the low bits.
         constexpr Wide kLeastNormal = kPowerOfTwo<Wide, 1 - To::kBias>;
-        const Word binade = bitCast<Word>(bounded > kLeastNormal ? bounded : kLeastNormal) &
-                            bitCast<Word>(Wide{kInfinity<Wide>});
+        const Word binade =
+            bitCast<Word>(size > kLeastNormal ? size : kLeastNormal) & bitCast<Word>(Wide{kInfinity<Wide>});
         const Wide offset = bitCast<Wide>(binade) * kPowerOfTwo<Wide, kDropped>;
-        const Wide sum = bounded + offset;
-        nearest = sum - offset;
-        bits = static_cast<std::uint32_t>(bitCast<Word>(sum) +
-                                          ((binade - bitCast<Word>(Wide{kLeastNormal})) >> kDropped));
+        const Wide sum = size + offset;
+        const Word exponent = (binade >> kDropped) - (bitCast<Word>(Wide{kLeastNormal}) >> kDropped);
+        return {static_cast<std::uint32_t>(bitCast<Word>(sum) + exponent), sum - offset};
     }
+}
+
+template <class To, class Wide>
+H5PRISM_HOST_DEVICE inline To withSignOf(Wide x, std::uint32_t bits) {
+    const auto sign =
+        static_cast<std::uint32_t>(bitCast<WordOf<Wide>>(x) >> (8 * (sizeof(Wide) - sizeof(To))));
+    return {static_cast<decltype(To::bits)>(bits | (sign & To::kSignBit))};
+}
+
+template <class To, class Wide>
+H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToSmallFloat(Wide x) {
+    constexpr auto kHighestValue = static_cast<Wide>(kHighestSmall<To>);
+    constexpr auto kLastTie = static_cast<Wide>(kHighestSmall<To> + kLastStep<To> / 2);
+    constexpr decltype(To::bits) kNanBits = To::kNonFiniteBits | 1U << (To::kFractionBits - 1);
+    const Wide size = std::fabs(x);
+    auto nearest = nearestSmallFloat<To>(size < kHighestValue ? size : kHighestValue);
     const bool survives = To::kHasInfinity ? !(size < kInfinity<Wide>) : x != x;
-    const bool overflows = kHighestBits % 2 == 1 ? size >= kLastTie : size > kLastTie;
-    const auto sign = static_cast<std::uint32_t>(bitCast<Word>(x) >> (8 * (sizeof(Wide) - sizeof(To))));
-    bits = (survives ? To::kNonFiniteBits : bits) | (sign & To::kSignBit);
-    bits = x != x ? To::kNonFiniteBits | kOne / 2 : bits;
-    return {{static_cast<decltype(To::bits)>(bits)},
-            survives ? 0 : std::fabs(size - nearest),
+    const bool overflows = To::kNonFiniteBits % 2 == 0 ? size >= kLastTie : size > kLastTie;
+    const auto bits = withSignOf<To>(x, survives ? To::kNonFiniteBits : nearest.bits).bits;
+    return {{x != x ? kNanBits : bits},
+            survives ? 0 : std::fabs(size - nearest.value),
             static_cast<bool>(overflows & !survives),
-            static_cast<bool>((nearest == 0) & (x != 0))};
+            static_cast<bool>((nearest.value == 0) & (x != 0))};
+}
+
+/// Guarding against NaN and overflow is half the work from float to these narrow types, and most
+/// blocks of data need none of it.
+template <class Wide, class To>
+inline constexpr bool kHasShortcut =
+    std::is_same_v<Wide, float> && sizeof(To) <= 2 && !kIsComplex<To> && !std::is_same_v<To, Bit>;
+
+template <class To>
+H5PRISM_HOST_DEVICE inline bool isInRange(float x) {
+    if constexpr (kIsSmallFloat<To>) {
+        return std::fabs(x) <= static_cast<float>(kHighestSmall<To>);
+    } else {
+        constexpr float kRadius = (float{kHighest<To>} - kLowest<To>) / 2;
+        return std::fabs(x - (kLowest<To> + kRadius)) <= kRadius + 0.25F;
+    }
+}
+
+/// The same as roundTo where isInRange holds; elsewhere harmless, but wrong.
+template <class To>
+H5PRISM_HOST_DEVICE inline Rounded<To, float> roundInRange(float x) {
+    To value;
+    float error;
+    float nearest;
+    if constexpr (kInHardware<To>) {
+        value = narrowInHardware<To>(x);
+        nearest = widen<float>(value);
+        error = std::fabs(x - nearest);
+    } else if constexpr (kIsSmallFloat<To>) {
+        auto size = nearestSmallFloat<To>(std::fabs(x));
+        value = withSignOf<To>(x, size.bits);
+        nearest = size.value;
+        error = std::fabs(std::fabs(x) - nearest);
+    } else {
+        constexpr float kOffset = 0x1.8p23F; // Its last place is 1, for a sum of either sign.
+        const float sum = x + kOffset;
+        value = static_cast<To>(bitCast<std::uint32_t>(sum));
+        nearest = sum - kOffset;
+        error = std::fabs(x - nearest);
+    }
+    return {value, error, false, static_cast<bool>((nearest == 0) & (error != 0))};
 }
 
 template <class To, class Wide>

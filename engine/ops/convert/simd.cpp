@@ -34,18 +34,62 @@ void widenAll(const std::byte* HWY_RESTRICT source, Wide* HWY_RESTRICT values, s
     for (std::size_t i = 0; i < count; ++i) values[i] = widen<Wide>(typed[i]);
 }
 
-template <class To, class Wide>
-HWY_FLATTEN void roundAll(const Wide* HWY_RESTRICT values, std::byte* HWY_RESTRICT target,
+template <class To, class Wide, class Round>
+HWY_INLINE void roundEach(const Wide* HWY_RESTRICT values, std::byte* HWY_RESTRICT target,
                           ErrorOf<Wide>* HWY_RESTRICT errors, std::uint32_t* HWY_RESTRICT flags,
-                          std::size_t count, bool overflowToInfinity) {
+                          std::size_t count, const Round& round) {
     for (std::size_t i = 0; i < count; ++i) {
-        const auto rounded = roundTo<To>(values[i], overflowToInfinity);
+        auto rounded = round(values[i]); // GCC does not vectorise it as const.
         if constexpr (kIsSmallFloat<To>)
             reinterpret_cast<decltype(To::bits)*>(target)[i] = rounded.value.bits;
         else reinterpret_cast<Stored<To>*>(target)[i] = rounded.value;
         errors[i] = rounded.error;
         flags[i] = (rounded.clamped ? kClamped : 0) | (rounded.flushed ? kFlushed : 0);
     }
+}
+
+template <class To, class Wide>
+HWY_FLATTEN void roundAll(const Wide* HWY_RESTRICT values, std::byte* HWY_RESTRICT target,
+                          ErrorOf<Wide>* HWY_RESTRICT errors, std::uint32_t* HWY_RESTRICT flags,
+                          std::size_t count, bool overflowToInfinity) {
+    if constexpr (kHasShortcut<Wide, To>) {
+        std::uint32_t inRange = 0;
+        for (std::size_t i = 0; i < count; ++i) inRange += isInRange<To>(values[i]) ? 1 : 0;
+        if (inRange == count)
+            return roundEach<To>(values, target, errors, flags, count,
+                                 [](float x) { return roundInRange<To>(x); });
+    }
+    roundEach<To>(values, target, errors, flags, count,
+                  [=](Wide x) { return roundTo<To>(x, overflowToInfinity); });
+}
+
+/// Takes the magnitudes of pairs in place, as far as none needs hypot, and returns how many.
+std::size_t takePlainMagnitudes(double* values, std::size_t count) {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::ScalableTag<double> tag;
+    std::size_t done = 0;
+    for (; done + hn::Lanes(tag) <= count; done += hn::Lanes(tag)) {
+        auto re = hn::Zero(tag);
+        auto im = hn::Zero(tag);
+        hn::LoadInterleaved2(tag, values + 2 * done, re, im);
+        const auto square = hn::MulAdd(re, re, hn::Mul(im, im));
+        const auto isZero = hn::Eq(hn::Or(re, im), hn::Zero(tag));
+        const auto isPlain = hn::And(hn::Gt(square, hn::Set(tag, kLeastPlainSquare)),
+                                     hn::Lt(square, hn::Set(tag, 1 / kLeastPlainSquare)));
+        if (!hn::AllTrue(tag, hn::Or(isZero, isPlain))) break;
+        hn::StoreU(hn::Sqrt(square), tag, values + done);
+    }
+    return done;
+}
+
+template <class Wide>
+HWY_FLATTEN void rearrangeAll(Recipe recipe, Wide* values, std::size_t count) {
+    int done = 0;
+    if constexpr (std::is_same_v<Wide, double>) {
+        if (recipe.fromComplex && recipe.part == ComplexPart::Abs)
+            done = static_cast<int>(takePlainMagnitudes(values, count));
+    }
+    rearrange(recipe, values, static_cast<int>(count), done);
 }
 
 template <class Wide>
@@ -69,37 +113,34 @@ RoundStep<Wide> findRoundStep(DType to) {
     });
 }
 
-template <class Real>
-void joinPairs(Real* errors, std::uint32_t* flags, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) {
-        errors[i] = std::max(errors[2 * i], errors[2 * i + 1]);
-        flags[i] = flags[2 * i] | flags[2 * i + 1];
-    }
-}
-
-template <class Real>
-void tally(const Real* errors, const std::uint32_t* flags, std::size_t count, std::uint64_t first,
-           LossReport& report) {
-    // Errors are never negative or NaN, so their bits sort as they do, and an integer maximum vectorises.
-    using Bits = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
-    Bits largest = 0;
-    std::uint32_t changed = 0;
+/// `Parts` numbers make an element.
+template <std::size_t Parts, class Real>
+HWY_NOINLINE void tally(const Real* errors, const std::uint32_t* flags, std::size_t count,
+                        std::uint64_t first, LossReport& report) {
+    // A maximum of floats does not vectorise. A count of those above the last one does, and is mostly 0.
+    const auto largest = static_cast<Real>(report.largestError);
+    using Count = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+    Count larger = 0;
+    Count changed = 0;
     std::uint32_t clamped = 0;
     std::uint32_t flushed = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-        const auto bits = bitCast<Bits>(errors[i]);
-        largest = std::max(largest, bits);
-        changed += bits != 0 ? 1 : 0;
-        clamped += flags[i] & kClamped;
-        flushed += flags[i] / kFlushed;
+    for (std::size_t i = 0; i < count * Parts; i += Parts) {
+        const Real error = errors[i] > errors[i + Parts - 1] ? errors[i] : errors[i + Parts - 1];
+        const std::uint32_t flag = flags[i] | flags[i + Parts - 1];
+        larger += error > largest ? 1 : 0;
+        changed += error != 0 ? 1 : 0;
+        clamped += flag & kClamped;
+        flushed += flag / kFlushed;
     }
-    LossReport block{changed, clamped, flushed, bitCast<Real>(largest)};
-    if (block.largestError > report.largestError) {
-        block.worst = first + (std::find(errors, errors + count, bitCast<Real>(largest)) - errors);
+    LossReport block{changed, clamped, flushed};
+    if (larger != 0) {
+        const Real* worst = std::max_element(errors, errors + count * Parts);
+        block.largestError = *worst;
+        block.worst = first + (worst - errors) / Parts;
     }
     if (clamped != 0 && report.clamped == 0) {
-        block.firstClamped = first;
-        while ((flags[block.firstClamped - first] & kClamped) == 0) ++block.firstClamped;
+        const auto isClamped = [](std::uint32_t flag) { return (flag & kClamped) != 0; };
+        block.firstClamped = first + (std::find_if(flags, flags + count * Parts, isClamped) - flags) / Parts;
     }
     report.merge(block);
 }
@@ -110,19 +151,34 @@ void convertThrough(const Recipe& recipe, const std::byte* source, std::byte* ta
     const WidenStep<Wide> widenStep = findWidenStep<Wide>(recipe.from);
     const RoundStep<Wide> roundStep = findRoundStep<Wide>(recipe.to);
     const std::size_t fromParts = recipe.fromComplex ? 2 : 1;
+    if constexpr (std::is_floating_point_v<Wide>) {
+        if (recipe.to == kDTypeOf<Wide> &&
+            !recipe.rearranges()) { // Widening is all there is to do, and it loses nothing.
+            auto* results = reinterpret_cast<Wide*>(target);
+            widenStep(source, results, count * fromParts);
+            if (isInteger(recipe.from)) return;
+            for (std::size_t i = 0; i < count * fromParts; ++i)
+                results[i] = roundTo<Wide>(results[i], false).value;
+            return;
+        }
+    }
     const std::size_t toParts = recipe.toComplex ? 2 : 1;
     const std::size_t fromBytes = fromParts * byteSize(recipe.from);
     const std::size_t toBytes = toParts * byteSize(recipe.to);
+    const bool alreadyWide =
+        !isInteger(recipe.from) && byteSize(recipe.from) == sizeof(Wide) && !recipe.rearranges();
     Block<Wide> block;
     for (std::size_t first = 0; first < count; first += kBlock) {
         const std::size_t size = std::min(kBlock, count - first);
-        widenStep(source + first * fromBytes, block.values.data(), size * fromParts);
-        if (recipe.rearranges()) rearrange(recipe, block.values.data(), static_cast<int>(size));
-        roundStep(block.values.data(), target + first * toBytes, block.errors.data(), block.flags.data(),
-                  size * toParts, recipe.overflowToInfinity);
+        const std::byte* elements = source + first * fromBytes;
+        if (!alreadyWide) widenStep(elements, block.values.data(), size * fromParts);
+        if (recipe.rearranges()) rearrangeAll(recipe, block.values.data(), size);
+        roundStep(alreadyWide ? reinterpret_cast<const Wide*>(elements) : block.values.data(),
+                  target + first * toBytes, block.errors.data(), block.flags.data(), size * toParts,
+                  recipe.overflowToInfinity);
         if (report == nullptr) continue;
-        if (recipe.toComplex) joinPairs(block.errors.data(), block.flags.data(), size);
-        tally(block.errors.data(), block.flags.data(), size, first, *report);
+        if (recipe.toComplex) tally<2>(block.errors.data(), block.flags.data(), size, first, *report);
+        else tally<1>(block.errors.data(), block.flags.data(), size, first, *report);
     }
 }
 

@@ -11,6 +11,14 @@ from harness import CORES, Table, has_gpu, time_program
 
 SLAB = 16  # Planes at a time: h5py and NumPy are quickest when their arrays are small.
 
+FILES = [
+    ("float32", "float16", "none", ()),
+    ("float64", "float32", "none", ()),
+    ("uint16", "float32", "none", ()),
+    ("float32", "float16", "gzip", ()),
+    ("uint16", "uint16", "gzip", ()),
+    ("float32", "float32", "none", (2, 1, 0)),
+]
 CONVERSIONS = [
     *(
         f"float32 {to} 268435456"
@@ -34,6 +42,7 @@ PERMUTATIONS = [
     "int16 int16 1001,523,997 2,0,1",
     "float32 float32 8192,8192,3 2,0,1",
     "float32 float32 3,8192,8192 1,2,0",
+    "float32 float32 1001,523,997 2,1,0",
     "uint8 uint8 16384,8192,3 2,0,1",
     "complex64 complex64 4096,14,3276 2,1,0",
     "float32 float32 24,20,16,20,24,28 5,3,1,4,0,2",
@@ -76,14 +85,7 @@ def time_files(folder, side, repeats):
         f"File to file, {side}^3 (gzip and permuted: {side // 2}^3), {CORES} cores, in {folder.parent}"
     )
     source, out = folder / "in.h5", folder / "out.h5"
-    for dtype, to, compression, order in [
-        ("float32", "float16", "none", ()),
-        ("float64", "float32", "none", ()),
-        ("uint16", "float32", "none", ()),
-        ("float32", "float16", "gzip", ()),
-        ("uint16", "uint16", "gzip", ()),
-        ("float32", "float32", "none", (2, 1, 0)),
-    ]:
+    for dtype, to, compression, order in FILES:
         write_source(source, dtype, side if compression == "none" and not order else side // 2)
         peer = []
         for _ in range(repeats):

@@ -264,6 +264,37 @@ TEST_P(ConvertTensor, GoesBetweenAnyTwoLayoutsAndLeavesGapsAlone) {
     }
 }
 
+TEST_P(ConvertTensor, TransposesIntoLongRowsThatStartAnywhere) {
+    std::mt19937 random(8);
+    for (const DType dtype : {DType::Int8, DType::Int16, DType::Float32, DType::Float64, DType::Complex128}) {
+        for (const Extents& extents :
+             {Extents{67, 401}, Extents{3, 33, 1129}, Extents{130, 288}, Extents{9, 2, 2051}}) {
+            const auto start = static_cast<std::int64_t>(random() % 3 * byteSize(dtype));
+            expectReference(randomElements(dtype, elementCount(extents), random),
+                            {TensorDescriptor::columnMajor(dtype, extents)},
+                            {TensorDescriptor::rowMajor(dtype, extents), start});
+        }
+    }
+}
+
+TEST_P(ConvertTensor, RoundsAlikeWhereNoNeighbourIsOutOfRange) {
+    for (const DType from : {DType::Float16, DType::BFloat16, DType::Float32}) {
+        const Bytes values = tellingValues(from);
+        for (const DType to : allDTypes()) {
+            if (isComplex(to) || byteSize(to) > 2) continue;
+            Bytes kept;
+            for (auto value = values.begin(); value != values.end(); value += byteSize(from)) {
+                const auto beyond = static_cast<double>(decode(from, &*value) * 1.07);
+                if (!std::isfinite(beyond) || (isUnsigned(to) && beyond < -0.25)) continue;
+                if (referenceConversion(bytesOf<double>({beyond}), DType::Float64, to).report.clamped != 0)
+                    continue;
+                kept.insert(kept.end(), value, value + byteSize(from));
+            }
+            expectReference(kept, from, to);
+        }
+    }
+}
+
 TEST_P(ConvertTensor, ChangesPrecisionWhilePermutingWithoutAReport) {
     std::mt19937 random(5);
     constexpr std::array kTypes{DType::Float32, DType::Float64, DType::Complex64, DType::Complex128};
