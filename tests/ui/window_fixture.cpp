@@ -40,7 +40,7 @@ public:
 
 private:
     int argc_ = 1;
-    std::string name_ = "test_ui";
+    std::string name_ = std::filesystem::read_symlink("/proc/self/exe"); // The engine is beside it.
     char* argv_ = name_.data();
     std::optional<TempFolder> home_;
     std::optional<QApplication> application_;

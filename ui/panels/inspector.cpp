@@ -19,17 +19,22 @@
 namespace h5prism::ui {
 namespace {
 
-/// Attributes, then the sources of a virtual or external dataset: there may be thousands of either.
-class DetailModel : public QAbstractTableModel {
-public:
-    struct Row {
-        Icon glyph;
-        std::string name;
-        std::string kind;
-        std::string value;
-        std::vector<Source> targets{};
-    };
+QString kindOf(const AttributeInfo& attribute) {
+    return oneLine(attribute.type + ", " + formatShape(attribute.shape));
+}
 
+const std::string& valueOf(const AttributeInfo& attribute) {
+    return attribute.problem.empty() ? attribute.value.text : attribute.problem;
+}
+
+Icon glyphOf(const AttributeInfo& attribute) {
+    if (!attribute.problem.empty()) return Icon::Warning;
+    if (!attribute.targets.empty()) return Icon::Link;
+    return attribute.type.starts_with("string") ? Icon::Text : Icon::Scalar;
+}
+
+class AttributeModel : public QAbstractTableModel {
+public:
     using QAbstractTableModel::QAbstractTableModel;
 
     void set(std::shared_ptr<const ObjectInfo> info) {
@@ -37,38 +42,22 @@ public:
         info_ = std::move(info);
         endResetModel();
     }
-
-    [[nodiscard]] Row at(int row) const {
-        const auto index = static_cast<std::size_t>(row);
-        if (index >= info_->attributes.size()) {
-            const DataSource& source = info_->storage->sources[index - info_->attributes.size()];
-            const std::string place = source.path.empty() ? source.file : source.file + "::" + source.path;
-            if (!source.problem.empty())
-                return {Icon::Warning, "missing source", place, place + '\n' + source.problem};
-            return {source.outside ? Icon::Lock : Icon::Link, "source", {}, place};
-        }
-        const AttributeInfo& attribute = info_->attributes[index];
-        const std::string kind = attribute.type + ", " + formatShape(attribute.shape);
-        if (!attribute.problem.empty()) return {Icon::Warning, attribute.name, kind, attribute.problem};
-        const Icon glyph = attribute.type.starts_with("string") ? Icon::Text : Icon::Scalar;
-        return {attribute.targets.empty() ? glyph : Icon::Link, attribute.name, kind, attribute.value.text,
-                attribute.targets};
+    [[nodiscard]] const AttributeInfo& at(int row) const {
+        return info_->attributes.at(static_cast<std::size_t>(row));
     }
 
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override {
-        if (!info_ || parent.isValid()) return 0;
-        return static_cast<int>(info_->attributes.size() +
-                                (info_->storage ? info_->storage->sources.size() : 0));
+        return info_ && !parent.isValid() ? static_cast<int>(info_->attributes.size()) : 0;
     }
     [[nodiscard]] int columnCount(const QModelIndex& /*parent*/) const override { return 2; }
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
+        const AttributeInfo& attribute = at(index.row());
         const bool isName = index.column() == 0;
         if (role == Qt::ForegroundRole && isName) return colours().muted;
-        if (role == Qt::DecorationRole && isName) return icon(at(index.row()).glyph);
-        if (role == Qt::ToolTipRole)
-            return plainTip(oneLine(at(index.row()).name) + '\n' + toText(at(index.row()).kind));
+        if (role == Qt::DecorationRole && isName) return icon(glyphOf(attribute));
+        if (role == Qt::ToolTipRole) return plainTip(oneLine(attribute.name) + '\n' + kindOf(attribute));
         if (role != Qt::DisplayRole) return {};
-        return oneLine(isName ? at(index.row()).name : at(index.row()).value).left(200);
+        return oneLine(isName ? attribute.name : valueOf(attribute)).left(200);
     }
 
 private:
@@ -84,7 +73,7 @@ public:
           facts_(new Facts),
           factsArea_(scrolling(facts_)),
           listTitle_(heading({})),
-          model_(new DetailModel(this)),
+          model_(new AttributeModel(this)),
           list_(new ListView),
           reader_(new QWidget),
           kind_(new Label({}, Tone::Muted)),
@@ -98,7 +87,7 @@ public:
         list_->setModel(model_);
         list_->header()->resizeSection(0, 140);
         list_->addRowAction("Copy value", QKeySequence::Copy, [this](int row) {
-            QApplication::clipboard()->setText(toText(model_->at(row).value));
+            QApplication::clipboard()->setText(toText(valueOf(model_->at(row))));
         });
         list_->onChosen([this](const QModelIndex& index) { read(index.row()); });
 
@@ -137,8 +126,10 @@ private:
         model_->set(subject ? subject->description : nullptr);
         picture_->setIcon(icon(subject ? iconOf(entryOf(*subject)) : Icon::Info));
         title_->setText(subject ? subject->name().left(100) : "Nothing to inspect");
-        list_->setEmptyText(subject ? "None." : "");
-        listTitle_->setText("Attributes");
+        list_->setEmptyText(subject ? "This object has none." : "");
+        listTitle_->setText("Attributes" + (model_->rowCount({}) > 0
+                                                ? QString("  ·  %1").arg(model_->rowCount({}))
+                                                : QString()));
         if (subject) describe(*subject->description, wasRead);
         fitFacts();
     }
@@ -146,14 +137,18 @@ private:
     void describe(const ObjectInfo& info, const std::string& wasRead) {
         for (const Fact& fact : info.facts) {
             QString value = toText(fact.value).left(600);
-            if (fact.label == "Shape" || fact.label == "Chunks") value.replace(" x ", " × ");
-            facts_->add(toText(fact.label), value);
+            if (QStringList{"Shape", "Slice", "Maximum", "Chunks"}.contains(toText(fact.label)))
+                value.replace(" x ", " × ");
+            if (fact.label == "Default plot")
+                facts_->add("Default plot", value,
+                            [this, plot = *info.meaning.defaultPlot] { session_.open(plot); });
+            else
+                facts_->add(toText(fact.label), value,
+                            fact.label == "Missing source" ? Tone::Error : Tone::Normal);
         }
         if (session_.reversedAxes() && info.extents.size() > 1)
             facts_->add("In MATLAB", shapeText(info.extents, true));
-        if (const auto plot = info.meaning.defaultPlot)
-            facts_->add("Default plot", oneLine(plot->path), [=, this] { session_.open(*plot); });
-        if (info.storage && !info.storage->sources.empty()) listTitle_->setText("Attributes and sources");
+
         // The same attribute stays open from object to object.
         const auto same = std::ranges::find(info.attributes, wasRead, &AttributeInfo::name);
         if (same == info.attributes.end()) return;
@@ -167,9 +162,9 @@ private:
     }
 
     void read(int row) {
-        const DetailModel::Row shown = model_->at(row);
-        kind_->setText(oneLine(shown.name) + "  ·  " + oneLine(shown.kind));
-        text_->present(shown.value);
+        const AttributeInfo& shown = model_->at(row);
+        kind_->setText(oneLine(shown.name) + "  ·  " + kindOf(shown));
+        text_->present(valueOf(shown));
         targets_ = shown.targets;
         follow_->setVisible(!targets_.empty());
         reader_->show();
@@ -191,7 +186,7 @@ private:
     Facts* facts_;
     QWidget* factsArea_;
     Label* listTitle_;
-    DetailModel* model_;
+    AttributeModel* model_;
     ListView* list_;
     QWidget* reader_;
     Label* kind_;

@@ -13,6 +13,15 @@ namespace {
 
 std::string fileName(const std::string& file) { return std::filesystem::path(file).filename(); }
 
+/// The open files, and those that jobs wrote.
+std::set<std::string> knownFiles(const Session& session) {
+    std::set<std::string> files(session.files().begin(), session.files().end());
+    for (int job = 0; job < session.jobs().rowCount({}); ++job) {
+        if (const std::optional<Source>& result = session.jobs().at(job).result) files.insert(result->file);
+    }
+    return files;
+}
+
 } // namespace
 
 Session::Session() : log_(std::make_unique<LogModel>()), jobs_(std::make_unique<JobList>(engine_)) {
@@ -37,8 +46,8 @@ Source Session::withChoices(Source source) const {
 
 QString Session::shortText(const Source& source) const {
     const std::string name = fileName(source.file);
-    const bool unique =
-        std::ranges::count(files_, name, fileName) == 1 && std::ranges::count(files_, source.file) == 1;
+    const std::set<std::string> known = knownFiles(*this);
+    const bool unique = known.contains(source.file) && std::ranges::count(known, name, fileName) == 1;
     return toText((unique ? name : source.file) + "::" + source.path);
 }
 
@@ -47,8 +56,9 @@ Source Session::resolve(const QString& text) const {
     if (subject_ && !text.contains("::"))
         return withChoices({subject_->source.file, text.startsWith('/') ? typed : '/' + typed});
     Source source = Source::parse(typed);
-    const auto named = std::ranges::find(files_, source.file, fileName);
-    if (named != files_.end()) source.file = *named;
+    const std::set<std::string> known = knownFiles(*this);
+    const auto named = std::ranges::find(known, source.file, fileName);
+    if (named != known.end()) source.file = *named;
     return withChoices(source);
 }
 

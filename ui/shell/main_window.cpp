@@ -132,22 +132,19 @@ void MainWindow::layOut() {
     rows_->setStretchFactor(0, 1);
     rows_->setChildrenCollapsible(false);
     bottom_->setMinimumHeight(bottom_->tabBar()->sizeHint().height());
-    rows_->setSizes({670, 104});
+    rows_->setSizes({698, 80});
     columns_ = new QSplitter;
     for (QWidget* part : std::initializer_list<QWidget*>{treePanel_, rows_, side_}) columns_->addWidget(part);
     columns_->setStretchFactor(1, 1);
     columns_->setChildrenCollapsible(false);
-    columns_->setSizes({290, 680, 308});
+    columns_->setSizes({280, 698, 300});
 
     welcome_ = new WelcomePage([this] { askForFiles(); }, [this] { openDemo(); },
                                [this](const QString& file) { openFiles({file}); });
     setCentralWidget(new QWidget);
-    pages_ = new QStackedLayout;
+    pages_ = new QStackedLayout(centralWidget());
     pages_->addWidget(welcome_);
     pages_->addWidget(columns_);
-    QBoxLayout* layout = column(centralWidget());
-    layout->addWidget(divider());
-    layout->addLayout(pages_);
 }
 
 void MainWindow::restore() {

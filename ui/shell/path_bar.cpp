@@ -33,7 +33,12 @@ PathBar::PathBar(Session& session, Navigator& navigator)
     layout->addSpacing(4);
     layout->addWidget(raw_);
     connect(path_, &QLineEdit::returnPressed, this, [this] {
-        if (path_->isModified() && !path_->text().isEmpty()) session_.open(session_.resolve(path_->text()));
+        const QString typed = path_->text();
+        if (!path_->isModified() || typed.isEmpty()) return;
+        // After a wrong path there is no subject to say which file is meant.
+        if (navigator_.place() && !typed.contains("::"))
+            session_.open({navigator_.place()->file, typed.toStdString()});
+        else session_.open(session_.resolve(typed));
     });
     connect(raw_, &QCheckBox::clicked, &session_, &Session::setRaw);
     connect(&navigator_, &Navigator::moved, this, &PathBar::refresh);
@@ -45,8 +50,7 @@ PathBar::PathBar(Session& session, Navigator& navigator)
 
 void PathBar::edit() {
     path_->setFocus();
-    const auto start = static_cast<int>(path_->text().indexOf("::"));
-    if (start >= 0) path_->setSelection(start + 2, static_cast<int>(path_->text().size()));
+    path_->selectAll();
 }
 
 void PathBar::refresh() {

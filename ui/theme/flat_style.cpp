@@ -189,13 +189,15 @@ public:
     QSize sizeFromContents(ContentsType type, const QStyleOption* option, const QSize& contents,
                            const QWidget* widget) const override {
         const QSize size = QProxyStyle::sizeFromContents(type, option, contents, widget);
+        const int height = std::max(kControlHeight, option->fontMetrics.height() + 8);
         switch (type) {
         case CT_PushButton: return {contents.width() + 24, std::max(size.height(), kControlHeight + 2)};
-        case CT_ComboBox:
+        case CT_ComboBox: return {size.width() + 6, height};
+        case CT_SpinBox: return {size.width(), height};
         case CT_LineEdit:
-        case CT_SpinBox:
         case CT_HeaderSection: return size.expandedTo({0, kControlHeight});
         case CT_ToolButton: return size.expandedTo({kControlHeight, kControlHeight});
+        case CT_MenuItem: return size + QSize(8, 4);
         case CT_ItemViewItem: return size.expandedTo({0, 23});
         case CT_TabBarTab: return size.expandedTo({0, 32});
         default: return size;
@@ -212,6 +214,7 @@ public:
     int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override {
         switch (metric) {
         case PM_ScrollBarExtent: return 11;
+        case PM_HeaderMargin: return 5;
         case PM_SplitterWidth: return 1;
         case PM_TabBarTabHSpace: return 18;
         case PM_TabBarBaseOverlap: return 1;

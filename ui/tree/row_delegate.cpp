@@ -33,11 +33,11 @@ public:
         for (int column = 1; column < last; ++column) {
             const QString longer =
                 (details + "  " + index.siblingAtColumn(column).data().toString()).trimmed();
-            if (!details.isEmpty() && metrics.horizontalAdvance(longer) > room.width()) break;
+            if (metrics.horizontalAdvance(longer) > room.width()) break;
             details = longer;
         }
         painter->drawText(room, Qt::AlignRight | Qt::AlignVCenter,
-                          metrics.elidedText(details, Qt::ElideRight, room.width()));
+                          metrics.elidedText(details, Qt::ElideMiddle, room.width()));
         painter->restore();
     }
 };

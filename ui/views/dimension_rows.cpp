@@ -217,6 +217,7 @@ void DimensionRows::rebuild() {
                                [=, this] { play(playing_ == axis ? std::nullopt : std::optional(axis)); })}));
         for (const Role role : offered_) made.role->addItem(names_[role]);
         made.role->setEnabled(offered_.size() > 1);
+        made.slider->setAccessibleName(QString("Position on axis %1").arg(axis));
         connect(made.role, &QComboBox::activated, this,
                 [=, this](int choice) { setRole(axis, offered_[static_cast<std::size_t>(choice)]); });
         made.role->setObjectName(QString("role %1").arg(axis));
@@ -231,6 +232,7 @@ void DimensionRows::rebuild() {
         name->setToolTip(plainTip(label.isEmpty() ? number : number + ": " + label));
         QBoxLayout* position = row();
         position->addWidget(made.slider, 1);
+        position->addStretch(); // Holds the place of a hidden slider.
         position->addWidget(made.first);
         position->addWidget(made.last);
         grid->addWidget(name, line, 0);
@@ -241,9 +243,13 @@ void DimensionRows::rebuild() {
     }
     setWidget(content);
     refresh();
-    const int rowHeight = rows_.empty() ? 0 : rows_[0]->role->sizeHint().height() + grid->verticalSpacing();
+    const int rowHeight =
+        rows_.empty() ? 0
+                      : std::max(rows_[0]->role->sizeHint().height(), rows_[0]->play->sizeHint().height()) +
+                            grid->verticalSpacing();
     setFixedHeight(static_cast<int>(std::min(rank, kRowsWithoutScrolling)) * rowHeight + 9);
-    setVisible(rank > 0);
+    // A lone axis that is shown whole leaves nothing to choose.
+    setVisible(rank > 1 || (rank == 1 && (!isAxis(dimensions_[0].role) || offer_.rangedAxes)));
 }
 
 void DimensionRows::refresh() {

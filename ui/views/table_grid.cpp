@@ -50,7 +50,7 @@ TableGrid::TableGrid() : characters_(1, kFewestCharacters) {
 
 void TableGrid::reset() {
     corner_ = current_ = anchor_ = {};
-    characters_.clear();
+    characters_.assign(1, kFewestCharacters);
     setPage({}, 1);
 }
 
@@ -90,7 +90,7 @@ int TableGrid::rowHeight() const { return fontMetrics().height() + 8; }
 
 int TableGrid::gutterWidth() const {
     return fontMetrics().horizontalAdvance(QString::number(std::max<std::uint64_t>(rows(), 10))) +
-           2 * kPadding;
+           2 * kPadding + 2;
 }
 
 QString TableGrid::columnName(std::uint64_t column) const {
