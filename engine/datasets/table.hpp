@@ -8,7 +8,7 @@
 namespace h5prism::datasets {
 
 inline constexpr std::uint64_t kMaxPageCells = 1'000'000;
-inline constexpr std::uint64_t kMaxPageTextBytes = 256 << 20;
+inline constexpr std::uint64_t kMaxPageTextBytes = 128 << 20;
 
 /// What cannot be read, such as a bad chunk or a missing source, becomes holes.
 [[nodiscard]] TablePage readTable(const Source& source, const TableWindow& window, const Job& job = {});

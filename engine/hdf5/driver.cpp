@@ -18,12 +18,14 @@ namespace {
 struct DriverFile : H5FD_t {
     std::string path;
     FileVersion version;
+    std::uint64_t instance = 0; ///< 0 unless it is unshared.
     haddr_t endOfAddresses = 0;
     int descriptor = -1;
 };
 
 /// The files that hold a descriptor, the one read last first.
 std::array<DriverFile*, 12> holders{};
+std::uint64_t instanceBeingOpened = 0;
 
 herr_t report(const char* text) {
     H5Epush2(H5E_DEFAULT, __FILE__, "driver", __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_READERROR, "%s", text);
@@ -60,6 +62,7 @@ H5FD_t* openFile(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*m
         if ((flags & H5F_ACC_RDWR) != 0) return nullptr;
         auto file = std::make_unique<DriverFile>();
         file->path = name;
+        file->instance = instanceBeingOpened;
         if (!holdDescriptor(*file)) {
             report(std::strerror(errno));
             return nullptr;
@@ -80,7 +83,7 @@ herr_t closeFile(H5FD_t* base) noexcept {
 int compareFiles(const H5FD_t* first, const H5FD_t* second) noexcept {
     const auto key = [](const H5FD_t* base) {
         const auto* file = static_cast<const DriverFile*>(base);
-        return std::tie(file->version, file->path);
+        return std::tie(file->instance, file->version, file->path);
     };
     return key(first) < key(second) ? -1 : static_cast<int>(key(first) != key(second));
 }
@@ -147,10 +150,18 @@ H5FD_class_t describeDriver() {
 
 } // namespace
 
-void useReadOnlyDriver(std::int64_t fileAccess, std::size_t instance) {
+void useReadOnlyDriver(std::int64_t fileAccess) {
     static const H5FD_class_t driver = describeDriver();
-    static const std::array<hid_t, 2> ids{H5FDregister(&driver), H5FDregister(&driver)};
-    check(H5Pset_driver(fileAccess, ids.at(instance), nullptr), Status::Internal, "choose the driver for");
+    static const hid_t id = H5FDregister(&driver);
+    check(H5Pset_driver(fileAccess, id, nullptr), Status::Internal, "choose the driver for");
+}
+
+std::int64_t openUnshared(const char* path, unsigned flags, std::int64_t fileAccess) {
+    static std::uint64_t instances = 0;
+    instanceBeingOpened = ++instances;
+    const hid_t file = H5Fopen(path, flags, fileAccess);
+    instanceBeingOpened = 0;
+    return file;
 }
 
 } // namespace h5prism::hdf5

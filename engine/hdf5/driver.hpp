@@ -9,7 +9,9 @@ namespace h5prism::hdf5 {
 /// - tells versions of a file apart, so that a reopened file shares no metadata with an older handle;
 /// - fails a read from a file that was cut short, instead of returning zeros;
 /// - keeps few descriptors open, however many files are.
-/// Files opened with the second `instance` share nothing with those opened with the first.
-void useReadOnlyDriver(std::int64_t fileAccess, std::size_t instance);
+void useReadOnlyDriver(std::int64_t fileAccess);
+
+/// Inside the gate: H5Fopen through that driver, for a handle that shares no object with any other.
+[[nodiscard]] std::int64_t openUnshared(const char* path, unsigned flags, std::int64_t fileAccess);
 
 } // namespace h5prism::hdf5

@@ -141,28 +141,23 @@ void File::openPath() {
                                                  path_, version_.size, *block->fileSize));
     }
 
-    handle_ = openInstance(0);
+    handle_ = openUnsharedHandle();
 }
 
-Handle File::openInstance(std::size_t instance) const {
+Handle File::openUnsharedHandle() const {
+    const Gate gate;
     const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
-    useReadOnlyDriver(access.get(), instance);
+    useReadOnlyDriver(access.get());
     allowNarrowNumbers(access.get());
     // The pause between attempts doubles: these take 0.1 s in all, where the default takes over 10 s.
     if (swmr_) check(H5Pset_metadata_read_attempts(access.get(), 27));
-    Handle file = own(H5Fopen(path_.c_str(), H5F_ACC_RDONLY | (swmr_ ? H5F_ACC_SWMR_READ : 0), access.get()),
-                      Status::Damaged, "open the damaged file");
+    Handle file =
+        own(openUnshared(path_.c_str(), H5F_ACC_RDONLY | (swmr_ ? H5F_ACC_SWMR_READ : 0), access.get()),
+            Status::Damaged, "open the damaged file");
     if (!FileVersion::of(path_).isSameFile(version_)) {
         throw Error(Status::FileChanged, path_ + " was replaced while it was being opened");
     }
     return file;
-}
-
-std::int64_t File::idForSourcedDatasets() const {
-    if (!descriptor_) return id();
-    const Gate gate;
-    if (!sourced_.valid()) sourced_ = openInstance(1);
-    return sourced_.get();
 }
 
 std::shared_ptr<const File> File::containing(std::int64_t object) {

@@ -25,9 +25,6 @@ public:
     /// Absolute, unless a caller opened it.
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] std::int64_t id() const { return handle_.get(); }
-    /// The file once more, for datasets whose values lie in other files. They are opened with a prefix
-    /// for finding those, and libhdf5 refuses to have a dataset open with and without one at a time.
-    [[nodiscard]] std::int64_t idForSourcedDatasets() const;
     /// For pread outside the gate; -1 for a caller's file, which only libhdf5 can read.
     [[nodiscard]] int descriptor() const { return descriptor_.get(); }
     /// The bytes ahead of the superblock.
@@ -35,6 +32,9 @@ public:
     [[nodiscard]] const FileVersion& version() const { return version_; }
     /// A SWMR writer may be appending.
     [[nodiscard]] bool isSwmr() const { return swmr_; }
+
+    /// The file once more, sharing no open object with `id()` or any other handle.
+    [[nodiscard]] Handle openUnsharedHandle() const;
 
     /// Opening the path again would give this version.
     [[nodiscard]] bool isCurrent() const;
@@ -44,11 +44,9 @@ public:
 private:
     File() = default;
     void openPath();
-    [[nodiscard]] Handle openInstance(std::size_t instance) const;
 
     std::string path_;
     Handle handle_;
-    mutable Handle sourced_; // Guarded by the gate.
     FileDescriptor descriptor_;
     std::uint64_t userBlock_ = 0;
     FileVersion version_;

@@ -18,18 +18,17 @@ hid_t makeDatasetAccess(const char* rawFilePrefix) {
     return access.release();
 }
 
-bool hasSources(hid_t dataset) {
-
-    const Handle creation = own(H5Dget_create_plist(dataset), Status::Damaged, "read the layout of");
-    return H5Pget_layout(creation.get()) == H5D_VIRTUAL || H5Pget_external_count(creation.get()) > 0;
-}
-
 Handle openDataset(const Object& object, hid_t parent, const std::string& name) {
     static const hid_t plain = makeDatasetAccess(nullptr);
     static const hid_t besideFile = makeDatasetAccess("${ORIGIN}");
     Handle dataset = own(H5Dopen2(parent, name.c_str(), plain), Status::Damaged, "open");
-    if (object.file->descriptor() < 0 || !hasSources(dataset.get())) return dataset;
-    return own(H5Dopen2(object.file->idForSourcedDatasets(), object.path.c_str(), besideFile),
+    const Handle creation = own(H5Dget_create_plist(dataset.get()), Status::Damaged, "read the layout of");
+    const bool isExternal = H5Pget_external_count(creation.get()) > 0;
+    if (object.file->descriptor() < 0 || (!isExternal && H5Pget_layout(creation.get()) != H5D_VIRTUAL))
+        return dataset;
+    // All handles of a dataset share its open sources, which may be stale, and must agree on the prefix.
+    return own(H5Dopen2(object.file->openUnsharedHandle().get(), object.path.c_str(),
+                        isExternal ? besideFile : plain),
                Status::Damaged, "open");
 }
 

@@ -112,13 +112,28 @@ Selection takenFrom(const Located& source, hid_t creation, std::size_t index) {
     return selection;
 }
 
+std::string rawFileName(hid_t creation, unsigned index) {
+    std::array<char, 4097> name{};
+    check(H5Pget_external(creation, index, name.size() - 1, name.data(), nullptr, nullptr));
+    return name.data();
+}
+
+/// For the source of a virtual dataset, libhdf5 takes a prefix only from the environment.
+void requireReachable(const Located& source, const std::string& besideFile, const std::string& name) {
+    const char* const prefix = std::getenv("HDF5_EXTFILE_PREFIX");
+    if (prefix != nullptr ? std::string_view(prefix) == "${ORIGIN}"
+                          : FileVersion::of(name) == FileVersion::of(besideFile))
+        return;
+    throw Error(Status::NotSupported, fmt::format("libhdf5 would not look beside {} for its raw data {}; "
+                                                  "start the program with HDF5_EXTFILE_PREFIX='${{ORIGIN}}'",
+                                                  source.name(), name));
+}
+
 std::vector<DataSource> listRawFiles(const Located& located, hid_t creation) {
     std::vector<DataSource> sources;
     const fs::path folder = fs::path(located.dataset.file->path()).parent_path();
     for (int index = 0, count = check(H5Pget_external_count(creation)); index < count; ++index) {
-        std::array<char, 4097> name{};
-        check(H5Pget_external(creation, index, name.size() - 1, name.data(), nullptr, nullptr));
-        DataSource& source = sources.emplace_back(DataSource{folder / name.data()});
+        DataSource& source = sources.emplace_back(DataSource{folder / rawFileName(creation, index)});
         std::error_code error;
         const fs::path way =
             fs::weakly_canonical(source.file, error).lexically_relative(fs::weakly_canonical(folder));
@@ -141,7 +156,7 @@ public:
              std::vector<Gap>* gaps = nullptr) {
         if (std::ranges::count(selection, 0U, &Range::count) != 0) return;
         const Handle creation = creationOf(located.dataset);
-        checkRawFiles(located, creation.get());
+        checkRawFiles(located, creation.get(), depth > 0);
         for (std::size_t index = 0;; ++index) {
             const Gate gate = located.dataset.enter();
             if (index == countMappings(creation.get())) return;
@@ -191,11 +206,13 @@ private:
         seen_.insert(std::move(key));
     }
 
-    void checkRawFiles(const Located& located, hid_t creation) {
+    void checkRawFiles(const Located& located, hid_t creation, bool isSource) {
         // A caller who opened the dataset has chosen where its raw files are.
         if (located.dataset.file->descriptor() < 0) return;
         const Gate gate = located.dataset.enter();
-        for (const DataSource& source : listRawFiles(located, creation)) {
+        const std::vector<DataSource> sources = listRawFiles(located, creation);
+        for (unsigned index = 0; index < sources.size(); ++index) {
+            const DataSource& source = sources[index];
             if (source.outside && !located.source.allowExternal) {
                 throw Error(
                     Status::NotAllowed,
@@ -207,6 +224,7 @@ private:
                 throw Error(Status::MissingSource, fmt::format("{} is missing its external raw data: {}",
                                                                located.name(), source.problem));
             }
+            if (isSource) requireReachable(located, source.file, rawFileName(creation, index));
             files.push_back({source.file, FileVersion::of(source.file)});
         }
     }

@@ -79,7 +79,7 @@ void describeFloat(hid_t type, TypeNode& node) {
                    narrow(exponentBits),
                    H5Tget_ebias(type),
                    H5Tget_norm(type) == H5T_NORM_IMPLIED};
-    if (node.size > kMaxNumberBytes || exponentBits > 15 || mantissaBits > 112 ||
+    if (node.size > kMaxNumberBytes || exponentBits > 15 || mantissaBits > 124 ||
         node.number.exponentBias > 1 << 15)
         return;
     node.dtype = DType::Float64;

@@ -4,6 +4,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/filters/pipeline.hpp"
 #include "engine/hdf5/layout.hpp"
 #include "engine/hdf5/limits.hpp"
 #include "engine/hdf5/stored_number.hpp"
@@ -15,9 +16,9 @@
 namespace h5prism::hdf5 {
 namespace {
 
-Error tooLarge(std::string_view what) {
+Error tooLarge(std::string_view what, std::uint64_t limit = kMaxValueBytes) {
     return {Status::LimitExceeded, fmt::format("{} of {} takes more than the limit of {}", what,
-                                               Gate::subject(), formatBytes(kMaxValueBytes))};
+                                               Gate::subject(), formatBytes(limit))};
 }
 
 /// What libhdf5 reads into, with the variable-length data that it allocates.
@@ -46,18 +47,6 @@ struct Buffer {
     }
 };
 
-/// Names the chunk, if the selection lies in only one.
-std::string readAction(const Selection& selection, const Extents& chunk) {
-    Coordinates origin;
-    for (std::size_t axis = 0; axis < std::min(chunk.size(), selection.size()); ++axis) {
-        const Range& range = selection[axis];
-        if (chunk[axis] == 0 || range.start / chunk[axis] != range.at(range.count - 1) / chunk[axis])
-            return "read";
-        origin.push_back(range.start - range.start % chunk[axis]);
-    }
-    return chunk.empty() ? "read" : fmt::format("read the chunk at {} of", formatCoordinates(origin));
-}
-
 Error missingFilter(const Located& located) {
     std::string names;
     for (const FilterInfo& filter : listFilters(located.dataset)) {
@@ -66,6 +55,43 @@ Error missingFilter(const Located& located) {
     return {Status::MissingFilter,
             fmt::format("{} needs a filter{} that is neither built in nor found in HDF5_PLUGIN_PATH",
                         located.dataset.name(), names.empty() ? "" : "," + names + ",")};
+}
+
+/// False, with the cause on libhdf5's error stack, if it fails.
+bool tryToRead(Buffer& buffer, const Located& located, hid_t fileSpace, hid_t transfer) {
+    if (H5Dread(located.dataset.id(), buffer.type->get(), buffer.space.get(), fileSpace, transfer,
+                buffer.bytes.data()) >= 0)
+        return true;
+    buffer.bytes = {}; // It may hold anything now, and none of that may be freed.
+    return false;
+}
+
+/// libhdf5 does not say which chunk failed, so this reads one element of each, and throws for the first.
+void blameChunk(const Located& located, const Selection& selection, const Extents& chunk) {
+    Selection probe;
+    Extents positions(chunk.size());
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis)
+        probe.push_back(Range::index(selection.at(axis).start));
+    for (std::size_t axis = chunk.size(); axis > 0;) {
+        Coordinates origin;
+        for (std::size_t each = 0; each < chunk.size(); ++each)
+            origin.push_back(probe[each].start - probe[each].start % chunk[each]);
+        Buffer buffer(located.type, located.memoryType, {});
+        const Handle fileSpace = selectInFile(located, probe);
+        if (!tryToRead(buffer, located, fileSpace.get(), H5P_DEFAULT)) {
+            fail(Status::Damaged, fmt::format("read the chunk at {} of", formatCoordinates(origin)));
+        }
+        Gate::step();
+        for (axis = chunk.size(); axis > 0; --axis) {
+            const Range& range = selection[axis - 1];
+            std::uint64_t& position = positions[axis - 1];
+            while (position < range.count && range.at(position) - origin[axis - 1] < chunk[axis - 1])
+                ++position;
+            position %= range.count;
+            probe[axis - 1].start = range.at(position);
+            if (position != 0) break;
+        }
+    }
 }
 
 void readInto(Buffer& buffer, const Located& located, const Selection& selection) {
@@ -78,23 +104,19 @@ void readInto(Buffer& buffer, const Located& located, const Selection& selection
     };
     const Handle transfer = own(H5Pcreate(H5P_DATASET_XFER));
     check(H5Pset_vlen_mem_manager(transfer.get(), allocate, &allocated, nullptr, nullptr));
-
     const Extents chunk = chunkExtents(located.dataset);
-    Gate::expectBytes(checkedProduct(elementCount(chunk), located.type->size));
-
+    const std::uint64_t chunkBytes = checkedProduct(elementCount(chunk), located.type->size);
+    if (chunkBytes > kMaxChunkBytes) throw tooLarge("One chunk", kMaxChunkBytes);
+    Gate::expectBytes(chunkBytes);
     const Handle fileSpace = selectInFile(located, selection);
-    const herr_t result = H5Dread(located.dataset.id(), buffer.type->get(), buffer.space.get(),
-                                  fileSpace.get(), transfer.get(), buffer.bytes.data());
-    if (result >= 0) return;
-    // After a failure the buffer may hold anything, and none of it may be freed.
-    buffer.bytes = {};
-    if (allocated > kMaxValueBytes) throw tooLarge("The variable-length data");
-    located.dataset.file->requireUnchanged();
     try {
-        fail(Status::ReadFailed, readAction(selection, chunk));
+        if (!tryToRead(buffer, located, fileSpace.get(), transfer.get())) fail(Status::ReadFailed, "read");
     } catch (const Error& error) {
-        if (error.status() != Status::MissingFilter) throw;
-        throw missingFilter(located);
+        if (allocated > kMaxValueBytes) throw tooLarge("The variable-length data");
+        located.dataset.file->requireUnchanged();
+        if (error.status() == Status::MissingFilter) throw missingFilter(located);
+        blameChunk(located, selection, chunk);
+        throw;
     }
 }
 

@@ -78,20 +78,26 @@ std::string formatWideFloat(const BinaryFloat& number, unsigned fractionBits) {
     Natural above(2, up);
     Natural below(number.significand == UInt128{1} << fractionBits ? 1 : 2, up);
 
+    // A text exactly halfway reads back as the even neighbour.
+    const bool isEven = (number.significand & 1) == 0;
+    const auto within = [isEven](const Natural& distance, const Natural& margin) {
+        return isEven ? !(margin < distance) : distance < margin;
+    };
+
     int point = static_cast<int>(std::floor(std::log10(static_cast<double>(number.significand)) +
                                             number.exponent * std::log10(2.0))) -
                 1;
     unit.timesPowerOfTen(point);
     for (Natural* const scaled : {&rest, &above, &below}) scaled->timesPowerOfTen(-point);
-    for (; unit < rest.plus(above); ++point) unit *= 10;
+    for (; within(unit, rest.plus(above)); ++point) unit *= 10;
 
     std::string digits;
     for (bool done = false; !done;) {
         for (Natural* const scaled : {&rest, &above, &below}) *scaled *= 10;
         char digit = '0';
         for (; !(rest < unit); ++digit) rest = rest.plus(unit, -1);
-        const bool lowerFits = rest < below;
-        const bool higherFits = unit < rest.plus(above);
+        const bool lowerFits = within(rest, below);
+        const bool higherFits = within(unit, rest.plus(above));
         if (higherFits && (!lowerFits || unit < rest.plus(rest))) ++digit;
         digits += digit;
         done = lowerFits || higherFits;

@@ -1,0 +1,1 @@
+h5prism_benchmark(browse h5prism_datasets)
