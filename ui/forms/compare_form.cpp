@@ -1,7 +1,167 @@
+#include "engine/protocol/measure.hpp"
 #include "ui/forms/form.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QCheckBox>
+
+#include <cmath>
 
 namespace h5prism::ui {
+namespace {
 
-Form* makeCompareForm(Session& session) { return new Form(session, "Compare", Icon::Compare, {}); }
+constexpr std::size_t kListedFindings = 50;
+/// An error of this many times the RMS error is more than noise.
+constexpr double kOutlierFactor = 5;
+
+QString figure(double value) { return QString::number(value, 'g', 4); }
+
+/// Empty unless the field is blank or holds a finite number that is not negative.
+std::optional<double> toleranceIn(const QLineEdit& field) {
+    bool isNumber = true;
+    const double value = field.text().trimmed().isEmpty() ? 0 : field.text().toDouble(&isNumber);
+    return isNumber && value >= 0 && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+class CompareForm : public Form {
+public:
+    explicit CompareForm(Session& session)
+        : Form(session, "Compare", Icon::Compare,
+               "Find where a dataset or a file differs from its reference.") {
+        absolute_->setPlaceholderText("0");
+        relative_->setPlaceholderText("0");
+        for (QLineEdit* field : {absolute_, relative_}) {
+            field->setToolTip("Equal means |a − b| ≤ absolute + relative × |b|");
+            connect(field, &QLineEdit::textChanged, this, &CompareForm::refresh);
+        }
+        keep_->setChecked(true);
+        addField("Abs. tolerance", absolute_);
+        addField("Rel. tolerance", relative_);
+        addField({}, keep_);
+        connect(a_, &SourceField::changed, this, &CompareForm::refresh);
+        connect(b_, &SourceField::changed, this, &CompareForm::refresh);
+        connect(keep_, &QCheckBox::toggled, this, &CompareForm::refresh);
+        connect(&engine(), &EngineClient::settingsChanged, this, &CompareForm::refresh);
+    }
+
+private:
+    void refresh() { prepare({}); }
+
+    /// With a `difference` that an earlier run wrote, no other is written.
+    void prepare(const std::optional<Source>& difference) {
+        placement_ = {};
+        preview().clear();
+        for (const SourceField* field : {a_, b_}) {
+            if (!field->problem().isEmpty()) return refuse(field->problem());
+        }
+        if (a_->subject() == nullptr)
+            return refuse("Select a dataset, a group or a file in the tree.", Tone::Muted);
+        if (b_->subject() == nullptr)
+            return refuse("Pick the reference from its menu, or drag it from the tree.", Tone::Muted);
+        const auto relative = toleranceIn(*relative_);
+        const auto absolute = toleranceIn(*absolute_);
+        if (!relative || !absolute) return refuse("A tolerance is a number from 0 up, such as 0.01 or 1e-6.");
+
+        const Subject& a = *a_->subject();
+        const Subject& b = *b_->subject();
+        const protocol::CompareRequest request{a.source, b.source, {*relative, *absolute}};
+        const bool elementwise = a.dtype() && b.dtype() && a.extents() == b.extents();
+        keep_->setEnabled(elementwise);
+        const bool keeps = elementwise && keep_->isChecked() && !difference;
+        if (elementwise) previewArrays(a, b, keeps);
+        else
+            preview().add("Compares",
+                          a.dtype() && b.dtype() ? "Only the shapes, which differ" : "Structure and values");
+        propose<protocol::CompareRequest>(
+            "Compare " + a.name() + " with " + b.name(), "difference",
+            [request, keeps](const Destination& place) {
+                return protocol::CompareRequest{request.a, request.b, request.tolerance,
+                                                keeps ? std::optional(place) : std::nullopt};
+            },
+            [this, request, difference](const protocol::CompareReply& reply) {
+                const auto& results = reply.computed.results;
+                if (reply.report.values)
+                    reportValues(request, reply, results.empty() ? difference : results.front().writtenTo);
+                else reportFindings(request, reply.report);
+            });
+    }
+
+    void previewArrays(const Subject& a, const Subject& b, bool keeps) {
+        const auto bytes = [&](std::size_t each) {
+            auto total = static_cast<double>(each);
+            for (const std::uint64_t extent : a.extents()) total *= static_cast<double>(extent);
+            return bytesText(static_cast<std::uint64_t>(std::min(total, 0x1p63)));
+        };
+        const DType result = differenceType(*a.dtype(), *b.dtype());
+        preview().add("Shape", shapeText(a.extents(), session().reversedAxes()));
+        preview().add("Reads", bytes(byteSize(*a.dtype()) + byteSize(*b.dtype())));
+        if (keeps) preview().add("Writes", bytes(byteSize(result)) + " of " + toText(dtypeName(result)));
+        placement_ = engine().send(protocol::PlacementRequest{{a.source, b.source}},
+                                   [this](const Outcome<Device>& outcome) {
+                                       if (outcome) preview().add("Device", toText(outcome.reply->name()));
+                                       else refuse(toText(outcome.failure.message));
+                                   });
+    }
+
+    void reportValues(const protocol::CompareRequest& request, const protocol::CompareReply& reply,
+                      const std::optional<Source>& difference) {
+        const Differences& found = *reply.report.values;
+        report().add("Mismatches", countText(found.mismatches) + " of " + countText(found.count),
+                     found.mismatches == 0 ? Tone::Good : Tone::Warning);
+        if (!found.worst) return;
+        const double threshold = figure(kOutlierFactor * found.rmsError).toDouble();
+        if (found.mismatches != 0 && request.tolerance.absolute < threshold && threshold < found.maxError &&
+            found.rmsError > 0) {
+            report().add("Outliers", "Count only errors above " + figure(threshold), [=, this] {
+                absolute_->setText(figure(threshold));
+                const bool samePair =
+                    canRun() && a_->subject()->source == request.a && b_->subject()->source == request.b;
+                if (samePair) prepare(difference);
+                run();
+                refresh();
+            });
+        }
+        // Where the difference was kept, an element stands out best in it.
+        const Source shown = difference.value_or(request.a);
+        if (found.firstMismatch) reportElement("First", shown, *found.firstMismatch);
+        if (found.mismatches > 1) reportElement("Last", shown, *found.lastMismatch);
+        reportElement("Worst", shown, *found.worst);
+        report().add("Its error", figure(found.maxError));
+        report().add("Its value", toText(reply.report.worstValue),
+                     [=, this] { showElement(request.a, *found.worst); });
+        report().add("Reference", toText(reply.report.worstReference),
+                     [=, this] { showElement(request.b, *found.worst); });
+        report().add("RMS error", figure(found.rmsError));
+        report().add("SNR", QString::number(found.snrDb, 'f', 2) + " dB");
+        report().add("EVM", figure(100 * found.evm) + " %");
+    }
+
+    void reportFindings(const protocol::CompareRequest& request, const ComparisonReport& found) {
+        const std::uint64_t count = found.findings.size() + found.unlistedFindings;
+        report().add("Differences", count == 0 ? "None" : countText(count),
+                     count == 0 ? Tone::Good : Tone::Warning);
+        report().add("Objects", countText(found.objects));
+        for (std::size_t i = 0; i < std::min(found.findings.size(), kListedFindings); ++i) {
+            const Finding& finding = found.findings[i];
+            Source place = finding.aspect == Finding::Aspect::Missing ? request.b : request.a;
+            if (!finding.path.empty()) place.path += (place.path.ends_with('/') ? "" : "/") + finding.path;
+            report().add(toText(aspectName(finding.aspect)), oneLine(place.path),
+                         [=, this] { showElement(place, finding.at); });
+            report().add({}, oneLine(finding.detail), Tone::Muted);
+        }
+        if (count > kListedFindings)
+            report().add("More", "The command line lists the first thousand.", Tone::Muted);
+    }
+
+    SourceField* a_ = addSourceField("Data", true);
+    SourceField* b_ = addSourceField("Reference", false);
+    QLineEdit* absolute_ = new QLineEdit;
+    QLineEdit* relative_ = new QLineEdit;
+    QCheckBox* keep_ = new QCheckBox("Show the difference");
+    Ticket placement_;
+};
+
+} // namespace
+
+Form* makeCompareForm(Session& session) { return new CompareForm(session); }
 
 } // namespace h5prism::ui

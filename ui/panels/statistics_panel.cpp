@@ -116,7 +116,7 @@ private:
         title_->setVisible(selection.has_value());
         if (!selection) {
             forget();
-            if (numbers) return tell("No region", "Drag one in the Image or Sums view.");
+            if (numbers) return tell("No region", "Drag one in a view, or select cells of the table.");
             return tell("No numbers", "Select a dataset or a field of numbers.");
         }
 

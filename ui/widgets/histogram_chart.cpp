@@ -12,12 +12,15 @@
 namespace h5prism::ui {
 namespace {
 
-/// With enough digits to tell it from the next edge.
-QString edgeText(const Histogram& histogram, std::size_t bin) {
-    const double edge = histogram.start + static_cast<double>(bin) * histogram.width;
+/// With enough digits to tell one bin from the next.
+QString valueText(const Histogram& histogram, double value) {
     const int digits =
-        static_cast<int>(std::log10(std::clamp(std::abs(edge) / histogram.width, 100.0, 1e15))) + 2;
-    return QString::number(edge, 'g', digits);
+        static_cast<int>(std::log10(std::clamp(std::abs(value) / histogram.width, 100.0, 1e15))) + 2;
+    return QString::number(value, 'g', digits);
+}
+
+QString edgeText(const Histogram& histogram, std::size_t bin) {
+    return valueText(histogram, histogram.start + static_cast<double>(bin) * histogram.width);
 }
 
 } // namespace
@@ -74,8 +77,10 @@ void HistogramChart::paintEvent(QPaintEvent* /*event*/) {
     }
     painter.setPen(hovered_ ? colours().text : colours().muted);
     if (hovered_) return painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter, binText(*hovered_));
-    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, toText(statistics_.min->text));
-    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight, toText(statistics_.max->text));
+    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft,
+                     valueText(statistics_.histogram, statistics_.min->value));
+    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight,
+                     valueText(statistics_.histogram, statistics_.max->value));
 }
 
 void HistogramChart::mouseMoveEvent(QMouseEvent* event) {

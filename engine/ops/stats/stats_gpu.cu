@@ -1,3 +1,4 @@
+#include "engine/device/copy.hpp"
 #include "engine/ops/merge_threads.cuh"
 #include "engine/ops/stats/kernels.hpp"
 
@@ -26,12 +27,10 @@ template <class T>
 __global__ __launch_bounds__(kMergeThreads) void chooseGrid(const T* values, Values run, Partials* partials,
                                                             unsigned blocks) {
     const Extremes found = mergeRecords(partials->extremes, blocks);
-    Summary& summary = partials->run;
-    summary.bins[threadIdx.x] = 0;
     if (threadIdx.x != 0) return;
+    Summary& summary = partials->run;
     summary.ruler = run.ruler;
     summary.extremes = found;
-    summary.grid = {};
     summary.chooseGrid(values, run.count);
 }
 
@@ -80,6 +79,7 @@ __global__ __launch_bounds__(kMergeThreads) void finish(Partials* partials, unsi
 void summarizeOnGpu(const Values& values, Summary* total, void* partials, device::Stream& stream) {
     auto* const scratch = static_cast<Partials*>(partials);
     const unsigned blocks = mergeBlocks(values.count);
+    device::fillBytes(&scratch->run, stream.device(), 0, sizeof(Summary), stream);
     values.visit([&]<class T>(const T* typed) {
         device::launch({stream, blocks, kMergeThreads}, findExtremes<T>, typed, values, scratch);
         device::launch({stream, 1, kMergeThreads}, chooseGrid<T>, typed, values, scratch, blocks);

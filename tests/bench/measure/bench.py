@@ -1,4 +1,4 @@
-"""`stats` and `compare` from file to answer, beside h5py and NumPy: bench.py [MILLIONS] [CASE]."""
+"""`stats` and `compare` from file to answer, beside h5py and NumPy: bench.py [MILLIONS [CASE...]]."""
 
 import sys
 import tempfile
@@ -89,7 +89,7 @@ def numpy_compare(path, size):
 
 def main():
     planes = int(sys.argv[1]) if len(sys.argv) > 1 else 64
-    names = [name for name in CASES if len(sys.argv) < 3 or sys.argv[2] in name]
+    names = sys.argv[2:] or CASES
     devices = ["cpu", "gpu"] if has_gpu() else ["cpu"]
     table = Table(f"{planes} million elements, file in the page cache, both sides running")
     extras = []
