@@ -21,6 +21,14 @@ struct Fold {
     /// The box of the result that a box of the input goes to.
     [[nodiscard]] Box project(const Box& box) const;
     [[nodiscard]] std::uint64_t parts() const { return rule.pairs ? 2 : 1; }
+    /// Whether the states can become the result where they lie.
+    [[nodiscard]] bool finishesInPlace() const {
+        return !rule.wide && byteSize(partType(resultType)) == sizeof(double);
+    }
+    /// What the states need besides the result, for each of its elements.
+    [[nodiscard]] std::uint64_t extraBytesPerResult() const {
+        return parts() * ((finishesInPlace() ? 0 : rule.stateBytes()) + (countRule ? sizeof(double) : 0));
+    }
 
     std::vector<bool> reduced; ///< For each axis of the input.
     Extents resultExtents;

@@ -171,7 +171,7 @@ HostTensor States::finish(const States* counts) const {
 
 HostTensor States::finishInPlace(const States* counts) && {
     const DType dtype = fold_->resultType;
-    if (rule_.wide || byteSize(partType(dtype)) != sizeof(double)) return finish(counts);
+    if (!fold_->finishesInPlace()) return finish(counts);
     if (isInteger(dtype) || counts != nullptr || fold_->divisor != 1)
         static_cast<void>(finishInto(dtype, counts, data()));
     return {dtype, fold_->resultExtents, std::move(memory_)};

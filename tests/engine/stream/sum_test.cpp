@@ -129,6 +129,16 @@ TEST_P(SumOfDataset, AnIntegerSumThatDoesNotFitComesBackAsFloat64AndSaysSo) {
     EXPECT_THAT(sums.notes, ElementsAre(HasSubstr("does not fit uint64")));
 }
 
+TEST_P(SumOfDataset, OneSumThatDoesNotFitRoundsAllOfALargeResult) {
+    std::vector<std::int64_t> values(2 * 40'000, 3);
+    values[20'000] = std::numeric_limits<std::int64_t>::max();
+    writeDataset(createFile(file), "x", {2, 40'000}, values);
+    std::vector<double> expected(40'000, 6);
+    expected[20'000] = 0x1p63;
+    EXPECT_THAT(sum(open("/x"), {{{0}}}, job(1U << 20)).results[0].values<double>(),
+                testing::ElementsAreArray(expected));
+}
+
 TEST_P(SumOfDataset, PackedValuesAreScaledAndMissingOnesLeftOut) {
     {
         const Id h5 = createFile(file);

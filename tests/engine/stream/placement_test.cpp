@@ -1,0 +1,83 @@
+#include "engine/core/error.hpp"
+#include "engine/core/log.hpp"
+#include "engine/datasets/placement.hpp"
+#include "engine/datasets/sum.hpp"
+#include "engine/stream/resident.hpp"
+#include "tests/support/each_device.hpp"
+#include "tests/support/h5_file.hpp"
+#include "tests/support/temp_folder.hpp"
+
+#include <gmock/gmock.h>
+
+namespace h5prism::test {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::HasSubstr;
+
+class Placement : public testing::Test {
+protected:
+    void SetUp() override {
+        writeDataset(createFile(folder / "x.h5"), "x", {64, 512, 512}, std::vector<float>(1U << 24, 1));
+        setLogger(LogLevel::Info,
+                  [this](LogLevel, std::string_view, std::string_view line) { lines.emplace_back(line); });
+    }
+    void TearDown() override {
+        setLogger(LogLevel::Off, {});
+        stream::releaseResident();
+    }
+
+    Device sumAndCheck(bool repeated, const Job& job = {}) const {
+        const datasets::Sums sums = sum(stream::Array::open({folder / "x.h5", "/x"}),
+                                        datasets::SumOptions{.axisSets = {{0}}, .repeated = repeated}, job);
+        EXPECT_THAT(sums.results[0].values<double>(), Each(64));
+        return sums.device;
+    }
+
+    static std::vector<device::Memory> takeAllGpuMemory() {
+        std::vector<device::Memory> taken;
+        for (std::uint64_t size = 1ULL << 34; size >= 1U << 20;) {
+            try {
+                taken.emplace_back(Device::gpu(), size);
+            } catch (const Error&) {
+                size /= 2;
+            }
+        }
+        return taken;
+    }
+
+    TempFolder folder;
+    std::vector<std::string> lines;
+};
+
+TEST_F(Placement, OnePassStaysOnTheCpuAndSaysWhy) {
+    EXPECT_EQ(sumAndCheck(false), Device::cpu());
+    EXPECT_THAT(lines, Contains(HasSubstr("Using cpu: the work is less")));
+}
+
+TEST_F(Placement, RepeatedWorkGoesToTheGpuAndLaterWorkFollowsIt) {
+    H5PRISM_SKIP_WITHOUT_GPU();
+    EXPECT_EQ(sumAndCheck(true), Device::gpu());
+    EXPECT_EQ(sumAndCheck(false), Device::gpu());
+    EXPECT_THAT(lines, Contains(HasSubstr("already there")));
+}
+
+TEST_F(Placement, WhenTheGpuRunsOutOfMemoryTheJobFinishesOnTheCpu) {
+    H5PRISM_SKIP_WITHOUT_GPU();
+    std::vector<device::Memory> taken;
+    std::vector<std::uint64_t> budgets;
+    const Device finished =
+        datasets::runOnBestDevice({.flops = 1e15}, {}, [&](Device device, std::uint64_t memory) {
+            if (budgets.empty()) taken = takeAllGpuMemory(); // As if another program had just started.
+            budgets.push_back(memory);
+            const device::Memory needed(device, 64U << 20);
+        });
+    EXPECT_EQ(finished, Device::cpu());
+    ASSERT_GE(budgets.size(), 3);
+    EXPECT_LT(budgets[1], budgets[0]);
+    EXPECT_THAT(lines, Contains(HasSubstr("finishing on the CPU")));
+}
+
+} // namespace
+} // namespace h5prism::test
