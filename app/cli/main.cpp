@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace h5prism::cli {
 namespace {
@@ -42,4 +43,9 @@ Exit run(const std::vector<std::string>& words) {
 } // namespace
 } // namespace h5prism::cli
 
-int main(int count, char** words) { return static_cast<int>(h5prism::cli::run({words + 1, words + count})); }
+int main(int count, char** words) {
+    // libhdf5 heeds nothing else for the raw storage of a virtual dataset's source, and with another
+    // value it would read other files than those that were checked to lie in the file's folder.
+    setenv("HDF5_EXTFILE_PREFIX", "${ORIGIN}", 1);
+    return static_cast<int>(h5prism::cli::run({words + 1, words + count}));
+}

@@ -131,7 +131,8 @@ void EngineClient::forget(std::uint64_t id) {
 
 Ticket::Ticket(EngineClient* client, std::uint64_t id) : client_(client), id_(id) {}
 
-Ticket::Ticket(Ticket&& other) noexcept : client_(other.client_), id_(std::exchange(other.id_, 0)) {}
+Ticket::Ticket(Ticket&& other) noexcept
+    : client_(std::exchange(other.client_, nullptr)), id_(std::exchange(other.id_, 0)) {}
 
 Ticket& Ticket::operator=(Ticket other) noexcept {
     client_.swap(other.client_);

@@ -140,8 +140,11 @@ void writeAxes(hdf5::Writer& writer) {
     for (std::size_t index = 0; index < kSide; ++index) {
         positions[index] = static_cast<float>(index) * kMicrometresPerVoxel;
     }
-    for (const char* axis : {"z", "y", "x"}) {
-        writeArray(writer, axis, {kSide}, positions, "Positions along an axis of /volume");
+    // The pictures' first rows are their tops, so the axes that run along rows fall.
+    const std::vector<float> falling(positions.rbegin(), positions.rend());
+    for (const std::string axis : {"z", "y", "x"}) {
+        writeArray(writer, axis, {kSide}, axis == "x" ? positions : falling,
+                   "Positions along an axis of /volume");
         writer.setAttribute(axis, "units", "\xC2\xB5m");
     }
     writer.setAttribute("volume", "axes", "z:y:x");
