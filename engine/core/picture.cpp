@@ -46,7 +46,8 @@ bool Total::agreesWith(const Total& other) const {
     const auto near = [allowed](double a, double b) {
         return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= allowed;
     };
-    return allowed == 0 ? text == other.text : near(re, other.re) && near(im, other.im);
+    // Only the text has every digit of an integer. Zeros may differ in sign.
+    return allowed == 0 && re != 0 ? text == other.text : near(re, other.re) && near(im, other.im);
 }
 
 bool Picture::isExact() const {

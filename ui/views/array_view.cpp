@@ -96,8 +96,10 @@ Feed& ArrayView::addFeed() {
         Feed::Listener{[this](const protocol::Failure& failure) { settle(failure); }, showProgress});
 }
 
-QToolButton* ArrayView::addToggle(Icon glyph, const QString& name) {
-    QToolButton* button = toolButton(glyph, name, [this] { reconfigure(); });
+QToolButton* ArrayView::addToggle(const QString& text, const QString& name) {
+    QToolButton* button = toolButton(glyph(), name, [this] { reconfigure(); });
+    button->setText(text);
+    button->setToolButtonStyle(Qt::ToolButtonTextOnly);
     button->setCheckable(true);
     toolBar().addWidget(button);
     return button;
@@ -123,6 +125,7 @@ void ArrayView::forget() {
     for (Canvas* canvas : canvases_) canvas->clear();
     mark_.clear();
     markedOn_ = nullptr;
+    status_->setLeft(hint_, Tone::Muted);
     status_->setRight({});
 }
 
@@ -333,6 +336,8 @@ void ArrayView::showReadout() {
     std::optional<Lead> lead;
     if (canvas != nullptr)
         lead = canvas->pointer() ? canvas->leadAt(*canvas->pointer()) : canvas->leadTo(mark_);
+    // A picture that is still being filled in has no values to read yet.
+    if (lead && std::ranges::any_of(feeds_, &Feed::isBusy)) lead->picture = nullptr;
     if (lead && active_)
         return probe(hoverFeed_, *lead,
                      [this, canvas](const Reading& reading) { showReading(reading, *canvas); });
@@ -356,6 +361,12 @@ void ArrayView::showReading(const Reading& reading, const Canvas& canvas) {
     text += " = " + reading.value;
     const std::string& units = subject().description->meaning.units;
     if (!units.empty() && reading.cut.source == subject().source) text += " " + oneLine(units);
+    if (reading.part && reading.cut.part == ComplexPart::Phase)
+        text += "     phase " + numberText(*reading.part) + " rad";
+    if (reading.part && reading.cut.part == ComplexPart::Abs) {
+        text += "     magnitude " + numberText(*reading.part) + " (" +
+                numberText(Warp{Scale::Decibel}.position(*reading.part), 4) + " dB)";
+    }
     for (const Canvas::Side side : {Canvas::X, Canvas::Y}) {
         const Ruler& ruler = canvas.ruler(side);
         if (!ruler.graduation || !spot.contains(*ruler.axis)) continue;

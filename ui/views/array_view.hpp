@@ -50,7 +50,7 @@ protected:
     [[nodiscard]] StatusLine& status() const { return *status_; }
     /// A feed that must be idle for the view to count as drawn.
     [[nodiscard]] Feed& addFeed();
-    QToolButton* addToggle(Icon glyph, const QString& name);
+    QToolButton* addToggle(const QString& text, const QString& name);
     void addFitButton();
     /// After a control changed what is to be shown.
     void reconfigure();

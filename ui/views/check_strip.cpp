@@ -26,36 +26,35 @@ QString shortText(const Total& total) {
 
 CheckStrip::CheckStrip(Session& session)
     : session_(session),
-      totals_(new StatusLine("Totals")),
-      verdict_(new StatusLine("Verdict")),
+      line_(new StatusLine("Totals")),
       verify_(pushButton("Verify", [this] { verify(); })) {
     verify_->setToolTip("Read the values again through libhdf5, add them up in a plain loop, and compare");
-    QBoxLayout* lines = column();
-    lines->addWidget(totals_);
-    lines->addWidget(verdict_);
+
     QBoxLayout* layout = row(this);
     layout->setContentsMargins(0, 3, 8, 0);
-    layout->addLayout(lines, 1);
+    layout->addWidget(line_, 1);
     layout->addWidget(verify_);
-    verdict_->hide();
 }
 
 void CheckStrip::wait(const QString& why) {
     ++round_;
     cuts_.clear();
-    totals_->setLeft(why, Tone::Muted);
+    line_->setLeft(why, Tone::Muted);
     verify_->setEnabled(false);
-    verdict_->hide();
+    line_->setRight({});
 }
 
 void CheckStrip::showTotals(const std::vector<Cut>& cuts, const std::vector<std::optional<Total>>& totals) {
     if (std::ranges::count(totals, false, &std::optional<Total>::has_value) != 0) {
         wait({});
-        return totals_->setLeft("No totals: some values could not be read", Tone::Warning);
+        return line_->setLeft("No totals: some values could not be read", Tone::Warning);
     }
-    if (cuts != cuts_) wait({});
-    cuts_ = cuts;
-    verify_->setEnabled(verdict_->isHidden() || verify_->isEnabled());
+    if (cuts != cuts_ || totals[0]->text != total_) {
+        wait({});
+        cuts_ = cuts;
+        total_ = totals[0]->text;
+        verify_->setEnabled(true);
+    }
     const bool agree =
         std::ranges::all_of(totals, [&](const auto& total) { return total->agreesWith(*totals[0]); });
     QStringList texts;
@@ -63,29 +62,31 @@ void CheckStrip::showTotals(const std::vector<Cut>& cuts, const std::vector<std:
         texts << (agree ? shortText(*total) : toText(total->text));
     const ReduceOp op = cuts[0].folds[0].op;
     const QString name = std::array{"Totals", "Means", "Minima", "Maxima"}.at(static_cast<std::size_t>(op));
-    if (agree) totals_->setLeft(name + " agree:  " + texts.join("  =  "), Tone::Good);
+    const bool alike = texts.count(texts[0]) == texts.size();
+    if (agree)
+        line_->setLeft(name + (alike ? " agree:  " + texts.join("  =  ")
+                                     : " agree within rounding:  " + texts.join(",  ")),
+                       Tone::Good);
     else if (op == ReduceOp::Mean)
-        totals_->setLeft("Means differ, as they do where values are left out:  " + texts.join(",  "));
-    else totals_->setLeft(name + " differ:  " + texts.join(",  "), Tone::Error);
+        line_->setLeft("Means differ, as they do where values are left out:  " + texts.join(",  "));
+    else line_->setLeft(name + " differ:  " + texts.join(",  "), Tone::Error);
 }
 
 void CheckStrip::verify() {
     verify_->setEnabled(false);
-    verdict_->setLeft("Verifying…", Tone::Muted);
-    verdict_->show();
+    line_->setRight("Verifying…", Tone::Muted);
+
     const auto report = [this, round = round_](const Outcome<Verdict>& outcome) {
         if (round != round_) return;
         verify_->setEnabled(true);
-        if (!outcome) return verdict_->setLeft(oneLine(outcome.failure.message), Tone::Warning);
+        if (!outcome) return line_->setRight(oneLine(outcome.failure.message), Tone::Warning);
         const Verdict& verdict = *outcome.reply;
         const QString error = ", largest error " + numberText(verdict.largestError, 2);
         if (verdict.wrong != 0)
-            return verdict_->setLeft(countText(verdict.wrong) + " of " + countText(verdict.compared) +
-                                         " values are wrong" + error,
-                                     Tone::Error);
-        verdict_->setLeft("Verified: " + countText(verdict.compared) + " values match a plain loop" + error +
-                              " (" + secondsText(verdict.seconds) + ")",
-                          Tone::Good);
+            return line_->setRight(countText(verdict.wrong) + " of " + countText(verdict.compared) +
+                                       " values are wrong" + error,
+                                   Tone::Error);
+        line_->setRight("Verified" + error, Tone::Good);
     };
     session_.jobs().start("Verify the sums of " + session_.shortText(cuts_[0].source), {},
                           protocol::VerifyRequest{cuts_}, this, report);

@@ -25,10 +25,10 @@ private:
     void verify();
 
     Session& session_;
-    StatusLine* totals_;
-    StatusLine* verdict_;
+    StatusLine* line_;
     QPushButton* verify_;
     std::vector<Cut> cuts_;
+    std::string total_;
     int round_ = 0; ///< Tells a verdict on other sums from one on these.
 };
 

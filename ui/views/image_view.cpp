@@ -39,8 +39,8 @@ public:
 
         toolBar().addWidget(colours_);
         toolBar().addStretch();
-        showProfiles_ = addToggle(Icon::Profile, "Row and column profiles");
-        square_ = addToggle(Icon::Lock, "Square pixels");
+        showProfiles_ = addToggle("Profiles", "Row and column profiles");
+        square_ = addToggle("1:1", "Square pixels");
         addFitButton();
         dimensions().nameRole(Role::Each, "RGB");
     }

@@ -47,11 +47,7 @@ public:
         });
         toolBar().addWidget(removeCurves_);
         toolBar().addStretch();
-        for (const Canvas::Side side : {Canvas::X, Canvas::Y}) {
-            logarithmic_[side] = addToggle(Icon::Plot, side == Canvas::X ? "Logarithmic X" : "Logarithmic Y");
-            logarithmic_[side]->setText(side == Canvas::X ? "log x" : "log y");
-            logarithmic_[side]->setToolButtonStyle(Qt::ToolButtonTextOnly);
-        }
+        logarithmic_ = {addToggle("Log X", "Logarithmic X"), addToggle("Log Y", "Logarithmic Y")};
         addFitButton();
     }
 

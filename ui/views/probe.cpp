@@ -49,6 +49,10 @@ void lookCloser(Feed& feed, Reading reading, const Picture* picture, const Box& 
         for (std::size_t i = 0; i < elementCount(box.extents); ++i)
             values << elementText(*picture, index + i);
         if (reading.problem.isEmpty()) reading.value = values.join(", ");
+        if (isComplex(picture->dtype)) {
+            widen(picture->dtype, &picture->values[index * byteSize(picture->dtype)], reading.cut.part,
+                  {&reading.part.emplace(), 1});
+        }
         return onReading(reading);
     }
     const Shot shot{reading.cut, box, Extents(axes.size(), axes.size() == 1 ? 2048 : 64), true};

@@ -11,6 +11,7 @@ struct Reading {
     Spot spot;
     QString value; ///< Every digit; empty if it could not be read.
     QString problem{};
+    std::optional<double> part{}; ///< Of a complex value: the cut's.
 };
 
 /// Finds the very element that a pixel shows. Where the pixel stands for many, that takes a few

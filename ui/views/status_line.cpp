@@ -49,10 +49,11 @@ void StatusLine::paintEvent(QPaintEvent* /*event*/) {
         if (side == Qt::AlignLeft) room.setLeft(x + textWidth + 16);
         else room.setRight(x - 16);
     };
-    // A hint on the left gives way to the right; anything else goes first.
-    if (left_.tone == Tone::Muted) write(right_, Qt::AlignRight);
+    // Values and bad news on the left get their room first.
+    const bool leftFirst = left_.tone != Tone::Muted && left_.tone != Tone::Good;
+    if (!leftFirst) write(right_, Qt::AlignRight);
     write(left_, Qt::AlignLeft);
-    if (left_.tone != Tone::Muted) write(right_, Qt::AlignRight);
+    if (leftFirst) write(right_, Qt::AlignRight);
 }
 
 } // namespace h5prism::ui

@@ -10,6 +10,7 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QKeyEvent>
 #include <QToolButton>
 
 #include <algorithm>
@@ -29,20 +30,19 @@ public:
         arrange();
     }
 
-    [[nodiscard]] bool isRow() const { return panels_.size() < 3 || width() * 5 > height() * 6; }
-
 protected:
     void resizeEvent(QResizeEvent* /*event*/) override { arrange(); }
 
 private:
     void arrange() {
         if (panels_.empty()) return;
-        const int columns = isRow() ? static_cast<int>(panels_.size()) : 2;
+        const bool inRow = panels_.size() < 3 || width() * 5 > height() * 6;
+        const int columns = inRow ? static_cast<int>(panels_.size()) : 2;
         const int across = width() / columns;
-        const int top = isRow() && columns == 3 ? std::min(across + 40, height() * 2 / 3) : height() / 2;
+        const int top = columns == 3 ? std::min(across + 40, height() * 2 / 3) : height() / 2;
         for (int i = 0; i < std::ssize(panels_); ++i)
             panels_[i]->setGeometry(i % columns * across, i / columns * top, across, top);
-        const int left = isRow() ? 0 : across;
+        const int left = inRow ? 0 : across;
         line_->setGeometry(left, top, width() - left, height() - top);
     }
 
@@ -72,14 +72,10 @@ public:
         toolBar().addWidget(op_);
         toolBar().addWidget(colours_);
         toolBar().addStretch();
-        skipNan_ = addToggle(Icon::Sum, "Leave NaN out");
-        skipNan_->setText("Skip NaN");
-        skipNan_->setToolButtonStyle(Qt::ToolButtonTextOnly);
+        skipNan_ = addToggle("Skip NaN", "Leave NaN out");
         clearRegion_ = toolButton(Icon::Region, "Clear the region (Esc)", [this] { clearRegion(); });
         toolBar().addWidget(clearRegion_);
-        addAction("Clear the region", Qt::Key_Escape, this, [this] {
-            clearRegion();
-        })->setShortcutContext(Qt::WidgetWithChildrenShortcut);
+
         addFitButton();
         dimensions().nameRole(Role::Sum, "Range");
     }
@@ -96,7 +92,25 @@ public:
         return dimensions().selection();
     }
 
+protected:
+    void keyPressEvent(QKeyEvent* event) override {
+        if (event->key() == Qt::Key_Escape) clearRegion();
+        else ArrayView::keyPressEvent(event);
+    }
+
 private:
+    struct Panel {
+        std::size_t axis; ///< The one that is summed away.
+        Canvas* canvas;
+        ImageCanvas* image;  ///< The same, unless it shows a curve.
+        bool narrow = false; ///< It shows the region's sums.
+    };
+    struct WholeSums {
+        std::vector<Order> orders;
+        Pictures reply;
+        bool finished;
+    };
+
     void start() override {
         const Axes axes = longAxes(subject(), 2);
         std::vector<Dimension> rows = subjectDimensions();
@@ -192,6 +206,15 @@ private:
         if (found != panels_.end()) lineAxis_ = found->axis;
     }
 
+    /// After the sums that the panel shows, which may lag behind the region.
+    void entitle(const Panel& panel, const Cut& cut) {
+        const Range range = cut.selection[panel.axis];
+        const QString part = QString("%1:%2").arg(range.start).arg(range.start + range.count);
+        panel.canvas->setTitle(op_->itemText(static_cast<int>(cut.folds[0].op)) + " along " +
+                                   axisRuler(panel.axis).name,
+                               isNarrow(cut.selection, panel.axis) ? part : "");
+    }
+
     void configure() override {
         const Selection selection = dimensions().selection();
         const Ruler values{.units = valueRuler(colours_->part()).units};
@@ -205,11 +228,7 @@ private:
             std::erase(sides, panel.axis);
             panel.canvas->setRuler(Canvas::X, axisRuler(sides[0]));
             panel.canvas->setRuler(Canvas::Y, panel.image != nullptr ? axisRuler(sides[1]) : values);
-            const Range range = selection[panel.axis];
-            panel.canvas->setTitle(op_->currentText() + " along " + axisRuler(panel.axis).name,
-                                   isNarrow(selection, panel.axis)
-                                       ? QString("%1:%2").arg(range.start).arg(range.start + range.count)
-                                       : "");
+            if (!panel.narrow) entitle(panel, wholeCut(panel.axis));
             panel.canvas->setRegion(region);
             if (panel.image == nullptr) continue;
             panel.image->setUnits(values.units);
@@ -228,6 +247,7 @@ private:
 
     void ask() override {
         askForWhole();
+        askForLine();
         if (wholeFeed_.isBusy()) return;
         if (hasRegion()) {
             askForRegion();
@@ -235,7 +255,6 @@ private:
             regionFeed_.drop();
             if (std::exchange(regionShown_, false)) showWhole();
         }
-        askForLine();
         if (regionFeed_.isBusy()) return;
         std::vector<Order> details;
         for (const Panel& panel : panels_) {
@@ -263,10 +282,17 @@ private:
                  const bool sameSums = wholeSums_ && wholeSums_->finished && finished &&
                                        wholeSums_->orders[0].exhibit.cut == filled[0].exhibit.cut;
                  wholeSums_ = {std::exchange(filled, {}), reply, finished};
-                 if (sameSums && regionShown_) return;
-                 regionFeed_.drop();
-                 regionShown_ = false;
-                 showWhole();
+                 if (!sameSums || !regionShown_) {
+                     regionFeed_.drop();
+                     regionShown_ = false;
+                     return showWhole();
+                 }
+                 // The size or the file changed under a region, which stays.
+                 for (std::size_t i = 0; i < panels_.size(); ++i) {
+                     if (!panels_[i].narrow) showWhole(i);
+                     else if (panels_[i].image != nullptr)
+                         panels_[i].image->setBackdrop(wholeSums_->orders[i].exhibit);
+                 }
              });
     }
 
@@ -280,6 +306,7 @@ private:
         if (panel.image != nullptr) panel.image->setBackdrop({});
         if (std::exchange(panel.narrow, false)) panel.canvas->exhibit(Layer::Detail, {});
         panel.canvas->exhibit(Layer::Overview, {wholeSums_->orders[i].exhibit});
+        entitle(panel, wholeSums_->orders[i].exhibit.cut);
     }
 
     /// A projection along an axis that the region leaves whole has not changed.
@@ -301,6 +328,7 @@ private:
                          if (panel.narrow) showWhole(i);
                          continue;
                      }
+                     entitle(panel, filled[i].exhibit.cut);
                      const Exhibit& whole = wholeSums_->orders[i].exhibit;
                      if (!std::exchange(panel.narrow, true) && panel.image != nullptr)
                          panel.image->setBackdrop(whole);
@@ -347,18 +375,6 @@ private:
                                  known ? op_->currentText().toLower() + " " + elementText(found[0], 0) : "");
              });
     }
-
-    struct Panel {
-        std::size_t axis; ///< The one that is summed away.
-        Canvas* canvas;
-        ImageCanvas* image;  ///< The same, unless it shows a curve.
-        bool narrow = false; ///< It shows the region's sums.
-    };
-    struct WholeSums {
-        std::vector<Order> orders;
-        Pictures reply;
-        bool finished;
-    };
 
     Board* board_ = new Board;
     std::vector<ImageCanvas*> images_{new ImageCanvas, new ImageCanvas, new ImageCanvas};

@@ -4,9 +4,11 @@
 #include "engine/core/parallel.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/datasets/views/camera.hpp"
+#include "engine/datasets/views/tally.hpp"
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 namespace h5prism::datasets {
 namespace {
@@ -36,6 +38,7 @@ public:
         for (std::size_t i = 0; i < shots_.size(); ++i) {
             if (!projections_[i].held()) shootStreaming(i);
         }
+        allowForCancellation();
         return std::move(made_);
     }
 
@@ -133,6 +136,38 @@ private:
             shot.total = shot.total && finished;
             made_.pictures[held[index]] = shoot(projections_[held[index]], shot, quiet_);
         });
+    }
+
+    /// A total's tolerance goes by the sums that it adds up. If values cancel along every axis, those
+    /// say too little of the rounding, and only another pass can tell.
+    void allowForCancellation() {
+        const auto disagrees = [this](const Picture& picture) {
+            return picture.total && !picture.total->agreesWith(*made_.pictures[0].total);
+        };
+        if (shots_.empty() || !made_.pictures[0].total || std::ranges::none_of(made_.pictures, disagrees))
+            return;
+        const Cut& cut = shots_[0].cut;
+        const ReduceOp op = cut.folds.empty() ? ReduceOp::Sum : cut.folds[0].op;
+        const stream::Array& array = projections_[0].array();
+        const bool leavesOut = cut.skipNan || array.marksMissing();
+        if (isInteger(array.dtype()) && op == ReduceOp::Sum) return;
+        if (op != ReduceOp::Sum && (op != ReduceOp::Mean || leavesOut)) return;
+
+        const Projection values(array, {cut.source, selectAll(array.extents())}, job_);
+        std::vector<HostBytes> scratch(availableThreads());
+        std::vector<double> magnitudes(scratch.size());
+        const auto add = [&](const Box& /*box*/, const ConstTensor& block, unsigned worker) {
+            double sum = 0;
+            for (const double value : realValues<double>(block, ComplexPart::Abs, scratch[worker]))
+                sum += std::isfinite(value) ? value : 0;
+            magnitudes[worker] += sum;
+        };
+        values.forEachBlock(wholeBox(array.extents()), job_, add, {.joinUnwritten = false});
+        const double count = op == ReduceOp::Mean ? static_cast<double>(elementCount(array.extents())) : 1;
+        const double tolerance = kSumTolerance * std::reduce(magnitudes.begin(), magnitudes.end()) / count;
+        for (Picture& picture : made_.pictures) {
+            if (picture.total) picture.total->tolerance = tolerance;
+        }
     }
 
     void shootStreaming(std::size_t i) {

@@ -4,6 +4,7 @@
 #include "tests/support/reference_sums.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace h5prism::test {
@@ -180,6 +181,17 @@ TEST_F(Views, IntegerTotalsKeepEveryDigit) {
     EXPECT_EQ(sums.pictures[0].total->text, "1729382256910270467");
     EXPECT_EQ(sums.bytes, 32);
     EXPECT_FALSE(sums.pictures[1].total->agreesWith({"1729382256910270466", 1729382256910270466.0}));
+}
+
+TEST_F(Views, TotalsAgreeWhenValuesCancelAlongEveryAxis) {
+    std::vector<double> waves;
+    for (int i = 0; i < 30 * 40; ++i)
+        waves.push_back(std::sin(std::floor(i / 40.0) * std::numbers::pi / 15 + 1) *
+                        std::sin(i % 40 * std::numbers::pi / 20 + 2));
+    const Pictures sums = sumsOf(eachAxis(write({30, 40}, waves)));
+    EXPECT_NE(sums.pictures[0].total->text, sums.pictures[1].total->text);
+    EXPECT_TRUE(sums.pictures[0].total->agreesWith(*sums.pictures[1].total));
+    EXPECT_LT(sums.pictures[0].total->tolerance, 1e-9);
 }
 
 TEST_F(Views, MixedOperationsFoldTheLastAxisFirst) {

@@ -4,7 +4,6 @@
 
 #include "ui/theme/theme.hpp"
 
-#include <QApplication>
 #include <QMouseEvent>
 
 #include <algorithm>
@@ -101,9 +100,11 @@ void Canvas::arrange() {
         visible_[Y] = fitted(visible_[Y].at(0.5), size.height() / scale, limits_[Y]);
         size = QSizeF(visible_[X].span() * scale, visible_[Y].span() * scale).expandedTo({8, 8});
     }
+    // Titles side by side stay in line.
     const QPointF corner =
-        room.topLeft() +
-        QPointF(std::max(room.width() - size.width(), 0.0), std::max(room.height() - size.height(), 0.0)) / 2;
+        room.topLeft() + QPointF(std::max(room.width() - size.width(), 0.0),
+                                 title_.isEmpty() ? std::max(room.height() - size.height(), 0.0) : 0) /
+                             2;
     // On whole device pixels, so that nothing is resampled.
     const double ratio = devicePixelRatioF();
     area_ = QRectF(QPointF((corner * ratio).toPoint()) / ratio, QSizeF((size * ratio).toSize()) / ratio);

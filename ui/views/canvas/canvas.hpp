@@ -116,7 +116,7 @@ protected:
     /// Ticks that have room along `length` pixels.
     [[nodiscard]] std::vector<Tick> ticksOf(const Ruler& ruler, Interval visible, double length,
                                             Side side) const;
-    /// Labels under a line from `left` to `right`.
+
     void paintTicksBelow(QPainter& painter, const Ruler& ruler, Interval visible, QRectF above) const;
     [[nodiscard]] double lineHeight() const { return fontMetrics().height(); }
 
@@ -158,7 +158,7 @@ private:
     void paintHeading(QPainter& painter) const;
     void paintRulers(QPainter& painter) const;
     void paintOverlay(QPainter& painter) const;
-    void paintCross(QPainter& painter, const Spot& spot, const QColor& colour, double gap) const;
+    void paintCross(QPainter& painter, const Spot& spot, const QColor& colour, double arm) const;
 
     std::array<Ruler, 2> rulers_;
     std::array<Interval, 2> limits_;

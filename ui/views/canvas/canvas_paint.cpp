@@ -2,7 +2,6 @@
 #include "ui/views/canvas/canvas.hpp"
 
 #include <QPainter>
-#include <QPainterPath>
 
 #include <algorithm>
 #include <cmath>
@@ -41,8 +40,12 @@ std::vector<Tick> Canvas::ticksOf(const Ruler& ruler, Interval visible, double l
     };
     double widest = side == X ? 42 : 2.2 * lineHeight();
     for (const Tick& tick : ruler.ticks(visible, length / widest)) widest = std::max(widest, roomFor(tick));
+    const double most = std::min(length / widest, 3 + length / 110);
+    std::vector<Tick> offered = ruler.ticks(visible, most);
+    // One tick gives no scale.
+    if (offered.size() < 2) offered = ruler.ticks(visible, 2.5 * most);
     std::vector<Tick> ticks;
-    for (const Tick& tick : ruler.ticks(visible, std::min(length / widest, 3 + length / 110))) {
+    for (const Tick& tick : offered) {
         // Uneven scales crowd some ticks.
         const bool crowded =
             !ticks.empty() && (tick.position - ticks.back().position) / visible.span() * length <
@@ -149,26 +152,29 @@ void Canvas::paintScene(QPainter& painter) {
     paintTrim(painter);
 }
 
-void Canvas::paintCross(QPainter& painter, const Spot& spot, const QColor& colour, double gap) const {
+void Canvas::paintCross(QPainter& painter, const Spot& spot, const QColor& colour, double arm) const {
     const auto has = [&](Side side) { return rulers_[side].axis && spot.contains(*rulers_[side].axis); };
     const QPointF at = pixelOf(spot);
     Region element;
     for (const auto& [axis, index] : spot) element[axis] = {index, 1};
     // The lines leave the element itself in sight.
-    const QRectF clear = has(X) && has(Y) ? rectOf(element).adjusted(-gap, -gap, gap, gap) : QRectF(at, at);
+    const QRectF clear = has(X) && has(Y) ? rectOf(element).adjusted(-3, -3, 3, 3) : QRectF(at, at);
     const auto draw = [&](QPointF from, QPointF to) {
         if (from.x() > to.x() || from.y() > to.y() || !area_.adjusted(-1, -1, 1, 1).contains(from)) return;
         const QPointF aside = from.x() == to.x() ? QPointF(1, 0) : QPointF(0, 1);
         if (!hasGrid()) hairline(painter, from + aside, to + aside, faded(Qt::black, 0.25));
         hairline(painter, from, to, colour);
     };
+    if (has(X) && has(Y) && std::min(clear.width(), clear.height()) > 16)
+        outline(painter, clear.adjusted(4, 4, -4, -4), colour);
+    const QRectF outer = has(X) && has(Y) ? clear.adjusted(-arm, -arm, arm, arm) & area_ : area_;
     if (has(X)) {
-        draw({at.x(), area_.top()}, {at.x(), clear.top()});
-        draw({at.x(), std::max(clear.bottom(), area_.top())}, {at.x(), area_.bottom()});
+        draw({at.x(), outer.top()}, {at.x(), clear.top()});
+        draw({at.x(), std::max(clear.bottom(), outer.top())}, {at.x(), outer.bottom()});
     }
     if (has(Y)) {
-        draw({area_.left(), at.y()}, {clear.left(), at.y()});
-        draw({std::max(clear.right(), area_.left()), at.y()}, {area_.right(), at.y()});
+        draw({outer.left(), at.y()}, {clear.left(), at.y()});
+        draw({std::max(clear.right(), outer.left()), at.y()}, {outer.right(), at.y()});
     }
 }
 
@@ -181,8 +187,8 @@ void Canvas::paintOverlay(QPainter& painter) const {
             painter.fillRect(outside, faded(colours().surface, 0.5));
         outline(painter, inside.toRect(), hasGrid() ? colours().accent : colours().text);
     }
-    paintCross(painter, mark_, faded(hasGrid() ? colours().accent : ink, hasGrid() ? 0.8 : 0.45), 4);
-    paintCross(painter, crosshair_, faded(ink, 0.9), 6);
+    paintCross(painter, mark_, hasGrid() ? faded(colours().accent, 0.7) : ink, 6);
+    paintCross(painter, crosshair_, faded(ink, 0.9), width() + height());
     if (!drag_ || !drag_->moved || drag_->gesture != Gesture::ZoomBox) return;
     QRectF box = QRectF(drag_->from, drag_->to).normalized();
     if (followsX()) box = QRectF(box.left(), area_.top(), box.width(), area_.height());

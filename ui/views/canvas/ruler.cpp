@@ -26,7 +26,7 @@ QString stepText(double value, double step, double largest, bool isIndex) {
         return numberText(value / std::pow(1e3, thousands), 15) + "MGTPE"[thousands - 2];
     }
     const int digits = exponentOf(largest) - exponentOf(step) + 1;
-    if (!isIndex && (largest < 1e-3 || largest >= 1e15 || (largest >= 1e6 && step >= 1e4))) {
+    if (!isIndex && (largest < 1e-3 || largest >= 1e15 || (largest >= 1e5 && step >= 2e4))) {
         const int exponent = exponentOf(largest);
         return numberText(value / std::pow(10.0, exponent), digits) + "e" + QString::number(exponent);
     }

@@ -1,0 +1,100 @@
+#include "tests/bench/window/trial.hpp"
+#include "ui/shell/view_area.hpp"
+#include "ui/views/canvas/canvas.hpp"
+#include "ui/views/status_line.hpp"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QMouseEvent>
+#include <QTest>
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace h5prism::bench {
+namespace {
+
+template <class Widget>
+Widget& named(const ui::View& view, const QString& name) {
+    return dynamic_cast<Widget&>(*view.findChild<QWidget*>(name));
+}
+
+ui::View& open(Trial& trial, const std::string& what, const Source& source, const char* viewName) {
+    trial.window().viewArea().prefer(viewName);
+    trial.time(what, [&] { trial.window().open({source}); });
+    ui::View* view = trial.window().viewArea().current();
+    if (view == nullptr || view->failure().status != Status::Ok)
+        qFatal("The window did not show %s", source.text().c_str());
+    return *view;
+}
+
+void mouse(QWidget& widget, QEvent::Type type, QPointF at) {
+    QMouseEvent event(type, at, at, type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton, Qt::LeftButton,
+                      {});
+    QApplication::sendEvent(&widget, &event);
+}
+
+/// Forty steps cross at least one border between chunks, or read that much that is new.
+void stepThroughSlices(Trial& trial, const std::string& name) {
+    ui::View& view = open(trial, name + ": first slice", {trial.file(name + ".h5"), "/" + name}, "Image");
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        view.dimensions().setRole(axis, ui::Role::Index);
+        trial.settle();
+        QWidget& slider = named<QWidget>(view, QString("slider %1").arg(axis));
+        for (int step = 0; step < 40; ++step)
+            trial.time(fmt::format("{}: next slice along axis {}", name, axis),
+                       [&] { QTest::keyClick(&slider, Qt::Key_Right); });
+        if (view.dimensions().dimensions()[axis].index != 40) qFatal("The slider did not move");
+    }
+}
+
+const Scenario kStack("stack", [](Trial& trial) { stepThroughSlices(trial, "stack"); });
+const Scenario kVolume("volume", [](Trial& trial) { stepThroughSlices(trial, "volume"); });
+
+const Scenario kSignal("signal", [](Trial& trial) {
+    ui::View& view =
+        open(trial, "first plot of 200 million samples", {trial.file("signal.h5"), "/signal"}, "Plot");
+    auto& plot = named<ui::Canvas>(view, "Curves");
+    while (plot.visible(ui::Canvas::X).span() > 100) {
+        const QPointF at = plot.pixelOf({{0, 123'456'789}});
+        QWheelEvent event(at, at, {}, {0, 120}, {}, {}, Qt::NoScrollPhase, false);
+        trial.time("zoom in on them", [&] { QApplication::sendEvent(&plot, &event); });
+    }
+    if (plot.visible(ui::Canvas::Y).high < 5) qFatal("The plot lost the glitch");
+    trial.recordMemory("plot and zoom: peak memory, caches included");
+});
+
+/// Over the volume that H5PRISM_BENCH_VOLUME names as file.h5::/path, or else over volume.h5.
+const Scenario kRegion("region", [](Trial& trial) {
+    const std::string given = qEnvironmentVariable("H5PRISM_BENCH_VOLUME").toStdString();
+    const Source source = given.empty() ? Source{trial.file("volume.h5"), "/volume"} : Source::parse(given);
+    ui::View& view = open(trial, "three sums of a volume", source, "Sums");
+    auto& top = named<ui::Canvas>(view, "Projection 0");
+    const QRectF area = top.area();
+    const auto at = [&](double share) {
+        return area.topLeft() + QPointF(area.width(), area.height()) * share;
+    };
+    const auto device = [&] {
+        return named<ui::StatusLine>(view, "Status").right().section(' ', -1).toStdString();
+    };
+
+    mouse(top, QEvent::MouseButtonPress, at(0.01));
+    for (int step = 2; step < 50; ++step)
+        trial.time("drag a region from nothing to all: a frame",
+                   [&] { mouse(top, QEvent::MouseMove, at(step / 50.0)); });
+
+    // A hand does not wait for frames, so the engine sums one while the window paints another.
+    int frames = 0;
+    QString totals;
+    QElapsedTimer clock;
+    for (clock.start(); clock.elapsed() < 1500; QTest::qWait(4)) {
+        mouse(top, QEvent::MouseMove, at(0.7 + 0.25 * std::sin(static_cast<double>(clock.elapsed()) / 100)));
+        const QString shown = named<ui::StatusLine>(view, "Totals").left();
+        frames += std::exchange(totals, shown) != shown && shown.contains("agree") ? 1 : 0;
+    }
+    fmt::print("drag without a pause over half the volume, on {}\tframes/s\t{}\n", device(),
+               1000.0 * (frames - 1) / static_cast<double>(clock.elapsed()));
+});
+
+} // namespace
+} // namespace h5prism::bench
