@@ -70,7 +70,7 @@ WindowTest::WindowTest() {
     window = std::make_unique<ui::MainWindow>();
     window->show();
     window->activateWindow();
-    handleEvents();
+    waitUntil([this] { return window->isActiveWindow(); }, "the window to take the keys");
 }
 
 WindowTest::~WindowTest() {
@@ -81,7 +81,10 @@ WindowTest::~WindowTest() {
 }
 
 void WindowTest::settle() {
-    if (!window->settle(QDeadlineTimer(30000))) throw std::runtime_error("The window did not settle");
+    if (window->settle(QDeadlineTimer(30000))) return;
+    throw std::runtime_error(
+        std::string(session().engine().busy() ? "The engine is still busy" : "The view is not drawn") +
+        (session().subject() ? " with " + session().subject()->source.text() : ""));
 }
 
 void WindowTest::open(const std::string& file, const std::string& path, const QString& view) {

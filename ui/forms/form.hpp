@@ -43,8 +43,8 @@ protected:
     /// The request needs a `commandLine(request, settings)`.
     template <class Request>
     void propose(const QString& title, const std::string& resultName,
-                 std::function<Request(const Destination&)> makeRequest,
-                 std::function<void(const typename Request::Reply&)> onDone = {}) {
+                 const std::function<Request(const Destination&)>& makeRequest,
+                 const std::function<void(const typename Request::Reply&)>& onDone = {}) {
         const std::string command =
             commandLine(makeRequest({resultName + ".h5", '/' + resultName}), engine().settings());
         accept(command, [=, this] {

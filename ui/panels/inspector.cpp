@@ -113,7 +113,7 @@ public:
     }
 
 protected:
-    void resizeEvent(QResizeEvent* /*event*/) override { fitFacts(); }
+    void resizeEvent(QResizeEvent* /*event*/) override { fit(); }
 
 private:
     void refresh() {
@@ -125,13 +125,13 @@ private:
         reader_->hide();
         model_->set(subject ? subject->description : nullptr);
         picture_->setIcon(icon(subject ? iconOf(entryOf(*subject)) : Icon::Info));
-        title_->setText(subject ? subject->name().left(100) : "Nothing to inspect");
+        listTitle_->setVisible(subject != nullptr);
         list_->setEmptyText(subject ? "This object has none." : "");
         listTitle_->setText("Attributes" + (model_->rowCount({}) > 0
                                                 ? QString("  ·  %1").arg(model_->rowCount({}))
                                                 : QString()));
         if (subject) describe(*subject->description, wasRead);
-        fitFacts();
+        fit();
     }
 
     void describe(const ObjectInfo& info, const std::string& wasRead) {
@@ -156,7 +156,10 @@ private:
         read(list_->currentIndex().row());
     }
 
-    void fitFacts() {
+    void fit() {
+        constexpr int kIconAndMargins = 56;
+        const QString name = session_.subject() ? session_.subject()->name() : "Nothing to inspect";
+        title_->setText(title_->fontMetrics().elidedText(name, Qt::ElideMiddle, width() - kIconAndMargins));
         for (QWidget* label : facts_->findChildren<QWidget*>()) label->show(); // New ones count as hidden.
         factsArea_->setFixedHeight(std::clamp(facts_->heightForWidth(width()), 0, height() * 3 / 5));
     }

@@ -41,7 +41,7 @@ public:
     /// `onOutcome` is skipped if `receiver` is gone by then.
     template <class Request, class Reply = typename Request::Reply>
     void start(const QString& title, const std::string& command, const Request& request, QObject* receiver,
-               std::function<void(const Outcome<typename Request::Reply>&)> onOutcome) {
+               const std::function<void(const Outcome<typename Request::Reply>&)>& onOutcome) {
         Entry& entry = add(title, command);
         entry.ticket = engine_.send(
             request,

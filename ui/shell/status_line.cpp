@@ -19,6 +19,7 @@ QWidget* makeStatusLine(Session& session, std::function<void(const QString&)> sh
         toolButton(Icon::Device, "Choose a device", [show = std::move(showPanel)] { show("Devices"); });
     QBoxLayout* layout = row(line);
     layout->setContentsMargins(0, 3, 8, 3);
+    layout->addStretch();
     layout->addWidget(working);
     for (QToolButton* button : {problem, device}) {
         button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
@@ -39,7 +40,7 @@ QWidget* makeStatusLine(Session& session, std::function<void(const QString&)> sh
 
     const auto nameDevice = [device, &engine] {
         const DeviceChoice choice = engine.settings().device;
-        device->setText(choice ? toText(choice->name()) : "auto");
+        device->setText(" Device: " + (choice ? toText(choice->name()) : "auto"));
     };
     nameDevice();
     QObject::connect(&engine, &EngineClient::settingsChanged, line, nameDevice);
@@ -49,7 +50,7 @@ QWidget* makeStatusLine(Session& session, std::function<void(const QString&)> sh
         const LogModel::Line& newest = session.log().lines().back();
         if (newest.level < LogLevel::Warning) return;
         problem->setText(
-            problem->fontMetrics().elidedText(newest.message, Qt::ElideRight, 300).replace('&', "&&"));
+            ' ' + problem->fontMetrics().elidedText(newest.message, Qt::ElideRight, 300).replace('&', "&&"));
         problem->setToolTip(plainTip(newest.message));
         problem->show();
     });

@@ -51,14 +51,20 @@ void WelcomePage::setRecent(const QStringList& files) {
         item->widget()->hide();
         item->widget()->deleteLater();
     }
-    if (!files.isEmpty()) recent_->addWidget(heading("Recent"), 0, Qt::AlignHCenter);
+    constexpr int kListWidth = 310; // That of the two buttons above.
+    if (!files.isEmpty()) {
+        Label* title = heading("Recent files");
+        title->setFixedWidth(kListWidth);
+        title->setContentsMargins(5, 0, 0, 4);
+        recent_->addWidget(title, 0, Qt::AlignHCenter);
+    }
     for (const QString& file : files.mid(0, 6)) {
         QToolButton* button = toolButton(Icon::File, file, [this, file] { onRecent_(file); });
         button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
         button->setText(
             fontMetrics().elidedText(QFileInfo(file).fileName(), Qt::ElideMiddle, 260).replace('&', "&&"));
         button->setToolTip(plainTip(file));
-        button->setFixedWidth(310);
+        button->setFixedWidth(kListWidth);
         recent_->addWidget(button, 0, Qt::AlignHCenter);
     }
 }

@@ -37,7 +37,7 @@ QString remarkOn(const Entry& entry) {
     QStringList parts;
     if (!entry.target.empty()) parts.append("→ " + oneLine(entry.target));
     if (!entry.cycle.empty()) parts.append(entry.target.empty() ? "↻ " + oneLine(entry.cycle) : "(cycle)");
-    if (!entry.problem.empty()) parts.append(oneLine(entry.problem));
+    if (!entry.problem.empty()) parts.append(entry.target.empty() ? oneLine(entry.problem) : "(broken)");
     return parts.join("  ");
 }
 

@@ -268,8 +268,9 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
     if (role == Qt::FontRole && isTop) return scaledFont(1, QFont::DemiBold);
     if (role == Qt::ForegroundRole && index.column() != NameColumn) return colours().muted;
     if (role == Qt::ToolTipRole && sourceOf(index)) {
-        const QString about =
-            shapeOf(entry, session_.reversedAxes()) + "  " + toText(entry.type) + '\n' + remarkOn(entry);
+        const QString about = shapeOf(entry, session_.reversedAxes()) + "  " + toText(entry.type) + '\n' +
+                              remarkOn(entry) +
+                              (entry.target.empty() ? QString() : '\n' + oneLine(entry.problem));
         return plainTip(
             (oneLine(isTop ? entry.name : sourceOf(index)->path) + '\n' + about.trimmed()).trimmed());
     }

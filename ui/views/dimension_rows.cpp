@@ -216,7 +216,7 @@ void DimensionRows::rebuild() {
             .play = toolButton(Icon::Play, "Play through this axis",
                                [=, this] { play(playing_ == axis ? std::nullopt : std::optional(axis)); })}));
         for (const Role role : offered_) made.role->addItem(names_[role]);
-        made.role->setEnabled(offered_.size() > 1);
+        if (offered_.size() < 2) made.role->hide();
         made.slider->setAccessibleName(QString("Position on axis %1").arg(axis));
         connect(made.role, &QComboBox::activated, this,
                 [=, this](int choice) { setRole(axis, offered_[static_cast<std::size_t>(choice)]); });

@@ -30,8 +30,8 @@ class TableGrid : public QAbstractScrollArea {
     Q_OBJECT
 
 public:
-    /// A longer text is cut in its cell.
-    static constexpr std::size_t kMostCharacters = 40;
+    /// A longer text is cut in its cell. Any complex128 fits.
+    static constexpr std::size_t kMostCharacters = 50;
 
     TableGrid();
 

@@ -139,6 +139,10 @@ protected:
             follow_->hide();
         }
         grid_->show();
+        // MATLAB's characters are read as one text.
+        const bool isText = subject().description->meaning.text.has_value();
+        readout_->setHidden(isText);
+        dimensions().setHidden(isText || dimensions().dimensions().empty());
         active_ = stale_ = true;
         asked_ = {};
         patience_.start();

@@ -2,11 +2,14 @@
 
 #include "ui/theme/theme.hpp"
 
+#include <QApplication>
 #include <QBoxLayout>
+#include <QClipboard>
 #include <QEvent>
 #include <QFormLayout>
 #include <QPainter>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScrollArea>
 #include <QToolButton>
 
@@ -132,7 +135,14 @@ Facts::Facts(QWidget* parent) : QWidget(parent), rows_(new QFormLayout(this)) {
 }
 
 void Facts::add(const QString& name, const QString& value, Tone tone) {
-    auto* label = new Label(value, tone);
+    // A label wraps only between words, so long ones get invisible breaks, which must not be copied.
+    static const QRegularExpression kLongWord(R"((\w{20})(?=\w))");
+    auto* label = new Label(QString(value).replace(kLongWord, "\\1\u200b"), tone);
+    if (label->text() != value) {
+        label->setTextInteractionFlags(Qt::NoTextInteraction);
+        label->setContextMenuPolicy(Qt::ActionsContextMenu);
+        label->addAction("Copy", label, [value] { QApplication::clipboard()->setText(value); });
+    }
     label->setAlignment(Qt::AlignTop);
     label->setAccessibleName(value);
     rows_->addRow(caption(name), label);

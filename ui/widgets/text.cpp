@@ -9,6 +9,19 @@
 
 namespace h5prism::ui {
 
+namespace {
+
+/// Of the JSON list or empty object that `text` starts with, if it holds no strings, lists or objects; else
+/// 0.
+qsizetype flatListLength(QStringView text) {
+    constexpr QStringView kStructure = u"[]{}\"";
+    if (text[0] != u'[' && text[0] != u'{') return 0;
+    const auto* next = std::find_first_of(text.begin() + 1, text.end(), kStructure.begin(), kStructure.end());
+    return *next == u']' || *next == u'}' ? next - text.begin() + 1 : 0;
+}
+
+} // namespace
+
 QString toText(std::string_view bytes) {
     return QString::fromUtf8(bytes.data(), static_cast<qsizetype>(bytes.size()));
 }
@@ -28,9 +41,7 @@ QString plainTip(const QString& text) {
 }
 
 QString readable(const QString& text) {
-    if (!QJsonDocument::fromJson(text.toUtf8()).isObject() &&
-        !QJsonDocument::fromJson(text.toUtf8()).isArray())
-        return text;
+    if (QJsonDocument::fromJson(text.toUtf8()).isNull()) return text;
     // Only white space is changed: writing the parsed document would sort keys and round numbers.
     QString result;
     qsizetype depth = 0;
@@ -45,6 +56,11 @@ QString readable(const QString& text) {
             continue;
         }
         if (c.isSpace()) continue;
+        if (const qsizetype length = flatListLength(QStringView(text).mid(i))) {
+            result += text.mid(i, length).simplified();
+            i += length - 1;
+            continue;
+        }
         if (c == u'}' || c == u']') {
             --depth;
             newLine();
