@@ -1,0 +1,69 @@
+#pragma once
+
+#include "engine/core/host_memory.hpp"
+#include "engine/core/job.hpp"
+#include "engine/ops/contract/contraction.hpp"
+#include "engine/stream/array.hpp"
+
+namespace h5prism::datasets {
+
+struct ContractOptions {
+    std::vector<std::size_t> conjugate{}; ///< Operands, counted from 0.
+    Complex<double> alpha{1, 0};
+    std::optional<stream::Array> addend{}; ///< Broadcast to the result as in NumPy.
+    Complex<double> beta{1, 0};
+    /// Sets the precision of the arithmetic and of the result.
+    std::optional<ComputeType> compute{};
+    ops::Preference preference{};
+};
+
+/// alpha * einsum(expression, operands...) + beta * addend, for arrays and results of any size.
+class Contraction {
+public:
+    /// Gets each box of the result, in host memory that is valid during the call. If the GPU runs out
+    /// of memory the work starts again, so a box may come twice.
+    using Sink = std::function<void(const Box& box, const ConstTensor& values)>;
+
+    /// Reads nothing yet. Throws InvalidExpression, TensorMismatch or InvalidArgument.
+    Contraction(std::string expression, std::vector<stream::Array> operands, ContractOptions options = {});
+
+    [[nodiscard]] DType dtype() const { return dtype_; }
+    [[nodiscard]] Extents extents() const { return einsum_.resultExtents(); }
+    [[nodiscard]] std::uint64_t inputBytes() const;
+    /// What the result should say about itself.
+    [[nodiscard]] std::vector<std::string> notes() const;
+
+    /// What `run` would do.
+    [[nodiscard]] ContractionPlan plan(const Job& job = {}) const;
+    ContractionPlan run(const Sink& sink, const Job& job = {}) const;
+    /// Throws LimitExceeded for a result that the job's memory cannot hold.
+    ContractionPlan run(HostTensor& result, const Job& job = {}) const;
+
+private:
+    friend class TiledContraction;
+
+    /// The operands, then any addend.
+    [[nodiscard]] std::vector<stream::Array> inputs() const;
+    /// The part of the operand, the addend or the result that a box over all modes needs.
+    [[nodiscard]] Box partOf(std::size_t tensor, const Box& modes) const;
+    [[nodiscard]] ops::Contraction describe(const std::vector<TensorDescriptor>& inputs,
+                                            const TensorDescriptor& result,
+                                            const std::optional<TensorDescriptor>& addend) const;
+    /// For a box of that size, with tensors that have no gaps.
+    [[nodiscard]] ops::Contraction describe(const Extents& modes) const;
+
+    std::string expression_;
+    std::vector<stream::Array> operands_;
+    ContractOptions options_;
+    ops::Einsum einsum_;
+    DType dtype_;
+};
+
+/// The whole result in host memory.
+[[nodiscard]] HostTensor contract(std::string expression, std::vector<stream::Array> operands,
+                                  ContractOptions options = {}, const Job& job = {});
+/// Written safely. A result too large for the disk is refused before any work.
+ContractionPlan contract(std::string expression, std::vector<stream::Array> operands,
+                         const Destination& destination, ContractOptions options = {}, const Job& job = {});
+
+} // namespace h5prism::datasets

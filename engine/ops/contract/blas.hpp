@@ -1,0 +1,66 @@
+#pragma once
+
+// A product as calls of a BLAS: operands that are no matrices as they lie are first copied into the
+// workspace.
+
+#include "engine/core/tensor.hpp"
+#include "engine/ops/contract/product.hpp"
+
+#include <functional>
+
+namespace h5prism::ops::contract {
+
+enum class Transposition : std::uint8_t { None, Transposed, Conjugated };
+
+struct Matrix {
+    Transposition transposition = Transposition::None;
+    int pitch = 1;
+    std::int64_t batchStride = 0; ///< In elements.
+};
+
+/// D = alpha * A * B + beta * D, in the column-major terms of BLAS.
+struct Gemm {
+    DType dtype = DType::Float32;
+    int rows = 1;
+    int columns = 1;
+    int depth = 1;
+    int batches = 1;
+    std::array<Matrix, 3> matrices{};
+};
+
+struct BlasLibrary {
+    std::string_view name;
+    DType dtype; ///< That it multiplies in; wider than the product's makes every tensor a copy.
+    std::uint64_t workspaceBytes = 0;
+    double copiedBytesPerSecond = 0;
+    std::function<bool()> load;
+    std::function<double(const Gemm&)> seconds;
+    /// `operands.c` is null or `operands.d`.
+    std::function<void(const Gemm&, const ProductOperands&, Workspace, device::Stream&)> multiply;
+};
+
+/// Offers nothing if the matrices are too large for a BLAS's 32-bit extents. The library is loaded only
+/// if it may be chosen without being named; if it is then missing, the own kernels serve.
+void offerBlas(const Product& product, const BlasLibrary& library, ProductAlgorithms& offered);
+
+/// A library that stays loaded. It is looked for by `name` as the system does, then in `folder`.
+class SharedLibrary {
+public:
+    SharedLibrary(const char* name, const char* folder);
+
+    [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
+
+    /// Throws NotSupported, saying why, if the library or the function is missing.
+    template <class Function>
+    [[nodiscard]] Function* find(const char* symbol) const {
+        return reinterpret_cast<Function*>(address(symbol));
+    }
+
+private:
+    [[nodiscard]] void* address(const char* symbol) const;
+
+    void* handle_;
+    std::string problem_;
+};
+
+} // namespace h5prism::ops::contract
