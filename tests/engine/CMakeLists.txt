@@ -1,16 +1,14 @@
 # One program a folder, so that a change relinks little.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(REMOVE_ITEM folders CMakeLists.txt)
+list(REMOVE_ITEM folders CMakeLists.txt core)
 
 add_library(h5prism_engine_test INTERFACE)
 target_link_libraries(h5prism_engine_test INTERFACE h5prism_service h5prism_codecs h5prism_gpu_runtime hwy::hwy)
 target_compile_definitions(h5prism_engine_test INTERFACE H5PRISM_PYTHON="${Python3_EXECUTABLE}")
 
+h5prism_test(core core h5prism_engine_test)
 foreach(folder ${folders})
     h5prism_test(${folder} ${folder} h5prism_engine_test)
-    if(folder STREQUAL core)
-        continue()
-    endif()
     target_precompile_headers(test_${folder} REUSE_FROM test_core)
 endforeach()
 target_precompile_headers(test_core PRIVATE
