@@ -116,6 +116,8 @@ public:
             if (!filter.available) filters.back() += fmt::format(" (filter {}, not available)", filter.id);
         }
         add("Filters", fmt::format("{}", fmt::join(filters, ", ")));
+        if (info_.type->isIndirect() && !info_.type->isReference())
+            return; // libhdf5 counts only the pointers to variable-length data.
         add(info_.kind == ObjectKind::Field ? "Dataset size" : "Size", bytesText(storage.logicalBytes));
         if (storage.storedBytes != storage.logicalBytes && storage.sources.empty()) {
             add("Stored", storage.storedBytes == 0 ? "nothing written" : bytesText(storage.storedBytes));

@@ -12,7 +12,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <numeric>
 
 namespace h5prism::datasets {
 namespace {
@@ -37,6 +36,7 @@ Axes resolveOrder(const std::vector<std::int64_t>& permute, const ValueReader& r
 template <class T>
 std::vector<T> permuted(const std::vector<T>& items, const Axes& order) {
     std::vector<T> result;
+    result.reserve(order.size());
     for (const std::size_t axis : order) result.push_back(items[axis]);
     return result;
 }
@@ -76,9 +76,10 @@ public:
 
 private:
     void encode(const hdf5::Values& values, const Box& box, std::string& piece) const {
-        const Strides strides = rowMajorStrides(values.extents);
-        const std::uint64_t first =
-            std::inner_product(box.origin.begin(), box.origin.end(), strides.begin(), std::uint64_t{0});
+
+        std::uint64_t first = 0;
+        for (std::size_t axis = 0; axis < box.origin.size(); ++axis)
+            first = first * values.extents[axis] + box.origin[axis];
         const std::uint64_t count = elementCount(box.extents);
         if (format_.isVerbatim) {
             const std::uint64_t size = values.type->size;
@@ -105,6 +106,30 @@ private:
     std::uint64_t bytesWritten_ = 0;
 };
 
+/// `box` is in the output's axes.
+void writeInSlabs(const ValueReader& reader, const Axes& order, const Box& box, std::uint64_t slabValues,
+                  SlabWriter& writer, const Job& job) {
+    Axes inverse(order.size());
+    for (std::size_t axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
+    const Tiling slabs = tileInRows(box.extents, slabValues);
+    for (std::uint64_t index = 0; index < slabs.size(); ++index) {
+        const Box slab = placeWithin(box, slabs[index]);
+        hdf5::Values values;
+        try {
+            values = reader.read({permuted(slab.origin, inverse), permuted(slab.extents, inverse)}, job);
+        } catch (const Error& error) {
+            // The size of variable-length values shows only when they are read.
+            const std::uint64_t count = elementCount(slab.extents);
+            if (error.status() != Status::LimitExceeded || count == 1) throw;
+            writeInSlabs(reader, order, slab, divideUp(count, 16), writer, job);
+            continue;
+        }
+        values.extents = slab.extents;
+        values.strides = permuted(values.strides, order);
+        writer.write(values);
+    }
+}
+
 } // namespace
 
 ExportReport exportValues(const Source& source, const std::string& file, const ExportOptions& options,
@@ -130,19 +155,9 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
 
     Job reading = job;
     reading.settings.memory = job.hostBudget() / 2;
-    Axes inverse(order.size());
-    for (std::size_t axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
     const std::uint64_t slabBytes =
         std::min(reader.isStreamed() ? kStreamSlabBytes : kLibrarySlabBytes, reading.settings.memory);
-    const Tiling slabs = tileInRows(extents, slabBytes / reader.bytesPerValue());
-    for (std::uint64_t index = 0; index < slabs.size(); ++index) {
-        const Box slab = slabs[index];
-        hdf5::Values values =
-            reader.read({permuted(slab.origin, inverse), permuted(slab.extents, inverse)}, reading);
-        values.extents = slab.extents;
-        values.strides = permuted(values.strides, order);
-        writer.write(values);
-    }
+    writeInSlabs(reader, order, wholeBox(extents), slabBytes / reader.bytesPerValue(), writer, reading);
     located.dataset.file->requireUnchanged();
     for (const hdf5::SourceFile& other : sources) other.requireUnchanged();
     output.commit(job);

@@ -80,25 +80,22 @@ void markDamaged(const std::string& file, const std::string& object, const std::
     damages.push_back({file, object, attribute, message, FileVersion::of(file)});
 }
 
-Gate::Gate() : Gate({}, {}) {}
-
-Gate::Gate(std::string file, std::string object, std::string attribute)
-    : lock_(mutex),
-      file_(std::move(file)),
-      object_(std::move(object)),
-      attribute_(std::move(attribute)),
-      outerNamed_(named) {
-    if (!file_.empty()) {
-        refuseIfDamaged(file_, object_, attribute_);
-        named = this;
-        publishSubject();
-    }
+Gate::Gate() : lock_(mutex), outerNamed_(named) {
     step();
     if (depth++ > 0) return;
     current->thread = static_cast<std::int32_t>(syscall(SYS_gettid));
     H5Eget_auto2(H5E_DEFAULT, &callersPrinter, &callersPrinterData);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     if (!std::exchange(hasFilters, true)) registerFilters();
+}
+
+Gate::Gate(std::string file, std::string object, std::string attribute) : Gate() {
+    refuseIfDamaged(file, object, attribute);
+    file_ = std::move(file);
+    object_ = std::move(object);
+    attribute_ = std::move(attribute);
+    named = this;
+    publishSubject();
 }
 
 Gate::~Gate() {

@@ -36,6 +36,7 @@ Error missingField(const Located& located, std::string_view rest) {
                                                  located.source.text(), name, typeName(type))};
     }
     std::vector<std::string_view> names;
+    names.reserve(type.children.size());
     for (const TypeNode& member : type.children) names.emplace_back(member.name);
     return {Status::NoSuchField, fmt::format("{} has no field '{}'; it has {}", located.source.text(), name,
                                              fmt::join(names, ", "))};

@@ -94,25 +94,61 @@ void blameChunk(const Located& located, const Selection& selection, const Extent
     }
 }
 
-void readInto(Buffer& buffer, const Located& located, const Selection& selection) {
-    std::uint64_t allocated = 0;
-    const auto allocate = [](std::size_t size, void* total) -> void* {
+/// Limits the variable-length data of one read, and frees it if the read fails.
+class Allocations {
+public:
+    Allocations() : transfer_(own(H5Pcreate(H5P_DATASET_XFER))) {
+        check(H5Pset_vlen_mem_manager(transfer_.get(), allocate, this, deallocate, this));
+    }
+    Allocations(const Allocations&) = delete;
+    Allocations& operator=(const Allocations&) = delete;
+    ~Allocations() {
+        for (void* const block : blocks_) std::free(block);
+    }
+
+    [[nodiscard]] hid_t transfer() const { return transfer_.get(); }
+    [[nodiscard]] bool isPastLimit() const { return bytes_ > kMaxValueBytes; }
+    void handOver() { blocks_.clear(); }
+
+private:
+    static void* allocate(std::size_t size, void* data) noexcept {
         Gate::step();
-        std::uint64_t& sum = *static_cast<std::uint64_t*>(total);
-        sum += std::min(size, kMaxValueBytes + 1);
-        return sum > kMaxValueBytes ? nullptr : std::malloc(size);
-    };
-    const Handle transfer = own(H5Pcreate(H5P_DATASET_XFER));
-    check(H5Pset_vlen_mem_manager(transfer.get(), allocate, &allocated, nullptr, nullptr));
+        auto& self = *static_cast<Allocations*>(data);
+        self.bytes_ += std::min(size, kMaxValueBytes + 1);
+        if (self.isPastLimit()) return nullptr;
+        try {
+            void*& block = self.blocks_.emplace_back();
+            return block = std::malloc(size);
+        } catch (...) {
+            return nullptr;
+        }
+    }
+
+    static void deallocate(void* block, void* data) noexcept {
+        std::vector<void*>& blocks = static_cast<Allocations*>(data)->blocks_;
+        if (const auto found = std::find(blocks.rbegin(), blocks.rend(), block); found != blocks.rend())
+            *found = nullptr;
+        std::free(block);
+    }
+
+    Handle transfer_;
+    std::vector<void*> blocks_;
+    std::uint64_t bytes_ = 0;
+};
+
+void readInto(Buffer& buffer, const Located& located, const Selection& selection) {
+    Allocations allocations;
     const Extents chunk = chunkExtents(located.dataset);
     const std::uint64_t chunkBytes = checkedProduct(elementCount(chunk), located.type->size);
     if (chunkBytes > kMaxChunkBytes) throw tooLarge("One chunk", kMaxChunkBytes);
     Gate::expectBytes(chunkBytes);
     const Handle fileSpace = selectInFile(located, selection);
     try {
-        if (!tryToRead(buffer, located, fileSpace.get(), transfer.get())) fail(Status::ReadFailed, "read");
+        if (!tryToRead(buffer, located, fileSpace.get(), allocations.transfer()))
+            fail(Status::ReadFailed, "read");
+        allocations.handOver();
     } catch (const Error& error) {
-        if (allocated > kMaxValueBytes) throw tooLarge("The variable-length data");
+        if (allocations.isPastLimit()) throw tooLarge("The variable-length data");
         located.dataset.file->requireUnchanged();
         if (error.status() == Status::MissingFilter) throw missingFilter(located);
         blameChunk(located, selection, chunk);

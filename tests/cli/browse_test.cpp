@@ -61,5 +61,18 @@ TEST_F(BrowseCommands, ExportReplacesAFileOnlyWithForce) {
     EXPECT_EQ(runJson({"export", "a.h5::/x[0, 0]", "-o", "x.csv", "--force"}, here)["bytes"], 8);
 }
 
+TEST_F(BrowseCommands, TheRawStorageOfAVirtualSourceIsFoundBesideItsFile) {
+    constexpr const char* kMakeVirtual = R"(
+import h5py
+open('raw', 'wb').write(bytes([1, 2]))
+with h5py.File('v.h5', 'w') as f:
+    layout = h5py.VirtualLayout((2,), 'u1')
+    layout[:] = h5py.VirtualSource(f.create_dataset('source', (2,), 'u1', external=[('raw', 0, 2)]))
+    f.create_virtual_dataset('v', layout)
+)";
+    ASSERT_EQ(Process({H5PRISM_PYTHON, "-c", kMakeVirtual}, here).wait().exitStatus, 0);
+    EXPECT_EQ(runJson({"show", folder / "v.h5::/v"})["preview"]["rows"], json::parse("[[1], [2]]"));
+}
+
 } // namespace
 } // namespace h5prism::test

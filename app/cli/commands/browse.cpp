@@ -52,6 +52,7 @@ void addLs(Commands& commands) {
             Session::printJson(Json::object({{"objects", objects}}));
         } else {
             std::vector<std::vector<std::string>> rows;
+            rows.reserve(listing.entries.size());
             for (const Entry& entry : listing.entries) rows.push_back(toRow(entry));
             Session::printText(formatTable(rows));
         }

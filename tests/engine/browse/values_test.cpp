@@ -5,7 +5,7 @@
 
 #include <charconv>
 #include <cmath>
-#include <fstream>
+#include <random>
 
 namespace h5prism::test {
 namespace {
