@@ -1,8 +1,7 @@
 #include "engine/datasets/carried_attributes.hpp"
 
 #include "engine/core/host_memory.hpp"
-#include "engine/hdf5/stored_number.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values_tensor.hpp"
 #include "engine/ops/convert/convert.hpp"
 
 #include <fmt/format.h>
@@ -52,11 +51,7 @@ bool carryRetyped(const hdf5::Object& source, const std::string& attribute, DTyp
     const hdf5::Values values = hdf5::readAttribute(source, attribute).values;
     const std::optional<DType> stored = values.type->dtype;
     if (!stored || isComplex(*stored) || isComplex(dtype) || dtype == DType::Bit) return false;
-    HostTensor before(*stored, values.extents);
-    for (std::uint64_t i = 0; i < values.size(); ++i) {
-        hdf5::decodeNumber(*values.type, values.at(i),
-                           static_cast<std::byte*>(before.view().data) + i * byteSize(*stored));
-    }
+    const HostTensor before = hdf5::asTensor(values);
     HostTensor after(dtype, values.extents);
     const LossReport loss = ops::convertAndReport(after.view(), before.view());
     if (loss.clamped + loss.flushed != 0) return false;

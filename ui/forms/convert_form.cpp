@@ -162,7 +162,7 @@ private:
         preview().clear();
         preview().add("Result", shapeText(extents, session().reversedAxes()) + ", " + toText(dtypeName(to)));
         preview().add("Size", size(to) + ", from " + size(*subject.dtype()));
-        // One pass from file to file gains nothing from a GPU.
+
         preview().add("Device", toText(engine().settings().device.value_or(Device::cpu()).name()));
     }
 
@@ -185,7 +185,7 @@ private:
                 if (!outcome.reply->worst) return;
                 const Coordinates at = placeIn(sample, *outcome.reply->worst);
                 preview().add("Worst at", toText(formatCoordinates(at)),
-                              [this, at, source = shown.source] { session().open(source, at); });
+                              [this, at, source = shown.source] { showElement(source, at); });
             });
     }
 

@@ -2,7 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/hdf5/compat.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values_tensor.hpp"
 #include "engine/hdf5/write/disk.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/vacancy.hpp"
@@ -182,9 +182,8 @@ void Writer::setAttribute(const std::string& name, const std::string& attribute,
 bool Writer::copyAttribute(const std::string& name, const Object& from, const std::string& attribute) {
     const Values values = readAttribute(from, attribute).values;
     const TypeNode& type = *values.type;
-    if (type.kind == TypeClass::Complex && type.exact && type.number.order == ByteOrder::Little) {
-        setAttribute(name, attribute,
-                     ConstTensor{TensorDescriptor::rowMajor(*type.dtype, values.extents), values.first});
+    if (type.kind == TypeClass::Complex && type.dtype) {
+        setAttribute(name, attribute, asTensor(values).view());
         return true;
     }
     if (!isPortable(type)) return false;

@@ -1,22 +1,15 @@
 #include "engine/protocol/convert.hpp"
 
+#include "engine/core/stopwatch.hpp"
 #include "engine/datasets/convert.hpp"
 #include "engine/datasets/save.hpp"
 #include "engine/service/handlers.hpp"
 
-#include <chrono>
-
 namespace h5prism::service {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-double secondsSince(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
 protocol::ConvertReply convert(const protocol::ConvertRequest& request, Call& call) {
-    const auto start = Clock::now();
+    const Stopwatch stopwatch;
     Destination destination = request.destination;
     if (destination.command.empty()) destination.command = commandLine(request, call.job().settings);
     datasets::Converted converted =
@@ -25,7 +18,7 @@ protocol::ConvertReply convert(const protocol::ConvertRequest& request, Call& ca
                                        .extents = converted.extents,
                                        .writtenTo = Source{destination.file, destination.path}};
     return {
-        {{result}, converted.device, std::move(converted.notes), secondsSince(start), converted.sourceBytes},
+        {{result}, converted.device, std::move(converted.notes), stopwatch.seconds(), converted.sourceBytes},
         protocol::Loss::of(converted.loss, converted.sourceExtents),
         converted.storedBytes};
 }
@@ -37,9 +30,9 @@ protocol::Loss previewLoss(const protocol::LossPreviewRequest& request, Call& ca
 }
 
 protocol::Computed save(const protocol::SaveRequest& request, Call& call) {
-    const auto start = Clock::now();
+    const Stopwatch stopwatch;
     datasets::Saved saved = datasets::save(request.source, request.destination, call.job());
-    return {.notes = std::move(saved.notes), .seconds = secondsSince(start), .bytes = saved.bytes};
+    return {.notes = std::move(saved.notes), .seconds = stopwatch.seconds(), .bytes = saved.bytes};
 }
 
 } // namespace
