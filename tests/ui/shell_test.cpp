@@ -186,7 +186,22 @@ TEST_F(Shell, EveryKeyIsUsedOnceAndListed) {
     EXPECT_GT(keys.size(), 30U);
 }
 
-TEST_F(Shell, EveryViewAndPanelFitsIn1280By800) {
+/// Counts the windows that are shown while it lives.
+class WindowCounter : public QObject {
+public:
+    WindowCounter() { qApp->installEventFilter(this); }
+    bool eventFilter(QObject* watched, QEvent* event) override {
+        if (event->type() == QEvent::Show && watched->isWindowType()) ++shown;
+        return false;
+    }
+
+    int shown = 0;
+};
+
+TEST_F(Shell, EveryViewAndPanelFitsIn1280By800AndOpensNoOtherWindow) {
+    WindowCounter windows;
+    window = std::make_unique<ui::MainWindow>();
+    window->show();
     for (const char* name : {"Table", "Plot", "Image", "Sums"}) open(sample, "/cube", name);
     for (const char* name : {"Sum", "Convert", "Contract", "Compare"}) {
         const ui::Form& form = window->showForm(name);
@@ -194,6 +209,7 @@ TEST_F(Shell, EveryViewAndPanelFitsIn1280By800) {
         EXPECT_LE(form.width(), form.parentWidget()->width()) << name;
     }
     for (const char* name : {"Statistics", "Devices", "Log"}) trigger(name);
+    EXPECT_EQ(windows.shown, 1);
     EXPECT_EQ(window->size(), QSize(1280, 800));
     EXPECT_EQ(window->minimumSizeHint().boundedTo({1280, 800}), window->minimumSizeHint());
 }

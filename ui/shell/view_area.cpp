@@ -63,7 +63,6 @@ ViewArea::ViewArea(Session& session, TreeModel& tree)
     notice_->setObjectName("Subject notice");
     notice_->setBackgroundRole(QPalette::Base);
     notice_->setAutoFillBackground(true);
-    pages_->addWidget(notice_);
     QBoxLayout* bar = row();
     bar->setContentsMargins(4, 0, 8, 0);
     bar->addWidget(tabs_, 0, Qt::AlignBottom);
@@ -73,6 +72,7 @@ ViewArea::ViewArea(Session& session, TreeModel& tree)
     layout->addLayout(bar);
     layout->addWidget(divider());
     layout->addLayout(pages_, 1);
+    pages_->addWidget(notice_);
 
     patience_.setSingleShot(true);
     patience_.setInterval(250);

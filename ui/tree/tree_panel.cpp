@@ -33,13 +33,13 @@ TreePanel::TreePanel(Session& session, TreeModel& model, std::function<void(cons
     tree_->setDragEnabled(true);
     tree_->setContextMenuPolicy(Qt::CustomContextMenu);
     showDetailsBesideNames(*tree_);
-    pages_->addWidget(tree_);
-    pages_->addWidget(found_);
     QBoxLayout* top = row(nullptr, 8);
     top->addWidget(search_);
     QBoxLayout* layout = column(this);
     layout->addLayout(top);
     layout->addLayout(pages_);
+    pages_->addWidget(tree_);
+    pages_->addWidget(found_);
     setFocusProxy(tree_);
 
     tree_->onChosen([this](const QModelIndex& index) { open(index); });

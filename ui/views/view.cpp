@@ -23,11 +23,11 @@ View::View(Session& session, QString name, Icon glyph)
     toolBar_->hide();
     notice_->setBackgroundRole(QPalette::Base);
     notice_->setAutoFillBackground(true);
-    pages_->addWidget(notice_);
     QBoxLayout* layout = column(this);
     layout->addWidget(toolBar_);
     layout->addLayout(pages_, 1);
     layout->addWidget(dimensions_);
+    pages_->addWidget(notice_); // Before the layout has an owner, this would show it as a window.
     connect(dimensions_, &DimensionRows::changed, this, [this](bool axesChanged) {
         markWaiting();
         refresh(axesChanged);
