@@ -17,7 +17,7 @@ std::uint64_t workspaceLimit(WorkspacePreference preference, std::uint64_t moved
     constexpr std::uint64_t kAlwaysAffordable = 256U << 20;
     switch (preference) {
     case WorkspacePreference::Minimal: return 0;
-    case WorkspacePreference::Default: return std::max(kAlwaysAffordable, 2 * movedBytes);
+    case WorkspacePreference::Default: return std::max(kAlwaysAffordable, 3 * movedBytes);
     case WorkspacePreference::Maximal: break;
     }
     return std::numeric_limits<std::uint64_t>::max();

@@ -52,7 +52,7 @@ void multiply(const Gemm& gemm, const ProductOperands& operands, Workspace /*wor
 
 double seconds(const Gemm& gemm, const DeviceProperties& cpu) {
     // Per multiplication, a BLAS's own packing costs more the smaller the other extents are.
-    constexpr double kPackingCost = 32;
+    constexpr double kPackingCost = 20;
     constexpr double kCallSeconds = 2e-6;
     constexpr double kLeastForThreads = 1e6;
     const double rows = gemm.rows, columns = gemm.columns, depth = gemm.depth;

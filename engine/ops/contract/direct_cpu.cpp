@@ -94,9 +94,12 @@ double secondsPerTerm(const Product& product, const Mode& mode) {
 
 } // namespace
 
-void offerDirectOnCpu(const Product& given, const DeviceProperties& cpu, ProductAlgorithms& offered) {
-    Product product = given;
-    if (product.modes.empty()) product.modes.emplace_back();
+void offerDirectOnCpu(const Product& product, const DeviceProperties& cpu, ProductAlgorithms& offered) {
+    if (product.modes.empty()) {
+        Product single = product;
+        single.modes.emplace_back();
+        return offerDirectOnCpu(single, cpu, offered);
+    }
     const Modes& modes = product.modes;
     CpuAlgorithm algorithm{.name = kDirect, .box = singleElement(), .order = ModeIndices(modes.size())};
     std::iota(algorithm.order.begin(), algorithm.order.end(), 0);

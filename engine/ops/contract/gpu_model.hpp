@@ -27,7 +27,7 @@ struct Grid {
 
 class GpuModel {
 public:
-    GpuModel(const DeviceProperties& gpu, const Product& product);
+    GpuModel(const DeviceProperties& properties, const Product& product);
 
     [[nodiscard]] std::uint32_t residentBlocks(std::uint32_t threads, int registers,
                                                std::uint64_t sharedBytes) const;
@@ -42,7 +42,7 @@ public:
     const FootprintModels footprints;
     const std::array<double, 3> bytes;
     const double multiprocessors;
-    /// A clock, without tensor cores.
+    /// In one clock, without tensor cores.
     const double multiplications;
 
 private:

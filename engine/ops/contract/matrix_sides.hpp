@@ -33,7 +33,7 @@ private:
 };
 
 struct MatrixSides {
-    explicit MatrixSides(const Product& product);
+    explicit MatrixSides(const Product& seen);
 
     /// For a Walk: tiles that share rows of A, the larger operand, follow each other.
     [[nodiscard]] ModeIndices walkingOrder(const BoxShape& shape) const;

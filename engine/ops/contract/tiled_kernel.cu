@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kMaxTiledThreads)
     const std::uint32_t stepCount = launch.walk.stepCount(blockIdx.x, gridDim.x);
     const auto lookAhead = [&](std::uint32_t first) {
         const std::uint32_t number = first + blockDim.x - 1 - threadIdx.x;
-        if (number < min(first + kStepsAhead, stepCount)) {
+        if (number < first + kStepsAhead && number < stepCount) {
             steps[number % (2 * kStepsAhead)] = launch.walk.step(blockIdx.x, gridDim.x, number);
         }
     };

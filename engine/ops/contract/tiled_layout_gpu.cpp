@@ -104,6 +104,24 @@ std::uint32_t bestSkew(const TileCopy& copy, std::uint32_t element) {
     return std::ranges::min({0U, 1U, 2U, kLargestSkew}, {}, conflicts);
 }
 
+/// Memory is quickest when the boxes under way at one time join into long runs, in A and in D. So a
+/// long mode is cut in two, which lets the walk turn to the other tensor's modes in between.
+Walk localWalk(Product product, const TiledChoice& choice, std::uint64_t partBytes) {
+    for (std::size_t index = product.modes.size(); index-- > 0 && product.modes.size() < kMaxModes;) {
+        Mode slow = product.modes[index];
+        if (slow.kind() != ModeKind::Row || choice.box[index] != 1) continue;
+        std::int64_t fast = 8;
+        while (slow.extent % fast != 0) --fast;
+        if (fast < 3 || slow.extent / fast < 2) continue;
+        product.modes[index].extent = fast;
+        slow.extent /= fast;
+        for (std::int64_t& stride : slow.stride) stride *= fast;
+        product.modes.push_back(slow);
+    }
+    return Boxes(product, choice.box)
+        .walk(MatrixSides(product).walkingOrder(choice.box), choice.parts, partBytes);
+}
+
 } // namespace
 
 void sizeTiles(const MatrixSides& sides, const TiledChoice& choice, bool vectors, TiledLaunch& launch) {
@@ -149,7 +167,7 @@ TiledLaunch layOutTiles(const Product& product, const TiledChoice& choice, bool 
                         std::uint64_t partBytes) {
     const MatrixSides sides(product);
     const Boxes boxes(product, choice.box);
-    TiledLaunch launch{.walk = boxes.walk(sides.walkingOrder(choice.box), choice.parts, partBytes),
+    TiledLaunch launch{.walk = localWalk(product, choice, partBytes),
                        .conjugate = {product.conjugate[kA], product.conjugate[kB]},
                        .rowGroups = Divisor::of(choice.rowGroups),
                        .columnFragments = choice.columnFragments};

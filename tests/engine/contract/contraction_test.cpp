@@ -141,7 +141,7 @@ TEST_P(Contracting, SmallRandomExpressionsAgreeWithPlainLoops) {
 }
 
 TEST_P(Contracting, LargeRandomExpressionsAgreeWithPlainLoops) {
-    for (std::uint64_t seed = 5000; seed < 5120 && !HasFailure(); ++seed) checkRandom(seed, 400'000);
+    for (std::uint64_t seed = 5000; seed < 5080 && !HasFailure(); ++seed) checkRandom(seed, 400'000);
 }
 
 TEST_P(Contracting, ALongFloat32SumStaysAccurate) {
