@@ -41,11 +41,11 @@ std::vector<T> permuted(const std::vector<T>& items, const Axes& order) {
     return result;
 }
 
-ExportFormat chooseFormat(const std::string& file, const ValueReader& reader, const Extents& extents,
-                          const Job& job) {
+/// False for .npy.
+bool namesCsv(const std::string& file) {
     const std::string extension = std::filesystem::path(file).extension();
-    if (strcasecmp(extension.c_str(), ".csv") == 0) return csvFormat(reader, extents, job);
-    if (strcasecmp(extension.c_str(), ".npy") == 0) return npyFormat(reader, extents);
+    if (strcasecmp(extension.c_str(), ".csv") == 0) return true;
+    if (strcasecmp(extension.c_str(), ".npy") == 0) return false;
     throw Error(Status::InvalidArgument, "'" + file + "' does not end in .csv or .npy");
 }
 
@@ -134,11 +134,12 @@ void writeInSlabs(const ValueReader& reader, const Axes& order, const Box& box, 
 
 ExportReport exportValues(const Source& source, const std::string& file, const ExportOptions& options,
                           const Job& job) {
-    const ValueReader reader(source, ValueReader::Use::Everything);
+    const bool isCsv = namesCsv(file);
+    const ValueReader reader(source, isCsv ? ValueReader::Use::AllAsText : ValueReader::Use::AllAsNumbers);
     const hdf5::Located& located = reader.located();
     const Axes order = resolveOrder(options.permute, reader);
     const Extents extents = permuted(reader.extents(), order);
-    const ExportFormat format = chooseFormat(file, reader, extents, job);
+    const ExportFormat format = isCsv ? csvFormat(reader, extents, job) : npyFormat(reader, extents);
     const std::vector<hdf5::SourceFile> sources = hdf5::requireSources(located, located.selection);
     if (FileVersion::of(file).isSameFile(FileVersion::of(source.file))) {
         throw Error(Status::InvalidArgument, file + " is the file that is being exported");

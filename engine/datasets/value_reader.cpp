@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace h5prism::datasets {
 namespace {
 
@@ -73,10 +75,16 @@ ValueReader::ValueReader(const Source& source, Use use)
       extents_(selectedExtents(located_.selection)),
       type_(located_.type, located_.leaf.type) {
     if (!source.raw) matlab_ = hdf5::matlabKind(located_);
-    const bool packed = !source.raw && !hdf5::readPacking(located_).empty();
+    const hdf5::Packing packing = source.raw ? hdf5::Packing{} : hdf5::readPacking(located_);
     // The stream would lose an enum's names, a bitfield's hex and a wide float's last digits.
     const bool isPlain = type_->exact && type_->kind != TypeClass::Enum && type_->kind != TypeClass::Bitfield;
-    if (packed || (use == Use::Everything && isPlain)) {
+    // To mark missing values it would also round 64-bit integers.
+    const bool losesText = !isPlain || type_->dtype == DType::Int64 || type_->dtype == DType::UInt64;
+    const bool onlyMasks =
+        !packing.missing.empty() && !packing.scale && !packing.offset && !packing.isUnsigned;
+    if (onlyMasks && losesText && use != Use::AllAsNumbers && !isComplex(*type_->dtype)) {
+        missing_ = packing.missing;
+    } else if (!packing.empty() || (use != Use::Pages && isPlain)) {
         numbers_ = stream::Array::open(located_, source.raw);
         type_ = std::make_shared<TypeNode>(hostType(numbers_->dtype()));
     }
@@ -114,6 +122,8 @@ hdf5::Values ValueReader::read(const Box& box, const Job& job) const {
 }
 
 Cell ValueReader::cell(const hdf5::ValueText& text, const Column& column, const std::byte* element) const {
+    if (!missing_.empty() && std::ranges::count(missing_, hdf5::realAt(*type_, element)) != 0)
+        return {.kind = CellKind::Missing};
     if (matlab_ != hdf5::MatlabKind::Plain && type_->kind == TypeClass::Integer) {
         const Int128 code = hdf5::integerAt(*type_, element);
         if (isLogical()) return {code != 0 ? "true" : "false"};

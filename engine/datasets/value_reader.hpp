@@ -16,7 +16,8 @@ struct Column {
 /// Reads a source of any type as the user is to see it, for tables and exports.
 class ValueReader {
 public:
-    enum class Use { Pages, Everything };
+    /// Text may keep digits and names that the numbers of operations lose.
+    enum class Use { Pages, AllAsText, AllAsNumbers };
 
     ValueReader(const Source& source, Use use);
 
@@ -52,6 +53,8 @@ private:
     std::optional<stream::Array> numbers_;
     std::shared_ptr<const TypeNode> type_;
     std::vector<Column> columns_;
+    /// The stored values that stand for a missing one, if the stream does not mark them.
+    std::vector<long double> missing_;
     hdf5::MatlabKind matlab_ = hdf5::MatlabKind::Plain;
 };
 

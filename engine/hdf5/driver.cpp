@@ -129,7 +129,7 @@ H5FD_class_t describeDriver() {
     };
     driver.query = [](const H5FD_t*, unsigned long* flags) {
         *flags = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_SUPPORTS_SWMR_IO |
-                 H5FD_FEAT_DEFAULT_VFD_COMPATIBLE;
+                 H5FD_FEAT_DEFAULT_VFD_COMPATIBLE | H5FD_FEAT_POSIX_COMPAT_HANDLE;
         return 0;
     };
     driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) {
@@ -141,6 +141,12 @@ H5FD_class_t describeDriver() {
     };
     driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t {
         return static_cast<const DriverFile*>(file)->version.size;
+    };
+    // With this libhdf5 also looks for virtual sources beside the target of a symbolic link.
+    driver.get_handle = [](H5FD_t* base, hid_t, void** handle) {
+        auto& file = *static_cast<DriverFile*>(base);
+        *handle = &file.descriptor;
+        return holdDescriptor(file) ? 0 : report(std::strerror(errno));
     };
     // libhdf5 heeds a writer's mark in the superblock only if the driver can lock.
     driver.lock = [](H5FD_t*, hbool_t) { return 0; };

@@ -206,6 +206,8 @@ std::string findBeside(const File& file, const std::string& name, const char* pr
     places.push_back(folder / relative);
     places.push_back(relative);
     std::error_code ignored;
+    places.push_back(fs::weakly_canonical(file.path(), ignored).parent_path() /
+                     relative); // Past a symbolic link.
     const auto found =
         std::ranges::find_if(places, [&](const fs::path& place) { return fs::exists(place, ignored); });
     return found != places.end() ? fs::absolute(*found) : folder / given;

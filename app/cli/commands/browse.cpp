@@ -5,6 +5,7 @@
 #include "engine/core/number_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace h5prism::cli {
 namespace {
@@ -16,6 +17,13 @@ Json toJson(const Entry& entry) {
                                 {"kind", objectKindName(entry.kind)},
                                 {"shape", entry.shape},
                                 {"dtype", textOrNull(entry.type)}});
+    // JSON cannot hold bytes that are not UTF-8, and only they open the object.
+    if (Json(entry.name).text().find("\\ufffd") != std::string::npos) {
+        object.set(
+            "path_hex",
+            fmt::format("{:02x}",
+                        fmt::join(std::vector<unsigned char>(entry.name.begin(), entry.name.end()), "")));
+    }
     if (entry.kind == ObjectKind::Group) object.set("members", entry.childCount);
     if (entry.link != LinkKind::Hard)
         object.set("link", linkKindName(entry.link)).set("target", textOrNull(entry.target));

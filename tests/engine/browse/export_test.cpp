@@ -25,6 +25,8 @@ f['rows'] = np.array([(-1, (1, 2), b'=A1'), (2**63 - 1, (3, 4), b'a,"b"\n')], [(
 f['texts'] = ['', ' @x', '-1', 'π']
 f['packed'] = np.array([[2, -1]], 'i2')
 f['packed'].attrs.update(scale_factor=0.5, _FillValue=np.int16(-1))
+f['times'] = [1700000000000000001, -2**63 + 2, -2**63 + 1]
+f['times'].attrs['_FillValue'] = -2**63 + 2
 f['null'], f['scalar'] = h5py.Empty('f4'), 1 - 2j
 )");
     EXPECT_EQ(csv("/x"), "0.1,-2\nnan,4\n");
@@ -33,6 +35,8 @@ f['null'], f['scalar'] = h5py.Empty('f4'), 1 - 2j
               "\"'+id\",v[0],v[1],s\n-1,1,2,\"'=A1\"\n9223372036854775807,3,4,\"a,\"\"b\"\"\n\"\n");
     EXPECT_EQ(csv("/texts"), "\"\"\n\"' @x\"\n\"'-1\"\nπ\n");
     EXPECT_EQ(csv("/packed"), "1,\n");
+    EXPECT_EQ(cells("/times"), (Texts{"1700000000000000001", "--", "-9223372036854775807"}));
+    EXPECT_EQ(csv("/times[:2]"), "1700000000000000001\n\"\"\n");
     EXPECT_EQ(csv("/null"), "");
     EXPECT_EQ(csv("/scalar"), "1-2j\n");
 }

@@ -93,6 +93,21 @@ f['pipe'] = h5py.ExternalLink('pipe', '/x')
     EXPECT_TRUE(failsWith(Status::LimitExceeded, "cycle", [&] { return cells("/loop"); }));
 }
 
+TEST_F(Browse, OtherFilesAreFoundBesideTheTargetOfASymbolicLink) {
+    make(R"(
+with h5py.File('b.h5', 'w') as b:
+    b['x'] = [1, 2]
+layout = h5py.VirtualLayout((2,), 'i8')
+layout[:] = h5py.VirtualSource('b.h5', 'x', (2,))
+f.create_virtual_dataset('virtual', layout)
+f['external'] = h5py.ExternalLink('b.h5', '/x')
+os.mkdir('elsewhere')
+os.symlink('../a.h5', 'elsewhere/a.h5')
+)");
+    EXPECT_EQ(total(at("elsewhere/a.h5::/external")), "3");
+    EXPECT_EQ(total(at("elsewhere/a.h5::/virtual")), "3");
+}
+
 TEST_F(Browse, AThousandLinksAndHundredsOfSourcesNeedFewDescriptors) {
     make(R"(
 import shutil
