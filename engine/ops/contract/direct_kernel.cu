@@ -192,7 +192,7 @@ constexpr int kLeastBlocks = (Shape == Patch::Square ? 2
                              (sizeof(T) == 16 ? 1 : 0);
 
 template <class T, Patch Shape, bool Unary>
-__global__ void __launch_bounds__(kMaxDirectThreads, kLeastBlocks<T, Shape>)
+__global__ void __launch_bounds__(kMaxDirectThreads, (kLeastBlocks<T, Shape>))
     multiplyDirectly(const H5PRISM_GRID_CONSTANT DirectLaunch launch, const ProductOperands operands) {
     constexpr int kTurns = turnsAtOnce(Shape, sizeof(T));
     __shared__ Step steps[kStepsAtOnce];

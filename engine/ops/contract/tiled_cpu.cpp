@@ -241,7 +241,7 @@ private:
         const double seconds =
             boxes.kept() * (boxes.summed() * (kStepSeconds + std::hypot(multiply, touch(kA)) + pack) + store);
         // Offsets count real numbers, so complex ones need a bit to spare.
-        return boxes.widestSpan() < Divisor::kLimit / 2 ? seconds : HUGE_VAL;
+        return boxes.widestSpan() < 0.5 * Divisor::kLimit ? seconds : HUGE_VAL;
     }
 
     const Product& product_;

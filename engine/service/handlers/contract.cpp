@@ -1,12 +1,11 @@
 #include "engine/protocol/contract.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/stopwatch.hpp"
 #include "engine/datasets/contract.hpp"
 #include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/service/delivery.hpp"
 #include "engine/service/handlers.hpp"
-
-#include <chrono>
 
 namespace h5prism::service {
 namespace {
@@ -48,7 +47,7 @@ ContractReply planContraction(const protocol::ContractPlanRequest& request, Call
 }
 
 ContractReply contract(const ContractRequest& request, Call& call) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const datasets::Contraction contraction = open(request);
     protocol::Output output = request.output;
     if (output.destination) output.destination->command = commandLine(request, call.job().settings);
@@ -67,7 +66,7 @@ ContractReply contract(const ContractRequest& request, Call& call) {
         reply = replyFor(contraction, contraction.run(result, call.job()));
         reply.computed.results = delivery.deliver({&result, 1});
     }
-    reply.computed.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    reply.computed.seconds = stopwatch.seconds();
     return reply;
 }
 
