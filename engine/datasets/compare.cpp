@@ -4,6 +4,7 @@
 #include "engine/core/number_text.hpp"
 #include "engine/datasets/compare_arrays.hpp"
 #include "engine/datasets/compare_objects.hpp"
+#include "engine/datasets/compare_values.hpp"
 #include "engine/datasets/placement.hpp"
 #include "engine/hdf5/located.hpp"
 #include "engine/hdf5/write/writer.hpp"
@@ -83,8 +84,18 @@ Compared compare(const Source& a, const Source& b, const CompareOptions& options
     const bool numbers = aValues.leaf.type->dtype && bValues.leaf.type->dtype;
     // An array does not know a null dataspace from an empty one.
     if (options.difference || (numbers && aValues.space.isNull == bValues.space.isNull)) {
-        return compare(stream::Array::open(aValues, a.raw), stream::Array::open(bValues, b.raw), options,
-                       job);
+        const bool stored = areMaskedWideIntegers(aValues, bValues);
+        Compared result = compare(stream::Array::open(aValues, a.raw || stored),
+                                  stream::Array::open(bValues, b.raw || stored), options, job);
+        if (stored && !a.raw)
+            result.notes.emplace_back(
+                "Missing values were compared as they are stored, to keep every digit of the others.");
+        if (result.report.mismatches == 0 &&
+            (isWiderThanFloat64(*aValues.leaf.type) || isWiderThanFloat64(*bValues.leaf.type))) {
+            const ComparisonReport exact = compareDatasets(aValues, bValues, options.tolerance, job).report;
+            if (exact.mismatches != 0) result.report = exact;
+        }
+        return result;
     }
     return compareDatasets(aValues, bValues, options.tolerance, job);
 }

@@ -3,6 +3,7 @@
 #include "engine/core/ordered_merge.hpp"
 #include "engine/core/progress_meter.hpp"
 #include "engine/datasets/placement.hpp"
+#include "engine/datasets/stretches.hpp"
 #include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/ops/compare/compare.hpp"
 #include "engine/ops/measurer.hpp"
@@ -124,7 +125,13 @@ Tally tallyOnGpu(const ArrayPair& pair, Device gpu, std::uint64_t memory, const 
 Differences compareOn(const ArrayPair& pair, Device device, std::uint64_t memory, const Job& job) {
     pair.a.requireReadable();
     pair.b.requireReadable();
-    const Tally tally = device.isGpu() ? tallyOnGpu(pair, device, memory, job) : tallyOnCpu(pair, job);
+    const auto measure = [&](const Selection& selection, const Job& partJob) {
+        const ArrayPair part{pair.a.sliced(selection), pair.b.sliced(selection), pair.tolerance,
+                             pair.difference};
+        return device.isGpu() ? tallyOnGpu(part, device, memory, partJob) : tallyOnCpu(part, partJob);
+    };
+    const Tally tally = pair.difference != nullptr ? measure(selectAll(pair.a.extents()), job)
+                                                   : measureWritten({pair.a, pair.b}, job, measure);
     pair.a.requireUnchanged();
     pair.b.requireUnchanged();
     return ops::toDifferences(tally, pair.a.extents());

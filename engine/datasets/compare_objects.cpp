@@ -37,6 +37,7 @@ std::map<std::string, std::pair<bool, bool>> align(const std::vector<std::string
 
 std::vector<std::string> fieldNames(const TypeNode& type) {
     std::vector<std::string> names;
+    names.reserve(type.children.size());
     for (const TypeNode& member : type.children) names.push_back(member.name);
     return names;
 }
@@ -59,6 +60,24 @@ std::string shapeOf(bool isNull, const Extents& extents) {
 std::string linkText(const hdf5::Link& link) {
     const std::string kind = std::string(linkKindName(link.kind)) + " link";
     return link.kind == LinkKind::Hard ? kind : kind + " to " + link.target();
+}
+
+std::optional<NamedObject> openUnlessDangling(const NamedObject& group, const std::string& name,
+                                              const hdf5::Link& link) {
+    try {
+        return group.child(name, hdf5::openPath(group.object, name));
+    } catch (const Error& error) {
+        const Status status = error.status();
+        const bool leadsNowhere =
+            status == Status::NoSuchName || status == Status::LimitExceeded || status == Status::NotSupported;
+        if (link.kind == LinkKind::Hard || !leadsNowhere) throw;
+        return std::nullopt;
+    }
+}
+
+TypeNode committedType(const hdf5::Object& object) {
+    const hdf5::Gate gate = object.enter();
+    return hdf5::describeType(object.id());
 }
 
 class Comparer {
@@ -92,7 +111,8 @@ public:
         if (!comparable || (typesCount_ && !aType.isStruct())) compareTypes(path, aType, bType);
         if (aShape != bShape) return add({path, Aspect::Shape, against(aShape, bShape)});
         if (!comparable) return;
-        if (aType.dtype) return compareNumbers(path, a, b);
+        if (aType.dtype && !isWiderThanFloat64(aType) && !isWiderThanFloat64(bType))
+            return compareNumbers(path, a, b);
         if (!aType.isStruct()) return compareOthers(path, a, b);
         for (const auto& [name, sides] : align(fieldNames(aType), fieldNames(bType))) {
             if (isOnBothSides(below(path, name), sides))
@@ -114,7 +134,7 @@ private:
         std::string path;
         std::string name;
         std::shared_ptr<const std::pair<NamedObject, NamedObject>> groups;
-        bool deferred = false;
+        bool hard = true; ///< In both.
     };
 
     void add(Finding finding) { result_.report.add(std::move(finding)); }
@@ -125,30 +145,15 @@ private:
         return sides.first && sides.second;
     }
 
-    static std::optional<NamedObject> openUnlessDangling(const NamedObject& group, const std::string& name,
-                                                         const hdf5::Link& link) {
-        Source source = group.source;
-        source.path = hdf5::joinPath(source.path, name);
-        try {
-            return NamedObject{source, hdf5::openPath(group.object, name)};
-        } catch (const Error& error) {
-            if (link.kind == LinkKind::Hard || !leadsNowhere(error.status())) throw;
-            return std::nullopt;
-        }
-    }
-
-    static bool leadsNowhere(Status status) {
-        return status == Status::NoSuchName || status == Status::LimitExceeded ||
-               status == Status::NotSupported;
-    }
-
     void follow(const Child& child) {
         const auto& [aGroup, bGroup] = *child.groups;
+        if (child.hard) {
+            return compareObjects(child.path,
+                                  aGroup.child(child.name, hdf5::openHardLink(aGroup.object, child.name)),
+                                  bGroup.child(child.name, hdf5::openHardLink(bGroup.object, child.name)));
+        }
         const hdf5::Link aLink = hdf5::findLink(aGroup.object, child.name).value();
         const hdf5::Link bLink = hdf5::findLink(bGroup.object, child.name).value();
-        // Soft links come last, so that an object is reported under its own name.
-        if (aLink.kind == LinkKind::Soft && !child.deferred)
-            return pending_.push_back({child.path, child.name, child.groups, true});
         const bool sameLink = linkText(aLink) == linkText(bLink);
         if (!sameLink) add({child.path, Aspect::Link, against(linkText(aLink), linkText(bLink))});
         const auto a = openUnlessDangling(aGroup, child.name, aLink);
@@ -177,21 +182,29 @@ private:
         }
         if (kind == ObjectKind::Datatype)
             return compareTypes(path, committedType(a.object), committedType(b.object));
-
-        const auto groups = std::make_shared<const std::pair<NamedObject, NamedObject>>(a, b);
-        std::vector<Child> children;
-        for (const auto& [name, sides] : align(linkNames(a.object), linkNames(b.object))) {
-            if (isOnBothSides(below(path, name), sides))
-                children.push_back({below(path, name), name, groups});
-        }
-        pending_.insert(pending_.begin(), children.begin(), children.end());
+        queueChildren(path, a, b);
     }
 
-    [[nodiscard]] std::vector<std::string> linkNames(const hdf5::Object& group) const {
-        const auto children = hdf5::listChildren(group, job_);
-        std::vector<std::string> names;
-        for (const hdf5::Child& child : *children) names.push_back(child.name);
-        return names;
+    /// Soft and external links come last, so that an object is reported under its own name.
+    void queueChildren(const std::string& path, const NamedObject& a, const NamedObject& b) {
+        std::set<std::string> indirect;
+        const auto linkNames = [&](const hdf5::Object& group) {
+            const auto links = hdf5::listChildren(group, job_);
+            std::vector<std::string> names;
+            for (const hdf5::Child& link : *links) {
+                names.push_back(link.name);
+                if (link.link != LinkKind::Hard) indirect.insert(link.name);
+            }
+            return names;
+        };
+        const auto groups = std::make_shared<const std::pair<NamedObject, NamedObject>>(a, b);
+        std::vector<Child> hard;
+        for (const auto& [name, sides] : align(linkNames(a.object), linkNames(b.object))) {
+            if (!isOnBothSides(below(path, name), sides)) continue;
+            if (indirect.contains(name)) pending_.push_back({below(path, name), name, groups, false});
+            else hard.push_back({below(path, name), name, groups});
+        }
+        pending_.insert(pending_.begin(), hard.begin(), hard.end());
     }
 
     [[nodiscard]] std::string valueText(const hdf5::Values& values, std::uint64_t index) const {
@@ -199,11 +212,6 @@ private:
         const std::string text =
             hdf5::ValueText(values.owner, kMostBytes, job_).cell(*values.type, values.at(index)).text;
         return values.type->isText() ? '"' + text + '"' : text;
-    }
-
-    static TypeNode committedType(const hdf5::Object& object) {
-        const hdf5::Gate gate = object.enter();
-        return hdf5::describeType(object.id());
     }
 
     void compareTypes(const std::string& path, const TypeNode& a, const TypeNode& b) {
@@ -216,7 +224,7 @@ private:
             std::string detail = sides.first ? "not in the reference" : "only in the reference";
             if (sides.first && sides.second)
                 detail = attributeDifference(hdf5::readAttribute(a, name), hdf5::readAttribute(b, name));
-            if (!detail.empty()) add({path, Aspect::Attribute, name + ": " + detail});
+            if (!detail.empty()) add({path, Aspect::Attribute, fmt::format("{}: {}", name, detail)});
         }
     }
 
@@ -233,8 +241,9 @@ private:
     }
 
     void compareNumbers(const std::string& path, const Located& a, const Located& b) {
-        const ArrayPair pair{stream::Array::open(a, a.source.raw), stream::Array::open(b, b.source.raw),
-                             tolerance_};
+        const bool stored = areMaskedWideIntegers(a, b);
+        const ArrayPair pair{stream::Array::open(a, a.source.raw || stored),
+                             stream::Array::open(b, b.source.raw || stored), tolerance_};
         unpacked_ = unpacked_ || !pair.a.notes().empty() || !pair.b.notes().empty();
         Job part{job_.settings, job_.stop};
         if (job_.onProgress) {

@@ -9,6 +9,12 @@ namespace h5prism::datasets {
 struct NamedObject {
     Source source;
     hdf5::Object object;
+
+    [[nodiscard]] NamedObject child(const std::string& name, hdf5::Object opened) const {
+        NamedObject named{source, std::move(opened)};
+        named.source.path = hdf5::joinPath(source.path, name);
+        return named;
+    }
 };
 
 /// Two objects and all that lies below them.

@@ -1,6 +1,7 @@
 #include "engine/datasets/compare_values.hpp"
 
 #include "engine/hdf5/limits.hpp"
+#include "engine/hdf5/packing.hpp"
 #include "engine/hdf5/references.hpp"
 #include "engine/hdf5/stored_number.hpp"
 #include "engine/hdf5/value_text.hpp"
@@ -84,6 +85,22 @@ UnequalValues findUnequal(const hdf5::Values& a, const hdf5::Values& b, Toleranc
 bool areComparable(const TypeNode& a, const TypeNode& b) {
     if (a.dtype || b.dtype) return a.dtype && b.dtype;
     return a.kind == b.kind || (a.isText() && b.isText()) || (a.isReference() && b.isReference());
+}
+
+bool isWiderThanFloat64(const TypeNode& type) {
+    const auto parts = complexParts(type);
+    return type.dtype && (parts ? parts->first->size : type.size) > sizeof(double);
+}
+
+bool areMaskedWideIntegers(const hdf5::Located& a, const hdf5::Located& b) {
+    const auto isWide = [](const hdf5::Located& side) {
+        return side.leaf.type->dtype && ops::isWideInteger(*side.leaf.type->dtype);
+    };
+    if (!isWide(a) || !isWide(b)) return false;
+    const hdf5::Packing first = hdf5::readPacking(a);
+    const hdf5::Packing second = hdf5::readPacking(b);
+    return !first.scale && !first.offset && !second.scale && !second.offset && !first.missing.empty() &&
+           first.missing == second.missing && first.isUnsigned == second.isUnsigned;
 }
 
 std::string meaningOf(const TypeNode& type) {

@@ -19,6 +19,13 @@ struct UnequalValues {
 /// Whether a value of one type can equal one of the other.
 [[nodiscard]] bool areComparable(const TypeNode& a, const TypeNode& b);
 
+/// Whether its numbers have more digits than float64, as which arrays are read.
+[[nodiscard]] bool isWiderThanFloat64(const TypeNode& type);
+
+/// Whether both hold unscaled 64-bit integers with the same marks for missing values. Marking those as
+/// NaN would round the others, so the stored values are the ones to compare.
+[[nodiscard]] bool areMaskedWideIntegers(const hdf5::Located& a, const hdf5::Located& b);
+
 /// A type as text, without what is only a matter of storage: byte order, padding and the order of members.
 [[nodiscard]] std::string meaningOf(const TypeNode& type);
 

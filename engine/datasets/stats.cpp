@@ -3,6 +3,7 @@
 #include "engine/core/ordered_merge.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/datasets/placement.hpp"
+#include "engine/datasets/stretches.hpp"
 #include "engine/ops/measurer.hpp"
 #include "engine/ops/stats/stats.hpp"
 #include "engine/stream/traverse.hpp"
@@ -39,7 +40,9 @@ Summary summarize(const stream::Array& array, ComplexPart part, Device device, s
 Summarized statistics(const stream::Array& array, ComplexPart part, const Job& job) {
     Summary summary;
     const Device device = runOnBestDevice({{array}}, job, [&](Device chosen, std::uint64_t memory) {
-        summary = summarize(array, part, chosen, memory, job);
+        summary = measureWritten({array}, job, [&](const Selection& selection, const Job& partJob) {
+            return summarize(array.sliced(selection), part, chosen, memory, partJob);
+        });
     });
     Summarized result{ops::toStatistics(summary, array.dtype(), array.extents()), device, array.notes()};
     if (isComplex(array.dtype())) {

@@ -40,6 +40,10 @@ for name in 'a', 'b', 'same':
         f['rows'] = rows
         f['packed'] = np.array([10, -1, 30], 'i2')
         f['packed'].attrs.update(scale_factor=0.5, _FillValue=np.int16(-1))
+        f['times'] = np.array([-1, pick(2**60 + 1, 2**60 + 2)], 'i8')
+        f['times'].attrs['_FillValue'] = np.int64(-1)
+        f['long'] = np.longdouble([1]) + pick(0, 2.0**-60)
+        f.create_dataset('sparse', (2**20, 2**30), 'f4', chunks=(4, 64), fillvalue=pick(2, 3))[5, 70] = 3
         if name == 'b': f.create_group('kind')
         else: f['kind'] = 1
 )";
@@ -120,14 +124,35 @@ TEST_F(Measure, CompareReportsTwoArraysAndWritesTheirDifference) {
         cliFailsWith("invalid_argument", "tolerance", {"compare", "a.h5", "b.h5", "--atol=-1"}, here_));
 }
 
+TEST_F(Measure, CompareKeepsDigitsThatFloat64Lacks) {
+    EXPECT_EQ(comparison({"a.h5::/times", "b.h5::/times"}, 1)["max_abs_error"], 1);
+    EXPECT_EQ(comparison({"a.h5::/long", "b.h5::/long"}, 1)["mismatches"], 1);
+}
+
+TEST_F(Measure, UnwrittenChunksCountWithoutBeingRead) {
+    const json stats = runJson({"stats", "a.h5::/sparse"}, here_)["stats"];
+    EXPECT_EQ(stats["count"], 1LL << 50);
+    EXPECT_EQ(stats["max_index"], json({5, 70}));
+    EXPECT_NEAR(stats["std"], 0x1p-25, 1e-18);
+    const json found = comparison({"a.h5::/sparse", "b.h5::/sparse"}, 1);
+    EXPECT_EQ(found["mismatches"], (1LL << 50) - 1);
+    EXPECT_EQ(found["last_mismatch"], json({(1 << 20) - 1, (1 << 30) - 1}));
+    EXPECT_NEAR(found["evm"], 1.0 / 3, 1e-12);
+}
+
 TEST_F(Measure, CompareFindsEachWayInWhichFilesDiffer) {
     EXPECT_THAT(findings(comparison({"a.h5", "b.h5"}, 1)),
-                testing::UnorderedElementsAreArray(
-                    Words{"values big [1]", "link dangling", "attribute g/x", "attribute g/x",
-                          "values g/x [1,0]", "kind kind", "values lists [1]", "shape null", "type odd[0]",
-                          "extra only_a\x1b[2J", "missing only_b", "values refs [1]", "missing rows/new",
-                          "extra rows/old", "values rows/pos/x [2,1]", "values rows/tag [3]", "shape shape",
-                          "values text [1]", "type type"}));
+                testing::UnorderedElementsAreArray(Words{"values big [1]",      "values times [1]",
+                                                         "values long [0]",     "values sparse [0,0]",
+                                                         "link dangling",       "attribute g/x",
+                                                         "attribute g/x",       "values g/x [1,0]",
+                                                         "kind kind",           "values lists [1]",
+                                                         "shape null",          "type odd[0]",
+                                                         "extra only_a\x1b[2J", "missing only_b",
+                                                         "values refs [1]",     "missing rows/new",
+                                                         "extra rows/old",      "values rows/pos/x [2,1]",
+                                                         "values rows/tag [3]", "shape shape",
+                                                         "values text [1]",     "type type"}));
     EXPECT_EQ(findings(comparison({"a.h5::/g", "b.h5::/g", "--atol", "0.5"}, 1)), Words{"attribute x"});
     EXPECT_EQ(findings(comparison({"a.h5::/lists", "b.h5::/lists", "--atol", "0.01"}, 1)),
               Words{"values  [2]"});

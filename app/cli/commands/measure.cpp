@@ -213,6 +213,7 @@ void addStats(Commands& commands) {
                       "stats slot.h5::/DataRx --part phase"});
     const auto& source = command.argument("SOURCE", "A dataset, a struct field, or a slice of either");
     std::vector<std::string> parts;
+    parts.reserve(kComplexParts.size());
     for (const ComplexPart part : kComplexParts) parts.emplace_back(complexPartName(part));
     const auto& part = command.choice("--part", parts, "What to take of complex values (default: abs)");
     command.onRun([&](Session& session) {
