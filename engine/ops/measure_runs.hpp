@@ -37,7 +37,7 @@ struct RunLayout {
 
 /// `measure(operands, run, stream)` returns a run's result. Runs go to all cores.
 template <class Operation, class Measure>
-Algorithm<typename Operation::Operands> measureRunsOnCpu(const RunLayout& layout, Measure measure) {
+Algorithm<typename Operation::Operands> measureRunsOnCpu(const RunLayout& layout, const Measure& measure) {
     const auto slots = static_cast<unsigned>(
         std::clamp<std::uint64_t>(layout.runs.size(), 1, device::properties(Device::cpu()).multiprocessors));
     return {{"runs", slots * layout.scratchBytes, layout.seconds(Device::cpu())},
@@ -57,7 +57,7 @@ Algorithm<typename Operation::Operands> measureRunsOnCpu(const RunLayout& layout
 /// at 0 overwrites. An empty tensor has one empty run.
 template <class Operation, class Queue>
 Algorithm<typename Operation::Operands> measureRunsOnGpu(const RunLayout& layout, Device gpu,
-                                                         std::uint64_t partialBytes, Queue queue) {
+                                                         std::uint64_t partialBytes, const Queue& queue) {
     return {{"runs", layout.scratchBytes + partialBytes, layout.seconds(gpu)},
             [=](const typename Operation::Operands& operands, Workspace workspace, device::Stream& stream) {
                 void* partials = static_cast<std::byte*>(workspace.data) + layout.scratchBytes;

@@ -98,7 +98,7 @@ struct Extremes {
 template <class T>
 H5PRISM_HOST_DEVICE bool isFinite(T value) {
     if constexpr (std::is_integral_v<T>) return true;
-    else return value - value == 0;
+    else return value - value == 0; // NOLINT(misc-redundant-expression)
 }
 
 /// Gathers Extremes from values that come in the order of their positions, fewer than 2^32 of them.
@@ -107,7 +107,7 @@ class ExtremesFinder {
 public:
     H5PRISM_HOST_DEVICE void add(T value, std::uint32_t at) {
         if (!isFinite(value)) {
-            nan_ += value != value ? 1 : 0;
+            nan_ += value != value ? 1 : 0; // NOLINT(misc-redundant-expression)
             above_ += value > 0 ? 1 : 0;
             ++skipped_;
             return;
