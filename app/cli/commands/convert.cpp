@@ -50,6 +50,7 @@ void addConvertCommands(Commands& commands) {
     for (const DType dtype : allDTypes())
         types += (types.empty() ? "" : ", ") + std::string(dtypeName(dtype));
     std::vector<std::string> parts;
+    parts.reserve(kComplexParts.size());
     for (const ComplexPart part : kComplexParts) parts.emplace_back(complexPartName(part));
 
     const auto& source = command.argument("SOURCE", "The dataset, field or slice");

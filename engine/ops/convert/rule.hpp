@@ -139,6 +139,8 @@ H5PRISM_HOST_DEVICE inline void rearrange(const Recipe& recipe, Wide* values, in
     }
 }
 
+// NOLINTBEGIN(misc-redundant-expression): x != x finds NaN.
+
 template <class To, class Wide>
 H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToInteger(Wide x) {
     // The highest value plus one is exact in Wide; the highest itself may not be.
@@ -286,6 +288,8 @@ H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundTo(Wide x, bool overflowToInfi
         return roundToFloat<To>(x, overflowToInfinity);
     }
 }
+
+// NOLINTEND(misc-redundant-expression)
 
 template <class To>
 H5PRISM_HOST_DEVICE inline Rounded<To, WideInteger> roundTo(WideInteger x, bool /*overflowToInfinity*/) {

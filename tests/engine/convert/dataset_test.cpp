@@ -226,8 +226,8 @@ TEST_P(ConvertDataset, WritesATensorToAFileOrToTheCallersObjects) {
     std::iota(values.begin(), values.end(), 0);
     const auto owned = device::copyTo(GetParam(), datasets::asTensor(values, {700, 900}));
     const ConstTensor transposed = owned.view().permuted({1, 0});
-    std::vector<double> expected;
-    for (std::size_t i = 0; i < values.size(); ++i) expected.push_back(values[i % 700 * 900 + i / 700]);
+    std::vector<double> expected(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) expected[i] = values[i % 700 * 900 + i / 700];
 
     datasets::write(transposed, {out, "/plain"});
     datasets::write(transposed, {out, "/a/b"}, {.to = DType::Float64, .compression = Compression::Gzip});
