@@ -22,6 +22,15 @@ Json planJson(const ContractionPlan& plan) {
                          {"tiles", plan.tiles}});
 }
 
+/// The result without values.
+Json outlineJson(const protocol::Computed& computed) {
+    const protocol::ResultArray& result = computed.results.front();
+    const Json outline = Json::object({{"shape", result.extents}, {"dtype", dtypeName(result.dtype)}});
+    return Json::object({{"results", Json::array().push(outline)},
+                         {"device", computed.device.name()},
+                         {"notes", computed.notes}});
+}
+
 std::string planText(const protocol::ContractReply& reply) {
     const ContractionPlan& plan = reply.plan;
     const protocol::ResultArray& result = reply.computed.results.front();
@@ -85,7 +94,9 @@ void addContractCommands(Commands& commands) {
 
         const protocol::ContractReply reply =
             planOnly ? session.run(protocol::ContractPlanRequest{request}) : session.run(request);
-        if (session.json()) Session::printJson(toJson(reply.computed).set("plan", planJson(reply.plan)));
+        if (session.json())
+            Session::printJson((planOnly ? outlineJson(reply.computed) : toJson(reply.computed))
+                                   .set("plan", planJson(reply.plan)));
         else Session::printText(planOnly ? planText(reply) : toText(reply.computed));
         return Exit::Done;
     });

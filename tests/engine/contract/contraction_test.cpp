@@ -6,6 +6,7 @@
 #include "tests/support/each_device.hpp"
 #include "tests/support/expect_error.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
