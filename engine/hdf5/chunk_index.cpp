@@ -40,8 +40,6 @@ std::shared_ptr<const ChunkIndex> ChunkIndex::of(const Located& located, const E
     return index;
 }
 
-bool ChunkIndex::hasOffsets() { return kChunkOffsetsIncludeUserBlock; }
-
 void ChunkIndex::forgetAll() { cache().shrinkTo(0); }
 
 bool ChunkIndex::list(const Located& located, const Extents& chunk) {
@@ -52,23 +50,39 @@ bool ChunkIndex::list(const Located& located, const Extents& chunk) {
 
     const hid_t dataset = located.dataset.id();
     const Handle space = own(H5Dget_space(dataset));
-    const bool misplaced = listsWrongCoordinates(dataset, space.get());
+    if (listsWrongCoordinates(dataset, space.get())) return probe(dataset, space.get(), chunk);
     Coordinates cell(chunk.size());
-    bool any = false;
     const ChunkVisitor add = [&](const hsize_t* origin, unsigned skipped, haddr_t offset, hsize_t bytes) {
         Gate::step();
-        any = true;
         for (std::size_t axis = 0; axis < cell.size(); ++axis) {
             cell[axis] = origin[axis] / chunk[axis];
             if (cell[axis] >= grid_[axis]) return; // A SWMR writer has appended it since.
         }
         entries_.push_back({numberOf(cell), offset, bytes, skipped});
     };
-    if (check(visitChunks(dataset, space.get(), add), Status::Damaged, "list the chunks of") > 0 ||
-        (misplaced && any))
-        return false;
+    if (check(visitChunks(dataset, space.get(), add), Status::Damaged, "list the chunks of") > 0)
+        return probe(dataset, space.get(), chunk);
+    hasOffsets_ = kChunkOffsetsIncludeUserBlock;
     std::ranges::sort(entries_, {}, &Entry::number);
     return true;
+}
+
+/// Asks for each chunk in turn, which pays only where most are unwritten.
+bool ChunkIndex::probe(std::int64_t dataset, std::int64_t space, const Extents& chunk) {
+    constexpr std::uint64_t kMostCells = 1U << 23;
+    hsize_t written = 0;
+    check(H5Dget_num_chunks(dataset, space, &written), Status::Damaged, "list the chunks of");
+    if (written != 0 && (elementCount(grid_) > kMostCells || written > elementCount(grid_) / 2)) return false;
+    Coordinates cell(grid_.size());
+    std::vector<hsize_t> origin(cell.size());
+    for (bool more = true; more && entries_.size() < written; more = advance(cell, grid_)) {
+        Gate::step();
+        std::ranges::transform(cell, chunk, origin.begin(), std::multiplies());
+        hsize_t bytes = 0;
+        if (H5Dget_chunk_storage_size(dataset, origin.data(), &bytes) >= 0 && bytes != 0)
+            entries_.push_back({numberOf(cell)});
+    }
+    return entries_.size() == written; // A failed call may mean damage as well as an unwritten chunk.
 }
 
 std::uint64_t ChunkIndex::numberOf(const Coordinates& cell) const {

@@ -14,12 +14,12 @@ public:
         std::uint32_t skippedFilters = 0;
     };
 
-    /// From a cache if it can. Null where libhdf5 cannot list the chunks rightly, or quickly.
+    /// From a cache if it can. Null where libhdf5 cannot tell rightly, or quickly.
     [[nodiscard]] static std::shared_ptr<const ChunkIndex> of(const Located& located, const Extents& chunk);
-    /// Whether entries have the right offsets; older libraries leave out the user block.
-    [[nodiscard]] static bool hasOffsets();
     static void forgetAll();
 
+    /// If not, an entry says only that its chunk is written.
+    [[nodiscard]] bool hasOffsets() const { return hasOffsets_; }
     /// Null if the chunk is not written.
     [[nodiscard]] const Entry* find(const Coordinates& cell) const;
     [[nodiscard]] bool hasAnyIn(const Box& cells) const;
@@ -27,7 +27,9 @@ public:
 private:
     [[nodiscard]] std::uint64_t numberOf(const Coordinates& cell) const;
     [[nodiscard]] bool list(const Located& located, const Extents& chunk);
+    [[nodiscard]] bool probe(std::int64_t dataset, std::int64_t space, const Extents& chunk);
 
+    bool hasOffsets_ = false;
     Extents grid_;
     std::vector<Entry> entries_; // By number.
 };

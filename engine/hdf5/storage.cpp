@@ -95,7 +95,7 @@ bool Storage::isStoredUnfiltered(const Coordinates& cell) const {
 
 std::optional<std::uint64_t> Storage::plainOffset(const Coordinates& cell) const {
     if (kind_ == Kind::Contiguous) return offset_;
-    if (isFiltered() || index() == nullptr || !ChunkIndex::hasOffsets()) return std::nullopt;
+    if (isFiltered() || index() == nullptr || !index()->hasOffsets()) return std::nullopt;
     const ChunkIndex::Entry* const entry = index()->find(cell);
     return entry != nullptr && entry->bytes == chunkBytes_ ? std::optional(entry->offset) : std::nullopt;
 }
@@ -128,8 +128,7 @@ bool Storage::readChunk(const Coordinates& cell, std::span<std::byte> to, Scratc
     try {
         std::span<std::byte> stored;
         std::uint32_t skipped = 0;
-        if (const auto* entry =
-                index() != nullptr && ChunkIndex::hasOffsets() ? index()->find(cell) : nullptr) {
+        if (const auto* entry = index() != nullptr && index()->hasOffsets() ? index()->find(cell) : nullptr) {
             readBytes(entry->offset, stored = room(entry->bytes));
             skipped = entry->skippedFilters;
         } else {

@@ -98,6 +98,9 @@ std::vector<std::string> Unpacking::notes() const {
     if (marksMissing())
         notes.emplace_back(
             "Missing values (_FillValue, missing_value) are NaN, and left out of sums and statistics.");
+    if (changesBytes() && isInteger(stored_) && byteSize(stored_) == 8) {
+        notes.emplace_back("64-bit integers are rounded to float64 for that; --raw keeps every digit.");
+    }
     return notes;
 }
 

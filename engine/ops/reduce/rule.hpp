@@ -52,7 +52,8 @@ struct FoldRule {
         if (combine == Combine::Add) return state + next;
         const bool better = combine == Combine::Min ? next < state : next > state;
         if constexpr (std::is_same_v<State, double>) {
-            if (skipNan ? state != state : next != next) return next;
+            const double suspect = skipNan ? state : next;
+            if (suspect != suspect) return next;
         }
         return better ? next : state;
     }

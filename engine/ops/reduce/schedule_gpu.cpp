@@ -25,7 +25,7 @@ LoopNest nestOf(const Loops& loops) {
 }
 
 int shiftBelow(std::int64_t count) {
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1)))) - 1;
+    return 63 - std::countl_zero(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1)));
 }
 
 /// Lays the threads along memory, and cuts the line to fill the GPU and to keep each sum short.

@@ -10,7 +10,6 @@
 
 #include <gmock/gmock.h>
 
-#include <numeric>
 #include <set>
 
 namespace h5prism::test {
@@ -102,8 +101,10 @@ TEST(Tiling, JoinedBoxesCoverEachElementOnce) {
             Coordinates at(extents.size());
             do {
                 const Coordinates place = placeWithin(box, {at, {}}).origin;
-                ++visits.at(
-                    std::inner_product(place.begin(), place.end(), rowMajorStrides(extents).begin(), 0ULL));
+                std::uint64_t offset = 0;
+                for (std::size_t axis = 0; axis < place.size(); ++axis)
+                    offset = offset * extents[axis] + place[axis];
+                ++visits.at(offset);
             } while (advance(at, box.extents));
         }
         ASSERT_THAT(visits, Each(1));

@@ -73,6 +73,15 @@ TEST_F(Storage, ChunksAreFoundWhicheverAxesCanGrow) {
     }
 }
 
+TEST_F(Storage, UnwrittenChunksAreKnownWhenOnlyTheLastAxisCanGrow) {
+    writeGrowable({4, 3}, {4, H5S_UNLIMITED}, chunked({2, 3}));
+    const std::array<hsize_t, 2> grown{4, 30};
+    ok(H5Dset_extent(Id(H5Dopen2(Id(H5Fopen(file.c_str(), H5F_ACC_RDWR, H5P_DEFAULT)), "x", H5P_DEFAULT)),
+                     grown.data()));
+    EXPECT_TRUE(open("/x").isUnwritten({{0, 3}, {4, 27}}));
+    EXPECT_THAT(valuesOf<std::int32_t>(open("/x[:, 2:4]")), ElementsAre(2, 0, 5, 0, 8, 0, 11, 0));
+}
+
 TEST_F(Storage, AChunkMayBeLargerThanItsDataset) {
     writeGrowable({3, 5}, {H5S_UNLIMITED, H5S_UNLIMITED}, gzipped({300, 500}));
     EXPECT_EQ(valuesOf<std::int32_t>(open("/x")), counting(15));
