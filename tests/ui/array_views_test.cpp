@@ -13,7 +13,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 using ui::Canvas;
-using ui::Role;
 
 using ImageView = ArrayViewTest;
 using PlotView = ArrayViewTest;
@@ -361,6 +360,7 @@ TEST_F(SumsView, WorksOnAComplexFieldOfRankTwo) {
     ok(H5Tinsert(type, "other", offsetof(Record, other), H5T_NATIVE_DOUBLE));
     writeDataset(createFile(file), "/x", type, {2, 2}, records.data());
     open(file, "/x/z", "Sums");
+    EXPECT_EQ(left("Totals"), "Totals are NaN; Skip NaN leaves such values out");
     click(find("Leave NaN out"));
     EXPECT_EQ(read(canvas("Projection 0"), {{1, 0}}), "[sum, 0] = 6-4j     magnitude 7.2111 (17.16 dB)");
     EXPECT_EQ(left("Totals"), "Totals agree:  9+0j  =  9+0j");

@@ -6,7 +6,6 @@
 #include "ui/views/status_line.hpp"
 #include "ui/widgets/text.hpp"
 
-#include <QApplication>
 #include <QBoxLayout>
 #include <QToolButton>
 
@@ -177,7 +176,8 @@ ArrayView::Order ArrayView::order(Canvas* canvas, Layer layer, const Cut& cut, c
     return {canvas, layer, {name, cut}, canvas->shots(cut, layer)};
 }
 
-void ArrayView::send(Feed& feed, std::vector<Order> orders, bool remember, const OnPictures& onPictures) {
+void ArrayView::send(Feed& feed, const std::vector<Order>& orders, bool remember,
+                     const OnPictures& onPictures) {
     protocol::PicturesRequest request{.remember = remember};
     Feed::Work work{.remembered = remember};
     for (const Order& each : orders) {
@@ -327,6 +327,11 @@ void ArrayView::zoom(int direction) {
     for (Canvas* canvas : canvases_) {
         if (!oneHasFocus || canvas->hasFocus()) canvas->zoom(direction);
     }
+}
+
+QImage ArrayView::picture() {
+    if (failure().status != Status::Ok) return View::picture();
+    return content_->grab(content_->rect().adjusted(0, 0, 0, -status_->height())).toImage();
 }
 
 void ArrayView::showReadout() {

@@ -22,6 +22,8 @@ public:
     void stop() override;
     void goTo(const Coordinates& at) override;
     void zoom(int direction) override;
+    /// Without the status line.
+    [[nodiscard]] QImage picture() override;
 
 protected:
     /// A longer dimension scale is known only at this many places, and interpolated between them.
@@ -57,7 +59,8 @@ protected:
 
     [[nodiscard]] static Order order(Canvas* canvas, Layer layer, const Cut& cut, const QString& name = {});
     /// The pictures go to their canvases once `onPictures` has seen, and perhaps taken, them.
-    void send(Feed& feed, std::vector<Order> orders, bool remember = true, const OnPictures& onPictures = {});
+    void send(Feed& feed, const std::vector<Order>& orders, bool remember = true,
+              const OnPictures& onPictures = {});
     /// Shows what a reply says of itself: holes, notes, or else `plain`.
     void remark(const std::vector<Order>& orders, const Pictures& reply, const QString& plain = {});
 

@@ -11,6 +11,7 @@
 #include <QPushButton>
 
 #include <algorithm>
+#include <cmath>
 
 namespace h5prism::ui {
 namespace {
@@ -62,6 +63,9 @@ void CheckStrip::showTotals(const std::vector<Cut>& cuts, const std::vector<std:
         texts << (agree ? shortText(*total) : toText(total->text));
     const ReduceOp op = cuts[0].folds[0].op;
     const QString name = std::array{"Totals", "Means", "Minima", "Maxima"}.at(static_cast<std::size_t>(op));
+    const bool isNan = std::isnan(totals[0]->re) || std::isnan(totals[0]->im);
+    if (agree && isNan)
+        return line_->setLeft(name + " are NaN; Skip NaN leaves such values out", Tone::Warning);
     const bool alike = texts.count(texts[0]) == texts.size();
     if (agree)
         line_->setLeft(name + (alike ? " agree:  " + texts.join("  =  ")

@@ -31,7 +31,8 @@ public:
 
     /// Does nothing if this is what was last asked for. `onReply` is told whether it has the last part.
     template <class Request, class Reply = typename Request::Reply>
-    void ask(const Request& request, Work work, std::function<void(typename Request::Reply, bool)> onReply) {
+    void ask(const Request& request, Work work,
+             const std::function<void(typename Request::Reply, bool)>& onReply) {
         const auto send = [this, request, onReply] {
             const auto onOutcome = [this, onReply](Outcome<Reply> outcome) {
                 const bool superseded = next_.has_value();

@@ -16,7 +16,7 @@ namespace h5prism::ui {
 namespace {
 
 /// In the order of the list.
-enum class Form { Magnitude, Decibel, Phase, Real, Imaginary, Constellation };
+enum class Showing { Magnitude, Decibel, Phase, Real, Imaginary, Constellation };
 
 /// More indices of a second axis than this start as one curve and a slider.
 constexpr std::uint64_t kCurvesAtFirst = 8;
@@ -68,8 +68,8 @@ private:
     }
 
     [[nodiscard]] bool isComplexSubject() const { return isComplex(*subject().dtype()); }
-    [[nodiscard]] Form form() const {
-        return isComplexSubject() ? static_cast<Form>(form_->currentIndex()) : Form::Real;
+    [[nodiscard]] Showing form() const {
+        return isComplexSubject() ? static_cast<Showing>(form_->currentIndex()) : Showing::Real;
     }
 
     [[nodiscard]] ComplexPart part() const {
@@ -80,7 +80,7 @@ private:
     /// The source to plot against, if one is chosen and applies.
     [[nodiscard]] const Subject* against() const {
         const Subject* chosen =
-            form() == Form::Constellation || against_->text().isEmpty() ? nullptr : against_->subject();
+            form() == Showing::Constellation || against_->text().isEmpty() ? nullptr : against_->subject();
         return chosen != nullptr && cutOf(*chosen) ? chosen : nullptr;
     }
 
@@ -89,7 +89,7 @@ private:
         if (!other.dtype()) return {};
         Cut cut = currentCut(isComplex(*other.dtype()) == isComplexSubject() ? part() : ComplexPart::Real);
         if (isComplex(*other.dtype()) != isComplexSubject() &&
-            (isComplex(*other.dtype()) || form() == Form::Decibel))
+            (isComplex(*other.dtype()) || form() == Showing::Decibel))
             cut.part = ComplexPart::Abs;
         cut.source = session().withChoices(other.source);
         if (other.extents() == subject().extents()) return cut;
@@ -110,7 +110,7 @@ private:
 
     void resetRows() {
         std::vector<Dimension> rows = subjectDimensions();
-        constellationRows_ = form() == Form::Constellation;
+        constellationRows_ = form() == Showing::Constellation;
         dimensions().nameRole(Role::Each, constellationRows_ ? "All" : "Curves");
         if (constellationRows_) {
             for (Dimension& each : rows) each.role = Role::Each;
@@ -130,7 +130,7 @@ private:
     }
 
     void chooseForm() {
-        if (constellationRows_ == (form() == Form::Constellation)) return reconfigure();
+        if (constellationRows_ == (form() == Showing::Constellation)) return reconfigure();
         resetRows();
         rearrange();
     }
@@ -157,24 +157,24 @@ private:
 
     /// Against a source that rises or falls all the way, and is known exactly, curves stay curves.
     [[nodiscard]] bool isScatter() const {
-        return form() == Form::Constellation || (against() != nullptr && !againstScale_);
+        return form() == Showing::Constellation || (against() != nullptr && !againstScale_);
     }
 
     [[nodiscard]] Warp warpOf(Canvas::Side side) const {
-        if (side == Canvas::Y && form() == Form::Decibel && !isScatter()) return {Scale::Decibel};
-        return {logarithmic_[side]->isChecked() && form() != Form::Constellation ? Scale::Log
-                                                                                 : Scale::Linear};
+        if (side == Canvas::Y && form() == Showing::Decibel && !isScatter()) return {Scale::Decibel};
+        return {logarithmic_[side]->isChecked() && form() != Showing::Constellation ? Scale::Log
+                                                                                    : Scale::Linear};
     }
 
     void configure() override {
-        const bool constellation = form() == Form::Constellation;
+        const bool constellation = form() == Showing::Constellation;
         curves_->setVisible(!isScatter());
         scatter_->setVisible(isScatter());
         against_->setVisible(!constellation);
         with_->setVisible(!isScatter());
         removeCurves_->setVisible(!isScatter() && !others_.empty());
         logarithmic_[Canvas::X]->setVisible(!constellation);
-        logarithmic_[Canvas::Y]->setVisible(!constellation && form() != Form::Decibel);
+        logarithmic_[Canvas::Y]->setVisible(!constellation && form() != Showing::Decibel);
 
         Ruler x = constellation ? valueRuler(ComplexPart::Real)
                   : isScatter() ? Ruler()
@@ -224,23 +224,20 @@ private:
             if (const auto cut = cutOf(other))
                 orders.push_back(order(curves_, Layer::Overview, *cut, other.name()));
         }
-        send(lines_, std::move(orders), true,
-             [this](const std::vector<Order>& filled, const Pictures& reply, bool) {
-                 const auto each = dimensions().axisOf(Role::Each);
-                 const bool cutShort =
-                     each && dimensions().dimensions()[*each].count > CurveCanvas::kMaxCurves;
-                 remark(filled, reply,
-                        cutShort ? QString("The first %1 curves of the range").arg(CurveCanvas::kMaxCurves)
-                                 : "");
-                 if (against_->text().isEmpty() || against() != nullptr) return;
-                 status().setRight(against_->subject() ? misfit(*against_->subject()) : against_->problem(),
-                                   Tone::Warning);
-             });
+        send(lines_, orders, true, [this](const std::vector<Order>& filled, const Pictures& reply, bool) {
+            const auto each = dimensions().axisOf(Role::Each);
+            const bool cutShort = each && dimensions().dimensions()[*each].count > CurveCanvas::kMaxCurves;
+            remark(filled, reply,
+                   cutShort ? QString("The first %1 curves of the range").arg(CurveCanvas::kMaxCurves) : "");
+            if (against_->text().isEmpty() || against() != nullptr) return;
+            status().setRight(against_->subject() ? misfit(*against_->subject()) : against_->problem(),
+                              Tone::Warning);
+        });
     }
 
     void askForPoints() {
         Cut y = currentCut(part());
-        Cut x = form() == Form::Constellation ? currentCut(ComplexPart::Real) : *cutOf(*against());
+        Cut x = form() == Showing::Constellation ? currentCut(ComplexPart::Real) : *cutOf(*against());
         // Against one run of values, only the first curve is shown.
         if (const auto each = dimensions().axisOf(Role::Each);
             each && x.selection.size() != y.selection.size())

@@ -84,7 +84,11 @@ public:
         if (!subject.dtype() || subject.extents().size() < 2) return 0;
         auto bytes = static_cast<double>(byteSize(*subject.dtype()));
         for (const std::uint64_t extent : subject.extents()) bytes *= static_cast<double>(extent);
-        return longAxes(subject).size() == 3 && bytes <= kBytesSummedAtOnce ? 55 : 12;
+        // Axes of unlike units, such as time and latitude, make a series of images and no volume.
+        const std::vector<AxisInfo>& axes = subject.description->meaning.axes;
+        const bool alike =
+            std::ranges::all_of(axes, [&](const AxisInfo& axis) { return axis.units == axes[0].units; });
+        return longAxes(subject).size() == 3 && alike && bytes <= kBytesSummedAtOnce ? 55 : 12;
     }
 
     [[nodiscard]] std::optional<Selection> region() const override {
@@ -262,7 +266,7 @@ private:
             details.push_back(
                 order(panel.canvas, Layer::Detail, narrow ? regionCut(panel.axis) : wholeCut(panel.axis)));
         }
-        send(detailFeed_, std::move(details), !hasRegion());
+        send(detailFeed_, details, !hasRegion());
     }
 
     /// With its total; `drawn` is false if only that is wanted.
@@ -277,7 +281,7 @@ private:
         std::vector<Order> orders;
         orders.reserve(panels_.size());
         for (const Panel& panel : panels_) orders.push_back(totalled(panel.canvas, wholeCut(panel.axis)));
-        send(wholeFeed_, std::move(orders), true,
+        send(wholeFeed_, orders, true,
              [this](std::vector<Order>& filled, const Pictures& reply, bool finished) {
                  const bool sameSums = wholeSums_ && wholeSums_->finished && finished &&
                                        wholeSums_->orders[0].exhibit.cut == filled[0].exhibit.cut;
@@ -316,7 +320,7 @@ private:
         for (const Panel& panel : panels_)
             orders.push_back(totalled(panel.canvas, regionCut(panel.axis),
                                       isNarrow(dimensions().selection(), panel.axis)));
-        send(regionFeed_, std::move(orders), false,
+        send(regionFeed_, orders, false,
              [this](std::vector<Order>& filled, const Pictures& reply, bool finished) {
                  regionShown_ = true;
                  detailFeed_.drop();
@@ -367,7 +371,7 @@ private:
             order(line_, Layer::Overview, values, complex ? "real " : "")};
         values.part = ComplexPart::Imag;
         if (complex) orders.push_back(order(line_, Layer::Overview, values, "imag "));
-        send(lineFeed_, std::move(orders), false,
+        send(lineFeed_, orders, false,
              [this, values](const std::vector<Order>& filled, const Pictures&, bool finished) {
                  const std::vector<Picture>& found = filled[0].exhibit.pictures;
                  const bool known = finished && found.at(0).holes.empty();

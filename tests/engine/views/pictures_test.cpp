@@ -185,6 +185,7 @@ TEST_F(Views, IntegerTotalsKeepEveryDigit) {
 
 TEST_F(Views, TotalsAgreeWhenValuesCancelAlongEveryAxis) {
     std::vector<double> waves;
+    waves.reserve(30 * 40);
     for (int i = 0; i < 30 * 40; ++i)
         waves.push_back(std::sin(std::floor(i / 40.0) * std::numbers::pi / 15 + 1) *
                         std::sin(i % 40 * std::numbers::pi / 20 + 2));

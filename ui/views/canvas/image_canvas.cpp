@@ -156,8 +156,8 @@ void ImageCanvas::paintNumbers(QPainter& painter, const Raster& raster) const {
     const QSizeF cell(area().width() / visible(X).span(), area().height() / visible(Y).span());
     if (cell.width() < fontMetrics().horizontalAdvance("-0.000") || cell.height() < lineHeight()) return;
     const auto sight = [&](Side side) {
-        return indicesInSight(side, {static_cast<std::uint64_t>(raster.edge(side).positions.low + 0.5),
-                                     raster.edge(side).cells});
+        return indicesInSight(
+            side, {ruler(side).nearestIndex(raster.edge(side).positions.low + 0.5), raster.edge(side).cells});
     };
     const Range columns = sight(X);
     const Range rows = sight(Y);

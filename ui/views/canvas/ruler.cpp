@@ -108,7 +108,8 @@ double Warp::value(double position) const {
 
 QString Ruler::title() const {
     const QString unit = warp.scale == Scale::Decibel ? "dB" : units;
-    return unit.isEmpty() ? name : name.isEmpty() ? unit : name + " (" + unit + ")";
+    if (unit.isEmpty() || name.contains('[' + unit + ']') || name.contains('(' + unit + ')')) return name;
+    return name.isEmpty() ? unit : name + " (" + unit + ")";
 }
 
 double Ruler::coordinate(double index) const {

@@ -44,7 +44,7 @@ std::optional<Interval> ScatterCanvas::naturalRange() const {
     if (!overview()) return {};
     // A lone point gets a colour well above the darkest, which a dark theme would swallow.
     const double most = std::max(overview()->sample()[1], 4.0);
-    return Interval{std::pow(most, -0.35), most};
+    return Interval{std::max(std::pow(most, -0.35), 0.11), most};
 }
 
 QList<QPointF> ScatterCanvas::dots() const {
