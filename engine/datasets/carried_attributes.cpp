@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 
 namespace h5prism::datasets {
 namespace {
@@ -66,11 +67,18 @@ void carryAttributes(const hdf5::Object& source, const Changes& changes, bool ke
     std::vector<std::string> dropped;
     for (const std::string& attribute : hdf5::attributeNames(source)) {
         if (attribute == hdf5::kCommandAttribute && !keepCommand) continue;
+        if (attribute == "_FillValue" && changes.missingAsNanIn) continue;
         const bool carried = stillFits(source, attribute, changes) &&
                              (changes.newType && holdsStoredValues(attribute)
                                   ? carryRetyped(source, attribute, *changes.newType, writer, name)
                                   : writer.copyAttribute(name, source, attribute));
         if (!carried) dropped.push_back(attribute);
+    }
+    if (changes.missingAsNanIn) {
+        const double nan = std::numeric_limits<double>::quiet_NaN();
+        HostTensor mark(*changes.missingAsNanIn, {1});
+        ops::convert(mark.view(), {TensorDescriptor::rowMajor(DType::Float64, {1}), &nan});
+        writer.setAttribute(name, "_FillValue", mark.view());
     }
     if (!dropped.empty())
         notes.push_back(

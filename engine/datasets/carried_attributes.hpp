@@ -8,7 +8,8 @@ namespace h5prism::datasets {
 
 /// How a copy of a dataset differs from it.
 struct Changes {
-    bool unpacked = false; ///< netCDF's scaling and missing values were applied.
+    bool unpacked = false;                 ///< netCDF's scaling and missing values were applied.
+    std::optional<DType> missingAsNanIn{}; ///< The copy's type, if its NaN stand for missing values.
     std::optional<DType> newType{};
     std::optional<ComplexPart> part{};
     bool values = false; ///< Rounding or clamping changed some.

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 namespace h5prism::datasets {
 namespace {
@@ -27,6 +28,7 @@ struct Pass {
     DType target;
     ConversionRules rules;
     Axes order{};
+    bool unpacks = false; ///< netCDF's scaling or missing values are applied.
     hdf5::DatasetWriter* dataset = nullptr;
 
     [[nodiscard]] std::uint64_t elementBytes() const { return byteSize(array.dtype()) + byteSize(target); }
@@ -101,12 +103,31 @@ std::pair<LossReport, Device> run(const Pass& pass, Job job) {
     return {loss, used};
 }
 
+/// Integers that are masked but not scaled stay integers, with their marks, unless the target cannot
+/// hold a mark or clamping could make one. Through float64, large ones would lose digits.
+bool keepsMarks(const hdf5::Located& source, const hdf5::Packing& packing, const ConvertOptions& options) {
+    const DType stored = hdf5::numberType(source);
+    const DType target = options.to.value_or(stored);
+    if (packing.scale || packing.offset || packing.isUnsigned || options.part || !isInteger(stored) ||
+        !isInteger(target) || isComplex(target) || target == DType::Bit)
+        return false;
+    const long double count = std::ldexp(1.0L, static_cast<int>(8 * byteSize(target)));
+    const long double lowest = isUnsigned(target) ? 0 : -count / 2;
+    const long double margin = options.saturate && target != stored ? 1 : 0;
+    return std::ranges::all_of(packing.missing, [&](long double mark) {
+        return mark >= lowest + margin && mark < lowest + count - margin;
+    });
+}
+
 Pass describePass(const hdf5::Located& source, const ConvertOptions& options) {
-    const stream::Array array = stream::Array::open(source, source.source.raw);
+    const hdf5::Packing packing = hdf5::readPacking(source);
+    const bool unpacks = !source.source.raw && !packing.empty() && !keepsMarks(source, packing, options);
+    const stream::Array array = stream::Array::open(source, !unpacks);
     Pass pass{array,
               options.targetType(array.dtype()),
               {options.saturate, options.part},
-              options.order(array.extents().size())};
+              options.order(array.extents().size()),
+              unpacks};
     pass.rules.requirePart(array.name(), array.dtype(), pass.target);
     array.requireReadable();
     return pass;
@@ -121,12 +142,28 @@ hdf5::DatasetLayout chooseLayout(const hdf5::Located& source, const ConvertOptio
 }
 
 Changes describeChanges(const hdf5::Located& source, const Pass& pass, const LossReport& loss) {
-    return {.unpacked = !source.source.raw && !hdf5::readPacking(source).empty(),
+    return {.unpacked = pass.unpacks,
+            .missingAsNanIn = pass.array.marksMissing() && !isInteger(pass.target) && !isComplex(pass.target)
+                                  ? std::optional(pass.target)
+                                  : std::nullopt,
             .newType = pass.target != source.leaf.type->dtype ? std::optional(pass.target) : std::nullopt,
             .part = pass.rules.part,
             .values = loss.changed != 0,
             .sliced = source.selection != selectAll(source.extents),
             .axes = !std::ranges::is_sorted(pass.order) || pass.order.size() != source.space.extents.size()};
+}
+
+/// What is lost before the values reach the conversion, and so is not in its report.
+std::vector<std::string> notesOn(const hdf5::Located& source, const Pass& pass) {
+    std::vector<std::string> notes = pass.array.notes();
+    const TypeNode& type = *source.leaf.type;
+    if (type.size > byteSize(*type.dtype) && partType(*type.dtype) == DType::Float64 && !type.exact) {
+        notes.push_back("The source's " + typeName(type) +
+                        " values were rounded to float64 first; the report does not count that.");
+    }
+    if (type.kind == TypeClass::Enum)
+        notes.emplace_back("The result holds the enum's numbers, without its names.");
+    return notes;
 }
 
 } // namespace
@@ -157,7 +194,7 @@ Converted convert(const hdf5::Located& source, const ConvertOptions& options, hd
                         .sourceBytes = pass.array.bytes(),
                         .storedBytes = pass.dataset->storedBytes(),
                         .device = device,
-                        .notes = pass.array.notes()};
+                        .notes = notesOn(source, pass)};
     carryAttributes(source.dataset, describeChanges(source, pass, loss), keepCommand, writer, name,
                     converted.notes);
     return converted;

@@ -179,14 +179,31 @@ TEST_P(ConvertDataset, KeepsPackingAttributesOnlyWithStoredValues) {
         writeAttribute(file, "/x", "_FillValue", H5T_NATIVE_INT16, {1}, &fill);
         writeAttribute(file, "/x", "gain", H5T_NATIVE_FLOAT, {}, &scale);
     }
-    EXPECT_THAT(convert({}).notes,
-                testing::Contains(testing::HasSubstr("left out: _FillValue, scale_factor")));
+    EXPECT_THAT(convert({}).notes, testing::Contains(testing::HasSubstr("left out: scale_factor")));
     EXPECT_THAT(readDataset<float>(out, "/y"), ElementsAre(1, testing::IsNan(), 3));
-    EXPECT_THAT(hdf5::attributeNames(result()), ElementsAre("gain"));
+    EXPECT_THAT(hdf5::attributeNames(result()), ElementsAre("_FillValue", "gain"));
+    EXPECT_TRUE(std::isnan(hdf5::numbersOf(result(), "_FillValue").at(0)));
 
     convert({.to = DType::BFloat16}, "/x", true); // -999 becomes -1000, in the data and in the attribute.
     EXPECT_THAT(hdf5::attributeNames(result()), ElementsAre("_FillValue", "gain", "scale_factor"));
     EXPECT_THAT(hdf5::numbersOf(result(), "_FillValue"), ElementsAre(-1000));
+}
+
+TEST_P(ConvertDataset, MaskedIntegersKeepEveryDigitAndTheirMark) {
+    constexpr std::int64_t kTime = 1'700'000'000'000'000'001;
+    {
+        const Id file = createFile(in);
+        const std::int64_t fill = -1;
+        writeDataset<std::int64_t>(file, "/x", {3}, {kTime, fill, 5});
+        writeAttribute(file, "/x", "_FillValue", H5T_NATIVE_INT64, {1}, &fill);
+    }
+    convert({});
+    EXPECT_THAT(readDataset<std::int64_t>(out, "/y"), ElementsAre(kTime, -1, 5));
+    convert({.to = DType::Int16}, "/x[1:]");
+    EXPECT_THAT(readDataset<std::int16_t>(out, "/y"), ElementsAre(-1, 5));
+    EXPECT_THAT(hdf5::numbersOf(result(), "_FillValue"), ElementsAre(-1));
+    EXPECT_TRUE(
+        failsWith(Status::ValueOutOfRange, "uint8", [&] { return convert({.to = DType::UInt8}, "/x[1:]"); }));
 }
 
 TEST_P(ConvertDataset, ReadsIntoAPaddedOrPackedTensorOfAnotherType) {
