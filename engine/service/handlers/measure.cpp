@@ -1,5 +1,6 @@
 #include "engine/protocol/measure.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/stopwatch.hpp"
 #include "engine/datasets/compare.hpp"
 #include "engine/datasets/placement.hpp"
 #include "engine/datasets/stats.hpp"
@@ -7,8 +8,6 @@
 #include "engine/device/devices.hpp"
 #include "engine/protocol/devices.hpp"
 #include "engine/service/handlers.hpp"
-
-#include <chrono>
 
 namespace h5prism::service {
 namespace {
@@ -32,28 +31,22 @@ Bandwidth measureBandwidth(const protocol::BandwidthRequest& request, Call& call
     return device::measureBandwidth(request.device, call.job());
 }
 
-using Clock = std::chrono::steady_clock;
-
-double secondsSince(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
 protocol::StatsReply stats(const protocol::StatsRequest& request, Call& call) {
-    const auto start = Clock::now();
+    const Stopwatch stopwatch;
     const stream::Array array = stream::Array::open(request.source);
     const datasets::Summarized found = datasets::statistics(array, request.part, call.job());
-    return {found.statistics, {{}, found.device, found.notes, secondsSince(start), array.bytes()}};
+    return {found.statistics, {{}, found.device, found.notes, stopwatch.seconds(), array.bytes()}};
 }
 
 protocol::CompareReply compare(const protocol::CompareRequest& request, Call& call) {
-    const auto start = Clock::now();
+    const Stopwatch stopwatch;
     datasets::CompareOptions options{request.tolerance, request.difference};
     if (options.difference && options.difference->command.empty()) {
         options.difference->command = commandLine(request, call.job().settings);
     }
     const datasets::Compared found = datasets::compare(request.a, request.b, options, call.job());
     protocol::CompareReply reply{found.report,
-                                 {{}, found.device, found.notes, secondsSince(start), found.bytes}};
+                                 {{}, found.device, found.notes, stopwatch.seconds(), found.bytes}};
     if (found.difference) {
         reply.computed.results.push_back(
             {.dtype = found.difference->dtype(),

@@ -1,13 +1,13 @@
 #include "engine/protocol/sum.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/stopwatch.hpp"
 #include "engine/datasets/placement.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/ops/reduce/reduction.hpp"
 #include "engine/service/delivery.hpp"
 #include "engine/service/handlers.hpp"
 
-#include <chrono>
 #include <numeric>
 
 namespace h5prism::service {
@@ -44,7 +44,7 @@ Computed planSum(const protocol::SumPlanRequest& request, Call& call) {
 }
 
 Computed sum(const SumRequest& request, Call& call) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const auto array = stream::Array::open(request.source);
     Computed computed = outline(request, array);
     protocol::Output output = request.output;
@@ -56,7 +56,7 @@ Computed sum(const SumRequest& request, Call& call) {
     computed.results = delivery.deliver(sums.results);
     computed.device = sums.device;
     computed.notes = std::move(sums.notes);
-    computed.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    computed.seconds = stopwatch.seconds();
     return computed;
 }
 
