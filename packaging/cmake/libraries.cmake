@@ -11,6 +11,10 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 if(H5PRISM_WINDOW)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Test)
+    if(Qt6_VERSION VERSION_LESS 6.8)
+        # This moc fails on <concepts> unless it has already seen the library's configuration.
+        set(CMAKE_AUTOMOC_MOC_OPTIONS --include cstddef)
+    endif()
 endif()
 
 # Defines h5prism::<name> if the header and one of the libraries are found.
