@@ -21,6 +21,8 @@ endfunction()
 
 add_subdirectory(engine)
 add_subdirectory(cli)
+add_subdirectory(example)
+add_dependencies(test_cli example)
 if(H5PRISM_WINDOW)
     add_subdirectory(ui)
 endif()
