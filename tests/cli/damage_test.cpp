@@ -54,7 +54,7 @@ void writeRecords(hid_t file) {
     const std::string label(300, 'x'); // Long enough that a sector can be lost from the middle of the heap.
     const std::vector<Record> records(10, {0.5, label.c_str()});
     writeDataset(file, "/records", type, {records.size()}, records.data());
-    writeAttribute(file, "/records", "note", text, {}, &records[0].label);
+    writeAttribute(file, "/records", "note", text, {}, static_cast<const void*>(&records[0].label));
     for (int index = 0; index < 10; ++index) {
         writeAttribute(file, "/records", fmt::format("a{}", index), H5T_NATIVE_INT, {}, &index);
     }
