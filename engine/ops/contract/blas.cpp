@@ -51,16 +51,28 @@ std::optional<Matrix> inPlace(Role role, const Modes& fast, const Modes& slow, c
     return Matrix{.pitch = static_cast<int>(*pitch), .batchStride = *batchStride};
 }
 
-Packed pack(Role role, DType from, DType to, std::initializer_list<const Modes*> fastestFirst) {
+/// cuBLAS loses a third of its rate on columns that are not aligned. Short ones are not worth the gaps.
+std::int64_t packedPitch(const Modes& fast) {
+    const auto length = static_cast<std::uint64_t>(elementsOf(fast));
+    return static_cast<std::int64_t>(length < 256 ? length
+                                                  : std::min<std::uint64_t>(roundUp(length, 16), INT_MAX));
+}
+
+Packed pack(Role role, DType from, DType to, const Modes& fast, const Modes& slow, const Modes& batch) {
     Extents extents;
     Strides strides;
-    for (const Modes* modes : fastestFirst) {
+    Strides copyStrides;
+    std::int64_t stride = 1;
+    for (const Modes* modes : {&fast, &slow, &batch}) {
+        if (modes == &slow) stride = packedPitch(fast);
         for (const Mode& mode : *modes) {
             extents.push_back(mode.extent);
             strides.push_back(mode.stride[role]);
+            copyStrides.push_back(stride);
+            stride *= static_cast<std::int64_t>(mode.extent);
         }
     }
-    return {TensorDescriptor(from, extents, strides), TensorDescriptor::columnMajor(to, extents)};
+    return {TensorDescriptor(from, extents, strides), TensorDescriptor(to, extents, copyStrides)};
 }
 
 std::uint64_t leastStride(const Modes& modes, Role role) {
@@ -84,15 +96,15 @@ Arrangement arrange(const Product& product, const BlasLibrary& library, const Mo
         std::optional<Matrix> matrix = inPlace(role, fast, slow, batch);
         if (!matrix || library.dtype != product.dtype) {
             Packed& packed =
-                plan.packed[role].emplace(pack(role, product.dtype, library.dtype, {&fast, &slow, &batch}));
+                plan.packed[role].emplace(pack(role, product.dtype, library.dtype, fast, slow, batch));
             packed.offset = plan.workspaceBytes;
             plan.workspaceBytes += roundUp(packed.copy.spanBytes(), kAlignment);
             // A copy that keeps the fastest mode is quicker than a transposition.
             const bool straight = !fast.empty() && fast.front().stride[role] == 1;
             plan.copiedBytes +=
                 (product.bytes(role) + static_cast<double>(packed.copy.spanBytes())) * (straight ? 1 : 1.2);
-            matrix = {.pitch = static_cast<int>(elementsOf(fast)),
-                      .batchStride = static_cast<std::int64_t>(elementsOf(fast) * elementsOf(slow))};
+            matrix = {.pitch = static_cast<int>(packedPitch(fast)),
+                      .batchStride = packedPitch(fast) * static_cast<std::int64_t>(elementsOf(slow))};
         }
         if (transposed)
             matrix->transposition = conjugate ? Transposition::Conjugated : Transposition::Transposed;
@@ -171,9 +183,8 @@ void offerBlas(const Product& product, const BlasLibrary& library, ProductAlgori
     });
     if (!isOutdone && !library.load()) return;
     offered.push_back(
-        {cost,
-         [best, library, result = pack(kD, product.dtype, product.dtype, {&rows, &columns, &batch}).source](
-             const ProductOperands& operands, Workspace workspace, device::Stream& stream) {
+        {cost, [best, library, result = pack(kD, product.dtype, product.dtype, rows, columns, batch).source](
+                   const ProductOperands& operands, Workspace workspace, device::Stream& stream) {
              run(*best, library, result, operands, workspace, stream);
          }});
 }
