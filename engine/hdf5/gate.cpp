@@ -2,9 +2,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/file_version.hpp"
+#include "engine/hdf5/compat.hpp"
 #include "engine/hdf5/filters/register.hpp"
-
-#include <hdf5.h>
 
 #include <algorithm>
 #include <sys/syscall.h>
@@ -145,6 +144,9 @@ void fail(Status status, std::string_view action) {
     if (filter != texts.end()) {
         status = Status::MissingFilter;
         cause = *filter;
+    }
+    if (!H5PRISM_HDF5_HAS_COMPLEX && cause == "bad version number for datatype message") {
+        cause += ". Its type may need a newer HDF5 than this build's " H5_PACKAGE_VERSION;
     }
     throw Error(status, "Cannot " + std::string(action) + " " + Gate::subject() + ": " + cause);
 }

@@ -40,6 +40,16 @@ void expectClose(double sum, const std::string& expected, const std::string& mag
     else EXPECT_NEAR(sum, right, 1e-12 * std::strtod(magnitudes.c_str(), nullptr));
 }
 
+/// A build with older libraries lacks HDF5 2's types and Blosc2, and says so.
+bool isBeyondThisBuild(const std::string& problem) {
+    const bool needsNewerHdf5 = H5_VERS_MAJOR < 2 && problem.find("newer HDF5") != std::string::npos;
+#ifdef H5PRISM_HAS_BLOSC2
+    return needsNewerHdf5;
+#else
+    return needsNewerHdf5 || problem.find("filter 32026") != std::string::npos;
+#endif
+}
+
 class Corpus : public Browse {
 protected:
     void SetUp() override {
@@ -63,6 +73,7 @@ TEST_F(Corpus, EveryDatasetHasItsShapeFiltersAndSum) {
         SCOPED_TRACE(source.text());
         try {
             const Entry entry = datasets::walk(source, false).entries.at(0);
+            if (isBeyondThisBuild(entry.problem)) continue;
             EXPECT_EQ(entry.shape ? formatExtents(*entry.shape) : "null", row[2]);
             const ObjectInfo info = datasets::describe(source);
             std::string filters;
@@ -82,7 +93,7 @@ TEST_F(Corpus, EveryDatasetHasItsShapeFiltersAndSum) {
             else expectClose(real, row[6], row[5]);
             if (row[3] == "complex") expectClose(std::strtod(imaginary, nullptr), row.at(7), row[5]);
         } catch (const Error& error) {
-            ADD_FAILURE() << error.what();
+            EXPECT_TRUE(isBeyondThisBuild(error.what())) << error.what();
         }
     }
 }
@@ -118,11 +129,12 @@ TEST_F(Corpus, EveryObjectAndAttributeShows) {
                 EXPECT_THAT(entry.problem, testing::ContainsRegex("dangles|cycle|user-defined"));
                 continue;
             }
+            if (isBeyondThisBuild(entry.problem)) continue;
             EXPECT_EQ(entry.problem, "");
             try {
                 expectToShow({file, entry.name});
             } catch (const Error& error) {
-                ADD_FAILURE() << error.what();
+                EXPECT_TRUE(isBeyondThisBuild(error.what())) << error.what();
             }
         }
     }
