@@ -14,8 +14,10 @@ function(h5prism_test name folder)
     target_link_libraries(test_${name} PRIVATE ${ARGN} h5prism_test_support GTest::gtest_main)
     # Optimising GoogleTest's macros takes longer than running them.
     target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
-    gtest_discover_tests(test_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-        NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+    set(discovery TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+    gtest_discover_tests(test_${name} ${discovery} TEST_FILTER -*GpuRunsOut* PROPERTIES TIMEOUT 300)
+    # Such a test takes all of the GPU's memory.
+    gtest_discover_tests(test_${name} ${discovery} TEST_FILTER *GpuRunsOut* PROPERTIES RUN_SERIAL ON)
     add_dependencies(tests test_${name})
 endfunction()
 
