@@ -60,7 +60,8 @@ function(h5prism_compile_with_hipcc list)
         set(object ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
         add_custom_command(OUTPUT ${object}
             COMMAND ${H5PRISM_HIPCC} ${architectures} -std=c++20 -O2 -fPIC -DH5PRISM_HIP
-                -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CMAKE_COMPILE_WARNING_AS_ERROR}>:-Werror>
+                -Wall -Wextra -Wno-missing-field-initializers -Wno-pass-failed # Unrolling is a hint.
+                $<$<BOOL:${CMAKE_COMPILE_WARNING_AS_ERROR}>:-Werror>
                 -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d -c ${kernel} -o ${object}
             DEPENDS ${kernel}
             DEPFILE ${object}.d

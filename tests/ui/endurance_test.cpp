@@ -5,6 +5,7 @@
 #include "ui/theme/theme.hpp"
 #include "ui/tree/tree_model.hpp"
 
+#include <QAbstractButton>
 #include <QApplication>
 #include <QComboBox>
 #include <QMenuBar>

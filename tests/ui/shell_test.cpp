@@ -8,6 +8,7 @@
 
 #include <QApplication>
 #include <QClipboard>
+#include <QFile>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QProcess>

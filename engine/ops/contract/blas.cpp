@@ -51,7 +51,7 @@ std::optional<Matrix> inPlace(Role role, const Modes& fast, const Modes& slow, c
     return Matrix{.pitch = static_cast<int>(*pitch), .batchStride = *batchStride};
 }
 
-/// cuBLAS loses a third of its rate on columns that are not aligned. Short ones are not worth the gaps.
+/// cuBLAS is slower on columns that are not aligned. Short ones are not worth the gaps.
 std::int64_t packedPitch(const Modes& fast) {
     const auto length = static_cast<std::uint64_t>(elementsOf(fast));
     return static_cast<std::int64_t>(length < 256 ? length

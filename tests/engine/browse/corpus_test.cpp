@@ -2,6 +2,8 @@
 
 #include "tests/engine/browse/browse_fixture.hpp"
 
+#include <hdf5.h>
+
 #include <cmath>
 #include <cstdlib>
 #include <set>

@@ -66,8 +66,10 @@ struct Layout {
 };
 
 std::int32_t& elementAt(const Tensor& tensor, const Coordinates& at) {
-    return static_cast<std::int32_t*>(
-        tensor.data)[std::inner_product(at.begin(), at.end(), tensor.strides().begin(), std::int64_t{0})];
+    auto* element = static_cast<std::int32_t*>(tensor.data);
+    for (std::size_t axis = 0; axis < at.size(); ++axis)
+        element += static_cast<std::int64_t>(at[axis]) * tensor.strides()[axis];
+    return *element;
 }
 
 HostTensor counting(const Extents& extents, std::int32_t first) {

@@ -151,9 +151,11 @@ TEST_P(Compare, NeitherOverflowsNorUnderflows) {
 
 TEST_P(Compare, WritesTheDifferenceOfATransposedTensor) {
     constexpr std::uint64_t kSide = 211;
-    std::vector<Complex<float>> values;
-    for (std::uint64_t i = 0; i < kSide * kSide; ++i)
-        values.push_back(make<Complex<float>>(i / kSide, 2 * (i % kSide)));
+    std::vector<Complex<float>> values(kSide * kSide);
+    for (std::uint64_t row = 0; row < kSide; ++row) {
+        for (std::uint64_t column = 0; column < kSide; ++column)
+            values[row * kSide + column] = make<Complex<float>>(row, 2 * column);
+    }
     device::OwnedTensor square = tensorOn(GetParam(), values, {kSide, kSide});
     device::OwnedTensor difference(GetParam(), DType::Complex128, {kSide, kSide});
     const Context context(GetParam());
