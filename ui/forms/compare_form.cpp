@@ -127,9 +127,9 @@ private:
         reportElement("Worst", shown, *found.worst);
         report().add("Its error", figure(found.maxError));
         report().add("Its value", toText(reply.report.worstValue),
-                     [=, this] { showElement(request.a, *found.worst); });
+                     [=, this] { showElement(request.a, found.worst); });
         report().add("Reference", toText(reply.report.worstReference),
-                     [=, this] { showElement(request.b, *found.worst); });
+                     [=, this] { showElement(request.b, found.worst); });
         report().add("RMS error", figure(found.rmsError));
         report().add("SNR", QString::number(found.snrDb, 'f', 2) + " dB");
         report().add("EVM", figure(100 * found.evm) + " %");
