@@ -114,12 +114,33 @@ public:
                     multiplyAdd(sums_[i / 2][j / 2][2 * (i % 2) + j % 2], left[i], right);
             }
         }
+        if constexpr (kSingle) {
+            if (++adds_ % kAddsToARun == 0) endRun();
+        }
     }
 
-    __device__ T result(int row, int column, int element) const { return sums_[row][column][element]; }
+    __device__ T result(int row, int column, int element) const {
+        if constexpr (kSingle) return earlier_[row][column][element] + sums_[row][column][element];
+        else return sums_[row][column][element];
+    }
 
 private:
+    // Added in one run, millions of float32 terms would be percents off.
+    static constexpr bool kSingle = sizeof(T) == (kIsComplex<T> ? 8 : 4);
+    static constexpr unsigned kAddsToARun = 256;
+
+    __device__ void endRun() {
+#pragma unroll
+        for (int i = 0; i < Rows * Columns * 4; ++i) {
+            T& sum = sums_[i / 4 / Columns][i / 4 % Columns][i % 4];
+            earlier_[i / 4 / Columns][i / 4 % Columns][i % 4] += sum;
+            sum = T{};
+        }
+    }
+
     T sums_[Rows][Columns][4] = {};
+    T earlier_[Rows][Columns][4] = {};
+    unsigned adds_ = 0;
 };
 
 #endif
