@@ -237,6 +237,21 @@ TEST_F(PlotView, AOneSampleGlitchIsDrawnFoundAndSharpened) {
     EXPECT_EQ(readAt(plot, {plot.toPixel(Canvas::X, 1), plot.area().bottom() - 9}), "x[10] = 0.25");
 }
 
+TEST_F(PlotView, ACurveBreaksWhereValuesAreMissing) {
+    std::vector<float> values(300);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = i >= 100 && i < 200 ? NAN : static_cast<float>(i);
+    show({}, {values.size()}, values);
+    Canvas& plot = canvas("Curves");
+    std::array<int, 3> pixels{};
+    for (const QPointF& pixel :
+         pixelsWhere(plot, [](QRgb colour) { return qBlue(colour) > qRed(colour) + 60; })) {
+        const double x = plot.toPosition(Canvas::X, pixel.x());
+        ++pixels.at(x < 103 ? 0 : x > 196 ? 2 : 1);
+    }
+    EXPECT_THAT(pixels, testing::ElementsAre(testing::Gt(100), 0, testing::Gt(100)));
+}
+
 TEST_F(PlotView, ShowsSeveralCurvesAndOneDatasetAgainstAnother) {
     {
         const Id handle = createFile(file);

@@ -118,6 +118,7 @@ private:
                 if (samePair) prepare(difference);
                 run();
                 refresh();
+                keepReport();
             });
         }
         // Where the difference was kept, an element stands out best in it.

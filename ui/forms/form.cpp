@@ -46,6 +46,7 @@ Form::Form(Session& session, const QString& name, Icon glyph, const QString& pur
 
 void Form::run() {
     if (!run_) return;
+    keepReport();
     report_->clear();
     report_->add("Status", "Running; see Jobs", Tone::Muted);
     run_();
@@ -83,10 +84,16 @@ void Form::follow() {
 void Form::accept(const std::string& command, std::function<void()> run) {
     command_ = command;
     run_ = std::move(run);
+    report_->setVisible(command == reportedCommand_); // Under other inputs it would pass for theirs.
     problem_->clear();
     problem_->hide();
     runButton_->setEnabled(canRun());
     copyButton_->setEnabled(canRun());
+}
+
+void Form::keepReport() {
+    reportedCommand_ = command_;
+    report_->show();
 }
 
 void Form::refuse(const QString& problem, Tone tone) {

@@ -59,6 +59,8 @@ protected:
                                   });
         });
     }
+    /// The report holds for what is now proposed. It hides while anything else is.
+    void keepReport();
     /// Disables them and says why: Muted for what is still to be filled in, Error for what is wrong.
     void refuse(const QString& problem, Tone tone = Tone::Error);
     /// The field's subject if it holds numbers. Otherwise refuses, and gives null.
@@ -89,6 +91,7 @@ private:
     std::optional<Source> followed_;
     std::string lastResultFile_;
     std::string command_;
+    std::string reportedCommand_;
     std::function<void()> run_;
 };
 

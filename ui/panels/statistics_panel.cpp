@@ -82,7 +82,8 @@ private:
     void startOver() {
         forget();
         tell({});
-        refresh();
+        if (scope_->currentIndex() == Region) followRegion();
+        else refresh();
     }
 
     void followRegion() {

@@ -27,9 +27,12 @@ std::set<std::string> knownFiles(const Session& session) {
 Session::Session() : log_(std::make_unique<LogModel>()), jobs_(std::make_unique<JobList>(engine_)) {
     connect(&engine_, &EngineClient::logged, this,
             [this](const protocol::LogLine& line) { log_->add(line.level, line.message); });
-    connect(&engine_, &EngineClient::failed, this, [this](const QString&, const protocol::Failure& failure) {
-        log_->add(LogLevel::Error, failure.message, failure.status);
-    });
+    connect(&engine_, &EngineClient::failed, this,
+            [this](const QString& request, const protocol::Failure& failure) {
+                // A form plans at each keystroke, and shows for itself what is wrong so far.
+                if (request.endsWith("-plan") && failure.status != Status::Damaged) return;
+                log_->add(LogLevel::Error, failure.message, failure.status);
+            });
     connect(&engine_, &EngineClient::restarted, this, [this](const protocol::Failure& reason) {
         if (reason.status == Status::Ok) log_->add(LogLevel::Info, "The engine was restarted");
         else log_->add(LogLevel::Warning, "The engine was restarted. " + reason.message, reason.status);

@@ -65,7 +65,9 @@ void CheckStrip::showTotals(const std::vector<Cut>& cuts, const std::vector<std:
     const QString name = std::array{"Totals", "Means", "Minima", "Maxima"}.at(static_cast<std::size_t>(op));
     const bool isNan = std::isnan(totals[0]->re) || std::isnan(totals[0]->im);
     if (agree && isNan)
-        return line_->setLeft(name + " are NaN; Skip NaN leaves such values out", Tone::Warning);
+        return line_->setLeft(name + (cuts[0].skipNan ? " are NaN even with NaN left out"
+                                                      : " are NaN; Skip NaN leaves such values out"),
+                              Tone::Warning);
     const bool alike = texts.count(texts[0]) == texts.size();
     if (agree)
         line_->setLeft(name + (alike ? " agree:  " + texts.join("  =  ")

@@ -36,7 +36,7 @@ ContractReply replyFor(const datasets::Contraction& contraction, const Contracti
     return {{.results = {{"", contraction.dtype(), contraction.extents()}},
              .device = plan.device,
              .notes = contraction.notes(),
-             .bytes = contraction.inputBytes(),
+             .bytes = plan.movedBytes,
              .flops = plan.flops},
             plan};
 }

@@ -199,11 +199,26 @@ void CurveCanvas::paintCurve(QPainter& painter, const Curve& curve, const QColor
                         .adjusted(-1, 0, 1, 0);
         if (sparse || (!drawable(i - 1) && !drawable(i + 1))) dots.append(upper.back());
     }
-    painter.save();
-    painter.setClipRegion(runs, Qt::IntersectClip);
-    if (upper == lower) chart_.drawLine(painter, area(), upper, colour);
-    else chart_.drawBand(painter, area(), upper, lower, colour);
-    painter.restore();
+    const auto draw = [&](QPainter& onto) {
+        if (upper == lower) chart_.drawLine(onto, area(), upper, colour);
+        else chart_.drawBand(onto, area(), upper, lower, colour);
+    };
+    if (runs.rectCount() <= 1) {
+        draw(painter);
+    } else {
+        // Qt Charts replaces the painter's clip, so the line is cut after it is drawn.
+        const double scale = painter.device()->devicePixelRatio();
+        QImage layer(size() * scale, QImage::Format_ARGB32_Premultiplied);
+        layer.setDevicePixelRatio(scale);
+        layer.fill(Qt::transparent);
+        QPainter layerPainter(&layer);
+        draw(layerPainter);
+        layerPainter.end();
+        painter.save();
+        painter.setClipRegion(runs, Qt::IntersectClip);
+        painter.drawImage(0, 0, layer);
+        painter.restore();
+    }
     paintDots(painter, dots, colour, sparse ? 5 : 2.5);
 }
 

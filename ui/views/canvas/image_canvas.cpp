@@ -181,7 +181,12 @@ void ImageCanvas::paintNumbers(QPainter& painter, const Raster& raster) const {
 QMarginsF ImageCanvas::trim() const {
     if (overview_ && overview_->isTrueColour()) return {};
     if (bar_ == Qt::Horizontal) return {0, 0, 0, kBarThickness + lineHeight() + 6};
-    return {0, 0, kBarGap + kBarThickness + fontMetrics().horizontalAdvance("-0.0000") + lineHeight(), 0};
+    int widest = fontMetrics().horizontalAdvance("-0.0000"); // So the picture stays put while slices play.
+    for (const Tick& tick :
+         ticksOf({.units = units_, .warp = shading_.warp()}, shading_.range(), height(), Y)) {
+        widest = std::max(widest, fontMetrics().horizontalAdvance(tick.label));
+    }
+    return {0, 0, kBarGap + kBarThickness + widest + lineHeight(), 0};
 }
 
 QRectF ImageCanvas::barRect() const {
