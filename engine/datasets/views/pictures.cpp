@@ -2,12 +2,12 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/stopwatch.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/datasets/views/camera.hpp"
 #include "engine/datasets/views/tally.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
 namespace h5prism::datasets {
@@ -83,10 +83,9 @@ private:
             resultOf.push_back(std::ranges::find(summing.axisSets, axes) - summing.axisSets.begin());
             if (resultOf.back() == summing.axisSets.size()) summing.axisSets.push_back(axes);
         }
-        const auto start = std::chrono::steady_clock::now();
+        const Stopwatch stopwatch;
         const auto holdAll = [&](const Sums& sums, const auto& valuesAt) {
-            const double seconds =
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+            const double seconds = stopwatch.seconds();
             std::vector<std::shared_ptr<const Folded>> results;
             results.reserve(sums.results.size());
             for (std::size_t at = 0; at < sums.results.size(); ++at)

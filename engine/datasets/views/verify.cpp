@@ -1,6 +1,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/progress_meter.hpp"
+#include "engine/core/stopwatch.hpp"
 #include "engine/datasets/views/camera.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/datasets/views/tally.hpp"
@@ -8,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
 namespace h5prism::datasets {
 namespace {
@@ -121,7 +121,7 @@ std::vector<Projection> foldAsViewsDo(const std::vector<Cut>& cuts, const Job& j
 } // namespace
 
 Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     if (cuts.empty()) return {};
     const std::vector<Projection> projections = foldAsViewsDo(cuts, job);
     std::vector<Recount> recounts(projections.begin(), projections.end());
@@ -143,7 +143,7 @@ Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
     for (std::size_t i = 0; i < recounts.size(); ++i)
         recounts[i].judge(projections[i], {job.settings, job.stop}, verdict);
     array.requireUnchanged();
-    verdict.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    verdict.seconds = stopwatch.seconds();
     return verdict;
 }
 
