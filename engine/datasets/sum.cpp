@@ -89,7 +89,7 @@ private:
              .workers = [&](std::uint64_t bytes) { return stream::affordableReaders(array_, job_, bytes); },
              .budget = memory,
              .onPause = options_.onPartial ? [this] { showPartial(); } : std::function<void()>(),
-             .weight = array_.weight(),
+             .weight = array_.readCostPerValue(),
              .missing = [&](unsigned worker) { return readers[worker].missing(); }});
         array_.requireUnchanged();
     }

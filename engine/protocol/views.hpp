@@ -13,14 +13,14 @@ struct PicturesRequest {
     static constexpr Purpose kPurpose = Purpose::View;
     using Reply = Pictures;
 
-    std::vector<Shot> shots;
+    std::vector<PictureQuery> queries;
     /// Keeps what was folded for later requests. Off for the frames of a drag.
     bool remember = true;
 
     bool operator==(const PicturesRequest&) const = default;
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(shots, remember);
+        archive(queries, remember);
     }
 };
 

@@ -1,6 +1,6 @@
 #include "engine/service/watchdog.hpp"
 
-#include "engine/hdf5/superblock.hpp"
+#include "engine/hdf5/file/superblock.hpp"
 
 #include <fmt/format.h>
 

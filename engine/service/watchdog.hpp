@@ -2,7 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/stopwatch.hpp"
-#include "engine/hdf5/gate.hpp"
+#include "engine/hdf5/library/gate.hpp"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "engine/service/worker.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/hdf5/attempt.hpp"
+#include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/write/replacement.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/service/channel.hpp"

@@ -54,7 +54,7 @@ Array Array::open(const hdf5::Located& located, bool raw) {
     return {std::make_shared<const StoredArray>(located, raw, false), located.selection, {}};
 }
 
-Array Array::plain() const {
+Array Array::viaLibhdf5() const {
     return {std::make_shared<const StoredArray>(stored_->located, stored_->raw, true), selection_,
             unpacking_->form()};
 }
@@ -121,7 +121,7 @@ Array Array::sliced(const Selection& selection) const {
 
 bool Array::isCompressed() const { return stored_->isFiltered(); }
 
-std::uint64_t Array::weight() const {
+std::uint64_t Array::readCostPerValue() const {
     constexpr std::uint64_t kPassedOverPerByte = 16;
     constexpr std::uint64_t kCallBytes = 4096; // Beyond this, a gap is jumped.
     const hdf5::Located& located = stored_->located;
@@ -147,8 +147,8 @@ Tiling Array::grain() const {
     const bool isOpaque = stored_->kind() == Kind::Opaque || (stored_->map && stored_->map->needsLibrary());
     // A field of a wide struct costs the whole struct to read.
     const std::uint64_t costBytes = std::max<std::uint64_t>(
-        weight(), stored_->located.type->size /
-                      std::max<std::uint64_t>(elementCount(stored_->located.leaf.extents), 1));
+        readCostPerValue(), stored_->located.type->size /
+                                std::max<std::uint64_t>(elementCount(stored_->located.leaf.extents), 1));
     const std::uint64_t elements = (isOpaque ? kSlabBytes : kRunBytes) / costBytes;
     if (!chunk.empty() && (stored_->isFiltered() || stored_->chunkBytes() <= 2 * kTileBytes))
         return chunksWithin(selection_, chunk);
@@ -161,9 +161,9 @@ Tiling Array::grain() const {
     return {extents_, std::move(run)};
 }
 
-Tiling Array::runs() const { return grain().joinedInRows(kRunBytes / weight()); }
+Tiling Array::runs() const { return grain().joinedInRows(kRunBytes / readCostPerValue()); }
 
-Tiling Array::tiles() const { return grain().joinedInRows(kTileBytes / weight()); }
+Tiling Array::tiles() const { return grain().joinedInRows(kTileBytes / readCostPerValue()); }
 
 bool Array::isUnwritten(const Box& box) const {
     // A mask, or a scale for each channel, makes one stored value into many.

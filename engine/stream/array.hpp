@@ -66,12 +66,12 @@ public:
     [[nodiscard]] Array sliced(const Selection& selection) const;
 
     /// The same values, but read only by H5Dread and never from a cache: a second opinion.
-    [[nodiscard]] Array plain() const;
+    [[nodiscard]] Array viaLibhdf5() const;
 
     [[nodiscard]] bool isCompressed() const;
     /// The bytes that a value counts for in a tile: more than its own if much is read and passed over for it.
     /// A thin slice is then still work for all cores.
-    [[nodiscard]] std::uint64_t weight() const;
+    [[nodiscard]] std::uint64_t readCostPerValue() const;
     /// The smallest boxes that can be read without decoding anything twice. Join them to get tiles.
     [[nodiscard]] Tiling grain() const;
     /// The same, but small chunks that one system call can read are joined.

@@ -3,8 +3,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/core/strided_copy.hpp"
-#include "engine/hdf5/pack_numbers.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values/pack_numbers.hpp"
+#include "engine/hdf5/values/values.hpp"
 
 #include <algorithm>
 

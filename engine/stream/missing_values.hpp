@@ -3,7 +3,7 @@
 // Finds and replaces missing values in runs of numbers, by their bits.
 
 #include "engine/core/dtype.hpp"
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 
 namespace h5prism::stream {
 

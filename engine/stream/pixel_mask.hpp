@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/host_memory.hpp"
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 #include "engine/stream/tile_reader.hpp"
 
 #include <mutex>

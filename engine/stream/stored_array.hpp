@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/hdf5/packing.hpp"
-#include "engine/hdf5/virtual_map.hpp"
+#include "engine/hdf5/packing/packing.hpp"
+#include "engine/hdf5/storage/virtual_map.hpp"
 
 namespace h5prism::stream {
 

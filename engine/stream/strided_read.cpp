@@ -1,7 +1,7 @@
 #include "engine/stream/strided_read.hpp"
 
 #include "engine/core/tiling.hpp"
-#include "engine/hdf5/pack_numbers.hpp"
+#include "engine/hdf5/values/pack_numbers.hpp"
 
 #include <algorithm>
 

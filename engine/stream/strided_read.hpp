@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/hdf5/storage_reader.hpp"
+#include "engine/hdf5/storage/storage_reader.hpp"
 
 namespace h5prism::stream {
 

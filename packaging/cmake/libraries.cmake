@@ -1,5 +1,5 @@
 # Finds the libraries. What an older distribution lacks is decided here and in
-# engine/hdf5/*compat.hpp, and nowhere else.
+# engine/hdf5/library/*compat.hpp, and nowhere else.
 
 find_package(Threads REQUIRED)
 find_package(fmt CONFIG REQUIRED)

@@ -51,11 +51,11 @@ QString meanText(const Statistics& found) {
 /// first element that goes into it.
 std::pair<QString, Coordinates> placeInCut(const Cut& cut, const Coordinates& at, AxisOrder order) {
     Selection selection = cut.selection;
-    for (const Fold& fold : cut.folds) selection[fold.axis].dropped = true;
+    for (const ReducedAxis& fold : cut.folds) selection[fold.axis].dropped = true;
     const Coordinates place = placeIn(selection, at);
     QStringList indices;
     for (const std::uint64_t index : place) indices << QString::number(index);
-    for (const Fold& fold : cut.folds) indices[static_cast<qsizetype>(fold.axis)] = ":";
+    for (const ReducedAxis& fold : cut.folds) indices[static_cast<qsizetype>(fold.axis)] = ":";
     return {'[' + order.listed(indices).join(", ") + ']', place};
 }
 

@@ -217,7 +217,7 @@ QString ArrayView::formulaOf(const Cut& cut) const {
 
 QString ArrayView::reducedAxesOf(const Cut& cut) const {
     QStringList axes;
-    for (const Fold& fold : session().axisOrder().listed(cut.folds)) {
+    for (const ReducedAxis& fold : session().axisOrder().listed(cut.folds)) {
         const Range& range = cut.selection[fold.axis];
         const bool whole = range.count == state().dimensions[fold.axis].extent;
         axes << axisRuler(fold.axis).name + (whole ? "" : " " + rangeText(range));
@@ -250,7 +250,7 @@ void ArrayView::settle(const protocol::Failure& failure) {
 }
 
 ArrayView::Order ArrayView::order(Canvas* canvas, Layer layer, const Cut& cut, const QString& name) {
-    return {canvas, layer, {name, cut}, canvas->shots(cut, layer)};
+    return {canvas, layer, {name, cut}, canvas->queries(cut, layer)};
 }
 
 void ArrayView::send(Feed& feed, const std::vector<Order>& orders, bool remember,
@@ -258,16 +258,16 @@ void ArrayView::send(Feed& feed, const std::vector<Order>& orders, bool remember
     protocol::PicturesRequest request{.remember = remember};
     Feed::Work work{.remembered = remember};
     for (const Order& each : orders) {
-        request.shots.insert(request.shots.end(), each.shots.begin(), each.shots.end());
+        request.queries.insert(request.queries.end(), each.queries.begin(), each.queries.end());
         work.cuts.push_back(each.exhibit.cut);
         work.remembered =
-            work.remembered && !each.shots.empty() && each.shots[0].box == each.exhibit.cut.bounds();
+            work.remembered && !each.queries.empty() && each.queries[0].box == each.exhibit.cut.bounds();
     }
     const auto deliver = [orders, onPictures](Pictures reply, bool finished) {
         std::vector<Order> filled = orders;
         auto next = reply.pictures.begin();
         for (Order& each : filled) {
-            for (std::size_t i = 0; i < each.shots.size(); ++i, ++next) {
+            for (std::size_t i = 0; i < each.queries.size(); ++i, ++next) {
                 if (!next->step.empty()) each.exhibit.pictures.push_back(std::move(*next));
             }
         }
@@ -281,7 +281,7 @@ void ArrayView::send(Feed& feed, const std::vector<Order>& orders, bool remember
             if (first.canvas != nullptr) first.canvas->exhibit(first.layer, std::move(exhibits));
         }
     };
-    if (!request.shots.empty()) return feed.ask(request, std::move(work), deliver);
+    if (!request.queries.empty()) return feed.ask(request, std::move(work), deliver);
     feed.drop();
     deliver({}, true);
 }

@@ -34,7 +34,7 @@ protected:
         Canvas* canvas;
         Layer layer;
         Exhibit exhibit;
-        std::vector<Shot> shots;
+        std::vector<PictureQuery> queries;
     };
     using OnPictures = std::function<void(std::vector<Order>& orders, const Pictures& reply, bool finished)>;
 

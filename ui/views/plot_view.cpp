@@ -208,7 +208,7 @@ private:
             const auto sharesUnits = [&](const Series& each) { return each.units == plan.series[0].units; };
             if (!std::ranges::all_of(plan.series, sharesUnits)) ruler.units.clear();
         } else if (!meaning.calendar.empty() &&
-                   std::ranges::count(cut.folds, ReduceOp::Sum, &Fold::op) == 0) {
+                   std::ranges::count(cut.folds, ReduceOp::Sum, &ReducedAxis::op) == 0) {
             ruler.time = TimeUnits::parse(meaning.units, meaning.calendar);
         }
         ruler.flipped = state().plot.flipValues;

@@ -58,8 +58,8 @@ void lookCloser(Feed& feed, Reading reading, const Picture* picture, const Box& 
         }
         return onReading(reading);
     }
-    const Shot shot{reading.cut, box, Extents(axes.size(), axes.size() == 1 ? 2048 : 64), true};
-    feed.ask(protocol::PicturesRequest{{shot}, false}, {}, [=, &feed](const Pictures& reply, bool finished) {
+    const PictureQuery query{reading.cut, box, Extents(axes.size(), axes.size() == 1 ? 2048 : 64), true};
+    feed.ask(protocol::PicturesRequest{{query}, false}, {}, [=, &feed](const Pictures& reply, bool finished) {
         const Picture& closer = reply.pictures.at(0);
         if (!finished) return;
         const Box next =

@@ -17,7 +17,7 @@ QString placeText(const Subject& subject, AxisOrder order, const Cut& cut, const
     QStringList parts;
     for (std::size_t axis = 0; axis < cut.selection.size(); ++axis) {
         const Range& range = cut.selection[axis];
-        const auto fold = std::ranges::find(cut.folds, axis, &Fold::axis);
+        const auto fold = std::ranges::find(cut.folds, axis, &ReducedAxis::axis);
         const bool whole = isSubject && range.count == subject.extents()[axis];
         const QString span = whole ? ":" : rangeText(range);
         if (fold != cut.folds.end()) parts << toText(reduceOpName(fold->op)) + (whole ? "" : " " + span);

@@ -253,8 +253,9 @@ private:
     /// With its total; `drawn` is false if only that is wanted.
     [[nodiscard]] static Order totalled(Canvas* canvas, const Cut& cut, bool drawn = true) {
         Order made = order(canvas, Layer::Overview, cut);
-        if (!drawn || made.shots.empty()) made.shots = {{cut, cut.bounds(), Extents(cut.axes().size(), 1)}};
-        made.shots[0].total = true;
+        if (!drawn || made.queries.empty())
+            made.queries = {{cut, cut.bounds(), Extents(cut.axes().size(), 1)}};
+        made.queries[0].total = true;
         return made;
     }
 

@@ -12,8 +12,9 @@ constexpr std::array kViewNames{"Contents", "Table", "Struct", "Plot", "Image", 
 
 /// Complex values have no order, so only a part of them has a least and a greatest.
 bool seeksExtremes(const Cut& cut) {
-    return std::ranges::any_of(
-        cut.folds, [](const Fold& fold) { return fold.op == ReduceOp::Min || fold.op == ReduceOp::Max; });
+    return std::ranges::any_of(cut.folds, [](const ReducedAxis& fold) {
+        return fold.op == ReduceOp::Min || fold.op == ReduceOp::Max;
+    });
 }
 
 } // namespace
@@ -119,7 +120,8 @@ Cut cutOf(const ViewState& state, std::optional<std::size_t> along) {
         if (op || axis == along) cut.folds.push_back({axis, state.view == ViewId::Sums ? state.op : *op});
     }
     // Errors of either sign would cancel in a mean that is taken before the magnitude.
-    const bool onlySums = std::ranges::count(cut.folds, ReduceOp::Sum, &Fold::op) == std::ssize(cut.folds);
+    const bool onlySums =
+        std::ranges::count(cut.folds, ReduceOp::Sum, &ReducedAxis::op) == std::ssize(cut.folds);
     cut.partFirst = orderMatters(cut, state.complex)
                         ? state.partFirst.value_or(cut.part == ComplexPart::Abs && !onlySums)
                         : state.complex && seeksExtremes(cut);

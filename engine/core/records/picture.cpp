@@ -26,7 +26,7 @@ double partOf(T value, ComplexPart part) {
 Axes Cut::axes() const {
     Axes kept;
     for (std::size_t axis = 0; axis < selection.size(); ++axis) {
-        if (!selection[axis].dropped && std::ranges::find(folds, axis, &Fold::axis) == folds.end())
+        if (!selection[axis].dropped && std::ranges::find(folds, axis, &ReducedAxis::axis) == folds.end())
             kept.push_back(axis);
     }
     return kept;

@@ -18,11 +18,11 @@
 namespace h5prism {
 
 /// An axis of the source that is reduced away.
-struct Fold {
+struct ReducedAxis {
     std::size_t axis = 0;
     ReduceOp op = ReduceOp::Sum;
 
-    bool operator==(const Fold&) const = default;
+    bool operator==(const ReducedAxis&) const = default;
     template <class Archive>
     void serialize(Archive& archive) {
         archive(axis, op);
@@ -33,8 +33,8 @@ struct Fold {
 /// order, and they keep the source's coordinates.
 struct Cut {
     Source source;
-    Selection selection;       ///< With steps of 1.
-    std::vector<Fold> folds{}; ///< By rising axis. Where operations differ, the last axis goes first.
+    Selection selection;              ///< With steps of 1.
+    std::vector<ReducedAxis> folds{}; ///< By rising axis. Where operations differ, the last axis goes first.
     ComplexPart part = ComplexPart::Real; ///< Of real values, only Abs counts.
     bool skipNan = false;
     /// Takes the part of each value before folding, as in "mean |x|". Otherwise it is taken of the folded
@@ -58,7 +58,7 @@ struct Cut {
 enum class Merge : std::uint8_t { Mean, Max, Min, Nearest };
 
 /// Asks for a box of a cut in about `pixels` cells along each axis, or fewer.
-struct Shot {
+struct PictureQuery {
     Cut cut;
     Box box;
     Extents pixels;
@@ -66,7 +66,7 @@ struct Shot {
     bool total = false;
     Merge merge = Merge::Mean; ///< Unless it is an envelope.
 
-    bool operator==(const Shot&) const = default;
+    bool operator==(const PictureQuery&) const = default;
     template <class Archive>
     void serialize(Archive& archive) {
         archive(cut, box, pixels, envelope, total, merge);
@@ -146,7 +146,7 @@ struct Picture {
 };
 
 struct Pictures {
-    std::vector<Picture> pictures; ///< One for each shot; one that is still to come has no axes.
+    std::vector<Picture> pictures; ///< One for each query; one that is still to come has no axes.
     std::vector<std::string> notes;
     /// Of the one pass that folded them, now or earlier; `bytes` is 0 if there was none.
     Device device;

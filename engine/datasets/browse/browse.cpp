@@ -2,9 +2,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/datasets/browse/table.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/file_index.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/file_index.hpp"
+#include "engine/hdf5/objects/located.hpp"
 
 #include <algorithm>
 #include <chrono>

@@ -2,9 +2,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
-#include "engine/hdf5/sources.hpp"
-#include "engine/hdf5/stored_number.hpp"
-#include "engine/hdf5/value_text.hpp"
+#include "engine/hdf5/storage/sources.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
+#include "engine/hdf5/values/value_text.hpp"
 #include "engine/ops/convert/convert.hpp"
 
 #include <fmt/format.h>

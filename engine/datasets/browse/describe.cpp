@@ -3,12 +3,12 @@
 #include "engine/core/number_text.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/graduation.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/children.hpp"
-#include "engine/hdf5/conventions.hpp"
-#include "engine/hdf5/layout.hpp"
-#include "engine/hdf5/packing.hpp"
-#include "engine/hdf5/value_text.hpp"
+#include "engine/hdf5/conventions/conventions.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/children.hpp"
+#include "engine/hdf5/objects/layout.hpp"
+#include "engine/hdf5/packing/packing.hpp"
+#include "engine/hdf5/values/value_text.hpp"
 #include "engine/stream/unpacking.hpp"
 
 #include <fmt/format.h>

@@ -5,7 +5,7 @@
 #include "engine/core/records/convert_options.hpp"
 #include "engine/datasets/browse/slab_writer.hpp"
 #include "engine/datasets/browse/spool.hpp"
-#include "engine/hdf5/sources.hpp"
+#include "engine/hdf5/storage/sources.hpp"
 #include "engine/hdf5/write/replacement.hpp"
 #include "engine/stream/traverse.hpp"
 

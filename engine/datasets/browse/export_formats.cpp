@@ -2,8 +2,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/datasets/browse/table.hpp"
-#include "engine/hdf5/pack_numbers.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/values/pack_numbers.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/strided_copy.hpp"
-#include "engine/hdf5/layout.hpp"
+#include "engine/hdf5/objects/layout.hpp"
 
 #include <algorithm>
 #include <unistd.h>

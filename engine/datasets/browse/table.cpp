@@ -3,8 +3,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/datasets/browse/value_reader.hpp"
-#include "engine/hdf5/layout.hpp"
-#include "engine/hdf5/sources.hpp"
+#include "engine/hdf5/objects/layout.hpp"
+#include "engine/hdf5/storage/sources.hpp"
 
 #include <fmt/format.h>
 

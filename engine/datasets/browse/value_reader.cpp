@@ -1,7 +1,7 @@
 #include "engine/datasets/browse/value_reader.hpp"
 
 #include "engine/core/host_memory.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 #include "engine/stream/traverse.hpp"
 
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/hdf5/conventions.hpp"
-#include "engine/hdf5/packing.hpp"
-#include "engine/hdf5/value_text.hpp"
+#include "engine/hdf5/conventions/conventions.hpp"
+#include "engine/hdf5/packing/packing.hpp"
+#include "engine/hdf5/values/value_text.hpp"
 #include "engine/stream/array.hpp"
 
 namespace h5prism::datasets {

@@ -2,7 +2,7 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/datasets/convert/labels.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/objects/located.hpp"
 #include "engine/hdf5/write/writer.hpp"
 
 namespace h5prism::datasets {

@@ -3,8 +3,8 @@
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/datasets/convert/scale_placement.hpp"
-#include "engine/hdf5/attributes.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/packing/reading.hpp"
 
 #include <fmt/format.h>

@@ -80,7 +80,7 @@ public:
     }
 
     [[nodiscard]] PassReport report() const {
-        PassReport report{converter_.loss(), marks_ ? marks_->tally() : TileMarks::Tally{}};
+        PassReport report{converter_.loss(), marks_ ? marks_->tally() : TileMarks::MarkCounts{}};
         report.loss.merge(wideLoss_);
         report.firstConfused = firstConfused_;
         return report;

@@ -8,7 +8,7 @@ namespace h5prism::datasets {
 
 struct PassReport {
     LossReport loss;
-    TileMarks::Tally marks;
+    TileMarks::MarkCounts marks;
     Device device;
     /// Only of a pass that writes nothing and whose plan chooses its mark: an integer that no value became.
     MissingMark unused{};

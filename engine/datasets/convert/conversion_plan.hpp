@@ -3,7 +3,7 @@
 #include "engine/core/records/convert_options.hpp"
 #include "engine/datasets/convert/conversion_rules.hpp"
 #include "engine/datasets/convert/missing_marks.hpp"
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 #include "engine/hdf5/write/file_format.hpp"
 #include "engine/stream/array.hpp"
 

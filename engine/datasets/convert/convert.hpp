@@ -6,7 +6,7 @@
 #include "engine/core/job.hpp"
 #include "engine/core/records/convert_options.hpp"
 #include "engine/core/records/loss_report.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/objects/located.hpp"
 
 namespace h5prism::hdf5 {
 class Writer;

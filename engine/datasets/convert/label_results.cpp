@@ -3,10 +3,10 @@
 #include "engine/core/error.hpp"
 #include "engine/datasets/convert/axis_values.hpp"
 #include "engine/datasets/convert/scale_placement.hpp"
-#include "engine/hdf5/attributes.hpp"
 #include "engine/hdf5/conventions/nexus.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/write/vacancy.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 

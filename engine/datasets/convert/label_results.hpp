@@ -9,7 +9,7 @@
 //     writer.commit();
 
 #include "engine/datasets/convert/labels.hpp"
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 #include "engine/hdf5/write/writer.hpp"
 
 namespace h5prism::datasets {

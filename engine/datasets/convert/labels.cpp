@@ -1,8 +1,8 @@
 #include "engine/datasets/convert/labels.hpp"
 
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/conventions.hpp"
+#include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/write/dimension_scales.hpp"
 #include "engine/stream/stored_array.hpp"
 

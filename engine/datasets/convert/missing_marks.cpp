@@ -1,7 +1,7 @@
 #include "engine/datasets/convert/missing_marks.hpp"
 
 #include "engine/core/strided_copy.hpp"
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 #include "engine/ops/convert/convert.hpp"
 #include "engine/stream/missing_values.hpp"
 
@@ -122,7 +122,7 @@ MissingMark UnusedValues::pick() const {
     return static_cast<std::uint64_t>(unused - seen_.begin()) ^ farEnd(dtype_);
 }
 
-void TileMarks::Tally::merge(const Tally& other) {
+void TileMarks::MarkCounts::merge(const MarkCounts& other) {
     anyMissing |= other.anyMissing;
     collisions += other.collisions;
     firstCollision = std::min(firstCollision, other.firstCollision);

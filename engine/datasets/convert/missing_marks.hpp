@@ -58,13 +58,13 @@ public:
         bool nudges = false;
         bool isNan = false;
     };
-    struct Tally {
+    struct MarkCounts {
         bool anyMissing = false;
         /// Values that are not missing but became the mark, and the row-major index of the first.
         std::uint64_t collisions = 0;
         std::uint64_t firstCollision = kNowhere;
 
-        void merge(const Tally& other);
+        void merge(const MarkCounts& other);
     };
 
     /// `extents` are the whole array's.
@@ -77,14 +77,14 @@ public:
     /// Marks those places in the row-major results, whose axis `i` is axis `order[i]` of the tile at `box`.
     void restore(const Box& box, const Tensor& results, const Axes& order);
 
-    [[nodiscard]] const Tally& tally() const { return tally_; }
+    [[nodiscard]] const MarkCounts& tally() const { return tally_; }
 
 private:
     Rule rule_;
     Extents extents_;
     std::vector<std::uint8_t> flags_;
     bool tileHasMissing_ = false;
-    Tally tally_;
+    MarkCounts tally_;
 };
 
 /// How many elements of a row-major host tensor without gaps have these bits.

@@ -4,9 +4,9 @@
 #include "engine/datasets/convert/carried_attributes.hpp"
 #include "engine/datasets/convert/convert.hpp"
 #include "engine/datasets/convert/label_results.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/children.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/children.hpp"
 
 #include <set>
 

@@ -2,7 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/write/vacancy.hpp"
+#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 

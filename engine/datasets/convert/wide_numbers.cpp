@@ -1,6 +1,6 @@
 #include "engine/datasets/convert/wide_numbers.hpp"
 
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 #include "engine/ops/convert/convert.hpp"
 
 #include <algorithm>

@@ -6,7 +6,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/records/complex_part.hpp"
 #include "engine/core/records/loss_report.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values/values.hpp"
 
 namespace h5prism::datasets {
 

@@ -6,7 +6,7 @@
 #include "engine/datasets/measure/compare_objects.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/placement.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/objects/located.hpp"
 #include "engine/hdf5/write/writer.hpp"
 
 #include <fmt/format.h>

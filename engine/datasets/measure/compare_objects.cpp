@@ -6,9 +6,9 @@
 #include "engine/datasets/measure/compare_values.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/placement.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/children.hpp"
-#include "engine/hdf5/value_text.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/children.hpp"
+#include "engine/hdf5/values/value_text.hpp"
 #include "engine/hdf5/write/writer.hpp"
 #include "engine/stream/resident.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/datasets/measure/compare.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/objects/located.hpp"
 
 namespace h5prism::datasets {
 

@@ -7,7 +7,7 @@
 #include "engine/datasets/measure/stored_rows.hpp"
 #include "engine/datasets/measure/stretches.hpp"
 #include "engine/datasets/placement.hpp"
-#include "engine/hdf5/pack_numbers.hpp"
+#include "engine/hdf5/values/pack_numbers.hpp"
 #include "engine/ops/measure/measurer.hpp"
 
 #include <fmt/format.h>
@@ -22,7 +22,7 @@ constexpr std::uint64_t kRowsAtOnce = 1024;
 constexpr std::uint64_t kMostTileBytes = 16U << 20;
 
 /// How one column differs.
-struct Tally {
+struct ColumnDifferences {
     std::uint64_t mismatches = 0;
     /// The worst of them, or the first where they have no `error`.
     Coordinates at;
@@ -69,7 +69,7 @@ public:
           bytesTell_(*a.leaf.type == *b.leaf.type && !a.leaf.type->isIndirect()),
           tallies_(columns.size()) {}
 
-    std::vector<Tally> run() && {
+    std::vector<ColumnDifferences> run() && {
         const std::uint64_t mostBytes = std::min(job_.hostBudget() / 4 / availableThreads(), kMostTileBytes);
         const Tiling tiles = sharedTiles(a_.grain(), b_.grain(), rowBytes_, job_)
                                  .joinedInRows(std::min(kRowsAtOnce, mostBytes / rowBytes_));
@@ -121,7 +121,7 @@ private:
     }
 
     void compareColumn(const hdf5::Values& a, const hdf5::Values& b, Coordinates origin,
-                       std::uint64_t repeats, unsigned worker, Tally& tally) {
+                       std::uint64_t repeats, unsigned worker, ColumnDifferences& tally) {
         UnequalValues unequal;
         std::optional<double> error;
         if (a.type->dtype && !isWiderThanFloat64(*a.type) && !isWiderThanFloat64(*b.type)) {
@@ -130,7 +130,7 @@ private:
             if (aNumbers.dtype() == bNumbers.dtype() &&
                 std::memcmp(aNumbers.data, bNumbers.data, aNumbers.descriptor.spanBytes()) == 0)
                 return;
-            const ops::compare::Tally found =
+            const ops::compare::ColumnDifferences found =
                 measurers_[worker].run(ops::Comparison(aNumbers.descriptor, bNumbers.descriptor, tolerance_),
                                        {aNumbers.data, bNumbers.data});
             unequal = {found.mismatches, found.worstMismatch.at};
@@ -159,7 +159,7 @@ private:
     std::vector<ops::Measurer> measurers_ = ops::Measurer::forEachWorker(contextFor(Device::cpu()));
     std::vector<std::pair<HostBytes, HostBytes>> numbers_;
     std::mutex mutex_;
-    std::vector<Tally> tallies_;
+    std::vector<ColumnDifferences> tallies_;
 };
 
 } // namespace
@@ -169,10 +169,10 @@ std::vector<Finding> compareRows(const hdf5::Located& a, const hdf5::Located& b,
                                  const Job& job) {
     const std::uint64_t rows = elementCount(selectedExtents(a.selection));
     if (rows == 0 || columns.empty()) return {};
-    const std::vector<Tally> tallies = RowComparer(a, b, columns, tolerance, job).run();
+    const std::vector<ColumnDifferences> tallies = RowComparer(a, b, columns, tolerance, job).run();
     std::vector<Finding> findings;
     for (std::size_t index = 0; index < columns.size(); ++index) {
-        const Tally& tally = tallies[index];
+        const ColumnDifferences& tally = tallies[index];
         if (tally.mismatches == 0) continue;
         findings.push_back(valuesFinding(columns[index].path, tally.mismatches,
                                          rows * elementCount(columns[index].a.extents), tally.at, tally.error,

@@ -5,7 +5,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/core/records/comparison.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/objects/located.hpp"
 
 namespace h5prism::datasets {
 

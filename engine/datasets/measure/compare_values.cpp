@@ -1,10 +1,10 @@
 #include "engine/datasets/measure/compare_values.hpp"
 
 #include "engine/datasets/measure/exact_number.hpp"
-#include "engine/hdf5/limits.hpp"
-#include "engine/hdf5/references.hpp"
-#include "engine/hdf5/stored_number.hpp"
-#include "engine/hdf5/value_text.hpp"
+#include "engine/hdf5/library/limits.hpp"
+#include "engine/hdf5/objects/references.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
+#include "engine/hdf5/values/value_text.hpp"
 #include "engine/ops/compare/tally.hpp"
 
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/core/records/comparison.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values/values.hpp"
 
 namespace h5prism::datasets {
 

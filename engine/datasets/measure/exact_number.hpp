@@ -3,7 +3,7 @@
 // Numbers with more digits or a wider range than float64: long double, binary128 and 128-bit integers.
 
 #include "engine/core/records/comparison.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 
 #include <complex>
 

@@ -48,7 +48,7 @@ Statistics describe(Population& population, const Binning& binning) {
 /// Whether the folds give 64-bit integers, provided that each sum fits.
 bool foldsToWideIntegers(const Projection& projection) {
     DType dtype = projection.array().dtype();
-    for (const Fold& fold : projection.folds()) dtype = ops::reducedType(dtype, fold.op);
+    for (const ReducedAxis& fold : projection.folds()) dtype = ops::reducedType(dtype, fold.op);
     return isWideInteger(dtype);
 }
 

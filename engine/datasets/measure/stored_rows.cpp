@@ -1,6 +1,6 @@
 #include "engine/datasets/measure/stored_rows.hpp"
 
-#include "engine/hdf5/sources.hpp"
+#include "engine/hdf5/storage/sources.hpp"
 
 namespace h5prism::datasets {
 namespace {

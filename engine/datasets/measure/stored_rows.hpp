@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values/values.hpp"
 #include "engine/stream/tile_reader.hpp"
 
 namespace h5prism::datasets {

@@ -159,10 +159,10 @@ void takePhase(Picture& real, Picture imaginary) {
     }
 }
 
-Picture coarsePicture(const Projection& projection, const Shot& shot, const Box& box, Extents step,
+Picture coarsePicture(const Projection& projection, const PictureQuery& query, const Box& box, Extents step,
                       double origin, const Job& job, const std::function<void(Picture)>& onPartial) {
     const Extents& extents = projection.extents();
-    const Merge merge = shot.envelope ? Merge::Max : shot.merge;
+    const Merge merge = query.envelope ? Merge::Max : query.merge;
     // Max and Min share their cells. The middle of a cell is not among the middles of finer ones.
     const std::string key = fmt::format("{} {} {} {}", projection.key(), complexPartName(projection.part()),
                                         merge == Merge::Mean, origin);
@@ -186,13 +186,13 @@ Picture coarsePicture(const Projection& projection, const Shot& shot, const Box&
         std::optional<Cells> coarser;
         if (known || willRemember) coarser.emplace(aligned, step, extents, merge).merge(surveyed);
         const Cells& cells = coarser ? *coarser : surveyed;
-        return shot.envelope ? cells.envelope() : cells.picture();
+        return query.envelope ? cells.envelope() : cells.picture();
     };
     const auto pictureOf = [&](const Survey& found) {
         Picture made = draw(found.grids[0]);
         made.holes = found.holes;
         made.origin = origin;
-        if (shot.envelope) return made;
+        if (query.envelope) return made;
         if (found.grids.size() == 2) takePhase(made, draw(found.grids[1]));
         flagNonFinite(made);
         made.sample = found.sample;
@@ -228,21 +228,21 @@ Picture placed(Picture picture, const Box& bounds) {
 
 } // namespace
 
-Picture takePicture(const Projection& projection, const Shot& shot, const Job& job,
+Picture takePicture(const Projection& projection, const PictureQuery& query, const Job& job,
                     const std::function<void(Picture)>& onPartial) {
-    const Box bounds = shot.cut.bounds();
+    const Box bounds = query.cut.bounds();
     const std::size_t rank = bounds.extents.size();
-    if (shot.box.origin.size() != rank || shot.box.extents.size() != rank || shot.pixels.size() != rank) {
+    if (query.box.origin.size() != rank || query.box.extents.size() != rank || query.pixels.size() != rank) {
         throw Error(Status::InvalidArgument,
                     fmt::format("A picture of {} needs {} axes", projection.array().name(), rank));
     }
-    Box box = shot.box;
+    Box box = query.box;
     Extents step;
     Extents cells;
     for (std::size_t axis = 0; axis < rank; ++axis) {
         box.origin[axis] -= bounds.origin[axis];
         const std::uint64_t extent = std::max<std::uint64_t>(box.extents[axis], 1);
-        step.push_back(divideUp(extent, std::max<std::uint64_t>(shot.pixels[axis], 1)));
+        step.push_back(divideUp(extent, std::max<std::uint64_t>(query.pixels[axis], 1)));
         cells.push_back(divideUp(extent, step.back()));
     }
     checkSelection(selectBox(box), bounds.extents);
@@ -255,10 +255,10 @@ Picture takePicture(const Projection& projection, const Shot& shot, const Job& j
     if (onPartial) showPartial = [&](Picture picture) { onPartial(placed(std::move(picture), bounds)); };
     Picture made = elementCount(box.extents) <= elementCount(cells)
                        ? exactPicture(projection, box, job)
-                       : coarsePicture(projection, shot, box, step, 0, job, showPartial);
+                       : coarsePicture(projection, query, box, step, 0, job, showPartial);
     if (const double origin = originFor(made, projection); origin != 0)
-        made = coarsePicture(projection, shot, box, step, origin, job, {});
-    if (shot.total) made.total = totalOf(projection, job);
+        made = coarsePicture(projection, query, box, step, origin, job, {});
+    if (query.total) made.total = totalOf(projection, job);
     return placed(std::move(made), bounds);
 }
 

@@ -8,7 +8,7 @@
 namespace h5prism::datasets {
 
 /// One picture. `onPartial`, if set, gets it unfinished a few times a second.
-[[nodiscard]] Picture takePicture(const Projection& projection, const Shot& shot, const Job& job,
+[[nodiscard]] Picture takePicture(const Projection& projection, const PictureQuery& query, const Job& job,
                                   const std::function<void(Picture)>& onPartial = {});
 
 } // namespace h5prism::datasets

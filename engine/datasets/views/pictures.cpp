@@ -5,7 +5,7 @@
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/datasets/views/one_picture.hpp"
-#include "engine/datasets/views/tally.hpp"
+#include "engine/datasets/views/reference_reduction.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -15,15 +15,15 @@ namespace {
 
 class PictureTaker {
 public:
-    PictureTaker(const std::vector<Shot>& shots, const PictureOptions& options, const Job& job)
-        : shots_(shots), options_(options), job_(job), quiet_(job.quiet()) {
+    PictureTaker(const std::vector<PictureQuery>& queries, const PictureOptions& options, const Job& job)
+        : queries_(queries), options_(options), job_(job), quiet_(job.quiet()) {
         std::optional<stream::Array> source;
-        for (std::size_t i = 0; i < shots.size(); ++i) {
-            if (i == 0 || shots[i].cut.source != shots[i - 1].cut.source)
-                source = stream::Array::open(shots[i].cut.source);
-            projections_.emplace_back(*source, shots[i].cut, job);
+        for (std::size_t i = 0; i < queries.size(); ++i) {
+            if (i == 0 || queries[i].cut.source != queries[i - 1].cut.source)
+                source = stream::Array::open(queries[i].cut.source);
+            projections_.emplace_back(*source, queries[i].cut, job);
         }
-        made_.pictures.resize(shots.size());
+        made_.pictures.resize(queries.size());
     }
 
     std::vector<Projection> project() && {
@@ -35,7 +35,7 @@ public:
         foldAll();
         for (const Projection& projection : projections_) note(projection.notes());
         takeHeld(true);
-        for (std::size_t i = 0; i < shots_.size(); ++i) {
+        for (std::size_t i = 0; i < queries_.size(); ++i) {
             if (!projections_[i].held()) takeStreaming(i);
         }
         allowForCancellation();
@@ -44,8 +44,8 @@ public:
 
 private:
     void foldAll() {
-        std::vector<bool> tried(shots_.size());
-        for (std::size_t i = 0; i < shots_.size(); ++i) {
+        std::vector<bool> tried(queries_.size());
+        for (std::size_t i = 0; i < queries_.size(); ++i) {
             if (tried[i] || !isWorthHolding(i)) continue;
             const std::vector<std::size_t> group = sharingPassWith(i);
             for (const std::size_t member : group) tried[member] = true;
@@ -63,15 +63,15 @@ private:
     [[nodiscard]] bool isWorthHolding(std::size_t i) const {
         const Projection& projection = projections_[i];
         return !projection.held() && projection.canBeHeld(job_) &&
-               (shots_[i].total ||
-                elementCount(shots_[i].box.extents) >= elementCount(projection.extents()) / 4);
+               (queries_[i].total ||
+                elementCount(queries_[i].box.extents) >= elementCount(projection.extents()) / 4);
     }
 
     [[nodiscard]] std::vector<std::size_t> sharingPassWith(std::size_t first) const {
-        const Cut& model = shots_[first].cut;
+        const Cut& model = queries_[first].cut;
         std::vector<std::size_t> group;
-        for (std::size_t i = 0; i < shots_.size(); ++i) {
-            const Cut& cut = shots_[i].cut;
+        for (std::size_t i = 0; i < queries_.size(); ++i) {
+            const Cut& cut = queries_[i].cut;
             if (cut.source != model.source || cut.selection != model.selection ||
                 cut.skipNan != model.skipNan)
                 continue;
@@ -90,7 +90,7 @@ private:
         std::vector<std::size_t> resultOf;
         for (const std::size_t member : group) {
             Axes axes;
-            for (const Fold& fold : projections_[member].folds()) axes.push_back(fold.axis);
+            for (const ReducedAxis& fold : projections_[member].folds()) axes.push_back(fold.axis);
             resultOf.push_back(std::ranges::find(summing.axisSets, axes) - summing.axisSets.begin());
             if (resultOf.back() == summing.axisSets.size()) summing.axisSets.push_back(axes);
         }
@@ -132,7 +132,7 @@ private:
 
     void takeHeld(bool finished) {
         std::vector<std::size_t> held;
-        for (std::size_t i = 0; i < shots_.size(); ++i) {
+        for (std::size_t i = 0; i < queries_.size(); ++i) {
             const std::shared_ptr<const Folded>& folded = projections_[i].held();
             if (!folded) continue;
             held.push_back(i);
@@ -141,9 +141,9 @@ private:
             made_.bytes = projections_[i].sourceBytes();
         }
         parallelFor(held.size(), availableThreads(), [&](std::uint64_t index, unsigned /*worker*/) {
-            Shot shot = shots_[held[index]];
-            shot.total = shot.total && finished;
-            made_.pictures[held[index]] = takePicture(projections_[held[index]], shot, quiet_);
+            PictureQuery query = queries_[held[index]];
+            query.total = query.total && finished;
+            made_.pictures[held[index]] = takePicture(projections_[held[index]], query, quiet_);
         });
     }
 
@@ -153,9 +153,9 @@ private:
         const auto disagrees = [this](const Picture& picture) {
             return picture.total && !picture.total->agreesWith(*made_.pictures[0].total);
         };
-        if (shots_.empty() || !made_.pictures[0].total || std::ranges::none_of(made_.pictures, disagrees))
+        if (queries_.empty() || !made_.pictures[0].total || std::ranges::none_of(made_.pictures, disagrees))
             return;
-        const Cut& cut = shots_[0].cut;
+        const Cut& cut = queries_[0].cut;
         const ReduceOp op = cut.folds.empty() ? ReduceOp::Sum : cut.folds[0].op;
         const stream::Array& array = projections_[0].array();
         const bool leavesOut = cut.skipNan || array.marksMissing();
@@ -187,10 +187,10 @@ private:
                 options_.onPartial(made_);
             };
         }
-        made_.pictures[i] = takePicture(projections_[i], shots_[i], job_, onPartial);
+        made_.pictures[i] = takePicture(projections_[i], queries_[i], job_, onPartial);
     }
 
-    const std::vector<Shot>& shots_;
+    const std::vector<PictureQuery>& queries_;
     const PictureOptions& options_;
     const Job& job_;
     Job quiet_; ///< Reports no progress.
@@ -201,14 +201,15 @@ private:
 } // namespace
 
 std::vector<Projection> project(const std::vector<Cut>& cuts, const Job& job) {
-    std::vector<Shot> shots;
-    shots.reserve(cuts.size());
-    for (const Cut& cut : cuts) shots.push_back({cut, cut.bounds()});
-    return PictureTaker(shots, {}, job).project();
+    std::vector<PictureQuery> queries;
+    queries.reserve(cuts.size());
+    for (const Cut& cut : cuts) queries.push_back({cut, cut.bounds()});
+    return PictureTaker(queries, {}, job).project();
 }
 
-Pictures takePictures(const std::vector<Shot>& shots, const PictureOptions& options, const Job& job) {
-    return PictureTaker(shots, options, job).take();
+Pictures takePictures(const std::vector<PictureQuery>& queries, const PictureOptions& options,
+                      const Job& job) {
+    return PictureTaker(queries, options, job).take();
 }
 
 } // namespace h5prism::datasets

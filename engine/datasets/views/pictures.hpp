@@ -21,8 +21,8 @@ struct PictureOptions {
 
 /// Pictures of cuts of any size. Cuts that fold the same values along different axes share one pass.
 /// What cannot be read is listed as holes. Throws LimitExceeded past kMaxPictureCells.
-[[nodiscard]] Pictures takePictures(const std::vector<Shot>& shots, const PictureOptions& options = {},
-                                    const Job& job = {});
+[[nodiscard]] Pictures takePictures(const std::vector<PictureQuery>& queries,
+                                    const PictureOptions& options = {}, const Job& job = {});
 
 /// The values of cuts, which are folded in shared passes and held wherever they fit.
 [[nodiscard]] std::vector<Projection> project(const std::vector<Cut>& cuts, const Job& job = {});

@@ -34,7 +34,7 @@ LruCache<std::string, Folded>& remembered() {
 }
 
 /// Takes the last run of folds with one operation off `folds`.
-std::pair<Axes, ReduceOp> takeLastRun(std::vector<Fold>& folds) {
+std::pair<Axes, ReduceOp> takeLastRun(std::vector<ReducedAxis>& folds) {
     const ReduceOp op = folds.back().op;
     Axes axes;
     for (; !folds.empty() && folds.back().op == op; folds.pop_back())
@@ -110,7 +110,7 @@ Projection::Projection(const stream::Array& source, const Cut& cut, const Job& j
     std::size_t axis = 0;
     for (std::size_t sourceAxis = 0; sourceAxis < cut.selection.size(); ++sourceAxis) {
         if (cut.selection[sourceAxis].dropped) continue;
-        const auto found = std::ranges::find(cut.folds, sourceAxis, &Fold::axis);
+        const auto found = std::ranges::find(cut.folds, sourceAxis, &ReducedAxis::axis);
         if (found == cut.folds.end()) {
             kept_.push_back(axis);
             extents_.push_back(array_.extents()[axis]);
@@ -126,7 +126,7 @@ Projection::Projection(const stream::Array& source, const Cut& cut, const Job& j
 }
 
 bool Projection::canBeHeld(const Job& job) const {
-    const auto differs = [this](const Fold& other) { return other.op != folds_.front().op; };
+    const auto differs = [this](const ReducedAxis& other) { return other.op != folds_.front().op; };
     return !folds_.empty() && std::ranges::none_of(folds_, differs) &&
            elementCount(extents_) <= viewBudget(job) / kWidestElement;
 }
@@ -152,10 +152,10 @@ Tiling Projection::blocks(const Job& job) const {
     if (held_) return tileInRows(extents_, kHeldBlockElements);
     if (folds_.empty()) return array_.tiles();
     // The axes of later folds are still there after the first.
-    std::vector<Fold> later = folds_;
+    std::vector<ReducedAxis> later = folds_;
     takeLastRun(later);
     std::uint64_t room = viewBudget(job) / 4 / kWidestElement;
-    for (const Fold& each : later) room /= std::max<std::uint64_t>(array_.extents()[each.axis], 1);
+    for (const ReducedAxis& each : later) room /= std::max<std::uint64_t>(array_.extents()[each.axis], 1);
     if (room == 0) {
         throw Error(Status::LimitExceeded,
                     fmt::format("Cannot mix operations over ranges this long in {}", array_.name()));
@@ -169,7 +169,7 @@ Folded Projection::fold(const Box& box, const Job& job) const {
     Selection selection = selectAll(array_.extents());
     for (std::size_t axis = 0; axis < kept_.size(); ++axis)
         selection[kept_[axis]] = {box.origin[axis], box.extents[axis]};
-    std::vector<Fold> left = folds_;
+    std::vector<ReducedAxis> left = folds_;
     const auto [axes, op] = takeLastRun(left);
     Sums sums =
         sum(array_.sliced(selection), {.axisSets = {axes}, .op = op, .skipNan = skipNan_}, job.quiet());

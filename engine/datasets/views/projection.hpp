@@ -64,7 +64,7 @@ public:
     /// What a result should say about its values.
     [[nodiscard]] std::vector<std::string> notes() const { return held_ ? held_->notes : array_.notes(); }
     /// With the axes of `array()`.
-    [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
+    [[nodiscard]] const std::vector<ReducedAxis>& folds() const { return folds_; }
     [[nodiscard]] std::optional<ComplexPart> partBeforeFolding() const { return partBeforeFolding_; }
     /// The part that is still to be taken of its values; Real if they are shown as they are.
     [[nodiscard]] ComplexPart part() const { return part_; }
@@ -100,7 +100,7 @@ private:
     std::size_t valueBytes_;
     std::optional<ComplexPart> partBeforeFolding_;
     ComplexPart part_ = ComplexPart::Real;
-    std::vector<Fold> folds_;
+    std::vector<ReducedAxis> folds_;
     Axes kept_;
     Extents extents_;
     bool skipNan_;

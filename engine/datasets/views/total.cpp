@@ -1,7 +1,7 @@
 #include "engine/datasets/views/total.hpp"
 
 #include "engine/core/number_text.hpp"
-#include "engine/datasets/views/tally.hpp"
+#include "engine/datasets/views/reference_reduction.hpp"
 
 #include <fmt/format.h>
 
@@ -11,8 +11,8 @@ namespace h5prism::datasets {
 std::optional<Total> totalOf(const Projection& projection, const Job& job) {
     const ReduceOp op = projection.folds().empty() ? ReduceOp::Sum : projection.folds().front().op;
     const bool skipNan = projection.skipsNan();
-    Tally re;
-    Tally im;
+    ReferenceReduction re;
+    ReferenceReduction im;
     PlainValues plain;
     DType dtype = DType::Float64;
     bool exact = op != ReduceOp::Mean;
@@ -20,7 +20,7 @@ std::optional<Total> totalOf(const Projection& projection, const Job& job) {
         dtype = values.dtype();
         exact = exact && (op != ReduceOp::Sum || isInteger(dtype));
         plain.assign(values);
-        Tally real = re; // A local stays in registers.
+        ReferenceReduction real = re; // A local stays in registers.
         for (std::size_t i = 0; i < plain.re.size(); ++i) {
             if (plain.isLeftOut(i, skipNan)) continue;
             real.add(op, plain.re[i], plain.rest[i]);

@@ -4,7 +4,7 @@
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/datasets/views/projection.hpp"
-#include "engine/datasets/views/tally.hpp"
+#include "engine/datasets/views/reference_reduction.hpp"
 
 #include <fmt/format.h>
 
@@ -25,7 +25,7 @@ public:
           strides_(rowMajorStrides(projection.extents())),
           re_(elementCount(projection.extents())),
           im_(isComplex(projection.array().dtype()) ? re_.size() : 0) {
-        for (const Fold& fold : projection.folds())
+        for (const ReducedAxis& fold : projection.folds())
             strides_.insert(strides_.begin() + static_cast<std::ptrdiff_t>(fold.axis), 0);
     }
 
@@ -76,7 +76,7 @@ public:
     }
 
 private:
-    bool isRight(long double shown, const Tally& tally, bool exact, Verdict& verdict) const {
+    bool isRight(long double shown, const ReferenceReduction& tally, bool exact, Verdict& verdict) const {
         const long double expected = tally.value(op_);
         if (shown == expected || (std::isnan(shown) && std::isnan(expected))) return true;
         const auto error = static_cast<double>(std::abs(shown - expected));
@@ -88,15 +88,15 @@ private:
     bool skipNan_;
     bool marksMissing_;
     Strides strides_; ///< From an element of the array to its tally.
-    std::vector<Tally> re_;
-    std::vector<Tally> im_;
+    std::vector<ReferenceReduction> re_;
+    std::vector<ReferenceReduction> im_;
 };
 
 std::vector<Projection> foldAsViewsDo(const std::vector<Cut>& cuts, const Job& job) {
     const Source& source = cuts[0].source;
-    std::uint64_t room = job.hostBudget() / (2 * sizeof(Tally));
+    std::uint64_t room = job.hostBudget() / (2 * sizeof(ReferenceReduction));
     for (const Cut& cut : cuts) {
-        const auto otherOp = [&](const Fold& fold) { return fold.op != cut.folds[0].op; };
+        const auto otherOp = [&](const ReducedAxis& fold) { return fold.op != cut.folds[0].op; };
         if (cut.source != source || cut.selection != cuts[0].selection || cut.folds.empty() ||
             cut.partFirst != cuts[0].partFirst || (cut.partFirst && cut.part != cuts[0].part) ||
             std::ranges::any_of(cut.folds, otherOp)) {
@@ -127,7 +127,7 @@ Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
     // A part that is taken first is taken here too, by other code.
     const std::optional<ComplexPart> part = projections[0].partBeforeFolding();
     const stream::Array array =
-        stream::Array::open(cuts[0].source).sliced(cuts[0].selection).withExactIntegers().plain();
+        stream::Array::open(cuts[0].source).sliced(cuts[0].selection).withExactIntegers().viaLibhdf5();
     const Tiling slabs = array.grain().joinedInRows(kSlabElements);
     stream::TileReader reader(array, job);
     ProgressMeter meter(job, array.bytes());

@@ -1,8 +1,8 @@
 // The CF conventions' coordinates: time, vertical direction and cell bounds.
 
 #include "engine/core/calendar.hpp"
-#include "engine/hdf5/attributes.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 
 #include <strings.h>
 

@@ -1,6 +1,6 @@
 #include "engine/hdf5/conventions/characters.hpp"
 
-#include "engine/hdf5/sources.hpp"
+#include "engine/hdf5/storage/sources.hpp"
 
 #include <fmt/format.h>
 

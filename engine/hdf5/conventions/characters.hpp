@@ -3,7 +3,7 @@
 // Text that is stored as an array of single characters.
 
 #include "engine/core/records/browsing.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values/values.hpp"
 
 #include <functional>
 

@@ -1,8 +1,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/log.hpp"
-#include "engine/hdf5/attributes.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 
 #include <charconv>
 #include <cmath>

@@ -1,8 +1,8 @@
 // HDF5's dimension scales, which are also netCDF's dimensions.
 
-#include "engine/hdf5/attributes.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/value_text.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/values/value_text.hpp"
 
 #include <algorithm>
 

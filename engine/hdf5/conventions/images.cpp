@@ -1,7 +1,7 @@
 // HDF5's image specification, and NeXus's `interpretation`.
 
-#include "engine/hdf5/attributes.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 
 namespace h5prism::hdf5 {
 

@@ -1,12 +1,12 @@
 // MAT-files of version 7.3.
 
 #include "engine/core/error.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/conventions.hpp"
 #include "engine/hdf5/conventions/characters.hpp"
+#include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/sources.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/storage/sources.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 
 #include <fmt/format.h>
 

@@ -1,14 +1,14 @@
 // What netCDF-4 adds to dimension scales: text, and unlimited dimensions.
 
 #include "engine/core/lru_cache.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/compat.hpp"
 #include "engine/hdf5/conventions/characters.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/layout.hpp"
-#include "engine/hdf5/packing.hpp"
-#include "engine/hdf5/references.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/layout.hpp"
+#include "engine/hdf5/objects/references.hpp"
+#include "engine/hdf5/packing/packing.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 
 #include <fmt/format.h>
 

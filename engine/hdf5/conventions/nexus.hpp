@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/job.hpp"
-#include "engine/hdf5/object.hpp"
+#include "engine/hdf5/objects/object.hpp"
 
 #include <functional>
 

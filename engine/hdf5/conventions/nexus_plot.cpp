@@ -1,9 +1,9 @@
 // Finding what a NeXus file wants plotted.
 
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/children.hpp"
 #include "engine/hdf5/conventions/nexus.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/children.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,8 @@
 // The axes, errors and auxiliary signals of a signal in an NXdata group.
 
-#include "engine/hdf5/attributes.hpp"
 #include "engine/hdf5/conventions/nexus.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 
 #include <algorithm>
 

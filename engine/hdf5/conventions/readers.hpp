@@ -4,7 +4,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/core/records/browsing.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/objects/located.hpp"
 
 #include <functional>
 #include <span>

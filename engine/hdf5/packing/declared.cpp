@@ -1,10 +1,10 @@
 // Finds the numbers that a file declares.
 
 #include "engine/core/error.hpp"
-#include "engine/hdf5/attributes.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/packing/reading.hpp"
-#include "engine/hdf5/sources.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/storage/sources.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 
 #include <algorithm>
 #include <locale>

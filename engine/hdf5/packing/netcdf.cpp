@@ -1,9 +1,9 @@
 // netCDF and CF, as netCDF4-python reads them. Their attributes count in any HDF5 file.
 
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/layout.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/packing/reading.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 // NeXus: a field's scaling, and the masks and limits of the detector that measured it.
 
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/children.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/packing/reading.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // Neurodata Without Borders: a series' data is `stored * conversion * channel_conversion + offset`.
 
-#include "engine/hdf5/attributes.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/packing/reading.hpp"
 
 #include <algorithm>

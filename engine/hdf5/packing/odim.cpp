@@ -1,6 +1,6 @@
 // ODIM, the European format for weather radar: a value is `stored * gain + offset`, from the group `what`.
 
-#include "engine/hdf5/attributes.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/packing/reading.hpp"
 
 namespace h5prism::hdf5 {

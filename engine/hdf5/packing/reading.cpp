@@ -1,6 +1,6 @@
 #include "engine/hdf5/packing/reading.hpp"
 
-#include "engine/hdf5/attributes.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

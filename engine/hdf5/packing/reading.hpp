@@ -2,7 +2,7 @@
 
 // What the readers of the conventions share.
 
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 
 namespace h5prism::hdf5 {
 

@@ -2,10 +2,10 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/tiling.hpp"
-#include "engine/hdf5/compat.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/layout.hpp"
-#include "engine/hdf5/stored_number.hpp"
+#include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/layout.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 
 #include <algorithm>

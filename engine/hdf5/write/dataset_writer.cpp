@@ -2,11 +2,11 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
-#include "engine/hdf5/compat.hpp"
-#include "engine/hdf5/located.hpp"
+#include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/located.hpp"
 #include "engine/hdf5/write/chunk_encoder.hpp"
-#include "engine/hdf5/write/disk.hpp"
 #include "engine/hdf5/write/new_types.hpp"
+#include "engine/hdf5/write/write_driver.hpp"
 
 #include <fmt/format.h>
 
@@ -53,19 +53,19 @@ struct DatasetWriter::Scratch {
 };
 
 DatasetWriter::DatasetWriter(std::int64_t location, const std::string& path, const DatasetLayout& layout,
-                             const Disk* disk)
+                             const WriteDriver* driver)
     : layout_(layout.settled()),
       takesAnyBox_(layout.chunk.empty() && layout.compression == Compression::None),
-      disk_(disk),
-      file_(disk != nullptr ? disk->replacement.path() : File::containing(location)->path()),
+      driver_(driver),
+      file_(driver != nullptr ? driver->replacement.path() : File::containing(location)->path()),
       path_(path) {
     const Gate gate(file_, path_);
     memoryType_ = makeType(layout_.storedType(), layout_.complex);
-    const FileFormat format = disk_ != nullptr ? disk_->format : FileFormat::Plain;
+    const FileFormat format = driver_ != nullptr ? driver_->format : FileFormat::Plain;
     dataset_ = ownCreated(
         H5Dcreate2(location, path.c_str(), memoryType_.get(), spaceFor(layout_).get(), makingGroups().get(),
                    creationProperties(format, layout_, memoryType_.get()).get(), H5P_DEFAULT));
-    if (disk_ == nullptr || !layout_.chunk.empty() || layout_.sparse || elementCount(layout_.extents) == 0)
+    if (driver_ == nullptr || !layout_.chunk.empty() || layout_.sparse || elementCount(layout_.extents) == 0)
         return;
     address_ = H5Dget_offset(dataset_.get());
     if (address_ == HADDR_UNDEF) fail(Status::ObjectCreationFailed, "allocate");
@@ -189,7 +189,7 @@ void DatasetWriter::writeChunks(const Box& box, const ConstTensor& values, Scrat
         const herr_t result =
             H5Dwrite_chunk(dataset_.get(), H5P_DEFAULT, 0, toSizes(layout_.inFile(placed.origin, 0)).data(),
                            stored.size(), stored.data());
-        if (disk_ != nullptr) disk_->throwIfFailed();
+        if (driver_ != nullptr) driver_->throwIfFailed();
         checkWrite(result);
     }
 }
@@ -208,7 +208,7 @@ void DatasetWriter::writeRuns(const Box& box, const std::byte* values) const {
         std::uint64_t element = 0;
         for (std::size_t axis = 0; axis < at.size(); ++axis)
             element += (box.origin[axis] + at[axis]) * strides[axis];
-        disk_->replacement.writeAt(address_ + element * elementBytes, {values, runBytes});
+        driver_->replacement.writeAt(address_ + element * elementBytes, {values, runBytes});
         values += runBytes;
     } while (advance(at, runs));
 }

@@ -2,7 +2,7 @@
 
 #include "engine/core/tensor.hpp"
 #include "engine/core/tiling.hpp"
-#include "engine/hdf5/gate.hpp"
+#include "engine/hdf5/library/gate.hpp"
 #include "engine/hdf5/write/dataset_layout.hpp"
 
 #include <functional>
@@ -11,15 +11,15 @@
 
 namespace h5prism::hdf5 {
 
-struct Disk;
+struct WriteDriver;
 
 /// Fills a dataset box by box, from any number of threads. They compress their own chunks, and in a
 /// Writer's file they write contiguous data without libhdf5.
 class DatasetWriter {
 public:
-    /// Creates a dataset in a file or group: a Writer's, if there is a `disk`, or else a caller's.
+    /// Creates a dataset in a file or group: a Writer's, if there is a `driver`, or else a caller's.
     DatasetWriter(std::int64_t location, const std::string& path, const DatasetLayout& layout,
-                  const Disk* disk = nullptr);
+                  const WriteDriver* driver = nullptr);
     /// For a caller's own dataset. Throws InvalidDataset or UnsupportedDatatype.
     explicit DatasetWriter(std::int64_t dataset);
     ~DatasetWriter();
@@ -58,12 +58,12 @@ private:
     /// The caller asked for no chunks, so libhdf5 takes the boxes that cut through them.
     bool takesAnyBox_ = false;
     std::function<bool(const Box&)> mayOmit_;
-    const Disk* disk_ = nullptr;
+    const WriteDriver* driver_ = nullptr;
     std::string file_;
     std::string path_;
     Handle dataset_;
     Handle memoryType_;
-    std::uint64_t address_ = 0; ///< Of contiguous data on the disk.
+    std::uint64_t address_ = 0; ///< Of contiguous data on the driver.
     std::mutex idleMutex_;
     std::list<Scratch> idle_;
 };

@@ -1,9 +1,9 @@
 #include "engine/hdf5/write/dimension_scales.hpp"
 
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/compat.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/references.hpp"
+#include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/references.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/open_attribute.hpp"

@@ -5,7 +5,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/core/shape.hpp"
-#include "engine/hdf5/object.hpp"
+#include "engine/hdf5/objects/object.hpp"
 
 namespace h5prism::hdf5 {
 

@@ -2,13 +2,13 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/log.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/compat.hpp"
-#include "engine/hdf5/packing.hpp"
+#include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/packing/packing.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/open_attribute.hpp"
-#include "engine/hdf5/write/vacancy.hpp"
+#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 
 // What netCDF and MATLAB need of an HDF5 file before they take it for one of theirs.
 
-#include "engine/hdf5/gate.hpp"
+#include "engine/hdf5/library/gate.hpp"
 #include "engine/hdf5/write/dataset_layout.hpp"
 
 namespace h5prism::hdf5 {

@@ -1,6 +1,6 @@
 #include "engine/hdf5/write/new_attributes.hpp"
 
-#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/open_attribute.hpp"
 

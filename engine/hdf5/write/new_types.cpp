@@ -1,7 +1,7 @@
 #include "engine/hdf5/write/new_types.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/hdf5/compat.hpp"
+#include "engine/hdf5/library/compat.hpp"
 
 namespace h5prism::hdf5 {
 namespace {

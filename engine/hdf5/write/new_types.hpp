@@ -3,7 +3,7 @@
 // Makes HDF5's datatypes, dataspaces and property lists for writing. Call these inside the gate.
 
 #include "engine/core/type_tree.hpp"
-#include "engine/hdf5/gate.hpp"
+#include "engine/hdf5/library/gate.hpp"
 #include "engine/hdf5/write/dataset_layout.hpp"
 
 namespace h5prism::hdf5 {

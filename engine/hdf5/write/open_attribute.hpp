@@ -2,8 +2,8 @@
 
 // Only for the .cpp files of this folder, inside the gate.
 
-#include "engine/hdf5/read_buffer.hpp"
-#include "engine/hdf5/types.hpp"
+#include "engine/hdf5/library/read_buffer.hpp"
+#include "engine/hdf5/values/types.hpp"
 
 namespace h5prism::hdf5 {
 

@@ -2,9 +2,9 @@
 
 #include "engine/core/log.hpp"
 #include "engine/core/tiling.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/file_index.hpp"
-#include "engine/hdf5/layout.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/file_index.hpp"
+#include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/open_attribute.hpp"

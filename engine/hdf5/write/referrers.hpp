@@ -5,7 +5,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/core/type_tree.hpp"
-#include "engine/hdf5/object.hpp"
+#include "engine/hdf5/objects/object.hpp"
 
 #include <map>
 #include <set>

@@ -3,7 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/core/shape.hpp"
-#include "engine/hdf5/attempt.hpp"
+#include "engine/hdf5/file/attempt.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

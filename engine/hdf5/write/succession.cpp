@@ -1,13 +1,13 @@
 #include "engine/hdf5/write/succession.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/compat.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/write/file_format.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
-#include "engine/hdf5/write/vacancy.hpp"
+#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 

@@ -1,14 +1,14 @@
 #include "engine/hdf5/write/writer.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/hdf5/attributes.hpp"
-#include "engine/hdf5/compat.hpp"
-#include "engine/hdf5/values_tensor.hpp"
-#include "engine/hdf5/write/disk.hpp"
+#include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/values/values_tensor.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
+#include "engine/hdf5/write/removal_plan.hpp"
 #include "engine/hdf5/write/succession.hpp"
-#include "engine/hdf5/write/vacancy.hpp"
+#include "engine/hdf5/write/write_driver.hpp"
 
 #include <fmt/format.h>
 
@@ -32,7 +32,7 @@ bool isPortable(const TypeNode& type) {
 struct Writer::State {
     Destination destination;
     Job job;
-    Disk disk;
+    WriteDriver driver;
     std::vector<std::string> paths;
     std::optional<Object> oldRoot;
     Handle file;
@@ -42,10 +42,10 @@ struct Writer::State {
     std::list<DatasetWriter> datasets;
 
     State(Destination where, Job running)
-        : destination(std::move(where)), job(std::move(running)), disk{Replacement(destination.file)} {}
+        : destination(std::move(where)), job(std::move(running)), driver{Replacement(destination.file)} {}
     ~State() {
         const Gate gate;
-        disk.abandoned = true;
+        driver.abandoned = true;
     }
 
     [[nodiscard]] std::string pathOf(const std::string& name) const {
@@ -62,10 +62,10 @@ struct Writer::State {
         try {
             apply(path.c_str());
         } catch (const Error&) {
-            disk.throwIfFailed();
+            driver.throwIfFailed();
             throw;
         }
-        disk.throwIfFailed();
+        driver.throwIfFailed();
     }
 
     template <class Change>
@@ -90,7 +90,7 @@ struct Writer::State {
 
     void setText(const std::string& name, const std::string& attribute, const std::string& text) {
         const char* const pointer = text.c_str();
-        if (disk.format == FileFormat::Plain) setTexts(name, attribute, {}, &pointer);
+        if (driver.format == FileFormat::Plain) setTexts(name, attribute, {}, &pointer);
         else changeObject(name, [&](hid_t object) { writeFixedText(object, attribute, text); });
     }
 
@@ -107,7 +107,7 @@ struct Writer::State {
             isNew = !attributeExists(dataset, "CLASS");
             makeScale(dataset, scaleName);
         });
-        if (!isNew || disk.format != FileFormat::Netcdf) return;
+        if (!isNew || driver.format != FileFormat::Netcdf) return;
         if (!dimensionId) dimensionId = oldRoot ? nextDimensionId(oldRoot->file, job) : 0;
         changeObject(name, [&](hid_t dataset) { writeInteger(dataset, "_Netcdf4Dimid", (*dimensionId)++); });
     }
@@ -118,10 +118,10 @@ struct Writer::State {
     void create(const std::string& name, const Extents& extents, const Make& make) {
         const std::string path = pathOf(name);
         const Description& description = descriptions[path];
-        requireFormatName(disk.format, destination.file, path);
+        requireFormatName(driver.format, destination.file, path);
         succession.requireFitting(path, extents);
         change(name, [&](const char*) {
-            makeGroupsFor(disk.format, file.get(), path);
+            makeGroupsFor(driver.format, file.get(), path);
             make(path.c_str(), succession.inheritedScale(path, extents).value_or(description.unlimited));
             succession.handOver(file.get(), path, extents);
             if (!description.scales.empty()) attachScales(file.get(), path, description.scales);
@@ -135,7 +135,7 @@ struct Writer::State {
     void createSmall(const std::string& name, hid_t type, const Extents& extents, const void* values) {
         create(name, extents, [&](const char* path, const std::vector<bool>& unlimited) {
             const DatasetLayout layout = DatasetLayout{.extents = extents, .unlimited = unlimited}.settled();
-            const Handle properties = creationPropertiesFor(disk.format, H5P_DATASET_CREATE);
+            const Handle properties = creationPropertiesFor(driver.format, H5P_DATASET_CREATE);
             if (!layout.chunk.empty()) {
                 checkCreation(H5Pset_chunk(properties.get(), static_cast<int>(layout.chunk.size()),
                                            toSizes(layout.chunk).data()));
@@ -160,30 +160,30 @@ Writer::Writer(Destination destination, const WritePlan& plan, Job job) {
     }
     state_ = std::make_unique<State>(destination, std::move(job));
     state_->paths = paths;
-    Disk& disk = state_->disk;
+    WriteDriver& driver = state_->driver;
 
-    disk.format = formatOfFile(destination.file);
-    Vacancy vacancy{.emptiesFile = true};
-    if (disk.replacement.oldSize().value_or(0) != 0) {
+    driver.format = formatOfFile(destination.file);
+    RemovalPlan removals{.emptiesFile = true};
+    if (driver.replacement.oldSize().value_or(0) != 0) {
         const Object root = openRoot(File::open(destination.file));
-        vacancy = findVacancy(root, destination, paths);
-        if (!vacancy.emptiesFile) {
+        removals = planRemovals(root, destination, paths);
+        if (!removals.emptiesFile) {
             state_->oldRoot = root;
-            state_->succession = Succession(root, vacancy.linksToRemove, paths, state_->job);
+            state_->succession = Succession(root, removals.linksToRemove, paths, state_->job);
         }
     }
-    for (const std::string& path : paths) requireFormatName(disk.format, destination.file, path);
+    for (const std::string& path : paths) requireFormatName(driver.format, destination.file, path);
     for (std::size_t index = 0; index < plan.layouts.size(); ++index) {
         state_->succession.requireFitting(paths.at(index), plan.layouts[index].extents);
-        fitToFormat(disk.format, destination.file, plan.layouts[index]).requireCreatable();
+        fitToFormat(driver.format, destination.file, plan.layouts[index]).requireCreatable();
     }
-    if (vacancy.emptiesFile) disk.replacement.requireSpace(plan.bytes);
-    else disk.replacement.copyOld(plan.bytes, state_->job);
+    if (removals.emptiesFile) driver.replacement.requireSpace(plan.bytes);
+    else driver.replacement.copyOld(plan.bytes, state_->job);
 
     const Gate gate(destination.file, {});
-    state_->file = disk.open(plan.nativeComplex);
+    state_->file = driver.open(plan.nativeComplex);
     state_->succession.removeLinks(state_->file.get());
-    for (const std::string& path : paths) makeGroupsFor(disk.format, state_->file.get(), path);
+    for (const std::string& path : paths) makeGroupsFor(driver.format, state_->file.get(), path);
 }
 
 Writer::~Writer() = default;
@@ -192,7 +192,7 @@ Source Writer::sourceOf(const std::string& name) const {
     return {state_->destination.file, state_->pathOf(name)};
 }
 
-FileFormat Writer::format() const { return state_->disk.format; }
+FileFormat Writer::format() const { return state_->driver.format; }
 
 const std::optional<Object>& Writer::oldRoot() const { return state_->oldRoot; }
 
@@ -213,14 +213,14 @@ void Writer::describe(const std::string& name, Description description) {
 }
 
 DatasetWriter& Writer::createDataset(const std::string& name, const DatasetLayout& layout) {
-    const Disk& disk = state_->disk;
-    DatasetLayout fitted = fitToFormat(disk.format, state_->destination.file, layout);
+    const WriteDriver& driver = state_->driver;
+    DatasetLayout fitted = fitToFormat(driver.format, state_->destination.file, layout);
     state_->create(name, layout.extents, [&](const char* path, const std::vector<bool>& unlimited) {
         if (!unlimited.empty()) fitted.unlimited = unlimited;
-        fillAsFormatDoes(disk.format, fitted);
-        declareType(disk.format, state_->file.get(), fitted);
-        state_->datasets.emplace_back(state_->file.get(), path, fitted, &disk);
-        markNewDataset(disk.format, state_->file.get(), path, fitted);
+        fillAsFormatDoes(driver.format, fitted);
+        declareType(driver.format, state_->file.get(), fitted);
+        state_->datasets.emplace_back(state_->file.get(), path, fitted, &driver);
+        markNewDataset(driver.format, state_->file.get(), path, fitted);
     });
     if (!state_->destination.command.empty() && !name.starts_with('/'))
         setAttribute(name, kCommandAttribute, withoutFolders(state_->destination.command));
@@ -313,7 +313,7 @@ void Writer::commit() {
         checkWrite(H5Fclose(state_->file.release()));
     });
     state_->oldRoot.reset();
-    Replacement& replacement = state_->disk.replacement;
+    Replacement& replacement = state_->driver.replacement;
     const bool replaces = replacement.oldSize().has_value();
     replacement.commit(state_->job);
     if (replaces) File::closeUnused(); // An open handle would keep the old file's space in use.

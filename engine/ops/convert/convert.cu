@@ -172,7 +172,7 @@ struct TurnLoss {
 
 /// A thread's LossReport, in fewer registers.
 template <class Wide>
-struct Tally {
+struct ThreadLoss {
     unsigned changed = 0;
     unsigned clamped = 0;
     unsigned flushed = 0;
@@ -245,7 +245,7 @@ struct Batch {
         }
     }
 
-    __device__ __forceinline__ void roundAll(const Arguments& a, const Tally<Wide>& tally) {
+    __device__ __forceinline__ void roundAll(const Arguments& a, const ThreadLoss<Wide>& tally) {
         visitDType(a.recipe.to, [&](auto tag) {
             using To = typename decltype(tag)::Type;
             if constexpr (kHasShortcut<Wide, To>) {
@@ -261,7 +261,7 @@ struct Batch {
     }
 
     template <class Round>
-    __device__ __forceinline__ void roundEach(const Arguments& a, const Tally<Wide>& tally,
+    __device__ __forceinline__ void roundEach(const Arguments& a, const ThreadLoss<Wide>& tally,
                                               const Round& round) {
         ErrorOf<Wide> errors[kSize];
 #pragma unroll
@@ -287,7 +287,7 @@ template <class Wide>
 __global__ void __launch_bounds__(kThreads, kResidentBlocks) convertKernel(const Arguments a) {
     constexpr int kTurnGroups = kThreads * kGroups;
     const std::uint64_t step = std::uint64_t{gridDim.x} * kTurnGroups;
-    Tally<Wide> tally;
+    ThreadLoss<Wide> tally;
     for (Turn turn{a.firstGroup + std::uint64_t{blockIdx.x} * kTurnGroups + threadIdx.x};
          turn.first - threadIdx.x < a.groups.size; turn.first += step) {
         const auto left = static_cast<std::int64_t>(a.groups.size - turn.first);

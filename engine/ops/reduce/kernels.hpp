@@ -50,7 +50,7 @@ void launchFinish(const Finish& finish, const void* states, const void* counts, 
                   device::Stream& stream);
 
 /// Up to three sums of a tensor of planes, rows and columns in one pass. Axes are numbered so.
-struct Projection {
+struct VolumeSums {
     static constexpr int kRowsPerThread = 4;
 
     enum class Store : std::uint8_t { Nothing, Partial, Double, Integer };
@@ -80,19 +80,19 @@ struct Projection {
 }
 
 /// Shared memory holds, for each thread and step of a batch, the sums of its rows and of its columns.
-[[nodiscard]] H5PRISM_HOST_DEVICE constexpr int sharedRowSums(const Projection& plan) {
-    return Projection::kRowsPerThread * (plan.pairs ? 2 : 1) * kFoldThreads << plan.batchShift;
+[[nodiscard]] H5PRISM_HOST_DEVICE constexpr int sharedRowSums(const VolumeSums& plan) {
+    return VolumeSums::kRowsPerThread * (plan.pairs ? 2 : 1) * kFoldThreads << plan.batchShift;
 }
 /// The padding spreads a thread's columns over the banks.
-[[nodiscard]] H5PRISM_HOST_DEVICE constexpr int sharedColumnPitch(const Projection& plan) {
+[[nodiscard]] H5PRISM_HOST_DEVICE constexpr int sharedColumnPitch(const VolumeSums& plan) {
     return (kFoldThreads << plan.batchShift) + 4;
 }
-[[nodiscard]] constexpr std::size_t sharedBytes(const Projection& plan, int columns, std::size_t sumBytes) {
+[[nodiscard]] constexpr std::size_t sharedBytes(const VolumeSums& plan, int columns, std::size_t sumBytes) {
     return (sharedRowSums(plan) + columns * sharedColumnPitch(plan)) * sumBytes;
 }
 
 /// Partial sums are Int128 for 64-bit integers, int32 for 16-bit and narrower ones, else double.
-void launchProjection(const Projection& projection, const void* values, void* const (&sums)[3],
+void launchVolumeSums(const VolumeSums& plan, const void* values, void* const (&sums)[3],
                       device::Stream& stream);
 
 } // namespace h5prism::ops

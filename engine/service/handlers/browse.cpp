@@ -3,7 +3,7 @@
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/export.hpp"
 #include "engine/datasets/browse/table.hpp"
-#include "engine/hdf5/members.hpp"
+#include "engine/hdf5/file/members.hpp"
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {

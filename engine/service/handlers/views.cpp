@@ -8,7 +8,7 @@ namespace {
 
 Pictures pictures(const protocol::PicturesRequest& request, Call& call) {
     const auto sendPartial = [&call](const Pictures& soFar) { call.sendPartial(soFar); };
-    return datasets::takePictures(request.shots, {request.remember, sendPartial}, call.job());
+    return datasets::takePictures(request.queries, {request.remember, sendPartial}, call.job());
 }
 
 Scatter scatter(const protocol::ScatterRequest& request, Call& call) {

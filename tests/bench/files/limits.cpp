@@ -2,7 +2,7 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/core/tiling.hpp"
-#include "engine/hdf5/storage_reader.hpp"
+#include "engine/hdf5/storage/storage_reader.hpp"
 #include "tests/bench/timing.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 #include "engine/datasets/browse/dataset.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/values/values.hpp"
 #include "tests/engine/browse/browse_fixture.hpp"
 #include "tests/support/h5_file.hpp"
 

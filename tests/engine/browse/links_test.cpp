@@ -1,5 +1,5 @@
-#include "engine/hdf5/children.hpp"
-#include "engine/hdf5/values.hpp"
+#include "engine/hdf5/objects/children.hpp"
+#include "engine/hdf5/values/values.hpp"
 #include "tests/engine/browse/browse_fixture.hpp"
 
 #include <sys/resource.h>

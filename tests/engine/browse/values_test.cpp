@@ -1,5 +1,5 @@
-#include "engine/hdf5/stored_number.hpp"
-#include "engine/hdf5/types.hpp"
+#include "engine/hdf5/values/stored_number.hpp"
+#include "engine/hdf5/values/types.hpp"
 #include "tests/engine/browse/browse_fixture.hpp"
 #include "tests/support/h5_file.hpp"
 

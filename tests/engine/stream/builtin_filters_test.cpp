@@ -38,7 +38,7 @@ protected:
             readInto(way, read.view(), {});
             return std::vector(read.bytes().begin(), read.bytes().end());
         };
-        EXPECT_EQ(bytesOf(array), bytesOf(array.plain()));
+        EXPECT_EQ(bytesOf(array), bytesOf(array.viaLibhdf5()));
     }
 
     TempFolder folder;

@@ -1,7 +1,7 @@
 // The ways in which libhdf5 misleads a reader that goes to the bytes itself.
 
-#include "engine/hdf5/file.hpp"
-#include "engine/hdf5/superblock.hpp"
+#include "engine/hdf5/file/file.hpp"
+#include "engine/hdf5/file/superblock.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/tile_reader.hpp"
 #include "engine/stream/traverse.hpp"
@@ -120,7 +120,7 @@ TEST_F(Storage, UnwrittenChunksAreTheFillValueOrZeroIfThereIsNone) {
         ok(H5Pset_fill_time(creation, time));
         writeDataset(createFile(file), "x", H5T_STD_I32BE, {5}, nullptr, creation);
         EXPECT_THAT(valuesOf<std::int32_t>(open("/x")), Each(time == H5D_FILL_TIME_NEVER ? 0 : 7));
-        EXPECT_EQ(valuesOf<std::int32_t>(open("/x").plain()), valuesOf<std::int32_t>(open("/x")));
+        EXPECT_EQ(valuesOf<std::int32_t>(open("/x").viaLibhdf5()), valuesOf<std::int32_t>(open("/x")));
     }
 }
 

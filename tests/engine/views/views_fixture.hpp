@@ -41,10 +41,10 @@ protected:
 
     /// Exact pictures with their totals.
     static Pictures sumsOf(const std::vector<Cut>& cuts, const Job& job = {}) {
-        std::vector<Shot> shots;
-        shots.reserve(cuts.size());
-        for (const Cut& cut : cuts) shots.push_back({cut, cut.bounds(), cut.bounds().extents, false, true});
-        return datasets::takePictures(shots, {}, job);
+        std::vector<PictureQuery> queries;
+        queries.reserve(cuts.size());
+        for (const Cut& cut : cuts) queries.push_back({cut, cut.bounds(), cut.bounds().extents, false, true});
+        return datasets::takePictures(queries, {}, job);
     }
 
     TempFolder folder_;

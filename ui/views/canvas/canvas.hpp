@@ -47,7 +47,7 @@ public:
     void setSquare(bool square);
 
     /// What to ask the engine for; nothing if the layer is not needed.
-    [[nodiscard]] virtual std::vector<Shot> shots(const Cut& cut, Layer layer) const = 0;
+    [[nodiscard]] virtual std::vector<PictureQuery> queries(const Cut& cut, Layer layer) const = 0;
     virtual void exhibit(Layer layer, std::vector<Exhibit> exhibits) = 0;
     [[nodiscard]] virtual std::optional<Lead> leadAt(QPointF pixel) const = 0;
     /// That very element, whatever the zoom.
@@ -75,7 +75,7 @@ public:
     [[nodiscard]] const Region& region() const { return region_; }
     void setRegion(const Region& region);
 
-    /// The size or the zoom changed, so other shots are needed.
+    /// The size or the zoom changed, so other queries are needed.
     std::function<void()> onViewChanged = [] {};
     /// The user changed the zoom; `onViewChanged` follows.
     std::function<void()> onZoomed = [] {};

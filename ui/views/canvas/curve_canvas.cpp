@@ -18,9 +18,9 @@ std::size_t ownAxis(const Cut& cut, const Ruler& ruler) {
 
 } // namespace
 
-std::vector<Shot> CurveCanvas::shots(const Cut& cut, Layer layer) const {
+std::vector<PictureQuery> CurveCanvas::queries(const Cut& cut, Layer layer) const {
     if (layer == Layer::Detail) return {};
-    Shot whole{.cut = cut, .box = cut.bounds(), .envelope = true};
+    PictureQuery whole{.cut = cut, .box = cut.bounds(), .envelope = true};
     const std::size_t own = ownAxis(cut, ruler(X));
     const Range all{whole.box.origin[own], whole.box.extents[own]};
     if (whole.box.extents.size() == 2)
@@ -31,31 +31,31 @@ std::vector<Shot> CurveCanvas::shots(const Cut& cut, Layer layer) const {
     // Not the area's width, which changes with the values' labels.
     whole.pixels[own] = static_cast<std::uint64_t>(width() * devicePixelRatioF());
 
-    std::vector<Shot> shots;
+    std::vector<PictureQuery> queries;
     const auto add = [&](std::uint64_t begin, std::uint64_t end, std::uint64_t pixels) {
         begin = std::max(begin, all.start);
         end = std::min(end, all.start + all.count);
         if (begin >= end) return;
-        Shot& shot = shots.emplace_back(whole);
-        shot.box.origin[own] = begin;
-        shot.box.extents[own] = end - begin;
-        shot.pixels[own] = pixels;
+        PictureQuery& query = queries.emplace_back(whole);
+        query.box.origin[own] = begin;
+        query.box.extents[own] = end - begin;
+        query.pixels[own] = pixels;
     };
     // One element more at each end, so that the line runs to the edges.
     const Range sight = indicesInSight(X, {0, ruler(X).extent});
     const std::uint64_t begin = sight.start - std::min<std::uint64_t>(sight.start, 1);
     const std::uint64_t end = sight.start + sight.count + 1;
     add(begin, end, whole.pixels[own]);
-    if (ruler(X).isEven() || sight.count <= whole.pixels[own]) return shots;
+    if (ruler(X).isEven() || sight.count <= whole.pixels[own]) return queries;
 
-    // The pieces are then quick to make from what the engine remembers of the first shot.
+    // The pieces are then quick to make from what the engine remembers of the first query.
     std::vector<std::uint64_t> cuts{begin, end};
     for (int piece = 1; piece < kPieces; ++piece)
         cuts.push_back(ruler(X).nearestIndex(visible(X).at(1.0 * piece / kPieces)));
     std::ranges::sort(cuts);
     for (int piece = 0; piece < kPieces; ++piece)
         add(cuts[piece], cuts[piece + 1], 3 * whole.pixels[own] / 2 / kPieces);
-    return shots;
+    return queries;
 }
 
 void CurveCanvas::exhibit(Layer layer, std::vector<Exhibit> exhibits) {
@@ -121,7 +121,7 @@ std::vector<CurveCanvas::Curve> CurveCanvas::curvesOf(const Exhibit& exhibit) co
 void CurveCanvas::addErrors(const Exhibit& errors, std::span<Curve> curves) const {
     const std::vector<Curve> sizes = curvesOf(errors);
     for (std::size_t lane = 0; lane < std::min(sizes.size(), curves.size()); ++lane) {
-        // Both come from the same shots, so their cells match once all have arrived.
+        // Both come from the same queries, so their cells match once all have arrived.
         if (sizes[lane].knots.size() != curves[lane].knots.size()) continue;
         for (std::size_t i = 0; i < sizes[lane].knots.size(); ++i) {
             const Knot& size = sizes[lane].knots[i];

@@ -12,7 +12,7 @@ class CurveCanvas : public Canvas {
 public:
     static constexpr std::uint64_t kMaxCurves = 32;
 
-    [[nodiscard]] std::vector<Shot> shots(const Cut& cut, Layer layer) const override;
+    [[nodiscard]] std::vector<PictureQuery> queries(const Cut& cut, Layer layer) const override;
     void exhibit(Layer layer, std::vector<Exhibit> exhibits) override;
     [[nodiscard]] std::optional<Lead> leadAt(QPointF pixel) const override;
 

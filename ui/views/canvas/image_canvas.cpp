@@ -47,15 +47,15 @@ void ImageCanvas::shadeBackdrop() {
     backdrop_->turnGrey();
 }
 
-std::vector<Shot> ImageCanvas::shots(const Cut& cut, Layer layer) const {
-    Shot shot{.cut = cut, .box = cut.bounds(), .merge = colouring_.merge};
+std::vector<PictureQuery> ImageCanvas::queries(const Cut& cut, Layer layer) const {
+    PictureQuery query{.cut = cut, .box = cut.bounds(), .merge = colouring_.merge};
     const Axes axes = cut.axes();
     bool overviewIsExact = true;
     for (std::size_t own = 0; own < axes.size(); ++own) {
-        std::uint64_t& extent = shot.box.extents[own];
+        std::uint64_t& extent = query.box.extents[own];
         const Side side = axes[own] == ruler(X).axis ? X : Y;
         if (axes[own] != ruler(side).axis) {
-            shot.pixels.push_back(extent = std::min(extent, kMaxChannels));
+            query.pixels.push_back(extent = std::min(extent, kMaxChannels));
             continue;
         }
         const double length = (side == X ? area().width() : area().height()) * devicePixelRatioF();
@@ -70,15 +70,15 @@ std::vector<Shot> ImageCanvas::shots(const Cut& cut, Layer layer) const {
         overviewIsExact = overviewIsExact && overview_ && overview_->picture().isExact();
         if (layer == Layer::Detail) {
             const Range sight = indicesInSight(side, cut.selection[axes[own]]);
-            shot.box.origin[own] = sight.start;
+            query.box.origin[own] = sight.start;
             extent = sight.count;
         }
-        shot.pixels.push_back(pixelsFor(extent, layer == Layer::Detail ? visible(side).span() : whole));
+        query.pixels.push_back(pixelsFor(extent, layer == Layer::Detail ? visible(side).span() : whole));
     }
     const bool needless =
-        (!isZoomed(X) && !isZoomed(Y)) || overviewIsExact || elementCount(shot.box.extents) == 0;
+        (!isZoomed(X) && !isZoomed(Y)) || overviewIsExact || elementCount(query.box.extents) == 0;
     if (layer == Layer::Detail && needless) return {};
-    return {shot};
+    return {query};
 }
 
 void ImageCanvas::exhibit(Layer layer, std::vector<Exhibit> exhibits) {

@@ -18,7 +18,7 @@ public:
     /// Shown in grey where the overview does not reach.
     void setBackdrop(std::optional<Exhibit> exhibit);
 
-    [[nodiscard]] std::vector<Shot> shots(const Cut& cut, Layer layer) const override;
+    [[nodiscard]] std::vector<PictureQuery> queries(const Cut& cut, Layer layer) const override;
     void exhibit(Layer layer, std::vector<Exhibit> exhibits) override;
     [[nodiscard]] std::optional<Lead> leadAt(QPointF pixel) const override;
 

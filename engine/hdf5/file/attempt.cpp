@@ -1,0 +1,83 @@
+#include "engine/hdf5/file/attempt.hpp"
+
+#include "engine/core/log.hpp"
+#include "engine/hdf5/file/witness.hpp"
+
+#include <algorithm>
+
+namespace h5prism::hdf5 {
+namespace {
+
+thread_local Attempt* running = nullptr;
+
+/// While it lives, this thread is in `attempt`, or in none.
+class Within {
+public:
+    explicit Within(Attempt* attempt) : outer_(std::exchange(running, attempt)) {}
+    Within(const Within&) = delete;
+    Within& operator=(const Within&) = delete;
+    ~Within() { running = outer_; }
+
+private:
+    Attempt* outer_;
+};
+
+/// These mean that what an earlier attempt read is no longer there to be read.
+bool isGone(Status status) {
+    return status == Status::NoSuchName || status == Status::NotHdf5 || status == Status::FileInUse ||
+           status == Status::MissingSource;
+}
+
+} // namespace
+
+Attempt* Attempt::current() { return running; }
+
+std::shared_ptr<Witness> Attempt::admit(const SourceFile& file) {
+    if (opened_.empty() || opened_.back().version != file.version) opened_.push_back(file);
+    return hasWitnesses_ ? witnesses_.emplace_back(std::make_shared<Witness>(file)) : nullptr;
+}
+
+void Attempt::confirm() {
+    if (std::exchange(isConfirmed_, true)) return;
+    const Within outside(nullptr);
+    const bool allWasSeen = std::ranges::none_of(witnesses_, &Witness::hasUnseenReads);
+    for (const auto& witness : witnesses_) witness->lookAgain(allWasSeen, job_);
+}
+
+bool Attempt::mayHaveMetWriter() const {
+    try {
+        throw;
+    } catch (const FileWritten&) {
+        return true;
+    } catch (const Error& error) {
+        // Metadata that is read while it is being written looks damaged.
+        return (error.status() == Status::Damaged || error.status() == Status::ReadFailed) &&
+               !std::ranges::all_of(opened_, &SourceFile::isUnchanged);
+    }
+}
+
+void confirmReads() {
+    if (running != nullptr) running->confirm();
+}
+
+void runBesideWriters(const Job& job, const std::function<void()>& work) {
+    constexpr int kMostAttempts = 3;
+    std::optional<Error> first;
+    for (int number = 1;; ++number) {
+        Attempt attempt(job, number > 1);
+        try {
+            const Within within(&attempt);
+            work();
+            return attempt.confirm();
+        } catch (const Error& error) {
+            if (first && isGone(error.status())) throw Error(*first);
+            if (attempt.isConfirmed_ || !attempt.mayHaveMetWriter()) throw;
+            attempt.confirm();
+            if (number == kMostAttempts) throw;
+            log(LogLevel::Info, std::string(error.what()) + "; reading it again");
+            if (!first) first = error;
+        }
+    }
+}
+
+} // namespace h5prism::hdf5

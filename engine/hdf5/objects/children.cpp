@@ -1,0 +1,169 @@
+#include "engine/hdf5/objects/children.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/lru_cache.hpp"
+#include "engine/hdf5/file/driver.hpp"
+#include "engine/hdf5/library/compat.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace h5prism::hdf5 {
+namespace {
+
+constexpr std::uint64_t kCachedLinks = 4'000'000;
+
+using Bytes = std::span<const unsigned char>;
+
+/// What the first messages of an object header, of either version, give away.
+ObjectKind kindOfHeader(Bytes header) {
+    if (header.size() < 16) return ObjectKind::Unknown;
+    const auto number = [&](std::size_t at, std::size_t width) {
+        std::uint64_t value = 0;
+        if (at + width <= header.size()) std::memcpy(&value, &header[at], width);
+        return value;
+    };
+    const bool old = header[0] == 1;
+    if (!old && std::memcmp(header.data(), "OHDR", 4) != 0) return ObjectKind::Unknown;
+    const unsigned flags = old ? 0 : header[5];
+    const std::size_t sizeAt = old ? 8 : 6 + ((flags & 0x20) != 0 ? 16 : 0) + ((flags & 0x10) != 0 ? 4 : 0);
+    const std::size_t sizeWidth = old ? 4 : 1U << (flags & 3);
+    const std::size_t first = old ? 16 : sizeAt + sizeWidth;
+    const std::size_t end = std::min(header.size(), first + number(sizeAt, sizeWidth));
+    const std::size_t typeWidth = old ? 2 : 1;
+    const std::size_t prefix = old ? 8 : 4 + ((flags & 4) != 0 ? 2 : 0);
+    for (std::size_t at = first; at + prefix <= end; at += prefix + number(at + typeWidth, 2)) {
+        constexpr unsigned kDataspace = 0x1, kLinkInfo = 0x2, kSymbolTable = 0x11;
+        const std::uint64_t type = number(at, typeWidth);
+        if (type == kDataspace) return ObjectKind::Dataset;
+        if (type == kLinkInfo || type == kSymbolTable) return ObjectKind::Group;
+    }
+    return ObjectKind::Unknown;
+}
+
+/// Reads the starts of the headers in a few sweeps, where libhdf5 would parse and cache each.
+void peekAtKinds(const File& file, Children& children, const Job& job) {
+    constexpr std::uint64_t kHeaderBytes = 256, kGapBytes = 4096, kSweepBytes = 256 << 10;
+    if (file.descriptor() < 0) return;
+    std::vector<Child*> byAddress;
+    for (Child& child : children) {
+        if (child.link == LinkKind::Hard && child.address < file.version().size) byAddress.push_back(&child);
+    }
+    std::ranges::sort(byAddress, {}, &Child::address);
+    std::vector<unsigned char> sweep;
+    for (auto first = byAddress.begin(); first != byAddress.end();) {
+        job.throwIfStopped();
+        const std::uint64_t start = (*first)->address;
+        auto last = first;
+        while (last + 1 != byAddress.end() && last[1]->address - last[0]->address < kGapBytes &&
+               last[1]->address - start < kSweepBytes) {
+            ++last;
+        }
+        sweep.resize((*last)->address - start + kHeaderBytes);
+        const Bytes read(sweep.data(),
+                         file.read(file.userBlock() + start, std::as_writable_bytes(std::span(sweep))));
+        for (; first <= last; ++first) {
+            (*first)->kind = kindOfHeader(read.subspan(std::min((*first)->address - start, read.size())));
+        }
+    }
+}
+
+Children readLinks(const Object& group, const Job& job) {
+    struct Visit {
+        const Job& job;
+        Children children{};
+    } visit{job};
+    const auto collect = [](hid_t, const char* name, const H5L_info_t* info, void* data) noexcept -> herr_t {
+        auto& [itsJob, children] = *static_cast<Visit*>(data);
+        try {
+            Gate::step();
+            Child& child = children.emplace_back(Child{name, linkKindOf(info->type)});
+            if (child.link == LinkKind::Hard) child.address = addressOf(*info);
+            return itsJob.stop.stop_requested() ? 1 : 0;
+        } catch (...) {
+            return -1;
+        }
+    };
+    const Gate gate = group.enter();
+    check(H5Literate(group.id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect, &visit), Status::Damaged,
+          "list");
+    job.throwIfStopped();
+    return std::move(visit.children);
+}
+
+bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// Takes a run of digits off the front, and returns it without its leading zeros.
+std::string_view takeNumber(std::string_view& text) {
+    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, isDigit) - text.begin());
+    std::string_view digits = text.substr(0, length);
+    text.remove_prefix(length);
+    while (digits.starts_with('0')) digits.remove_prefix(1);
+    return digits;
+}
+
+} // namespace
+
+bool naturallyBefore(std::string_view first, std::string_view second) {
+    const auto folded = [](unsigned char letter) {
+        return letter >= 'A' && letter <= 'Z' ? letter + 32 : letter;
+    };
+    std::string_view a = first;
+    std::string_view b = second;
+    while (!a.empty() && !b.empty()) {
+        if (isDigit(a[0]) && isDigit(b[0])) {
+            const std::string_view left = takeNumber(a);
+            const std::string_view right = takeNumber(b);
+            if (left.size() != right.size()) return left.size() < right.size();
+            if (const int order = left.compare(right); order != 0) return order < 0;
+        } else {
+            if (folded(a[0]) != folded(b[0])) return folded(a[0]) < folded(b[0]);
+            a.remove_prefix(1);
+            b.remove_prefix(1);
+        }
+    }
+    return a.empty() == b.empty() ? first < second : a.empty();
+}
+
+std::shared_ptr<const Children> listChildren(const Object& group, const Job& job) {
+    static LruCache<std::string, Children> cache;
+    const std::string key = group.file->version().text() + "@" + std::to_string(group.address);
+    if (auto known = cache.find(key)) return known;
+
+    const auto children = std::make_shared<Children>(readLinks(group, job));
+    peekAtKinds(*group.file, *children, job);
+    for (Child& child : *children) {
+        if (child.link != LinkKind::Hard || child.kind != ObjectKind::Unknown) continue;
+        job.throwIfStopped();
+        try {
+            child.kind = openHardLink(group, child.name).kind;
+        } catch (const Error&) {
+            child.kind = ObjectKind::Unknown; // Whoever opens it is told why.
+        }
+    }
+    const auto before = [&job](const Child& a, const Child& b) {
+        if (job.stop.stop_requested()) job.throwIfStopped();
+        return naturallyBefore(a.name, b.name);
+    };
+    if (!std::ranges::is_sorted(*children, before)) std::ranges::sort(*children, before);
+    cache.insert(key, children, children->size() + 100, kCachedLinks);
+    return children;
+}
+
+Object peekAt(const Object& group, const Child& child) {
+    Object object{group.file, joinPath(group.path, child.name), child.kind, child.address};
+    const Gate gate = object.enter();
+    const auto opened = unlessLargeVirtual([&] { return openByAddress(group.id(), child.address); });
+    if (!opened) return openHardLink(group, child.name);
+    object.handle = std::make_shared<Handle>(own(*opened, Status::Damaged, "open"));
+    return object;
+}
+
+std::uint64_t countChildren(const Object& group) {
+    const Gate gate = group.enter();
+    H5G_info_t info{};
+    check(H5Gget_info(group.id(), &info), Status::Damaged, "list");
+    return info.nlinks;
+}
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/hdf5/objects/located.hpp"
+
+#include <span>
+
+namespace h5prism::hdf5 {
+
+/// Which chunks of a dataset are written, and where. Chunks are named by their place in the grid.
+class ChunkIndex {
+public:
+    struct Entry {
+        std::uint64_t number = 0; ///< In row-major order.
+        std::uint64_t offset = 0; ///< In the file.
+        std::uint64_t bytes = 0;
+        std::uint32_t skippedFilters = 0;
+    };
+
+    /// From a cache if it can. Null where libhdf5 cannot tell rightly, or quickly.
+    [[nodiscard]] static std::shared_ptr<const ChunkIndex> of(const Object& dataset, const Extents& extents,
+                                                              const Extents& chunk);
+    static void forgetAll();
+
+    /// If not, an entry says only that its chunk is written.
+    [[nodiscard]] bool hasOffsets() const { return hasOffsets_; }
+    /// Null if the chunk is not written.
+    [[nodiscard]] const Entry* find(const Coordinates& cell) const;
+    /// The entries that follow one that `find` gave.
+    [[nodiscard]] std::span<const Entry> after(const Entry& entry) const {
+        return std::span(entries_).subspan(&entry - entries_.data() + 1);
+    }
+    [[nodiscard]] bool hasAnyIn(const Box& cells) const;
+    [[nodiscard]] std::uint64_t size() const { return entries_.size(); }
+    [[nodiscard]] std::uint64_t bytes() const { return sizeof *this + 256 + entries_.size() * sizeof(Entry); }
+
+private:
+    [[nodiscard]] bool list(const Object& dataset, const Extents& extents, const Extents& chunk);
+    [[nodiscard]] bool probe(std::int64_t dataset, std::int64_t space, const Extents& chunk);
+
+    bool hasOffsets_ = false;
+    Extents grid_;
+    std::vector<Entry> entries_; // By number.
+};
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "engine/hdf5/filters/pipeline.hpp"
+#include "engine/hdf5/storage/chunk_index.hpp"
+
+#include <mutex>
+#include <set>
+
+namespace h5prism::hdf5 {
+
+/// Where a dataset's bytes are, so that threads can read and decode them outside libhdf5's lock.
+class Storage {
+public:
+    enum class Kind : std::uint8_t {
+        Contiguous,
+        Chunked,
+        Virtual, ///< See VirtualMap.
+        Opaque,  ///< Only H5Dread can read it.
+    };
+
+    explicit Storage(const Located& located);
+    /// Holds nothing of libhdf5's and no descriptor, so there can be thousands. Null unless every value can
+    /// be read that way.
+    [[nodiscard]] static std::shared_ptr<const Storage> detached(const Located& located);
+
+    [[nodiscard]] Kind kind() const { return kind_; }
+    [[nodiscard]] const Extents& extents() const { return extents_; }
+    /// Empty unless the dataset is chunked, whoever reads it.
+    [[nodiscard]] const Extents& chunk() const { return chunk_; }
+    [[nodiscard]] std::uint64_t chunkBytes() const { return chunkBytes_; }
+    [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
+    [[nodiscard]] bool isFiltered() const { return !pipeline_.empty(); }
+    /// One element, as unwritten storage reads.
+    [[nodiscard]] const std::byte* fill() const { return fill_.data(); }
+
+    /// Of contiguous data; empty if it is unwritten.
+    [[nodiscard]] std::optional<std::uint64_t> offset() const { return offset_; }
+    /// Listed when first asked for. Null where libhdf5 cannot list the chunks.
+    [[nodiscard]] const ChunkIndex* index() const;
+    /// True if none of these chunks is written. A dataset without chunks counts as one.
+    [[nodiscard]] bool isUnwritten(const Box& cells) const;
+
+private:
+    friend class StorageReader;
+
+    void readChunking(const Located& located);
+    void readFill(const Located& located);
+    [[nodiscard]] bool isStoredUnfiltered(const Coordinates& cell) const;
+    /// The first stretch of the file from this one on that no reader has fetched, if one is near.
+    [[nodiscard]] std::optional<std::uint64_t> claimStretch(std::uint64_t first) const;
+    void requireUnchanged() const;
+
+    std::optional<Object> dataset_;
+    std::string name_;
+    SourceFile file_;
+    Extents extents_;
+    Kind kind_ = Kind::Opaque;
+    std::optional<std::uint64_t> offset_;
+    Extents chunk_;
+    std::uint64_t chunkBytes_ = 0;
+    Pipeline pipeline_;
+    bool filtersEdges_ = true;
+    std::vector<std::byte> fill_;
+    mutable std::mutex stretchesMutex_;
+    mutable std::set<std::uint64_t> stretches_;
+    mutable std::mutex indexMutex_;
+    mutable std::atomic<bool> indexed_ = false;
+    mutable std::shared_ptr<const ChunkIndex> index_;
+};
+
+} // namespace h5prism::hdf5

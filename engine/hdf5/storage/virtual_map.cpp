@@ -1,0 +1,264 @@
+#include "engine/hdf5/storage/virtual_map.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/lru_cache.hpp"
+#include "engine/hdf5/library/compat.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace h5prism::hdf5 {
+namespace {
+
+constexpr std::uint64_t kCachedBytes = 128U << 20;
+
+LruCache<std::string, VirtualMap>& cache() {
+    static LruCache<std::string, VirtualMap> maps;
+    return maps;
+}
+
+/// An unlimited mapping takes what its source has so far. False unless all that is taken is there.
+bool fitToSource(std::vector<Lattice>& region, std::vector<Lattice>& taken, const Extents& extents) {
+    for (std::size_t axis = 0; axis < taken.size(); ++axis) {
+        const std::uint64_t there = taken[axis].countBelow(extents[axis]);
+        const auto growing = std::ranges::find_if(region, &Lattice::isUnlimited);
+        if (taken[axis].isUnlimited() && growing != region.end()) growing->size = taken[axis].size = there;
+        if (there != taken[axis].size) return false;
+    }
+    return std::ranges::none_of(region, &Lattice::isUnlimited);
+}
+
+std::shared_ptr<const Storage> storageOf(const Located& source, const TypeNode& type) {
+    try {
+        return *source.type == type ? Storage::detached(source) : nullptr;
+    } catch (const Error& error) {
+        if (error.status() != Status::Damaged) throw;
+        return nullptr; // Only those who read from this source are to hear of it.
+    }
+}
+
+} // namespace
+
+std::shared_ptr<const VirtualMap> VirtualMap::of(const Located& located) {
+    const Object& dataset = located.dataset;
+    const std::string key =
+        fmt::format("{} {} {} {} {}", dataset.file->version().text(), dataset.address,
+                    formatExtents(located.space.extents), located.source.allowExternal, dataset.file->path());
+    if (auto known = cache().find(key);
+        known && std::ranges::all_of(known->found_.files, &SourceFile::isCurrent))
+        return known;
+
+    const std::shared_ptr<const VirtualMap> map(new VirtualMap(located));
+    std::uint64_t bytes = 512 * map->parts_.size();
+    for (const auto& source : map->sources_)
+        bytes += 1024 + (source && source->index() != nullptr ? source->index()->bytes() : 0);
+    if (map->found_.isComplete && !map->canGrow_) cache().insert(key, map, bytes + 1, kCachedBytes);
+    return map;
+}
+
+void VirtualMap::forgetAll() { cache().shrinkTo(0); }
+
+VirtualMap::VirtualMap(const Located& located) {
+    const Extents& extents = located.space.extents;
+    found_ = visitSources(located, [&](const MappedSource& mapped) { addPart(located, mapped); });
+    for (const auto& source : sources_)
+        chunks_ += source && source->index() != nullptr ? source->index()->size() : 0;
+    needsLibrary_ = std::ranges::count(parts_, nullptr, &Part::storage) != 0;
+    indexParts(extents);
+    chooseChunk(extents, located.type->size);
+}
+
+void VirtualMap::addPart(const Located& located, const MappedSource& mapped) {
+    canGrow_ |= mapped.isPattern;
+    if (mapped.isPattern && !mapped.number) return;
+    if (mapped.source != nullptr) sources_.push_back(storageOf(*mapped.source, *located.type));
+
+    const Extents& extents = located.space.extents;
+    const auto region = latticesOf(mapped.region, extents);
+    parts_.push_back({region ? *region : boundsOf(mapped.region, extents)});
+    parts_.back().hasGap = mapped.hasGap;
+    if (mapped.hasGap) return;
+
+    const Storage* const storage = mapped.number ? sources_.at(*mapped.number).get() : nullptr;
+    const auto taken = storage != nullptr ? latticesOf(mapped.taken, storage->extents()) : std::nullopt;
+    if (!region || !taken) return;
+    Part regular{*region, *taken, {}, storage, *mapped.number};
+    if (H5Sget_select_type(mapped.taken) == H5S_SEL_ALL && !regular.taken.empty())
+        regular.taken.front().size = rowsTaken(mapped.region, storage->extents()).value_or(0);
+    if (!fitToSource(regular.region, regular.taken, storage->extents())) return;
+    if (pairAxes(regular)) parts_.back() = std::move(regular);
+}
+
+/// Both sides of a mapping list their elements in row-major order.
+bool VirtualMap::pairAxes(Part& part) {
+    part.walks.resize(part.region.size());
+    std::size_t sourceAxis = part.taken.size();
+    std::uint64_t step = 1;
+    std::uint64_t size = 1;
+    const auto nextSourceAxis = [&] {
+        while (step == size && sourceAxis > 0) {
+            size = part.taken[--sourceAxis].size;
+            step = 1;
+        }
+    };
+    for (std::size_t axis = part.region.size(); axis-- > 0;) {
+        const std::uint64_t count = part.region[axis].size;
+        if (count == 1) continue;
+        nextSourceAxis();
+        if (count == 0 || size / step % count != 0) return false;
+        part.walks[axis] = {sourceAxis, step};
+        step *= count;
+    }
+    nextSourceAxis();
+    return step == size &&
+           std::ranges::none_of(part.taken, [](const Lattice& each) { return each.block > 1; });
+}
+
+void VirtualMap::indexParts(const Extents& extents) {
+    std::size_t mostStarts = 0;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+        std::set<std::uint64_t> starts;
+        for (const Part& part : parts_) starts.insert(part.region[axis].start);
+        if (starts.size() > mostStarts) std::tie(mostStarts, indexedAxis_) = std::pair(starts.size(), axis);
+    }
+    for (std::size_t number = 0; number < parts_.size(); ++number) {
+        if (extents.empty()) {
+            reaches_.push_back({0, 1, number});
+            continue;
+        }
+        const Lattice& lattice = parts_[number].region[indexedAxis_];
+        if (const std::uint64_t count = lattice.countBelow(extents[indexedAxis_]); count != 0)
+            reaches_.push_back({lattice.start, lattice.at(count - 1) + 1, number});
+    }
+    std::ranges::sort(reaches_, {}, &Reach::first);
+    for (std::size_t i = 1; i < reaches_.size(); ++i)
+        reaches_[i].end = std::max(reaches_[i].end, reaches_[i - 1].end);
+}
+
+void VirtualMap::chooseChunk(const Extents& extents, std::uint64_t elementBytes) {
+    constexpr std::uint64_t kMostBytes = 64U << 20;
+    constexpr std::uint64_t kLooseCells = 8; // A chunk in eight is then decoded twice.
+    std::vector<bool> inStep(extents.size(), true);
+    for (const Part& part : parts_) {
+        if (part.storage == nullptr || part.storage->chunk().empty()) continue;
+        if (pipeline_.empty()) pipeline_ = part.storage->pipeline();
+        largestChunkBytes_ = std::max(largestChunkBytes_, part.storage->chunkBytes());
+        chunk_.resize(extents.size());
+        for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+            const auto [sourceAxis, step] = part.walks[axis];
+            const Lattice& region = part.region[axis];
+            const std::uint64_t chunk = step != 0 ? part.storage->chunk()[sourceAxis] : 1;
+            const std::uint64_t positions =
+                step != 0
+                    ? std::min(divideUp(divideUp(chunk, part.taken[sourceAxis].stride), step), region.size)
+                    : 1;
+            const std::uint64_t cell =
+                positions == 1 ? 1 : positions * (region.block == 1 ? region.stride : 1);
+            if (chunk_[axis] == 0) chunk_[axis] = std::min(cell, extents[axis]);
+            const bool fits = cell == 1 || (region.start % cell < region.stride &&
+                                            part.taken[sourceAxis].start % chunk == 0);
+            inStep[axis] = inStep[axis] && fits && chunk_[axis] == std::min(cell, extents[axis]);
+        }
+    }
+    for (std::uint64_t& cell : chunk_) cell = std::max<std::uint64_t>(cell, 1);
+    for (std::size_t axis = chunk_.size(); axis-- > 0 && !pipeline_.empty();) {
+        for (std::uint64_t cells = 1; !inStep[axis] && cells < kLooseCells && chunk_[axis] < extents[axis] &&
+                                      elementCount(chunk_) <= kMostBytes / 2 / elementBytes;
+             cells *= 2)
+            chunk_[axis] = std::min(2 * chunk_[axis], extents[axis]);
+    }
+}
+
+std::vector<std::size_t> VirtualMap::partsMeeting(const Selection& selection) const {
+    const bool isScalar = parts_.empty() || parts_[0].region.empty();
+    const Range range = isScalar ? Range::index(0) : selection[indexedAxis_];
+    const auto [low, high] = std::minmax({range.start, range.at(range.count - 1)});
+    std::vector<std::size_t> found;
+    for (auto reach = std::ranges::upper_bound(reaches_, low, {}, &Reach::end);
+         reach != reaches_.end() && reach->first <= high; ++reach) {
+        const std::vector<Lattice>& region = parts_[reach->part].region;
+        if (std::equal(region.begin(), region.end(), selection.begin(), std::mem_fn(&Lattice::meets)))
+            found.push_back(reach->part);
+    }
+    std::ranges::sort(found);
+    return found;
+}
+
+bool VirtualMap::mayMeetGap(const Selection& selection) const {
+    return std::ranges::any_of(partsMeeting(selection),
+                               [&](std::size_t number) { return parts_[number].hasGap; });
+}
+
+VirtualMap::Cover VirtualMap::cover(const Selection& selection) const {
+    const auto holds = [](const Lattice& lattice, const Range& range) {
+        std::uint64_t count = 0;
+        lattice.forEachOverlap(range, [&](const Lattice::Overlap& overlap) {
+            count = overlap.onRange.count;
+            return false;
+        });
+        return count == range.count;
+    };
+    Cover cover = Cover::None;
+    for (const std::size_t number : partsMeeting(selection)) {
+        const Part& part = parts_[number];
+        if (part.storage == nullptr) return Cover::Unknown;
+        const bool whole = std::equal(part.region.begin(), part.region.end(), selection.begin(), holds);
+        cover = std::max(cover, whole ? Cover::Whole : Cover::Partly);
+    }
+    return cover;
+}
+
+void VirtualMap::forEachShare(const Selection& selection, const Strides& targetStrides,
+                              const std::function<void(Share)>& visit) const {
+    for (const std::size_t number : partsMeeting(selection)) {
+        const Part& part = parts_[number];
+        Share first{*part.storage, part.source, {}, 0, Strides(part.taken.size())};
+        for (const Lattice& taken : part.taken) first.selection.push_back({taken.start, 1});
+        shareOut(part, part.region.size(), selection, targetStrides, std::move(first), visit);
+    }
+}
+
+void VirtualMap::shareOut(const Part& part, std::size_t axes, const Selection& selection,
+                          const Strides& targetStrides, Share inner,
+                          const std::function<void(Share)>& visit) {
+    if (axes == 0) return visit(std::move(inner));
+    /// Values along one axis of the source, and the step from each one's place in the target to the next.
+    struct Line {
+        std::uint64_t count;
+        std::int64_t step;
+        std::int64_t targetStep;
+    };
+    const std::size_t axis = axes - 1;
+    const Walk walk = part.walks[axis];
+    part.region[axis].forEachOverlap(selection[axis], [&](const Lattice::Overlap& overlap) {
+        Share share = inner;
+        share.targetOffset += static_cast<std::int64_t>(overlap.onRange.start) * targetStrides[axis];
+        Line looped{1, 0, 0};
+        if (walk.step != 0) {
+            const auto unit = static_cast<std::int64_t>(walk.step * part.taken[walk.sourceAxis].stride);
+            Range& range = share.selection[walk.sourceAxis];
+            range.start += overlap.onLattice.start * unit;
+            // Where several axes fold one of the source, a share is one line: the two joined, or the longer.
+            Line line{range.count, range.step, share.targetStrides[walk.sourceAxis]};
+            looped = {overlap.onLattice.count, overlap.onLattice.step * unit,
+                      overlap.onRange.step * targetStrides[axis]};
+            const auto count = static_cast<std::int64_t>(line.count);
+            if (looped.step == count * line.step && looped.targetStep == count * line.targetStep)
+                line.count *= std::exchange(looped.count, 1);
+            else if (looped.count > line.count) std::swap(line, looped);
+            range = {range.start, line.count, line.step};
+            share.targetStrides[walk.sourceAxis] = line.targetStep;
+        }
+        for (; looped.count > 1; --looped.count) {
+            shareOut(part, axis, selection, targetStrides, share, visit);
+            share.selection[walk.sourceAxis].start += looped.step;
+            share.targetOffset += looped.targetStep;
+        }
+        shareOut(part, axis, selection, targetStrides, std::move(share), visit);
+        return true;
+    });
+}
+
+} // namespace h5prism::hdf5

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/hdf5/library/gate.hpp"
+#include "engine/hdf5/write/file_format.hpp"
+#include "engine/hdf5/write/replacement.hpp"
+
+#include <exception>
+
+namespace h5prism::hdf5 {
+
+/// Lets libhdf5 work on a Replacement, which has no name to open, and on no other file.
+///
+/// libhdf5 cannot close a file after a failed write, and does not always report one. So it is told
+/// that every write succeeded, and the first failure is kept here.
+struct WriteDriver {
+    Replacement replacement;
+    FileFormat format = FileFormat::Plain;
+    std::exception_ptr failure{};
+    /// Nothing more is written, because the file will be thrown away.
+    bool abandoned = false;
+
+    /// Inside the gate: opens the replacement, or makes a new HDF5 file of it if it is empty. What
+    /// is added can be read by HDF5 1.10, unless `newestFormat` allows more.
+    [[nodiscard]] Handle open(bool newestFormat);
+    /// Inside the gate.
+    void throwIfFailed() const {
+        if (failure) std::rethrow_exception(failure);
+    }
+};
+
+} // namespace h5prism::hdf5
