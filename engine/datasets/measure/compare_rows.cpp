@@ -130,7 +130,7 @@ private:
             if (aNumbers.dtype() == bNumbers.dtype() &&
                 std::memcmp(aNumbers.data, bNumbers.data, aNumbers.descriptor.spanBytes()) == 0)
                 return;
-            const ops::compare::ColumnDifferences found =
+            const ops::compare::Tally found =
                 measurers_[worker].run(ops::Comparison(aNumbers.descriptor, bNumbers.descriptor, tolerance_),
                                        {aNumbers.data, bNumbers.data});
             unequal = {found.mismatches, found.worstMismatch.at};

@@ -63,7 +63,7 @@ private:
     std::string path_;
     Handle dataset_;
     Handle memoryType_;
-    std::uint64_t address_ = 0; ///< Of contiguous data on the driver.
+    std::uint64_t address_ = 0; ///< Of contiguous data in the file.
     std::mutex idleMutex_;
     std::list<Scratch> idle_;
 };
