@@ -1,13 +1,11 @@
 #include "engine/core/host_memory.hpp"
 
-#include "engine/core/control_group.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
+#include "engine/core/process_limits.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace h5prism {
@@ -42,8 +40,7 @@ void HostTensor::requireType(DType dtype) const {
 }
 
 std::uint64_t usableHostMemory() {
-    static const std::uint64_t usable = std::min(
-        static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)), ownMemoryLimit());
+    static const std::uint64_t usable = ProcessLimits::now().memory;
     return usable;
 }
 

@@ -1,6 +1,6 @@
 #include "engine/core/parallel.hpp"
 
-#include <sched.h>
+#include "engine/core/engine.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -14,19 +14,9 @@ namespace {
 
 thread_local bool isWorker = false;
 
-unsigned allowedCores() {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return std::max(1U, std::thread::hardware_concurrency());
-    return static_cast<unsigned>(CPU_COUNT(&allowed));
-}
-
 } // namespace
 
-unsigned availableThreads() {
-    static const unsigned cores = allowedCores();
-    return isWorker ? 1 : cores;
-}
+unsigned availableThreads() { return isWorker ? 1 : engine().threads(); }
 
 void parallelFor(std::uint64_t count, unsigned threads,
                  const std::function<void(std::uint64_t, unsigned)>& body) {

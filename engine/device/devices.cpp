@@ -1,8 +1,8 @@
 #include "engine/device/devices.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
-#include "engine/core/parallel.hpp"
 #include "engine/device/gpu_api.hpp"
 
 #include <fmt/format.h>
@@ -14,7 +14,6 @@
 #include <fstream>
 #include <map>
 #include <mutex>
-#include <thread>
 
 namespace h5prism::device {
 namespace {
@@ -65,8 +64,7 @@ DeviceProperties describeCpu() {
     DeviceProperties cpu;
     cpu.name = systemEntry("/proc/cpuinfo", "model name");
     if (cpu.name.empty()) cpu.name = "CPU";
-    // Asked on a new thread, because inside a parallel loop the answer is 1.
-    std::thread([&] { cpu.multiprocessors = availableThreads(); }).join();
+    cpu.multiprocessors = engine().threads();
     cpu.totalMemory = usableHostMemory();
     cpu.l2Cache = static_cast<std::uint64_t>(std::max(0L, sysconf(_SC_LEVEL2_CACHE_SIZE)));
     cpu.bytesPerSecond = std::min(10e9 * cpu.multiprocessors, 150e9);
@@ -125,6 +123,10 @@ std::uint64_t freeHostMemory() {
         std::strtoull(systemEntry("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10);
     return std::min(kibibytes << 10, usableHostMemory());
 }
+
+Engine::GpuMemory probeMemory(Device gpu) { return {freeMemory(gpu), UINT64_MAX}; }
+
+[[maybe_unused]] const bool kIsProbeSet = (Engine::setGpuProbe(probeMemory), true);
 
 } // namespace
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace h5prism {
+
+/// What this process may use of its machine. A container, a batch system or `ulimit` may allow less than the
+/// machine has.
+struct ProcessLimits {
+    std::uint64_t memory = UINT64_MAX;
+    unsigned cores = UINT32_MAX;
+
+    /// The lowest of the machine's own limits, the control groups' and the resource limits.
+    [[nodiscard]] static ProcessLimits now();
+    /// The lowest limits of the process's control groups, version 1 or 2, and of the groups above them. It
+    /// reads "proc/self" and the mounted groups under `root`.
+    [[nodiscard]] static ProcessLimits ofControlGroups(const std::filesystem::path& root = "/");
+};
+
+/// Hands the memory that the allocator holds idle back to the system.
+void returnFreedMemory() noexcept;
+
+} // namespace h5prism
