@@ -1,3 +1,4 @@
+#include "app/cli/advice.hpp"
 #include "app/cli/commands.hpp"
 #include "engine/core/error.hpp"
 #include "engine/service/channel.hpp"
@@ -12,10 +13,10 @@ namespace {
 
 void report(const Error& error, bool json) {
     const std::string_view status = statusName(error.status());
-    printDiagnostic(std::string(error.what()) + " [" + std::string(status) + "]");
+    const std::string message = withAdvice(error.what(), error.remedy());
+    printDiagnostic(message + " [" + std::string(status) + "]");
     if (!json) return;
-    const Json failure =
-        Json::object({{"error", Json::object({{"status", status}, {"message", error.what()}})}});
+    const Json failure = Json::object({{"error", Json::object({{"status", status}, {"message", message}})}});
     static_cast<void>(service::writeAll(STDOUT_FILENO, failure.text() + "\n"));
 }
 

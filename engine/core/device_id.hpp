@@ -17,10 +17,6 @@ struct Device {
     [[nodiscard]] std::string name() const;
 
     bool operator==(const Device&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(ordinal);
-    }
 };
 
 /// Empty leaves the choice to the engine.

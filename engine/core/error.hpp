@@ -7,21 +7,19 @@
 
 namespace h5prism {
 
-/// The one exception the engine throws. Its message names the object and the cause.
+/// The one exception the engine throws. Its message names the object and the cause, and no option or control
+/// of any program: the command line and the window each put the remedy in their own words.
 class Error : public std::runtime_error {
 public:
-    /// `advice` ends the message and names the command line's way out, such as "; --force replaces it".
-    /// The window leaves it out, and names its own control.
-    Error(Status status, const std::string& cause, const std::string& advice = {})
-        : std::runtime_error(cause + advice), status_(status), causeLength_(cause.size()) {}
+    Error(Status status, const std::string& cause, Remedy remedy = Remedy::None)
+        : std::runtime_error(cause), status_(status), remedy_(remedy) {}
 
     [[nodiscard]] Status status() const noexcept { return status_; }
-    [[nodiscard]] std::string cause() const { return std::string(what()).substr(0, causeLength_); }
-    [[nodiscard]] std::string advice() const { return std::string(what()).erase(0, causeLength_); }
+    [[nodiscard]] Remedy remedy() const noexcept { return remedy_; }
 
 private:
     Status status_;
-    std::size_t causeLength_;
+    Remedy remedy_;
 };
 
 /// Inside a catch block: the exception in flight as an Error, whatever was thrown.

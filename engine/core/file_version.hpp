@@ -24,10 +24,6 @@ struct FileVersion {
     [[nodiscard]] std::string text() const;
 
     auto operator<=>(const FileVersion&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(device, inode, size, modified, changed);
-    }
 };
 
 } // namespace h5prism

@@ -16,22 +16,12 @@ struct Settings {
     std::uint64_t memory = 0;
     /// Keeps decoded data for the next operation. Off is quicker when there will be none.
     bool keepResident = true;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(device, memory, keepResident);
-    }
 };
 
 /// In bytes of input.
 struct Progress {
     std::uint64_t done = 0;
     std::uint64_t total = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(done, total);
-    }
 };
 
 /// What a running operation knows of its caller.

@@ -21,10 +21,6 @@ struct Range {
     }
 
     bool operator==(const Range&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(start, count, step, dropped);
-    }
 };
 
 /// One range for each axis of the array that is sliced.

@@ -21,10 +21,6 @@ struct Box {
     Extents extents;
 
     bool operator==(const Box&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(origin, extents);
-    }
 };
 
 [[nodiscard]] constexpr std::uint64_t divideUp(std::uint64_t count, std::uint64_t size) {

@@ -21,10 +21,6 @@ struct Source {
     [[nodiscard]] std::string text() const { return file + "::" + path; }
 
     bool operator==(const Source&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(file, path, raw, allowExternal);
-    }
 };
 
 /// Where a result is written.
@@ -39,11 +35,6 @@ struct Destination {
     /// Reads "out.h5::/name". Throws InvalidArgument if either part is missing.
     [[nodiscard]] static Destination parse(std::string_view text);
     [[nodiscard]] std::string text() const { return file + "::" + path; }
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(file, path, replace, command);
-    }
 };
 
 } // namespace h5prism

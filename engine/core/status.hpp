@@ -48,6 +48,24 @@ enum class Status : std::uint8_t {
     Internal, // Stays last, so that the codes can be listed.
 };
 
+/// What the caller could ask for differently, so that a job that failed would succeed.
+enum class Remedy : std::uint8_t {
+    None,
+    Replace,           ///< Allow the destination to be replaced.
+    AddToFile,         ///< Allow writing into a file that exists.
+    WriteToFile,       ///< Give a destination, because the result is too large to return.
+    Saturate,          ///< Clamp the values that do not fit.
+    ChoosePart,        ///< Say which part of the complex values to take.
+    TakeMagnitudes,    ///< Take the magnitudes of the complex values first.
+    WidenType,         ///< Convert to a wider type.
+    Unpack,            ///< Read the unpacked values in place of the raw ones.
+    UnpackOrWidenType, ///< Either of the two above.
+    ConvertRaw,        ///< Convert the raw values, which keep their meaning at the destination.
+    IgnoreMask,        ///< Read the raw values, which need no mask.
+    AllowExternal,     ///< Allow raw storage outside the file's folder.
+    WaitLonger,        ///< Give libhdf5 more time.
+};
+
 /// The stable name used in JSON and the log, such as "no_such_name".
 [[nodiscard]] std::string_view statusName(Status status);
 [[nodiscard]] std::string_view statusDescription(Status status);

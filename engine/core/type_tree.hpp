@@ -44,11 +44,6 @@ struct NumberLayout {
     bool impliedLeadingBit = false;
 
     bool operator==(const NumberLayout&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(order, isSigned, firstBit, bits, signBit, firstExponentBit, exponentBits, exponentBias,
-                impliedLeadingBit);
-    }
 };
 
 struct EnumMember {
@@ -56,10 +51,6 @@ struct EnumMember {
     std::int64_t value = 0; ///< An unsigned value keeps its bits.
 
     bool operator==(const EnumMember&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, value);
-    }
 };
 
 /// An HDF5 datatype as plain data. Variable-length parts have the size they take in memory.
@@ -107,11 +98,6 @@ struct TypeNode {
     [[nodiscard]] bool isIndirect() const;
 
     bool operator==(const TypeNode&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(kind, name, offset, size, children, extents, dtype, exact, number, members, nullTerminated,
-                spacePadded, utf8, tag);
-    }
 };
 
 /// Short, for a list: "float32", "complex32", "int24", "string(12)", "uint8[4]", "compound".

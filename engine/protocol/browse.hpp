@@ -23,11 +23,6 @@ struct ListRequest {
     bool detailed = true;
     /// Also counts each child's attributes, and reads the datasets that have one element.
     bool withValues = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, first, count, detailed, withValues);
-    }
 };
 
 /// What `ls` prints: detailed entries whose names are whole paths. A dataset lists itself and its fields.
@@ -39,11 +34,6 @@ struct WalkRequest {
     Source source;
     /// Also all that hard links lead to, each group once.
     bool recursive = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, recursive);
-    }
 };
 
 /// Finds links anywhere in a file, whatever their case. The names in the reply are whole paths, and
@@ -57,14 +47,9 @@ struct SearchRequest {
     /// Part of a name, or with * or ? a whole name. With a '/' it is matched against the path.
     std::string pattern;
     std::uint64_t limit = 1000;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(file, pattern, limit);
-    }
 };
 
-struct Description : ObjectInfo {};
+using Description = ObjectInfo;
 
 struct DescribeRequest {
     static constexpr std::string_view kName = "describe";
@@ -72,11 +57,6 @@ struct DescribeRequest {
     using Reply = Description;
 
     Source source;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source);
-    }
 };
 
 /// Axes are those of Description::extents.
@@ -87,11 +67,6 @@ struct TableRequest {
 
     Source source;
     TableWindow window;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, window);
-    }
 };
 
 /// One element of any type as a tree.
@@ -104,20 +79,10 @@ struct ElementRequest {
     Coordinates at; ///< In Description::extents.
     /// With far more items of each list than a view shows, for copying.
     bool wholeLists = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, at, wholeLists);
-    }
 };
 
 struct FileVersions {
     std::vector<FileVersion> versions;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(versions);
-    }
 };
 
 /// Opens nothing, so it is cheap enough to poll.
@@ -127,11 +92,6 @@ struct VersionsRequest {
     using Reply = FileVersions;
 
     std::vector<std::string> files;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(files);
-    }
 };
 
 struct Exported {
@@ -139,11 +99,6 @@ struct Exported {
     Extents extents;
     std::uint64_t bytes = 0;
     std::vector<std::string> notes;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(file, extents, bytes, notes);
-    }
 };
 
 /// To export what a table shows, slice the source down to it, and transpose with `permute` = {1, 0}.
@@ -157,11 +112,6 @@ struct ExportRequest {
     bool replace = false;
     /// Axis i of the output is axis permute[i] of the source. Empty keeps the order.
     std::vector<std::int64_t> permute{};
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, file, replace, permute);
-    }
 };
 
 [[nodiscard]] std::string commandLine(const ExportRequest& request, const Settings& settings);

@@ -1,124 +1,179 @@
 #pragma once
 
-// Slow to compile: only for the source files that instantiate a Codec.
+// The bytes of a message. Only the source files that instantiate a Codec include this.
+//
+//     number, enum   Its bytes, in the host's order. Both ends are the same build on one machine.
+//     bool           One byte, 0 or 1.
+//     string, vector The length in groups of seven bits, lowest first, and then the items.
+//     array          The items.
+//     optional       A bool, and then the value if there is one.
+//     struct         Its fields.
 
 #include "engine/core/error.hpp"
 #include "engine/protocol/codec.hpp"
+#include "engine/protocol/fields.hpp"
 
-#include <cereal/cereal.hpp>
-#include <cereal/types/array.hpp>
-#include <cereal/types/map.hpp>
-#include <cereal/types/optional.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/utility.hpp>
-#include <cereal/types/variant.hpp>
-#include <cereal/types/vector.hpp>
-
+#include <array>
+#include <cstdint>
 #include <cstring>
+#include <limits>
+#include <optional>
 #include <type_traits>
+#include <vector>
 
 namespace h5prism::protocol {
+namespace detail {
 
-/// cereal's binary format, without the stream that its own archive needs.
-class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElision> {
+template <class T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+/// An x86 long double has six bytes of padding. They are not sent, so that equal messages have equal bytes.
+template <class T>
+inline constexpr std::size_t kSentBytes =
+    std::is_same_v<T, long double> && std::numeric_limits<long double>::digits == 64 ? 10 : sizeof(T);
+
+/// A list of such items is copied as one block.
+template <class T>
+concept Dense = Scalar<T> && !std::is_same_v<T, bool> && kSentBytes<T> == sizeof(T);
+
+/// Set in each byte of a length but the last.
+inline constexpr std::uint8_t kLengthGoesOn = 0x80;
+
+class MessageWriter {
 public:
-    explicit Writer(std::string& bytes) : OutputArchive(this), bytes_(bytes) {}
+    explicit MessageWriter(std::string& bytes) : bytes_(bytes) {}
 
-    void write(const void* data, std::size_t size) {
-        // Room for the members that follow an array, so that it is not copied again.
+    template <class T>
+    void write(const T& value) {
+        if constexpr (Scalar<T>) writeBytes(&value, kSentBytes<T>);
+        else forEachField(value, [this](const auto& field) { write(field); });
+    }
+    template <class T>
+    void write(const std::optional<T>& value) {
+        write(value.has_value());
+        if (value) write(*value);
+    }
+    template <class T, std::size_t Size>
+    void write(const std::array<T, Size>& items) {
+        for (const T& item : items) write(item);
+    }
+    template <class T>
+    void write(const std::vector<T>& items) {
+        writeLength(items.size());
+        if constexpr (Dense<T>) writeBytes(items.data(), items.size() * sizeof(T));
+        else
+            for (const T& item : items) write(item);
+    }
+    void write(const std::string& text) {
+        writeLength(text.size());
+        writeBytes(text.data(), text.size());
+    }
+
+private:
+    void writeLength(std::size_t length) {
+        for (; length >= kLengthGoesOn; length >>= 7) bytes_ += static_cast<char>(length | kLengthGoesOn);
+        bytes_ += static_cast<char>(length);
+    }
+
+    void writeBytes(const void* data, std::size_t size) {
+        // Leaves room for the fields that follow a large array, so that the array is not copied again.
         constexpr std::size_t kSlack = 4096;
         if (size > bytes_.capacity()) bytes_.reserve(bytes_.size() + size + kSlack);
         if (size != 0) bytes_.append(static_cast<const char*>(data), size);
     }
 
-private:
     std::string& bytes_;
 };
 
-/// Unlike cereal's own archive, it checks a container's length before anything is allocated.
-class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElision> {
+/// Checks each length against the bytes that are left, before anything is allocated for it.
+class MessageReader {
 public:
-    explicit Reader(std::string_view bytes) : InputArchive(this), rest_(bytes) {}
+    explicit MessageReader(std::string_view bytes) : rest_(bytes) {}
 
-    static void require(bool sound) {
-        if (!sound) throw Error(Status::InvalidArgument, "A message to or from the engine is malformed");
+    template <class T>
+    void read(T& value) {
+        if constexpr (Scalar<T>) readBytes(&value, kSentBytes<T>);
+        else forEachField(value, [this](auto& field) { read(field); });
+    }
+    void read(bool& value) {
+        const std::uint8_t byte = readByte();
+        require(byte <= 1);
+        value = byte == 1;
+    }
+    template <class T>
+    void read(std::optional<T>& value) {
+        bool isPresent = false;
+        read(isPresent);
+        if (isPresent) read(value.emplace());
+        else value.reset();
+    }
+    template <class T, std::size_t Size>
+    void read(std::array<T, Size>& items) {
+        for (T& item : items) read(item);
+    }
+    template <class T>
+    void read(std::vector<T>& items) {
+        items.resize(readLength(Dense<T> ? sizeof(T) : 1));
+        if constexpr (Dense<T>) readBytes(items.data(), items.size() * sizeof(T));
+        else
+            for (T& item : items) read(item);
+    }
+    void read(std::string& text) {
+        const std::size_t length = readLength(1);
+        text = rest_.substr(0, length);
+        rest_.remove_prefix(length);
     }
 
-    void read(void* data, std::size_t size) {
+    void requireEnd() const { require(rest_.empty()); }
+
+private:
+    static void require(bool isSound) {
+        if (!isSound) throw Error(Status::InvalidArgument, "A message to or from the engine is malformed");
+    }
+
+    std::size_t readLength(std::size_t leastItemBytes) {
+        constexpr unsigned kMostBits = 35;
+        std::size_t length = 0;
+        std::uint8_t byte = kLengthGoesOn;
+        for (unsigned shift = 0; byte >= kLengthGoesOn; shift += 7) {
+            byte = readByte();
+            require(shift < kMostBits && (byte != 0 || shift == 0)); // A length has one spelling only.
+            length |= static_cast<std::size_t>(byte % kLengthGoesOn) << shift;
+        }
+        require(length <= rest_.size() / leastItemBytes);
+        return length;
+    }
+
+    std::uint8_t readByte() {
+        std::uint8_t byte = 0;
+        readBytes(&byte, 1);
+        return byte;
+    }
+
+    void readBytes(void* data, std::size_t size) {
         require(size <= rest_.size());
         if (size != 0) std::memcpy(data, rest_.data(), size);
         rest_.remove_prefix(size);
     }
-    [[nodiscard]] std::size_t remaining() const { return rest_.size(); }
 
-private:
     std::string_view rest_;
 };
 
-template <class T>
-    requires std::is_arithmetic_v<T>
-void save(Writer& writer, const T& value) {
-    writer.write(&value, sizeof value);
-}
-
-template <class T>
-    requires std::is_arithmetic_v<T>
-void load(Reader& reader, T& value) {
-    std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> stored{};
-    reader.read(&stored, sizeof stored);
-    value = static_cast<T>(stored);
-}
-
-template <class T>
-void save(Writer& writer, const cereal::BinaryData<T>& block) {
-    writer.write(block.data, block.size);
-}
-
-template <class T>
-void load(Reader& reader, cereal::BinaryData<T>& block) {
-    reader.read(block.data, block.size);
-}
-
-template <class T>
-void save(Writer& writer, const cereal::SizeTag<T>& length) {
-    writer(length.size);
-}
-
-template <class T>
-void load(Reader& reader, cereal::SizeTag<T>& length) {
-    reader(length.size);
-    Reader::require(length.size <= reader.remaining());
-}
-
-template <class Archive, class T>
-    requires std::is_same_v<Archive, Writer> || std::is_same_v<Archive, Reader>
-void serialize(Archive& archive, cereal::NameValuePair<T>& pair) {
-    archive(pair.value);
-}
-
-} // namespace h5prism::protocol
-
-CEREAL_SETUP_ARCHIVE_TRAITS(h5prism::protocol::Reader, h5prism::protocol::Writer)
-
-namespace h5prism::protocol {
+} // namespace detail
 
 template <class Message>
 std::string Codec<Message>::encode(const Message& message) {
     std::string bytes;
-    Writer{bytes}(message);
+    detail::MessageWriter(bytes).write(message);
     return bytes;
 }
 
 template <class Message>
 Message Codec<Message>::decode(std::string_view bytes) {
     Message message{};
-    Reader reader(bytes);
-    try {
-        reader(message);
-    } catch (const cereal::Exception&) { // A variant's index is out of range.
-        Reader::require(false);
-    }
-    Reader::require(reader.remaining() == 0);
+    detail::MessageReader reader(bytes);
+    reader.read(message);
+    reader.requireEnd();
     return message;
 }
 

@@ -23,11 +23,6 @@ struct ResultArray {
     std::optional<Source> writtenTo;
     /// The element that stands in cells with no value, if there are such cells.
     MissingMark missingMark{};
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, dtype, extents, values, edgeItems, writtenTo, missingMark);
-    }
 };
 
 /// What every computing job reports.
@@ -40,11 +35,6 @@ struct Computed {
     double flops = 0;
     /// How many values of the input were missing, if the job counts them.
     std::optional<std::uint64_t> missing{};
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(results, device, notes, seconds, bytes, flops, missing);
-    }
 };
 
 /// Where a computing job's results go.
@@ -52,11 +42,6 @@ struct Output {
     std::optional<Destination> destination;
     /// With no destination: abridge a large result, or refuse one past a million values.
     bool abridge = true;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(destination, abridge);
-    }
 };
 
 } // namespace h5prism::protocol

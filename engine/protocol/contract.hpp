@@ -10,11 +10,6 @@ namespace h5prism::protocol {
 struct ContractReply {
     Computed computed; ///< Of a plan alone, the result has no values.
     ContractionPlan plan;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(computed, plan);
-    }
 };
 
 struct ContractRequest {
@@ -32,12 +27,6 @@ struct ContractRequest {
     std::string algorithm;
     std::optional<std::size_t> workspace; ///< An index into kWorkspacePreferenceNames.
     Output output;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(expression, operands, conjugate, alpha.re, alpha.im, addend, beta.re, beta.im, compute,
-                algorithm, workspace, output);
-    }
 };
 
 /// What a contraction would give and how it would run, without running it.
@@ -47,11 +36,6 @@ struct ContractPlanRequest {
     using Reply = ContractReply;
 
     ContractRequest contract;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(contract);
-    }
 };
 
 [[nodiscard]] std::string commandLine(const ContractRequest& request, const Settings& settings);

@@ -21,22 +21,12 @@ struct Loss {
     std::optional<Coordinates> firstClamped;
 
     [[nodiscard]] static Loss of(const LossReport& report, const Extents& extents);
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(values, changed, clamped, flushed, largestError, worst, firstClamped);
-    }
 };
 
 struct ConvertReply {
     Computed computed;
     Loss loss;
     std::uint64_t storedBytes = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(computed, loss, storedBytes);
-    }
 };
 
 struct ConvertRequest {
@@ -47,11 +37,6 @@ struct ConvertRequest {
     Source source;
     ConvertOptions options;
     Destination destination;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, options, destination);
-    }
 };
 
 /// What converting would lose. Nothing is written.
@@ -62,11 +47,6 @@ struct LossPreviewRequest {
 
     Source source;
     ConvertOptions options;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, options);
-    }
 };
 
 /// Copies a dataset, a slice of numbers, or a group of datasets such as a job's results, with the
@@ -78,11 +58,6 @@ struct SaveRequest {
 
     Source source;
     Destination destination;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, destination);
-    }
 };
 
 [[nodiscard]] std::string commandLine(const ConvertRequest& request, const Settings& settings);

@@ -12,11 +12,6 @@ namespace h5prism::protocol {
 struct DemoReply {
     /// The volume, which is what to show first.
     Source showpiece;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(showpiece);
-    }
 };
 
 /// Writes a file to try h5prism on.
@@ -28,11 +23,6 @@ struct DemoRequest {
     std::string file;
     /// Allows a file that exists. Objects of the demo's names are replaced, and all others kept.
     bool replace = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(file, replace);
-    }
 };
 
 [[nodiscard]] std::string commandLine(const DemoRequest& request, const Settings& settings);

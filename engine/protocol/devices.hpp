@@ -14,30 +14,17 @@ struct DeviceEntry {
     DeviceProperties properties;
     std::optional<std::uint64_t> freeMemory;
     std::string problem; ///< Why a GPU that is listed cannot be used; it then has no free memory.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(properties, freeMemory, problem);
-    }
 };
 
 struct DeviceList {
     std::vector<DeviceEntry> devices; ///< The CPU, then each GPU.
     std::string whyNoGpu;             ///< Empty if there is one.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(devices, whyNoGpu);
-    }
 };
 
 struct DevicesRequest {
     static constexpr std::string_view kName = "devices";
     static constexpr Purpose kPurpose = Purpose::View;
     using Reply = DeviceList;
-
-    template <class Archive>
-    void serialize(Archive& /*archive*/) {}
 };
 
 struct BandwidthRequest {
@@ -46,11 +33,6 @@ struct BandwidthRequest {
     using Reply = Bandwidth;
 
     Device device;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(device);
-    }
 };
 
 } // namespace h5prism::protocol

@@ -14,11 +14,6 @@ namespace h5prism::protocol {
 struct StatsReply {
     Statistics statistics;
     Computed computed;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(statistics, computed);
-    }
 };
 
 struct StatsRequest {
@@ -33,20 +28,11 @@ struct StatsRequest {
     std::optional<Cut> cut{};
 
     bool operator==(const StatsRequest&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, part, binning, cut);
-    }
 };
 
 struct CompareReply {
     ComparisonReport report;
     Computed computed; ///< Its one result, if there is one, is the difference.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(report, computed);
-    }
 };
 
 struct CompareRequest {
@@ -58,11 +44,6 @@ struct CompareRequest {
     Source b; ///< The reference.
     Tolerance tolerance;
     std::optional<Destination> difference;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(a, b, tolerance, difference);
-    }
 };
 
 /// Where an operation that reads each of these arrays once would run.
@@ -72,11 +53,6 @@ struct PlacementRequest {
     using Reply = Device;
 
     std::vector<Source> sources;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(sources);
-    }
 };
 
 [[nodiscard]] std::string commandLine(const StatsRequest& request, const Settings& settings);

@@ -16,11 +16,6 @@ struct Envelope {
     std::string name;
     Settings settings;
     std::string body;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, settings, body);
-    }
 };
 
 template <class Request>
@@ -31,29 +26,18 @@ template <class Request>
 struct Failure {
     Status status = Status::Ok;
     std::string message;
-    /// What the command line adds to the message, where one of its options is the way out.
-    std::string advice{};
+    Remedy remedy = Remedy::None;
 
     [[nodiscard]] static Failure of(const Error& error) {
-        return {error.status(), error.cause(), error.advice()};
+        return {error.status(), error.what(), error.remedy()};
     }
-    [[nodiscard]] Error error() const { return {status, message, advice}; }
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(status, message, advice);
-    }
+    [[nodiscard]] Error error() const { return {status, message, remedy}; }
 };
 
 struct LogLine {
     LogLevel level = LogLevel::Info;
     std::string function;
     std::string message;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(level, function, message);
-    }
 };
 
 } // namespace h5prism::protocol

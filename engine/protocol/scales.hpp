@@ -15,11 +15,6 @@ struct GraduationRequest {
     using Reply = Graduation;
 
     AxisInfo axis;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(axis);
-    }
 };
 
 } // namespace h5prism::protocol

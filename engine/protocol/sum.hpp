@@ -23,11 +23,6 @@ struct SumRequest {
     Output output;
     /// Taken of each value before reducing.
     std::optional<ComplexPart> part{};
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, axes, eachAxis, op, skipNan, output, part);
-    }
 };
 
 /// What a sum would give and where it would run, without running it. The results have no values.
@@ -37,11 +32,6 @@ struct SumPlanRequest {
     using Reply = Computed;
 
     SumRequest sum;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(sum);
-    }
 };
 
 [[nodiscard]] std::string commandLine(const SumRequest& request, const Settings& settings);

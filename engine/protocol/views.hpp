@@ -18,10 +18,6 @@ struct PicturesRequest {
     bool remember = true;
 
     bool operator==(const PicturesRequest&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(queries, remember);
-    }
 };
 
 /// One cut against another of the same shape: a constellation, or a field against a field.
@@ -34,10 +30,6 @@ struct ScatterRequest {
     ScatterAxis y;
 
     bool operator==(const ScatterRequest&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(x, y);
-    }
 };
 
 /// Folds these cuts, which differ only in their folded axes, again by an independent plain path.
@@ -49,10 +41,6 @@ struct VerifyRequest {
     std::vector<Cut> cuts;
 
     bool operator==(const VerifyRequest&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(cuts);
-    }
 };
 
 /// Exports the values that a view draws, all of them and with every digit.
@@ -67,11 +55,6 @@ struct ExportDrawingRequest {
     std::string file{};
     /// Allows replacing files, or HDF5 objects, that are there.
     bool replace = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(drawing, file, replace);
-    }
 };
 
 } // namespace h5prism::protocol

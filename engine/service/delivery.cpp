@@ -67,11 +67,9 @@ Delivery::Delivery(protocol::Output output, std::vector<protocol::ResultArray> p
         writer_ = std::make_unique<hdf5::Writer>(*output_.destination, plan, job_);
         notes_ = datasets::labelResults(*writer_, labelled, job_);
     } else if (values > kMaxReturnedValues) {
-        throw Error(
-            Status::LimitExceeded,
-            fmt::format(
-                "The result has {} values to print, and the limit is a million; write it to a file with -o",
-                values));
+        throw Error(Status::LimitExceeded,
+                    fmt::format("The result has {} values to print, and the limit is a million", values),
+                    Remedy::WriteToFile);
     }
 }
 

@@ -51,8 +51,8 @@ void readingMask(const std::function<void()>& read) {
         read();
     } catch (const Error& error) {
         if (error.status() == Status::Cancelled) throw;
-        throw Error(error.status(), "The detector's mask cannot be read: " + error.cause(),
-                    "; --raw reads the frames without it");
+        throw Error(error.status(), std::string("The detector's mask cannot be read: ") + error.what(),
+                    Remedy::IgnoreMask);
     }
 }
 

@@ -7,7 +7,6 @@ find_package(hwy CONFIG REQUIRED)
 # On x86, SIMD code is built for AVX-512, AVX2 and the baseline; the steps between only cost build time.
 target_compile_definitions(hwy::hwy INTERFACE HWY_DISABLED_TARGETS=0x18FF)
 if(H5PRISM_PROGRAMS)
-    find_package(cereal CONFIG REQUIRED)
     find_package(CLI11 CONFIG REQUIRED)
     find_package(nlohmann_json CONFIG REQUIRED)
 endif()

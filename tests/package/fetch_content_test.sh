@@ -7,5 +7,5 @@ source "$(dirname "$0")/common.sh"
 "$CMAKE" -S "$SOURCE/tests/example" -B build -G Ninja \
     "-DH5PRISM_URL=file://$SOURCE" "-DFETCHCONTENT_SOURCE_DIR_H5PRISM=$SOURCE" \
     "-DCMAKE_PREFIX_PATH=$PREFIX_PATH" -DH5PRISM_GPU=NONE \
-    -DCMAKE_DISABLE_FIND_PACKAGE_{Qt6,CLI11,cereal,nlohmann_json,GTest}=ON
+    -DCMAKE_DISABLE_FIND_PACKAGE_{Qt6,CLI11,nlohmann_json,GTest}=ON
 "$CMAKE" --build build --target CMakeFiles/example.dir/example.cpp.o

@@ -9,7 +9,7 @@ mv installed moved
 for header in moved/include/h5prism/*.hpp; do
     echo "#include <${header#moved/include/}>" |
         "$CXX" -std=c++20 -Wall -Wextra -Werror -fsyntax-only -Imoved/include -MD -MF included -xc++ -
-    ! grep -E '/(hdf5\.h|H5[A-Z]*public|cuda[_.]|hip/|fmt/|hwy/|cereal/|Qt)' included ||
+    ! grep -E '/(hdf5\.h|H5[A-Z]*public|cuda[_.]|hip/|fmt/|hwy/|Qt)' included ||
         fail "$header needs another library's headers"
 done
 if [[ $GPU == CUDA ]]; then

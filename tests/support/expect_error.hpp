@@ -24,4 +24,17 @@ testing::AssertionResult failsWith(Status status, std::string_view messagePart, 
     return testing::AssertionFailure() << "it did not fail";
 }
 
+/// EXPECT_TRUE(failsWith(Status::AlreadyExists, Remedy::Replace, [&] { ... }))
+template <class Call>
+testing::AssertionResult failsWith(Status status, Remedy remedy, const Call& call) {
+    return failsWith(status, "", [&] {
+        try {
+            static_cast<void>(call());
+        } catch (const Error& error) {
+            EXPECT_EQ(error.remedy(), remedy) << error.what();
+            throw;
+        }
+    });
+}
+
 } // namespace h5prism::test

@@ -19,19 +19,29 @@ namespace {
 /// Nothing can be written here.
 constexpr const char* kNoScratchFile = "/dev/null/result.h5";
 
-/// The engine's advice names an option of the command line. The window's way out is a control, or a question
-/// that follows.
-Failure inWindowWords(Failure failure) {
-    if (std::exchange(failure.advice, {}).empty()) return failure;
-    switch (failure.status) {
-    case Status::ValueOutOfRange: failure.message += "; tick “Clamp values that do not fit” to go on"; break;
-    case Status::ConversionFailed: failure.message += "; choose it under “Part”"; break;
-    case Status::NotAllowed:
-        failure.message += ". To read them, choose “Allow for this file” in a view";
-        break;
-    case Status::LimitExceeded: failure.message += "; choose “Wait for it” to give it longer"; break;
-    default: break;
+/// Names the control that applies a remedy.
+const char* adviceFor(Remedy remedy) {
+    switch (remedy) {
+    case Remedy::None:
+    case Remedy::Replace: // The window asks a question next.
+    case Remedy::AddToFile:
+    case Remedy::WriteToFile: break; // Its jobs always write to a file.
+    case Remedy::Saturate: return "; tick “Clamp values that do not fit” to go on";
+    case Remedy::ChoosePart: return "; choose it under “Part”";
+    case Remedy::TakeMagnitudes: return "; take their magnitudes first";
+    case Remedy::WidenType: return "; choose a wider type";
+    case Remedy::Unpack: return "; untick “Raw values”";
+    case Remedy::UnpackOrWidenType: return "; untick “Raw values”, or choose a wider type";
+    case Remedy::ConvertRaw: return "; converting with “Raw values” ticked keeps the stored ones";
+    case Remedy::IgnoreMask: return "; tick “Raw values” to read the frames without it";
+    case Remedy::AllowExternal: return ". To read them, choose “Allow for this file” in a view";
+    case Remedy::WaitLonger: return "; choose “Wait for it” to give it longer";
     }
+    return "";
+}
+
+Failure inWindowWords(Failure failure) {
+    failure.message += adviceFor(failure.remedy);
     return failure;
 }
 

@@ -11,9 +11,12 @@
 
 class QMimeData;
 
-namespace h5prism::protocol {
-struct Description;
+namespace h5prism {
+struct ObjectInfo;
+namespace protocol {
+using Description = ObjectInfo;
 }
+} // namespace h5prism
 
 namespace h5prism::ui {
 

@@ -234,9 +234,9 @@ private:
 
     void receive(TablePage page) {
         stale_ = false;
-        for (std::size_t i = 0; i < page.problems.size(); ++i)
-            session().reportUnreadable(page.problemStatuses[i], page.problems[i]);
-        problem_ = page.problems.empty() ? std::string() : page.problems[0];
+        for (const TableProblem& problem : page.problems)
+            session().reportUnreadable(problem.status, problem.message);
+        problem_ = page.problems.empty() ? std::string() : page.problems[0].message;
         const auto columnAxis = state().axisOf(Role::X);
         fields_ = std::max<std::uint64_t>(
             page.totalColumns / (columnAxis ? subject().extents()[*columnAxis] : 1), 1);

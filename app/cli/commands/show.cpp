@@ -1,3 +1,4 @@
+#include "app/cli/advice.hpp"
 #include "app/cli/commands.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
@@ -141,10 +142,18 @@ Json rowsJson(const TablePage& page, const Convert& convert) {
     return rows;
 }
 
+std::vector<std::string> problemsOf(const TablePage& page) {
+    std::vector<std::string> texts;
+    texts.reserve(page.problems.size());
+    for (const TableProblem& problem : page.problems)
+        texts.push_back(withAdvice(problem.message, problem.remedy));
+    return texts;
+}
+
 Json previewJson(const ObjectInfo& info, const TablePage& page) {
     Json preview = Json::object({{"columns", page.columnNames},
                                  {"rows", rowsJson(page, [](const Cell& cell) { return toJson(cell); })},
-                                 {"problems", page.problems}});
+                                 {"problems", problemsOf(page)}});
     if (info.meaning.calendar.empty()) return preview;
     return preview.set("dates", rowsJson(page, [&](const Cell& cell) {
                            const std::string date = dateText(info, cell);
@@ -256,7 +265,7 @@ std::string toText(const ObjectInfo& info, const TableWindow& window, const Tabl
     if (!fields.empty()) text += "Fields\n" + formatTable(fields, "  ");
     if (!attributes.empty()) text += "Attributes\n" + formatTable(attributes, "  ");
     if (info.storage) text += valuesText(info, window, page);
-    for (const std::string& problem : page.problems) text += "?? " + printable(problem) + "\n";
+    for (const std::string& problem : problemsOf(page)) text += "?? " + printable(problem) + "\n";
     return text;
 }
 

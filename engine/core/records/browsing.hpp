@@ -28,11 +28,6 @@ struct Cell {
     bool cut = false;
     /// Where a reference leads, or the first of those in the value.
     std::optional<Source> target{};
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(text, kind, cut, target);
-    }
 };
 
 /// A child of a group, or a field of a compound.
@@ -59,24 +54,12 @@ struct Entry {
     /// What its elements are. A compound that is a complex number is no struct.
     bool isText = false;
     bool isStruct = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, kind, link, detailed);
-        if (detailed)
-            archive(target, cycle, problem, shape, type, childCount, attributeCount, value, isText, isStruct);
-    }
 };
 
 struct Listing {
     std::vector<Entry> entries;
     /// How many there are, on this page or not.
     std::uint64_t total = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(entries, total);
-    }
 };
 
 /// A block of a two-dimensional view of a source. A struct takes one column for each of its fields,
@@ -94,11 +77,6 @@ struct TableWindow {
     std::uint64_t columns = 0;
     /// Longer texts are cut.
     std::uint64_t textBytes = 1024;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(at, rowAxis, columnAxis, firstRow, rows, firstColumn, columns, textBytes);
-    }
 };
 
 /// The part of a struct that a column of a table shows.
@@ -108,11 +86,15 @@ struct ColumnField {
     std::string path{};
     /// An index for each axis that the arrays on that path add.
     Coordinates item{};
+};
 
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, path, item);
-    }
+/// Why some cells of a table could not be read.
+struct TableProblem {
+    Status status = Status::ReadFailed;
+    std::string message;
+    Remedy remedy = Remedy::None;
+
+    bool operator==(const TableProblem&) const = default;
 };
 
 struct TablePage {
@@ -124,17 +106,9 @@ struct TablePage {
     /// One for each column of this page: "7", "dmrs/type", "weights[2]", "7/energy" or "value".
     std::vector<std::string> columnNames;
     std::vector<Cell> cells; ///< Row by row.
-    /// Why there are holes.
-    std::vector<std::string> problems;
-    std::vector<Status> problemStatuses; ///< One for each problem.
+    std::vector<TableProblem> problems;
     /// One for each column of this page if the elements are structs; otherwise none.
     std::vector<ColumnField> columnFields;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(totalRows, totalColumns, firstRow, firstColumn, rows, columnNames, cells, problems,
-                problemStatuses, columnFields);
-    }
 };
 
 /// An element, or a member or item of one.
@@ -147,11 +121,6 @@ struct ValueNode {
     /// Members or items. Of a long list only the first are here.
     std::vector<ValueNode> children;
     bool isList = false; ///< The children are items.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, type, offset, value, children, isList);
-    }
 };
 
 struct AttributeInfo {
@@ -166,11 +135,6 @@ struct AttributeInfo {
     std::vector<Source> targets;
     std::string problem; ///< Why it could not be read.
     bool isText = false; ///< Its elements are strings.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, type, shape, value, elements, targets, problem, isText);
-    }
 };
 
 struct FilterInfo {
@@ -178,11 +142,6 @@ struct FilterInfo {
     std::string name;
     std::vector<unsigned> parameters;
     bool available = true;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(id, name, parameters, available);
-    }
 };
 
 struct StorageInfo {
@@ -198,11 +157,6 @@ struct StorageInfo {
     std::optional<double> ratio;
     std::string fillValue; ///< Empty unless the writer chose one.
     std::vector<DataSource> sources;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(layout, chunk, maxExtents, filters, logicalBytes, storedBytes, ratio, fillValue, sources);
-    }
 };
 
 /// Where the elements along an axis begin and end, from NeXus bin edges or CF bounds.
@@ -213,11 +167,6 @@ struct Bins {
     /// The dataset that holds them: one edge more than there are bins, or two bounds for each.
     std::string path;
     bool areEdges = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(starts, ends, path, areEdges);
-    }
 };
 
 /// From dimension scales and labels, or NeXus axes.
@@ -238,11 +187,6 @@ struct AxisInfo {
     std::string lastDate{};
     /// Larger values lie lower, as with pressure and depth.
     bool positiveDown = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(label, units, scale, name, bins, errors, calendar, firstDate, lastDate, positiveDown);
-    }
 };
 
 /// A NeXus auxiliary signal, which is plotted with the main one. It has the same shape and slice.
@@ -251,11 +195,6 @@ struct AuxiliarySignal {
     std::string units;
     Source source;
     std::optional<Source> errors;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(label, units, source, errors);
-    }
 };
 
 /// What the file says its values mean.
@@ -281,12 +220,6 @@ struct Meaning {
     bool isMatlabObject = false;
     /// Of MATLAB's or netCDF's characters: the text, a line for each string.
     std::optional<Cell> text;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(label, units, calendar, axes, defaultPlot, isSignal, errors, auxiliary, isImage, colourAxis,
-                matlabClass, isMatlabObject, text);
-    }
 };
 
 /// The facts that the window shows in its own way.
@@ -297,11 +230,6 @@ struct Fact {
     std::string value;
     FactKind kind = FactKind::Plain;
     std::size_t axis = 0; ///< The one that a fact of the kind Axis is about.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(label, value, kind, axis);
-    }
 };
 
 struct ObjectInfo {
@@ -333,12 +261,6 @@ struct ObjectInfo {
 
     /// The above in words, attributes aside, to be shown as they come: "Shape", "4 x 14 x 3276".
     std::vector<Fact> facts;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, location, version, kind, childCount, type, fullExtents, selection, extents, isNull,
-                dtype, isEncoded, notes, storage, meaning, attributes, facts);
-    }
 };
 
 /// "4 x 14", "scalar", "0 x 3 (empty)" or "null".

@@ -17,11 +17,6 @@ struct Tolerance {
 
     /// Throws InvalidArgument unless both are finite and not negative.
     void check() const;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(relative, absolute);
-    }
 };
 
 /// The type of a - b.
@@ -47,12 +42,6 @@ struct Differences {
     double rmsError = 0;
     double evm = 0;   ///< norm(a - b) / norm(b)
     double snrDb = 0; ///< -20 log10(evm): infinite if there is no error.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(count, mismatches, nonFinite, missing, firstMismatch, lastMismatch, worst, worstError,
-                maxError, rmsError, evm, snrDb);
-    }
 };
 
 /// One way in which an object differs from its reference.
@@ -70,11 +59,6 @@ struct Finding {
     /// What each side has there: an element, a type, a shape and so on. Empty if it has nothing.
     std::optional<std::string> value{};
     std::optional<std::string> reference{};
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(path, aspect, detail, mismatches, at, attribute, value, reference);
-    }
 };
 
 [[nodiscard]] std::string_view aspectName(Finding::Aspect aspect);
@@ -95,11 +79,6 @@ struct ComparisonReport {
     std::uint64_t unlistedFindings = 0;
 
     void add(Finding finding);
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(mismatches, objects, values, worstValue, worstReference, findings, unlistedFindings);
-    }
 };
 
 } // namespace h5prism

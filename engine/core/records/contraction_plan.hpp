@@ -34,11 +34,6 @@ struct ModeExtent {
     std::string name; ///< A letter, or "...0", "...1" for the axes of an ellipsis.
     std::uint64_t extent = 0;
     bool summed = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, extent, summed);
-    }
 };
 
 /// How a contraction of datasets runs.
@@ -51,11 +46,6 @@ struct ContractionPlan {
     std::string algorithm;
     std::uint64_t workspaceBytes = 0;
     std::uint64_t tiles = 1; ///< More than 1 if it does not fit the memory at once.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(modes, order, flops, movedBytes, device, algorithm, workspaceBytes, tiles);
-    }
 };
 
 } // namespace h5prism

@@ -24,11 +24,6 @@ struct ConvertOptions {
     [[nodiscard]] DType targetType(DType source) const;
     /// The permutation, or all axes in order. Throws InvalidArgument unless it names each axis once.
     [[nodiscard]] Axes order(std::size_t rank) const;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(to, saturate, part, permutation, compression, complexStyle);
-    }
 };
 
 } // namespace h5prism

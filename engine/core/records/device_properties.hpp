@@ -32,15 +32,6 @@ struct DeviceProperties {
     double float32Flops = 0;
     double float64Flops = 0;
     double float64MatrixFlops = 0; ///< With tensor cores, where there are any for float64.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(device, name, capabilityMajor, capabilityMinor, multiprocessors, warpSize, threadsPerBlock,
-                threadsPerMultiprocessor, registersPerBlock, totalMemory, constantMemory,
-                sharedMemoryPerBlock, largestSharedMemoryPerBlock, sharedMemoryPerMultiprocessor, l2Cache,
-                driverVersion, runtimeVersion, bytesPerSecond, float32Flops, float64Flops,
-                float64MatrixFlops);
-    }
 };
 
 /// Measured, in bytes a second. The CPU has only the first.
@@ -50,11 +41,6 @@ struct Bandwidth {
     double deviceToPinned = 0;
     double hostToDevice = 0;
     double deviceToHost = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(withinDevice, pinnedToDevice, deviceToPinned, hostToDevice, deviceToHost);
-    }
 };
 
 } // namespace h5prism

@@ -37,11 +37,6 @@ struct Graduation {
         return static_cast<long double>(originParts[0]) + originParts[1];
     }
     [[nodiscard]] bool isOrdered() const { return order != Order::Neither; }
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(extent, order, dtype, values, spacing, starts, ends, errors, isHistogram, originParts);
-    }
 };
 
 } // namespace h5prism

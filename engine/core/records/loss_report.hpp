@@ -39,10 +39,6 @@ struct LossReport {
     }
 
     bool operator==(const LossReport&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(changed, clamped, flushed, largestError, worst, firstClamped);
-    }
 };
 
 } // namespace h5prism

@@ -30,11 +30,6 @@ struct DataSource {
     std::string problem; ///< Why it is missing; empty if it is there.
     /// Raw storage outside the HDF5 file's folder, which is read only with Source::allowExternal.
     bool outside = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(file, path, problem, outside);
-    }
 };
 
 } // namespace h5prism

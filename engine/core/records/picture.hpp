@@ -23,10 +23,6 @@ struct ReducedAxis {
     ReduceOp op = ReduceOp::Sum;
 
     bool operator==(const ReducedAxis&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(axis, op);
-    }
 };
 
 /// The values a view shows. Its axes are those that are neither indexed nor folded, in the source's
@@ -48,10 +44,6 @@ struct Cut {
     [[nodiscard]] std::string formula(bool complex) const;
 
     bool operator==(const Cut&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(source, selection, folds, part, skipNan, partFirst);
-    }
 };
 
 /// What a cell shows where it stands for several elements. Nearest is the element in its middle.
@@ -67,10 +59,6 @@ struct PictureQuery {
     Merge merge = Merge::Mean; ///< Unless it is an envelope.
 
     bool operator==(const PictureQuery&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(cut, box, pixels, envelope, total, merge);
-    }
 };
 
 /// Values that could not be read.
@@ -78,11 +66,6 @@ struct Hole {
     Box box;
     std::string reason;
     Status status = Status::ReadFailed;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(box, reason, status);
-    }
 };
 
 /// A whole cut, folded to one number by its own operation.
@@ -93,11 +76,6 @@ struct Total {
     double tolerance = 0; ///< How far rounding may have moved it; 0 if it is exact.
 
     [[nodiscard]] bool agreesWith(const Total& other) const;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(text, re, im, tolerance);
-    }
 };
 
 /// The kinds of value in a cell, as bits. A cell with none has not been read.
@@ -138,11 +116,6 @@ struct Picture {
     }
     /// The elements that a cell stands for.
     [[nodiscard]] Box cellBox(const Coordinates& cell) const;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(box, step, dtype, values, lows, marks, sample, holes, total, origin);
-    }
 };
 
 struct Pictures {
@@ -152,11 +125,6 @@ struct Pictures {
     Device device;
     double seconds = 0;
     std::uint64_t bytes = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(pictures, notes, device, seconds, bytes);
-    }
 };
 
 /// One coordinate of a scatter plot.
@@ -169,10 +137,6 @@ struct ScatterAxis {
     std::uint64_t pixels = 1;
 
     bool operator==(const ScatterAxis&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(cut, logarithmic, low, high, pixels);
-    }
 };
 
 struct Scatter {
@@ -186,11 +150,6 @@ struct Scatter {
     /// Otherwise the points in each pixel, in rows of rising y.
     std::vector<std::uint64_t> counts;
     std::vector<Hole> holes;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(x, y, visible, xs, ys, indices, counts, holes);
-    }
 };
 
 /// How folded values compare with those of a plain loop.
@@ -199,11 +158,6 @@ struct Verdict {
     std::uint64_t wrong = 0; ///< Further off than rounding allows.
     double largestError = 0;
     double seconds = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(compared, wrong, largestError, seconds);
-    }
 };
 
 struct NamedCut {
@@ -212,11 +166,6 @@ struct NamedCut {
     Cut cut;
     /// Swaps the first two of the cut's axes.
     bool transposed = false;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, cut, transposed);
-    }
 };
 
 /// What a view draws, to be exported: arrays, or curves that make the columns of one table.
@@ -227,22 +176,12 @@ struct Drawing {
     std::optional<std::size_t> curveAxis{};
     /// The first column of the table, with one value for each point. Without it, that holds their indices.
     std::optional<NamedCut> x{};
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(cuts, curveAxis, x);
-    }
 };
 
 struct ExportedDrawing {
     std::vector<std::string> files;
     std::string text; ///< If no file was named.
     std::vector<std::string> notes;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(files, text, notes);
-    }
 };
 
 /// A part of each element of a dense array, as the nearest double.

@@ -13,11 +13,6 @@ struct Extreme {
     double value = 0;
     std::string text; ///< With every digit, which `value` lacks for a 64-bit integer.
     Coordinates at;   ///< The first such element in row-major order.
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(value, text, at);
-    }
 };
 
 /// Bin `i` counts the values from `start + i * width` up to, but not including, the next edge. The last one
@@ -32,11 +27,6 @@ struct Histogram {
     /// Finite values outside the bins.
     std::uint64_t below = 0;
     std::uint64_t above = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(start, width, counts, low, high, below, above);
-    }
 };
 
 /// Asks for a histogram. By default it has up to 256 bins that span all values and whose width is a power of
@@ -56,10 +46,6 @@ struct Binning {
     [[nodiscard]] static std::uint64_t checkedBins(long double bins);
 
     bool operator==(const Binning&) const = default;
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(low, high, bins, clipsOutliers);
-    }
 };
 
 /// An edge or an end of a range, with every digit of an integer.
@@ -84,12 +70,6 @@ struct Statistics {
     std::string meanText; ///< With every whole digit, which `mean` lacks for large 64-bit integers.
     double deviation = 0; ///< The population's standard deviation.
     Histogram histogram;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(count, missing, nan, positiveInfinity, negativeInfinity, zeros, integers, wide, min, max,
-                mean, meanText, deviation, histogram);
-    }
 };
 
 } // namespace h5prism

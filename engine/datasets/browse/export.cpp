@@ -101,7 +101,7 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
 
     hdf5::Replacement output(file);
     if (output.oldSize() && !options.replace)
-        throw Error(Status::AlreadyExists, file + " exists", "; replace it with --force");
+        throw Error(Status::AlreadyExists, file + " exists", Remedy::Replace);
 
     const ValueReader reader(source, isCsv ? ValueReader::Use::AllAsText : useForNpy(located, job));
     const Axes order = ConvertOptions{.permutation = options.permute}.order(reader.extents().size());

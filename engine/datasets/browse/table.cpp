@@ -80,7 +80,7 @@ private:
         visit(box, [&](std::uint64_t index, const Coordinates& at) -> const std::byte* {
             for (const hdf5::Gap& gap : gaps_) {
                 if (!gap.meets(reader_.located(), reader_.place({at, Extents(at.size(), 1)}))) continue;
-                report(Status::MissingSource, gap.problem);
+                report({Status::MissingSource, gap.problem});
                 return nullptr;
             }
             return values.at(index);
@@ -95,7 +95,7 @@ private:
             error.status() == Status::MissingSource || error.status() == Status::LimitExceeded;
         if (isFineGrained && elementCount(box.extents) > 1) return halve(box);
         if (splitAtChunk(box)) return;
-        report(error.status(), error.what());
+        report({error.status(), error.what(), error.remedy()});
         visit(box, [](std::uint64_t, const Coordinates&) -> const std::byte* { return nullptr; });
     }
 
@@ -160,11 +160,10 @@ private:
         } while (advance(within, box.extents));
     }
 
-    void report(Status status, const std::string& problem) {
-        std::vector<std::string>& problems = page_.problems;
+    void report(const TableProblem& problem) {
+        std::vector<TableProblem>& problems = page_.problems;
         if (problems.size() == kListedProblems || std::ranges::count(problems, problem) != 0) return;
         problems.push_back(problem);
-        page_.problemStatuses.push_back(status);
     }
 
     const ValueReader& reader_;

@@ -172,10 +172,10 @@ ContractionPlan Contraction::run(HostTensor& result, const Job& job) const {
     constexpr std::uint64_t kAlwaysAffordable = 16 << 20;
     const std::uint64_t bytes = TensorDescriptor::rowMajor(dtype_, extents()).spanBytes();
     if (bytes > std::max(kAlwaysAffordable, job.hostBudget())) {
-        throw Error(
-            Status::LimitExceeded,
-            fmt::format("The result takes {}, and the memory allowed is {}; write it to a file with -o",
-                        formatBytes(bytes), formatBytes(job.hostBudget())));
+        throw Error(Status::LimitExceeded,
+                    fmt::format("The result takes {}, and the memory allowed is {}", formatBytes(bytes),
+                                formatBytes(job.hostBudget())),
+                    Remedy::WriteToFile);
     }
     Job rest = job;
     if (bytes > kAlwaysAffordable)

@@ -11,7 +11,7 @@ void ConversionRules::requirePart(const std::string& name, DType source, DType t
     throw Error(Status::ConversionFailed,
                 fmt::format("{} is {}, so converting it to {} needs one part of each value", name,
                             dtypeName(source), dtypeName(target)),
-                "; give --part real, imag, abs or phase");
+                Remedy::ChoosePart);
 }
 
 void ConversionRules::requireAllowed(const LossReport& loss, const std::string& name, const Extents& extents,
@@ -22,7 +22,7 @@ void ConversionRules::requireAllowed(const LossReport& loss, const std::string& 
                 fmt::format("{} {} of {} {} not fit {}, {}at {}", loss.clamped, one ? "value" : "values",
                             name, one ? "does" : "do", dtypeName(target), one ? "" : "the first ",
                             formatCoordinates(unravel(loss.firstClamped, extents))),
-                one ? "; --saturate clamps it" : "; --saturate clamps them");
+                Remedy::Saturate);
 }
 
 } // namespace h5prism::datasets

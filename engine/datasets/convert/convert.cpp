@@ -62,8 +62,7 @@ void requireMeaningKept(const ConversionPlan& plan, const PassReport& report) {
                         array.name(),
                         formatCoordinates(unravel(report.marks.firstCollision, array.extents())),
                         dtypeName(plan.target)),
-            plan.source.source.raw ? "; leave out --raw, or choose a wider type with --to"
-                                   : "; choose a wider type with --to");
+            plan.source.source.raw ? Remedy::UnpackOrWidenType : Remedy::WidenType);
     }
     if (report.firstConfused != kNowhere) {
         throw Error(
@@ -71,7 +70,7 @@ void requireMeaningKept(const ConversionPlan& plan, const PassReport& report) {
             fmt::format("As {}, the stored value of {} at {} would no longer tell whether it is missing",
                         dtypeName(plan.target), array.name(),
                         formatCoordinates(unravel(report.firstConfused, array.extents()))),
-            "; leave out --raw");
+            Remedy::Unpack);
     }
     if (plan.unpacks || report.loss.clamped == 0) return;
     const hdf5::Packing& packing = plan.packing;
@@ -82,7 +81,7 @@ void requireMeaningKept(const ConversionPlan& plan, const PassReport& report) {
     throw Error(Status::ConversionFailed,
                 fmt::format("Clamping the stored values of {} to {} would make numbers of missing ones",
                             array.name(), dtypeName(plan.target)),
-                "; leave out --raw");
+                Remedy::Unpack);
 }
 
 Changes describeChanges(const ConversionPlan& plan, const PassReport& report) {

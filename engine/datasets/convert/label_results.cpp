@@ -34,7 +34,7 @@ void requireUnscaledPlace(const hdf5::Writer& writer, const LabelledResult& resu
                 fmt::format("Cannot replace {}: the file scales whatever is stored there, which would change "
                             "the meaning of the new values",
                             writer.sourceOf(result.name).text()),
-                "; convert --raw keeps the stored ones");
+                Remedy::ConvertRaw);
 }
 
 bool haveSameCoordinates(const AxisLabels& one, const AxisLabels& other, const Job& job) {

@@ -86,7 +86,7 @@ Labels labelsOf(const hdf5::Located& source, const Job& job) {
         if (info.scale) kept.scales.push_back(*info.scale);
         hdf5::attempt(job, [&] { addAttachedScales(source, axis, attached[axis], kept); });
         hdf5::attempt(job, [&] { labelByItself(source, kept); });
-        // --raw is about the values. Their axes mean what they always do.
+        // A raw source leaves only its values packed. Its axes are unpacked as usual.
         for (Source& scale : kept.scales) scale.raw = false;
         if (kept.bins) kept.bins->starts.raw = kept.bins->ends.raw = false;
         labels.axes.push_back(std::move(kept));

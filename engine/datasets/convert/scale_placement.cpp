@@ -170,8 +170,7 @@ std::vector<ScalePlacement::Scale> ScalePlacement::place(const Wish& wish) {
             return AxisValues(from..., job_);
         } catch (const Error& error) {
             job_.throwIfStopped();
-            notes_.push_back(
-                fmt::format("The axis {} is left without a scale: {}", axis.name, error.cause()));
+            notes_.push_back(fmt::format("The axis {} is left without a scale: {}", axis.name, error.what()));
             return std::nullopt;
         }
     };

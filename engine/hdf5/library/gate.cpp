@@ -74,7 +74,7 @@ void recordActivityIn(Activity& activity) {
 }
 
 Error Damage::error() const {
-    return isOnlySlow ? Error(Status::LimitExceeded, message, "; --wait gives it longer")
+    return isOnlySlow ? Error(Status::LimitExceeded, message, Remedy::WaitLonger)
                       : Error(Status::Damaged, message);
 }
 

@@ -244,7 +244,7 @@ private:
                 throw Error(Status::NotAllowed,
                             fmt::format("{} keeps its values in {}, outside the file's own folder",
                                         located.name(), source.file),
-                            ". To read them, allow it with --allow-external");
+                            Remedy::AllowExternal);
             }
             if (!source.problem.empty()) {
                 throw Error(Status::MissingSource, fmt::format("{} is missing its external raw data: {}",

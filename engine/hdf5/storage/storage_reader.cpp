@@ -140,8 +140,10 @@ bool StorageReader::readChunk(const Coordinates& cell, std::uint64_t following, 
         return true;
     } catch (const Error& error) {
         storage_->requireUnchanged();
-        throw Error(error.status(), fmt::format("Cannot read the chunk at {} of {}: {}",
-                                                formatCoordinates(origin()), storage_->name_, error.what()));
+        throw Error(error.status(),
+                    fmt::format("Cannot read the chunk at {} of {}: {}", formatCoordinates(origin()),
+                                storage_->name_, error.what()),
+                    error.remedy());
     }
 }
 

@@ -74,8 +74,7 @@ RemovalPlan planRemovals(const Object& root, const Destination& destination,
         if (obstacle.empty()) continue;
         if (!destination.replace) {
             throw Error(Status::AlreadyExists,
-                        fmt::format("{}::{} already exists", destination.file, obstacle),
-                        "; --force replaces it");
+                        fmt::format("{}::{} already exists", destination.file, obstacle), Remedy::Replace);
         }
         removals.linksToRemove.insert(obstacle);
     }

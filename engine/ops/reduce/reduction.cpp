@@ -58,7 +58,7 @@ DType reducedType(DType input, ReduceOp op) {
     if (op == ReduceOp::Min || op == ReduceOp::Max) {
         if (!isComplex(input)) return input == DType::Bit ? DType::UInt8 : input;
         throw Error(Status::UnsupportedDatatype, fmt::format("Complex numbers have no {}", reduceOpName(op)),
-                    "; --part abs takes their magnitudes first");
+                    Remedy::TakeMagnitudes);
     }
     if (isComplex(input)) return DType::Complex128;
     if (op == ReduceOp::Mean || !isInteger(input)) return DType::Float64;

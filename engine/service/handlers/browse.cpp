@@ -26,7 +26,7 @@ Listing search(const SearchRequest& request, Call& call) {
 }
 
 Description describe(const DescribeRequest& request, Call& call) {
-    return {datasets::describe(request.source, call.job())};
+    return datasets::describe(request.source, call.job());
 }
 
 TablePage table(const TableRequest& request, Call& call) {

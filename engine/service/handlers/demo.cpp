@@ -10,7 +10,7 @@ namespace {
 
 protocol::DemoReply writeDemo(const protocol::DemoRequest& request, Call& call) {
     if (!request.replace && FileVersion::of(request.file).size != 0) {
-        throw Error(Status::AlreadyExists, request.file + " exists", "; --force puts the demo into it");
+        throw Error(Status::AlreadyExists, request.file + " exists", Remedy::AddToFile);
     }
     // Each dataset is named, so that what the user has added to the demo's groups stays.
     const hdf5::WritePlan plan{.names = {"volume", "z", "y", "x", "slot/DataRx", "slot/reference_DataRx",

@@ -21,7 +21,7 @@ install(DIRECTORY ${staged}/completion/ TYPE DATA)
 
 if(H5PRISM_CARRY_FROM)
     # Conda packages whose code is compiled or linked into the programs.
-    set(built_in cereal cli11 nlohmann_json)
+    set(built_in cli11 nlohmann_json)
     if(H5PRISM_GPU STREQUAL CUDA)
         list(APPEND built_in cuda-cudart-static_linux-64)
     endif()
@@ -34,7 +34,7 @@ else()
     set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${programs})
     # These have only headers, so the programs hold their code.
-    foreach(package libcereal-dev libcli11-dev nlohmann-json3-dev)
+    foreach(package libcli11-dev nlohmann-json3-dev)
         install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses/${package}
             OPTIONAL)
     endforeach()

@@ -109,7 +109,7 @@ void expectToShow(const Source& source) {
     if (!info.storage) return;
     const bool lacksFilter = std::ranges::count(info.storage->filters, false, &FilterInfo::available) != 0;
     const TablePage page = datasets::readTable(source, wholeTable(info.extents.size()));
-    for (const std::string& problem : page.problems) {
+    for (const auto& [status, problem, remedy] : page.problems) {
         EXPECT_TRUE(lacksFilter && problem.find("filter") != std::string::npos) << problem;
     }
     for (const Cell& cell : page.cells)

@@ -75,7 +75,7 @@ f['x'] = [[1]]
 f.create_dataset('bad', (2,), 'S2', chunks=(1,), fletcher32=True).id.write_direct_chunk((1,), b'abcdef')
 )");
     write("/x", "out.csv");
-    EXPECT_TRUE(failsWith(Status::AlreadyExists, "--force",
+    EXPECT_TRUE(failsWith(Status::AlreadyExists, Remedy::Replace,
                           [&] { return datasets::exportValues(at("/bad"), folder / "out.csv"); }));
     EXPECT_TRUE(failsWith(Status::Damaged, "the chunk at [1]", [&] { return write("/bad", "out.csv"); }));
     EXPECT_TRUE(

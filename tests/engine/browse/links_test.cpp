@@ -174,8 +174,10 @@ with h5py.File('in/a.h5', 'w') as f:
     EXPECT_TRUE(failsWith(Status::MissingSource, "in/no", [&] { return total(at("in/a.h5::/lost")); }));
     for (const std::string name : {"up", "absolute", "link", "virtual_absolute"}) {
         Source source = at("in/a.h5::/" + name);
-        EXPECT_TRUE(failsWith(Status::NotAllowed, "--allow-external", [&] { return total(source); })) << name;
-        EXPECT_TRUE(failsWith(Status::NotAllowed, "--allow-external", [&] { return cells(source); })) << name;
+        EXPECT_TRUE(failsWith(Status::NotAllowed, Remedy::AllowExternal, [&] { return total(source); }))
+            << name;
+        EXPECT_TRUE(failsWith(Status::NotAllowed, Remedy::AllowExternal, [&] { return cells(source); }))
+            << name;
         source.allowExternal = true;
         EXPECT_EQ(total(source), "14");
     }

@@ -253,7 +253,7 @@ open('a.h5', 'wb').write(whole.replace(b'GCOL', b'????'))
     EXPECT_EQ(cells("/x"), (Texts{"1", "2", "?", "4", "5", "6", "?", "8"}));
     EXPECT_EQ(cells("/x[1, ::-1]"), (Texts{"8", "?", "6", "5"}));
     EXPECT_THAT(datasets::readTable(at("/x"), wholeTable(2)).problems,
-                testing::ElementsAre(HasSubstr("chunk at [0, 2]")));
+                testing::ElementsAre(testing::Field(&TableProblem::message, HasSubstr("chunk at [0, 2]"))));
     EXPECT_TRUE(failsWith(Status::Damaged, "chunk at [0, 2]",
                           [&] { return datasets::readElement(at("/x"), {1, 2}); }));
     EXPECT_TRUE(

@@ -146,8 +146,8 @@ TEST_P(ConvertDataset, FailsWithTheCountAndTheFirstIndexAndWritesNothing) {
 
 TEST_P(ConvertDataset, NeedsAPartOfComplexAndEveryAxisOnce) {
     writeDataset<Complex<std::int16_t>>(createFile(in), "/x", {1, 2}, {{3, 4}, {0, -2}});
-    EXPECT_TRUE(
-        failsWith(Status::ConversionFailed, "--part", [&] { return convert({.to = DType::Float32}); }));
+    EXPECT_TRUE(failsWith(Status::ConversionFailed, Remedy::ChoosePart,
+                          [&] { return convert({.to = DType::Float32}); }));
     EXPECT_TRUE(failsWith(Status::InvalidArgument, "each of the 2 axes",
                           [&] { return convert({.permutation = {0}}); }));
     EXPECT_TRUE(failsWith(Status::NotSupported, "complex class",

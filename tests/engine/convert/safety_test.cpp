@@ -231,7 +231,7 @@ TEST_F(SafeWrite, ReplacesOnlyWhatItIsToldTo) {
     makeOldFile();
     write("/group/new");
     const std::string before = contentOf(out);
-    EXPECT_TRUE(failsWith(Status::AlreadyExists, "--force", [&] { write("//group/./new"); }));
+    EXPECT_TRUE(failsWith(Status::AlreadyExists, Remedy::Replace, [&] { write("//group/./new"); }));
     EXPECT_TRUE(failsWith(Status::AlreadyExists, "members", [&] { write("/group", true); }));
     EXPECT_TRUE(failsWith(Status::WrongObjectKind, "/old is not a group", [&] { write("/old/x", true); }));
     EXPECT_TRUE(failsWith(Status::InvalidArgument, "names no dataset", [&] { write("/.", true); }));

@@ -73,7 +73,9 @@ TEST(Codec, KeepsEveryMemberAndSendsBytesAsTheyAre) {
 
 TEST(Codec, RefusesAMessageThatIsCutPaddedOrClaimsTooMuch) {
     const std::string bytes = encode(sample());
-    std::vector<std::string> broken{bytes + "x", std::string(8, '\x7f') + bytes.substr(8)};
+    std::vector<std::string> broken{bytes + "x", "\xff\xff\xff\x7f" + bytes.substr(1),
+                                    std::string(20, '\xff') + bytes,
+                                    std::string("\x81\0", 2) + bytes.substr(1)};
     for (std::size_t size = 0; size < bytes.size(); ++size) broken.push_back(bytes.substr(0, size));
     for (const std::string& message : broken) {
         EXPECT_TRUE(

@@ -24,11 +24,6 @@ struct Errand {
 
     std::uintptr_t deed = 0;
     std::string file;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(deed, file);
-    }
 };
 
 template <Purpose For>
