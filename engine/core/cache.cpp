@@ -29,6 +29,7 @@ struct Entry {
     bool isMetadata;
     std::shared_ptr<const Files> files;
     std::optional<Device> spareFor;
+    std::uint64_t lastUse;
 
     [[nodiscard]] bool isInUse() const { return value.use_count() > 1; }
 };
@@ -60,10 +61,15 @@ struct Removed {
 class Cache::Entries {
 public:
     struct OnDevice {
-        List entries; ///< The most recently used is first.
+        // The most recently used entry is first in each. They are apart so that eviction need not step over
+        // protected metadata.
+        List data;
+        List metadata;
         std::uint64_t bytes = 0;
         std::uint64_t metadataBytes = 0;
         std::uint64_t room = UINT64_MAX;
+
+        List& listOf(bool isMetadata) { return isMetadata ? metadata : data; }
     };
 
     OnDevice& on(Device device) { return devices_[device.ordinal]; }
@@ -75,9 +81,18 @@ public:
     }
 
     const Value& use(List::iterator entry) {
-        List& list = on(entry->device).entries;
+        List& list = on(entry->device).listOf(entry->isMetadata);
         list.splice(list.begin(), list, entry);
+        entry->lastUse = ++uses_;
         return entry->value;
+    }
+
+    /// The most recently used is first.
+    std::vector<List::iterator> ofType(std::type_index type) {
+        std::vector<List::iterator> found;
+        for (const auto& [key, entry] : byType_[type]) found.push_back(entry);
+        std::ranges::sort(found, std::greater(), &Entry::lastUse);
+        return found;
     }
 
     Value takeSpare(std::type_index type, Device device, Removed& removed) {
@@ -91,7 +106,7 @@ public:
     }
 
     /// Takes the lock.
-    bool keep(std::type_index type, const std::string& key, Value value, const CacheTerms& terms,
+    bool keep(std::type_index type, const std::string& key, const Value& value, const CacheTerms& terms,
               std::optional<Device> spareFor) {
         Removed removed(Removed::Memory::WillBeReused);
         const std::scoped_lock lock(mutex);
@@ -101,37 +116,40 @@ public:
 
         OnDevice& place = on(terms.device);
         const std::uint64_t bytes = terms.bytes + (terms.device.isGpu() ? 0 : kRecordBytes + key.size());
-        if (!terms.device.isGpu() && !makeRoom(place, bytes, terms.isMetadata, removed)) return false;
-        for (auto entry = place.entries.end();
-             byType_[type].size() >= terms.mostOfType && entry != place.entries.begin();) {
-            if (std::prev(entry)->type == type) remove(std::prev(entry), removed);
-            else --entry;
-        }
+        if (!terms.device.isGpu() && !terms.isMetadata &&
+            (bytes > place.room || !makeRoom(place, bytes, removed)))
+            return false;
+        if (byType_[type].size() >= terms.mostOfType) remove(ofType(type).back(), removed);
 
         // A virtual dataset may have thousands of sources, and its many entries come one after another.
         if (!lastFiles_ || !std::ranges::equal(*lastFiles_, terms.files))
             lastFiles_ = std::make_shared<const Files>(terms.files.begin(), terms.files.end());
-        place.entries.push_front(
-            {type, key, std::move(value), terms.device, bytes, terms.isMetadata, lastFiles_, spareFor});
-        byType_[type].emplace(place.entries.front().key, place.entries.begin());
+        List& list = place.listOf(terms.isMetadata);
+        list.push_front(
+            {type, key, value, terms.device, bytes, terms.isMetadata, lastFiles_, spareFor, ++uses_});
+        byType_[type].emplace(list.front().key, list.begin());
         place.bytes += bytes;
         place.metadataBytes += terms.isMetadata ? bytes : 0;
+        if (terms.isMetadata) makeRoom(place, 0, removed); // As `value` is still held, all but itself may go.
         return true;
     }
 
     /// Evicts until `bytes` more fit, and returns whether they do.
-    bool makeRoom(OnDevice& place, std::uint64_t bytes, bool isMetadata, Removed& removed) {
-        if (bytes > std::max(place.room, isMetadata ? kProtectedMetadataBytes : 0)) return false;
-        const auto fits = [&] { return place.bytes + bytes <= place.room; };
-        const auto protectsMetadata = [&] {
-            return place.metadataBytes + (isMetadata ? bytes : 0) <= kProtectedMetadataBytes;
-        };
-        for (auto next = place.entries.end(); !fits() && next != place.entries.begin();) {
-            const auto entry = std::prev(next);
-            if (entry->isInUse() || (entry->isMetadata && protectsMetadata())) next = entry;
-            else remove(entry, removed);
+    bool makeRoom(OnDevice& place, std::uint64_t bytes, Removed& removed) {
+        constexpr std::size_t kMostInUse =
+            1024; // So that a cache full of held values costs no quadratic time.
+        for (std::size_t inUse = 0; place.bytes + bytes > place.room;) {
+            List* oldest = place.data.empty() ? nullptr : &place.data;
+            if (place.metadataBytes > kProtectedMetadataBytes &&
+                (oldest == nullptr || place.metadata.back().lastUse < oldest->back().lastUse))
+                oldest = &place.metadata;
+            if (oldest == nullptr) return false;
+            const auto entry = std::prev(oldest->end());
+            if (!entry->isInUse()) remove(entry, removed);
+            else if (++inUse > std::min(kMostInUse, place.data.size() + place.metadata.size())) return false;
+            else use(entry);
         }
-        return fits() || (isMetadata && protectsMetadata());
+        return true;
     }
 
     /// Takes the lock.
@@ -171,14 +189,16 @@ private:
         place.bytes -= entry->bytes;
         place.metadataBytes -= entry->isMetadata ? entry->bytes : 0;
         byType_[entry->type].erase(entry->key);
-        removed.entries.splice(removed.entries.end(), place.entries, entry);
+        removed.entries.splice(removed.entries.end(), place.listOf(entry->isMetadata), entry);
     }
 
     template <class Predicate>
     void removeIf(const Predicate& unwanted, Removed& removed) {
         for (auto& [ordinal, place] : devices_) {
-            for (auto next = place.entries.begin(); next != place.entries.end();) {
-                if (const auto entry = next++; unwanted(*entry)) remove(entry, removed);
+            for (List* const list : {&place.data, &place.metadata}) {
+                for (auto next = list->begin(); next != list->end();) {
+                    if (const auto entry = next++; unwanted(*entry)) remove(entry, removed);
+                }
             }
         }
     }
@@ -187,6 +207,7 @@ private:
     /// The keys are views of the entries' own.
     std::map<std::type_index, std::unordered_map<std::string_view, List::iterator>> byType_;
     std::shared_ptr<const Files> lastFiles_;
+    std::uint64_t uses_ = 0;
 };
 
 Cache::Cache(std::uint64_t hostRoom) : entries_(std::make_unique<Entries>()) {
@@ -204,14 +225,22 @@ Cache::Value Cache::findAny(std::type_index type, const std::string& key) {
 Cache::Value Cache::findAnyIf(std::type_index type, Device device,
                               const std::function<bool(const void*)>& wanted) {
     const std::scoped_lock lock(entries_->mutex);
-    List& list = entries_->on(device).entries;
-    const auto found = std::ranges::find_if(
-        list, [&](const Entry& entry) { return entry.type == type && wanted(entry.value.get()); });
-    return found != list.end() ? entries_->use(found) : nullptr;
+    for (const auto entry : entries_->ofType(type)) {
+        if (entry->device == device && wanted(entry->value.get())) return entries_->use(entry);
+    }
+    return nullptr;
 }
 
-bool Cache::keepAny(std::type_index type, const std::string& key, Value value, const CacheTerms& terms) {
-    return entries_->keep(type, key, std::move(value), terms, std::nullopt);
+std::vector<Cache::Value> Cache::allOf(std::type_index type) {
+    const std::scoped_lock lock(entries_->mutex);
+    std::vector<Value> values;
+    for (const auto entry : entries_->ofType(type)) values.push_back(entry->value);
+    return values;
+}
+
+bool Cache::keepAny(std::type_index type, const std::string& key, const Value& value,
+                    const CacheTerms& terms) {
+    return entries_->keep(type, key, value, terms, std::nullopt);
 }
 
 void Cache::dropType(std::type_index type) {
@@ -224,17 +253,22 @@ Cache::Value Cache::takeAnySpare(std::type_index type, Device device) {
     return entries_->takeSpare(type, device, removed);
 }
 
-void Cache::keepAnySpare(std::type_index type, Device device, Value spare, const CacheTerms& terms) {
+void Cache::keepAnySpare(std::type_index type, Device device, const Value& spare, const CacheTerms& terms) {
     const std::string key = std::to_string(reinterpret_cast<std::uintptr_t>(spare.get()));
-    entries_->keep(type, key, std::move(spare), terms, device);
+    entries_->keep(type, key, spare, terms, device);
 }
 
 void Cache::dropSpares() {
     entries_->dropIf([](const Entry& entry) { return entry.spareFor.has_value(); });
 }
 
-void Cache::noteVersion(const std::string& path, const FileVersion& version) {
-    entries_->dropVersions([&](KnownFiles& known) { return known.noteVersion(path, version); });
+std::optional<FileVersion> Cache::noteVersion(const std::string& path, const FileVersion& version) {
+    std::optional<FileVersion> old;
+    entries_->dropVersions([&](KnownFiles& known) {
+        old = known.noteVersion(path, version);
+        return old ? KnownFiles::Versions{*old} : KnownFiles::Versions{};
+    });
+    return old;
 }
 
 void Cache::noteLink(const std::string& from, const std::string& to) {
@@ -242,8 +276,9 @@ void Cache::noteLink(const std::string& from, const std::string& to) {
     entries_->known.noteLink(from, to);
 }
 
-void Cache::dropVersion(const FileVersion& version) {
-    entries_->dropVersions([&](KnownFiles&) { return KnownFiles::Versions{version}; });
+void Cache::dropVersions(std::span<const FileVersion> versions) {
+    entries_->dropVersions(
+        [&](KnownFiles&) { return KnownFiles::Versions(versions.begin(), versions.end()); });
 }
 
 void Cache::dropFile(const std::string& path) {
@@ -262,7 +297,7 @@ std::uint64_t Cache::bytes(Device device) const {
 std::uint64_t Cache::bytesInUse(Device device) const {
     const std::scoped_lock lock(entries_->mutex);
     std::uint64_t bytes = 0;
-    for (const Entry& entry : entries_->on(device).entries) bytes += entry.isInUse() ? entry.bytes : 0;
+    for (const Entry& entry : entries_->on(device).data) bytes += entry.isInUse() ? entry.bytes : 0;
     return bytes;
 }
 
@@ -274,7 +309,7 @@ void Cache::setRoom(Device device, std::uint64_t bytes) {
 void Cache::evictExcess(Device device) {
     Removed removed(Removed::Memory::GoesBack);
     const std::scoped_lock lock(entries_->mutex);
-    entries_->makeRoom(entries_->on(device), 0, false, removed);
+    entries_->makeRoom(entries_->on(device), 0, removed);
 }
 
 } // namespace h5prism

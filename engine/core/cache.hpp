@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <typeindex>
+#include <vector>
 
 namespace h5prism {
 
@@ -49,9 +51,17 @@ public:
         return std::static_pointer_cast<const T>(findAnyIf(
             typeid(T), device, [&](const void* value) { return wanted(*static_cast<const T*>(value)); }));
     }
+    /// All values of a type, in no order. This does not count as using them.
+    template <class T>
+    [[nodiscard]] std::vector<std::shared_ptr<const T>> all() {
+        std::vector<std::shared_ptr<const T>> values;
+        for (const Value& value : allOf(typeid(T)))
+            values.push_back(std::static_pointer_cast<const T>(value));
+        return values;
+    }
     /// Replaces any value of that type and key. Returns false, and keeps nothing, if the value does not fit
-    /// beside what the running jobs have reserved, or if one of its files is out of date. A value on a GPU
-    /// always fits, since its memory was reserved before it was made.
+    /// beside what the running jobs have reserved, or if one of its files is out of date. Metadata always
+    /// fits, and so does a value on a GPU, whose memory was reserved before it was made.
     template <class T>
     bool keep(const std::string& key, std::shared_ptr<T> value, const CacheTerms& terms) {
         return keepAny(typeid(T), key, std::move(value), terms);
@@ -75,19 +85,19 @@ public:
     }
     void dropSpares();
 
-    /// Says which version a path has now. All that was made from its earlier version is dropped.
-    void noteVersion(const std::string& path, const FileVersion& version);
+    /// Says which version a path has now. If it had another, that is dropped and returned.
+    std::optional<FileVersion> noteVersion(const std::string& path, const FileVersion& version);
     /// Says that the file at `from` names the one at `to`, by an external link or as a virtual source.
     void noteLink(const std::string& from, const std::string& to);
-    /// Drops all that was made from this version, and refuses what running jobs still make from it.
-    void dropVersion(const FileVersion& version);
+    /// Drops all that was made from these versions, and refuses what running jobs still make from them.
+    void dropVersions(std::span<const FileVersion> versions);
     /// The same for the version that was last seen at `path`, and for the files that it led to.
     void dropFile(const std::string& path);
     /// Drops everything but the spares.
     void clear();
 
     [[nodiscard]] std::uint64_t bytes(Device device) const;
-    /// The bytes of the values that callers hold at this moment.
+    /// The bytes of the values that callers hold at this moment, without metadata.
     [[nodiscard]] std::uint64_t bytesInUse(Device device) const;
     /// Sets how many bytes may be kept on a device. Nothing is evicted until `evictExcess` or `keep`.
     void setRoom(Device device, std::uint64_t bytes);
@@ -99,10 +109,11 @@ private:
 
     Value findAny(std::type_index type, const std::string& key);
     Value findAnyIf(std::type_index type, Device device, const std::function<bool(const void*)>& wanted);
-    bool keepAny(std::type_index type, const std::string& key, Value value, const CacheTerms& terms);
+    std::vector<Value> allOf(std::type_index type);
+    bool keepAny(std::type_index type, const std::string& key, const Value& value, const CacheTerms& terms);
     void dropType(std::type_index type);
     Value takeAnySpare(std::type_index type, Device device);
-    void keepAnySpare(std::type_index type, Device device, Value spare, const CacheTerms& terms);
+    void keepAnySpare(std::type_index type, Device device, const Value& spare, const CacheTerms& terms);
 
     std::unique_ptr<Entries> entries_;
 };

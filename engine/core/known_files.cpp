@@ -13,11 +13,11 @@ constexpr std::size_t kMostOutdated = 1U << 12;
 
 } // namespace
 
-KnownFiles::Versions KnownFiles::noteVersion(const std::string& path, const FileVersion& version) {
+std::optional<FileVersion> KnownFiles::noteVersion(const std::string& path, const FileVersion& version) {
     outdated_.erase(version); // A file that was closed may be opened again.
     if (byPath_.size() >= kMostPaths && !byPath_.contains(path)) byPath_.clear();
     const FileVersion old = std::exchange(byPath_[path].version, version);
-    return old == version || old == FileVersion{} ? Versions{} : Versions{old};
+    return old == version || old == FileVersion{} ? std::nullopt : std::optional(old);
 }
 
 void KnownFiles::noteLink(const std::string& from, const std::string& to) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -16,7 +17,7 @@ public:
     using Versions = std::set<FileVersion>;
 
     /// Returns the version that this one replaces, if there is one.
-    [[nodiscard]] Versions noteVersion(const std::string& path, const FileVersion& version);
+    [[nodiscard]] std::optional<FileVersion> noteVersion(const std::string& path, const FileVersion& version);
     void noteLink(const std::string& from, const std::string& to);
     /// Forgets a path and all that it led to, and returns their versions.
     [[nodiscard]] Versions close(const std::string& path);

@@ -16,6 +16,8 @@ template struct Codec<TablePage>;
 template struct Codec<ElementRequest>;
 template struct Codec<ValueNode>;
 template struct Codec<VersionsRequest>;
+template struct Codec<CloseFileRequest>;
+template struct Codec<FileClosed>;
 template struct Codec<FileVersions>;
 template struct Codec<ExportRequest>;
 template struct Codec<Exported>;

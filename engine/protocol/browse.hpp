@@ -94,6 +94,17 @@ struct VersionsRequest {
     std::vector<std::string> files;
 };
 
+struct FileClosed {};
+
+/// Says that the window shows a file no more. The engine frees all that it keeps of it.
+struct CloseFileRequest {
+    static constexpr std::string_view kName = "close-file";
+    static constexpr Purpose kPurpose = Purpose::View;
+    using Reply = FileClosed;
+
+    std::string file;
+};
+
 struct Exported {
     std::string file;
     Extents extents;

@@ -56,14 +56,14 @@ std::optional<ThreadState> stateOf(pid_t process, pid_t thread) {
 
 /// Whether the read at `address` was of a global heap, which holds strings, with an object of no length in
 /// it. libhdf5 steps from object to object by their lengths, and so stays on that one for ever.
-bool readsEndlessHeap(const std::string& file, std::uint64_t address) {
+bool readsEndlessHeap(const std::string& file, std::uint64_t address) try {
     constexpr std::uint64_t kFirstReadBytes = 4096, kHeaderBytes = 16;
-    const FileDescriptor descriptor = hdf5::openForReading(file);
+    const std::shared_ptr<const hdf5::ByteSource> bytes = hdf5::openLocalFile(file);
     for (const std::uint64_t start : {address, address - kFirstReadBytes}) {
-        const std::string heap = hdf5::readBytes(descriptor.get(), start, kHeaderBytes);
+        const std::string heap = bytes->textAt(start, kHeaderBytes);
         if (!heap.starts_with("GCOL")) continue;
         for (std::uint64_t at = kHeaderBytes; at + kHeaderBytes <= hdf5::numberAt(heap, 8);) {
-            const std::string object = hdf5::readBytes(descriptor.get(), start + at, kHeaderBytes);
+            const std::string object = bytes->textAt(start + at, kHeaderBytes);
             const std::uint64_t size = hdf5::numberAt(object, 8);
             const bool isFreeSpace = hdf5::numberAt(object, 0, 2) == 0;
             const std::uint64_t length = isFreeSpace ? size : kHeaderBytes + (size + 7) / 8 * 8;
@@ -72,6 +72,8 @@ bool readsEndlessHeap(const std::string& file, std::uint64_t address) {
         }
     }
     return false;
+} catch (const Error&) {
+    return false; // The file is gone.
 }
 
 /// A crash may have overwritten the zero at its end.

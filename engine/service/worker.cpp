@@ -1,5 +1,6 @@
 #include "engine/service/worker.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/write/replacement.hpp"
@@ -108,6 +109,8 @@ private:
         // On Linux this is the thread's own priority, and the threads that it starts inherit it.
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + lane.niceness);
         Watchdog::prepareThread();
+        std::optional<NeverWait> urgent;
+        if (&lane == &views_) urgent.emplace();
         std::unique_lock lock(tasksMutex_);
         while (!lane.waiting.empty()) {
             const Task task = std::move(lane.waiting.front());

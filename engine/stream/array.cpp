@@ -69,6 +69,8 @@ std::string Array::name() const {
     return stored_->located.source.text() + formatSlice(selection_, stored_->located.extents);
 }
 
+const std::vector<FileVersion>& Array::files() const { return stored_->files; }
+
 std::string Array::valuesKey() const {
     return stored_->fieldKey.empty() ? "" : stored_->fieldKey + ' ' + unpacking_->key();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/dtype.hpp"
+#include "engine/core/file_version.hpp"
 #include "engine/core/job.hpp"
 #include "engine/core/missing.hpp"
 #include "engine/core/selection.hpp"
@@ -43,6 +44,8 @@ public:
     [[nodiscard]] std::string key() const;
     /// The same for all slices of these values.
     [[nodiscard]] std::string valuesKey() const;
+    /// The versions of the files that it reads. Whatever is cached under its key depends on them.
+    [[nodiscard]] const std::vector<FileVersion>& files() const;
     /// What a result should say about these values, such as that they were scaled, and how many are missing
     /// if that is known.
     [[nodiscard]] std::vector<std::string> notes(std::optional<std::uint64_t> missing = {}) const;

@@ -71,7 +71,7 @@ BlockReader::BlockReader(const Array& array, const Job& job, bool mayKeep)
     }
     const std::uint64_t slotBytes = isContiguous ? blockBytes_ : stored_.chunkBytes();
     const std::uint64_t capacity = hostCacheBytes(job);
-    shelf_.emplace(stored_.datasetKey, slotBytes, blocks, capacity);
+    shelf_.emplace(stored_.datasetKey, stored_.files, slotBytes, blocks, capacity);
     // Going through more than the cache holds would only push out what is there, and then itself.
     keeps_ = mayKeep && blocks <= capacity / 4 * 3 / slotBytes;
 }

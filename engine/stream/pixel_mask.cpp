@@ -1,8 +1,7 @@
 #include "engine/stream/pixel_mask.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/lru_cache.hpp"
-#include "engine/stream/resident.hpp"
 #include "engine/stream/traverse.hpp"
 
 #include <algorithm>
@@ -11,12 +10,6 @@ namespace h5prism::stream {
 namespace {
 
 constexpr std::uint64_t kMostHeldPixels = 256U << 20;
-
-/// Each request opens its array anew, and decoding a mask takes longer than showing a frame.
-LruCache<std::string, HostTensor>& heldMasks() {
-    static LruCache<std::string, HostTensor> masks;
-    return masks;
-}
 
 /// Joins a mask into one that covers as many of the last axes, or more. NeXus keeps the upper 16 bits for
 /// tags that do not make a pixel invalid.
@@ -72,18 +65,22 @@ PixelMask::PixelMask(const std::vector<hdf5::Located>& masks, const Extents& ext
 
 const HostTensor& PixelMask::whole(const Job& job) const {
     const std::scoped_lock lock(mutex_);
-    if (!whole_ && !key_.empty()) whole_ = heldMasks().find(key_);
+    // Each request opens its array anew, and decoding a mask takes longer than showing a frame.
+    if (!whole_ && !key_.empty()) whole_ = engine().cache().find<HostTensor>("mask" + key_);
     if (whole_) return *whole_;
     Job once = job.quiet();
     once.settings.keepResident = false;
     HostTensor joined = emptyMask(extents_);
+    std::vector<FileVersion> files;
     for (const Array& array : arrays_) {
+        files.insert(files.end(), array.files().begin(), array.files().end());
         HostTensor bits(array.dtype(), array.extents());
         readingMask([&] { readInto(array, bits.view(), once); });
         addMask(bits.view(), joined.values<std::uint8_t>());
     }
     whole_ = std::make_shared<const HostTensor>(std::move(joined));
-    if (!key_.empty()) heldMasks().insert(key_, whole_, whole_->bytes().size(), hostCacheBytes(job) / 8);
+    if (!key_.empty() && job.settings.keepResident)
+        engine().cache().keep("mask" + key_, whole_, {.bytes = whole_->bytes().size(), .files = files});
     return *whole_;
 }
 
@@ -103,7 +100,5 @@ HostTensor PixelMask::Reader::read(const Box& box) {
             [&] { addMask(each.second.read(lastAxes(box, each.first)), joined.values<std::uint8_t>()); });
     return joined;
 }
-
-void PixelMask::forgetAll() { heldMasks().shrinkTo(0); }
 
 } // namespace h5prism::stream

@@ -36,8 +36,6 @@ public:
         std::vector<std::pair<std::size_t, TileReader>> readers_; ///< Each with the rank of its mask.
     };
 
-    static void forgetAll();
-
 private:
     std::vector<Array> arrays_;
     Extents extents_;

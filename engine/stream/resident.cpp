@@ -1,38 +1,22 @@
 #include "engine/stream/resident.hpp"
 
-#include "engine/core/lru_cache.hpp"
-#include "engine/device/devices.hpp"
-#include "engine/stream/pixel_mask.hpp"
-#include "engine/stream/stored_array.hpp"
+#include "engine/core/engine.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <map>
+#include <unordered_map>
 
 namespace h5prism::stream {
 namespace {
 
 constexpr std::uint64_t kPageBytes = 4U << 20;
 constexpr std::uint64_t kAlignment = 64;
-constexpr std::uint64_t kEntryBytes = 200; // What a cache takes to list something.
+constexpr std::uint64_t kPlaceBytes = 96; // What a page and its index take to list one chunk.
 
-struct Place {
-    std::uint64_t page = 0;
-    std::uint64_t offset = 0;
-};
-
-struct Key {
-    std::uint64_t dataset = 0;
-    ChunkShelf::Name name;
-
-    bool operator==(const Key&) const = default;
-};
-
-struct HashKey {
-    std::size_t operator()(const Key& key) const noexcept {
+struct HashName {
+    std::size_t operator()(const ChunkShelf::Name& name) const noexcept {
         constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
-        return (key.dataset * kOdd + key.name.source) * kOdd + key.name.chunk;
+        return name.source * kOdd + name.chunk;
     }
 };
 
@@ -47,32 +31,6 @@ ResidentTensor partOf(const std::shared_ptr<const OnGpu>& held, const Selection&
     ResidentTensor resident{held->values.view().sliced(part), held};
     if (held->missing) resident.missing = held->missing->view().sliced(part);
     return resident;
-}
-
-struct Caches {
-    LruCache<std::uint64_t, HostBytes> pages;
-    /// A short number for each dataset's long key.
-    LruCache<std::string, std::uint64_t> datasets;
-    /// In shards, so that threads with small chunks do not wait for one another.
-    std::array<LruCache<Key, Place, HashKey>, 61> places;
-    std::atomic<std::uint64_t> lastNumber = 0;
-    std::mutex datasetsMutex;
-    std::mutex gpusMutex;
-    std::map<int, LruCache<std::string, OnGpu>> gpus;
-};
-
-Caches& caches() {
-    static auto* const instance = new Caches; // Never destroyed: the GPU runtime may end first.
-    return *instance;
-}
-
-LruCache<Key, Place, HashKey>& placesFor(const Key& key) {
-    return caches().places.at(HashKey()(key) % caches().places.size());
-}
-
-LruCache<std::string, OnGpu>& cacheOn(Device gpu) {
-    const std::scoped_lock lock(caches().gpusMutex);
-    return caches().gpus[gpu.ordinal];
 }
 
 /// `wanted` in the coordinates of what `held` takes, if it lies within it.
@@ -96,75 +54,120 @@ std::optional<Selection> relativeTo(const Selection& held, const Selection& want
 
 } // namespace
 
-void releaseResident() {
-    caches().pages.shrinkTo(0);
-    caches().datasets.shrinkTo(0);
-    for (auto& shard : caches().places) shard.shrinkTo(0);
-    PixelMask::forgetAll();
-    hdf5::VirtualMap::forgetAll();
-    hdf5::ChunkIndex::forgetAll();
-    const std::scoped_lock lock(caches().gpusMutex);
-    for (auto& [ordinal, cache] : caches().gpus) cache.shrinkTo(0);
-}
+void releaseResident() { engine().cache().clear(); }
 
 std::uint64_t hostCacheBytes(const Job& job) { return job.settings.keepResident ? job.hostBudget() / 2 : 0; }
 
-ChunkShelf::ChunkShelf(const std::string& key, std::uint64_t chunkBytes, std::uint64_t likelyChunks,
-                       std::uint64_t capacity)
-    : slotBytes_(roundUp(chunkBytes, kAlignment)), capacity_(capacity) {
-    constexpr std::uint64_t kKeyBytes = 8U << 20;
-    pageBytes_ =
-        slotBytes_ *
-        std::max<std::uint64_t>(std::min(std::min(kPageBytes, capacity / 32) / slotBytes_, likelyChunks), 1);
-    const std::scoped_lock lock(caches().datasetsMutex);
-    if (const auto known = caches().datasets.find(key)) dataset_ = *known;
-    if (dataset_ || capacity == 0) return;
-    dataset_ = ++caches().lastNumber;
-    caches().datasets.insert(key, std::make_shared<const std::uint64_t>(*dataset_),
-                             std::min(kEntryBytes + 2 * key.size(), kKeyBytes), kKeyBytes);
+/// Where the kept chunks of one dataset are. Its pages hold it, so it leaves the cache after them.
+struct ChunkShelf::Index {
+    struct Place {
+        std::uint64_t page = 0;
+        std::uint64_t offset = 0;
+    };
+    struct Shard {
+        std::mutex mutex;
+        std::unordered_map<Name, Place, HashName> places;
+    };
+
+    explicit Index(std::size_t shardCount) : shards(shardCount) {}
+    [[nodiscard]] Shard& shardOf(Name name) const { return shards[HashName()(name) % shards.size()]; }
+
+    /// With several, threads that read small chunks do not wait for one another.
+    mutable std::vector<Shard> shards;
+};
+
+struct ChunkShelf::Page {
+    Page(std::shared_ptr<const Index> index, std::uint64_t number)
+        : index(std::move(index)), number(number) {}
+    Page(const Page&) = delete;
+    Page& operator=(const Page&) = delete;
+    ~Page() {
+        for (const Name name : names) {
+            Index::Shard& shard = index->shardOf(name);
+            const std::scoped_lock lock(shard.mutex);
+            const auto place = shard.places.find(name);
+            if (place != shard.places.end() && place->second.page == number) shard.places.erase(place);
+        }
+    }
+
+    std::shared_ptr<const Index> index;
+    std::uint64_t number;
+    HostBytes bytes;
+    std::vector<Name> names; ///< Only the thread that fills the page looks at these.
+};
+
+ChunkShelf::ChunkShelf(const std::string& key, std::span<const FileVersion> files, std::uint64_t chunkBytes,
+                       std::uint64_t likelyChunks, std::uint64_t capacity)
+    : files_(files),
+      slotBytes_(roundUp(chunkBytes, kAlignment)),
+      slotsPerPage_(std::max<std::uint64_t>(
+          std::min(std::min(kPageBytes, capacity / 32) / slotBytes_, likelyChunks), 1)) {
+    constexpr std::uint64_t kMostShards = 61;
+    static std::mutex mutex; // All threads of a job must come to the same index.
+    const std::scoped_lock lock(mutex);
+    index_ = engine().cache().find<Index>(key);
+    if (index_ || capacity == 0) return;
+    const std::uint64_t shards = std::min(likelyChunks / 4 + 1, kMostShards);
+    const auto index = std::make_shared<const Index>(shards);
+    if (engine().cache().keep(key, index, {.bytes = shards * sizeof(Index::Shard), .files = files}))
+        index_ = index;
 }
 
 std::shared_ptr<const std::byte> ChunkShelf::find(Name name) {
-    if (!dataset_) return nullptr;
-    const Key key{*dataset_, name};
-    const auto place = placesFor(key).find(key);
-    if (!place) return nullptr;
-    if (place->page != found_.number) found_ = {place->page, caches().pages.find(place->page)};
-    if (!found_.bytes) return nullptr;
-    return {found_.bytes, found_.bytes->data() + place->offset};
+    if (!index_) return nullptr;
+    Index::Place place;
+    {
+        Index::Shard& shard = index_->shardOf(name);
+        const std::scoped_lock lock(shard.mutex);
+        const auto found = shard.places.find(name);
+        if (found == shard.places.end()) return nullptr;
+        place = found->second;
+    }
+    if (!found_ || found_->number != place.page)
+        found_ = engine().cache().find<Page>(std::to_string(place.page));
+    if (!found_) return nullptr;
+    return {found_, found_->bytes.data() + place.offset};
+}
+
+void ChunkShelf::startPage() {
+    static std::atomic<std::uint64_t> lastNumber = 0;
+    filling_.reset();
+    auto page = std::make_shared<Page>(index_, ++lastNumber);
+    // Room is made first, so that the evicted page's memory can serve the new one.
+    isFull_ = !index_ ||
+              !engine().cache().keep(std::to_string(page->number), page,
+                                     {.bytes = slotsPerPage_ * (slotBytes_ + kPlaceBytes), .files = files_});
+    page->bytes = HostBytes(isFull_ ? slotBytes_ : slotsPerPage_ * slotBytes_);
+    filling_ = std::move(page);
 }
 
 std::byte* ChunkShelf::room() {
-    if (!filling_.bytes || used_ == pageBytes_) {
-        filling_ = {++caches().lastNumber, std::make_shared<const HostBytes>(pageBytes_)};
-        used_ = 0;
-        caches().pages.insert(filling_.number, filling_.bytes, pageBytes_, capacity_ - capacity_ / 8);
-    }
-    return filling_.bytes->data() + used_;
+    if (!filling_ || filling_->names.size() == slotsPerPage_) startPage();
+    return filling_->bytes.data() + filling_->names.size() * slotBytes_;
 }
 
 std::shared_ptr<const std::byte> ChunkShelf::keep(Name name) {
-    const std::uint64_t offset = std::exchange(used_, used_ + slotBytes_);
-    const Key key{*dataset_, name};
-    placesFor(key).insert(key, std::make_shared<const Place>(Place{filling_.number, offset}), kEntryBytes,
-                          std::max(capacity_ / 8 / caches().places.size(), kEntryBytes));
-    return {filling_.bytes, filling_.bytes->data() + offset};
+    const std::uint64_t offset = filling_->names.size() * slotBytes_;
+    if (!isFull_) {
+        filling_->names.push_back(name);
+        Index::Shard& shard = index_->shardOf(name);
+        const std::scoped_lock lock(shard.mutex);
+        shard.places.insert_or_assign(name, Index::Place{filling_->number, offset});
+    }
+    return {filling_, filling_->bytes.data() + offset};
 }
 
-std::uint64_t gpuBudget(Device gpu, const Job& job) {
-    const std::uint64_t available = (device::freeMemory(gpu) + cacheOn(gpu).cost()) / 10 * 9;
-    return job.settings.memory != 0 ? std::min(job.settings.memory, available) : available;
-}
+std::uint64_t gpuBudget(Device gpu, const Job& job) { return engine().limit(gpu, job); }
 
 void makeRoomOnGpu(Device gpu, std::uint64_t bytes, const Job& job) {
-    if (cacheOn(gpu).cost() == 0) return;
-    const std::uint64_t budget = gpuBudget(gpu, job);
-    cacheOn(gpu).shrinkTo(budget - std::min(bytes, budget));
+    if (engine().cache().bytes(gpu) == 0) return;
+    const NeverWait atOnce;
+    static_cast<void>(engine().reserve(gpu, bytes, bytes, job));
 }
 
 std::optional<ResidentTensor> findOnGpu(const Array& array, Device gpu, Match match) {
     const std::string valuesKey = array.valuesKey();
-    const auto found = cacheOn(gpu).findIf([&](const OnGpu& held) {
+    const auto found = engine().cache().findIf<OnGpu>(gpu, [&](const OnGpu& held) {
         if (held.valuesKey != valuesKey) return false;
         return match == Match::Exact ? held.selection == array.selection()
                                      : relativeTo(held.selection, array.selection()).has_value();
@@ -181,8 +184,9 @@ ResidentTensor keepOnGpu(const Array& array, device::OwnedTensor values, const J
     if (job.settings.keepResident && !array.key().empty()) {
         constexpr std::uint64_t kSmallestAllocation = 2U << 20;
         const std::uint64_t bytes = array.bytes() + (held->missing ? elementCount(array.extents()) : 0);
-        cacheOn(gpu).insert(array.key(), held, std::max(bytes, kSmallestAllocation),
-                            device::properties(gpu).totalMemory);
+        engine().cache().keep(
+            gpu.name() + ' ' + array.key(), held,
+            {.bytes = std::max(bytes, kSmallestAllocation), .device = gpu, .files = array.files()});
     }
     return partOf(held, selectAll(array.extents()));
 }

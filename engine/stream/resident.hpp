@@ -2,6 +2,7 @@
 
 // Decoded data that is kept for the next operation: chunks on the host, whole arrays on a GPU.
 
+#include "engine/core/file_version.hpp"
 #include "engine/core/job.hpp"
 #include "engine/device/memory.hpp"
 #include "engine/stream/array.hpp"
@@ -11,10 +12,10 @@
 
 namespace h5prism::stream {
 
-/// Frees all that is resident and not in use.
+/// Frees all that the engine keeps and no job is using, but for the upload buffers.
 void releaseResident();
 
-/// The share of the job's budget that resident chunks may take.
+/// How much of the job's budget the resident chunks of one array may take.
 [[nodiscard]] std::uint64_t hostCacheBytes(const Job& job);
 
 /// One thread's way into the host's cache. Small chunks are packed into pages that are evicted
@@ -28,28 +29,30 @@ public:
         bool operator==(const Name&) const = default;
     };
 
-    /// `key` names the chunks' dataset.
-    ChunkShelf(const std::string& key, std::uint64_t chunkBytes, std::uint64_t likelyChunks,
-               std::uint64_t capacity);
+    /// `key` names the chunks' dataset, and `files` are those that it reads. They must outlive the shelf.
+    ChunkShelf(const std::string& key, std::span<const FileVersion> files, std::uint64_t chunkBytes,
+               std::uint64_t likelyChunks, std::uint64_t capacity);
 
     [[nodiscard]] std::shared_ptr<const std::byte> find(Name name);
     /// Room for one chunk; the same until it is kept.
     [[nodiscard]] std::byte* room();
+    /// Keeps the chunk that was put there, if the cache has room. The result is valid until the next `room`.
     std::shared_ptr<const std::byte> keep(Name name);
 
 private:
-    struct Page {
-        std::uint64_t number = 0;
-        std::shared_ptr<const HostBytes> bytes;
-    };
+    struct Index;
+    struct Page;
 
-    std::optional<std::uint64_t> dataset_; // Empty if nothing of it is kept, or will be.
+    void startPage();
+
+    std::shared_ptr<const Index> index_; // Null if nothing of the dataset is kept, or will be.
+    std::span<const FileVersion> files_;
     std::uint64_t slotBytes_;
-    std::uint64_t pageBytes_;
-    std::uint64_t capacity_;
-    Page found_;
-    Page filling_;
-    std::uint64_t used_ = 0;
+    std::uint64_t slotsPerPage_;
+    std::shared_ptr<const Page> found_;
+    std::shared_ptr<Page> filling_;
+    /// The cache has no room. `filling_` then has one slot, which each chunk reuses.
+    bool isFull_ = false;
 };
 
 /// Values on a GPU, which stay there while this is held.

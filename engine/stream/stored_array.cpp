@@ -9,9 +9,15 @@
 namespace h5prism::stream {
 namespace {
 
+std::vector<FileVersion> filesOf(const StoredArray& array) {
+    std::vector<FileVersion> files = array.sources.versionsWith(*array.located.dataset.file);
+    for (const hdf5::Located& mask : array.packing.masks) files.push_back(mask.dataset.file->version());
+    return files;
+}
+
 std::string keyOfDataset(const StoredArray& array) {
     const hdf5::Object& dataset = array.located.dataset;
-    if (array.plain || !array.sources.isComplete || dataset.file->descriptor() < 0) return {};
+    if (array.plain || !array.sources.isComplete || dataset.file->belongsToCaller()) return {};
     std::string key = fmt::format("{} {} {}", dataset.file->version().text(), dataset.address,
                                   formatExtents(array.located.space.extents));
     for (const hdf5::SourceFile& source : array.sources.files) key += ' ' + source.version.text();
@@ -37,6 +43,7 @@ StoredArray::StoredArray(hdf5::Located place, bool isRaw, bool isPlain)
       storage(located),
       map(kind() == hdf5::Storage::Kind::Virtual ? hdf5::VirtualMap::of(located) : nullptr),
       sources(map ? map->found() : hdf5::visitSources(located)),
+      files(filesOf(*this)),
       datasetKey(keyOfDataset(*this)),
       fieldKey(keyOfField(*this)) {}
 

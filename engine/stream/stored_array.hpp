@@ -43,6 +43,8 @@ public:
     /// Null unless the kind is Virtual.
     const std::shared_ptr<const hdf5::VirtualMap> map;
     const hdf5::FoundSources sources;
+    /// The versions of all files that it reads, with its sources' and its masks'.
+    const std::vector<FileVersion> files;
     /// Names this version of the dataset's bytes; empty if nothing may be cached.
     const std::string datasetKey;
     /// The same for the field that is taken from them, and its masks.

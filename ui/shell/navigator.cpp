@@ -73,6 +73,8 @@ void Navigator::closeFile(const std::string& file) {
         describe();
     }
     tree_.remove(file);
+    std::erase_if(closing_, [](const Ticket& ticket) { return !ticket.pending(); });
+    closing_.push_back(session_.engine().send(protocol::CloseFileRequest{file}, [](const auto&) {}));
     emit moved();
 }
 

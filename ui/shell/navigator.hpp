@@ -64,6 +64,7 @@ private:
     /// Where the subject really is, which an external link makes another file.
     std::string linkedFile_;
     Ticket checking_;
+    std::vector<Ticket> closing_;
     QTimer watchTimer_;
 };
 

@@ -16,11 +16,11 @@ namespace {
 constexpr std::uint64_t kReadBytes = 16 << 20;
 constexpr std::size_t kListedProblems = 20;
 
-/// libhdf5 keeps decoded chunks only while their dataset is open, and the next page is likely in the same.
-void keepOpenForNextPage(const hdf5::Object& dataset) {
-    static auto* const last = new hdf5::Object; // Never destroyed, as libhdf5 may end before it.
-    const hdf5::Gate gate;
-    *last = dataset;
+/// A sparse dataset may have more bytes than 64 bits can count.
+std::uint64_t bytesOfValues(const hdf5::Located& located) {
+    double bytes = located.type->size;
+    for (const std::uint64_t extent : located.space.extents) bytes *= static_cast<double>(extent);
+    return static_cast<std::uint64_t>(std::min(bytes, 1e18));
 }
 
 /// Finds the way from `type` down to a column, which lies `offset` bytes into it. False if there is none.
@@ -60,7 +60,7 @@ public:
           chunk_(hdf5::chunkExtents(reader.located().dataset)) {}
 
     void fillPage(const Box& box) {
-        if (!chunk_.empty()) keepOpenForNextPage(reader_.located().dataset);
+        if (!chunk_.empty()) hdf5::keepOpen(reader_.located().dataset, bytesOfValues(reader_.located()));
         gaps_ = hdf5::findGaps(reader_.located(), reader_.place(box));
         fill(box);
         reader_.located().dataset.file->requireUnchanged();

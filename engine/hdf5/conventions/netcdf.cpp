@@ -1,6 +1,6 @@
 // What netCDF-4 adds to dimension scales: text, and unlimited dimensions.
 
-#include "engine/core/lru_cache.hpp"
+#include "engine/core/engine.hpp"
 #include "engine/hdf5/conventions/characters.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/library/compat.hpp"
@@ -20,15 +20,18 @@ namespace {
 
 /// 0 unless the scale is an unlimited netCDF dimension. Remembered, as every variable of a file asks.
 std::uint64_t unlimitedLength(const Object& scale) {
-    constexpr std::uint64_t kRemembered = 256;
-    static LruCache<std::string, std::uint64_t> lengths;
+    struct Length {
+        std::uint64_t value;
+    };
     const std::string key = fmt::format("{} {}", scale.file->version().text(), scale.address);
-    if (const auto known = lengths.find(key)) return *known;
+    if (const auto known = engine().cache().find<Length>(key)) return known->value;
     const std::vector<bool> unlimited = unlimitedAxes(scale);
     const bool applies = !unlimited.empty() && unlimited[0] && isNetcdfDimension(scale);
     const std::uint64_t length = applies ? measureDimension(scale) : 0;
-    if (scale.file->descriptor() >= 0 && !scale.file->isSwmr())
-        lengths.insert(key, std::make_shared<std::uint64_t>(length), 1, kRemembered);
+    if (!scale.file->belongsToCaller() && !scale.file->isSwmr()) {
+        engine().cache().keep(key, std::make_shared<Length>(Length{length}),
+                              {.files = {&scale.file->version(), 1}, .isMetadata = true});
+    }
     return length;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/hdf5/file/attempt.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/log.hpp"
 #include "engine/hdf5/file/witness.hpp"
 
@@ -32,9 +33,17 @@ bool isGone(Status status) {
 
 Attempt* Attempt::current() { return running; }
 
-std::shared_ptr<Witness> Attempt::admit(const SourceFile& file) {
+Attempt::~Attempt() { engine().cache().dropVersions(ownVersions_); }
+
+void Attempt::admit(const SourceFile& file) {
     if (opened_.empty() || opened_.back().version != file.version) opened_.push_back(file);
-    return hasWitnesses_ ? witnesses_.emplace_back(std::make_shared<Witness>(file)) : nullptr;
+}
+
+void Attempt::watch(SourceFile& file, std::int64_t uniqueTime) {
+    file.witness = witnesses_.emplace_back(std::make_shared<Witness>(file));
+    // All its files share one time, so that two names of one file still give one version.
+    file.version.changed = ownVersions_.empty() ? uniqueTime : ownVersions_.front().changed;
+    ownVersions_.push_back(file.version);
 }
 
 void Attempt::confirm() {

@@ -1,7 +1,8 @@
 #pragma once
 
-// How a job outlasts a program that writes elsewhere in its file. The first attempt reads as ever, and fails
-// if the file changes. The next has a Witness for each file, and stands if a second look finds the same.
+// How a job succeeds while another program writes elsewhere in its file. The first attempt reads normally,
+// and fails if the file changes. The next has a Witness for each file, and its result counts if a second look
+// finds the same bytes.
 
 #include "engine/core/job.hpp"
 #include "engine/hdf5/file/file.hpp"
@@ -22,14 +23,23 @@ void confirmReads();
 /// One call of that work, as `File` sees it.
 class Attempt {
 public:
+    /// The most recently used is first.
+    using Files = std::vector<std::shared_ptr<const File>>;
+
+    Attempt(const Attempt&) = delete;
+    Attempt& operator=(const Attempt&) = delete;
+    ~Attempt();
+
     /// Null outside of one, and on other threads.
     [[nodiscard]] static Attempt* current();
 
     /// Its files, which it shares with no other request, as a witness must see every read. Null on a first
     /// attempt.
-    [[nodiscard]] FileCache* ownFiles() { return hasWitnesses_ ? &files_ : nullptr; }
-    /// Takes note of a file. Returns its witness, which is null on a first attempt.
-    std::shared_ptr<Witness> admit(const SourceFile& file);
+    [[nodiscard]] Files* ownFiles() { return hasWitnesses_ ? &files_ : nullptr; }
+    /// Takes note of a file that the work uses.
+    void admit(const SourceFile& file);
+    /// Gives one of its own files a witness, and a version that no other request shares.
+    void watch(SourceFile& file, std::int64_t uniqueTime);
 
 private:
     friend void runBesideWriters(const Job& job, const std::function<void()>& work);
@@ -43,7 +53,8 @@ private:
     const Job& job_;
     bool hasWitnesses_;
     bool isConfirmed_ = false;
-    FileCache files_;
+    Files files_;
+    std::vector<FileVersion> ownVersions_;
     std::vector<SourceFile> opened_;
     std::vector<std::shared_ptr<Witness>> witnesses_;
 };

@@ -1,15 +1,16 @@
 #include "engine/hdf5/file/driver.hpp"
 
+#include "engine/core/file_descriptor.hpp"
 #include "engine/hdf5/file/members.hpp"
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/compat.hpp"
 
 #include <algorithm>
 #include <cerrno>
+#include <fcntl.h>
 #include <memory>
 #include <set>
 #include <tuple>
-#include <unistd.h>
 
 namespace h5prism::hdf5 {
 namespace {
@@ -18,12 +19,16 @@ struct DriverFile : H5FD_t {
     SourceFile source;
     std::uint64_t instance = 0; ///< 0 for a file that libhdf5 opened by itself.
     haddr_t endOfAddresses = 0;
-    FileDescriptor descriptor;
-    int lentDescriptor = -1;
+    std::shared_ptr<const ByteSource> bytes; ///< Null unless it is one of the holders.
 };
 
-/// The files that hold a descriptor, the one read last first.
+// The gate guards all that follows.
+
+/// The files whose bytes are open. The one that was read last is first.
 std::array<DriverFile*, 12> holders{};
+/// libhdf5 borrows a descriptor for a moment after opening a symbolic link, so one serves all files.
+FileDescriptor lentFile;
+int lentDescriptor = -1;
 const SourceFile* beingOpened = nullptr;
 
 enum class LargeHeaps : std::uint8_t { Read, Refuse, Refused };
@@ -35,35 +40,23 @@ std::set<const DriverFile*>& openSources() {
     return *files;
 }
 
-const H5FD_class_t& driverFor(const Members* members);
+const H5FD_class_t& driverFor(ByteSource::Layout layout);
 
 herr_t report(const char* text) {
     H5Epush2(H5E_DEFAULT, __FILE__, "driver", __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_READERROR, "%s", text);
     return -1;
 }
 
-void dropDescriptor(DriverFile* file) {
-    if (file != nullptr) file->descriptor = {};
-}
-
-/// False, with errno set, if the file cannot be opened.
-bool holdDescriptor(DriverFile& file) {
+const ByteSource& bytesOf(DriverFile& file) {
     auto* place = std::ranges::find(holders, &file);
     if (place == holders.end()) {
         place = std::ranges::find(holders, nullptr);
-        if (place == holders.end()) dropDescriptor(*--place);
-        *place = nullptr;
-        file.descriptor = openForReading(file.source.path);
-        if (!file.descriptor) return false;
+        if (place == holders.end()) std::exchange(*--place, nullptr)->bytes.reset();
+        file.bytes = file.source.open();
         *place = &file;
     }
     std::rotate(holders.begin(), place, place + 1);
-    return true;
-}
-
-void release(DriverFile& file) {
-    dropDescriptor(&file);
-    std::ranges::replace(holders, &file, nullptr);
+    return *file.bytes;
 }
 
 haddr_t endOf(const DriverFile& file) {
@@ -75,20 +68,14 @@ H5FD_t* openFile(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*m
     try {
         if ((flags & H5F_ACC_RDWR) != 0) return nullptr;
         auto file = std::make_unique<DriverFile>();
-        const FileDescriptor descriptor = openForReading(name);
-        std::byte first{};
         file->source = beingOpened != nullptr ? *beingOpened : SourceFile{name};
-        // A folder opens too, and would end libhdf5's search for a source.
-        if (!descriptor || pread(descriptor.get(), &first, 1, 0) < 0) throw systemError(Status::FileIo, name);
-        if (beingOpened != nullptr) {
-            file->instance = ++instances;
-        } else {
-            if (const auto block = findSuperblock(descriptor.get()))
-                file->source.members = Members::of(name, descriptor.get(), *block);
-            openSources().insert(file.get());
-        }
-        file->source.version =
-            file->source.members ? file->source.members->version() : FileVersion::of(descriptor.get());
+        const std::shared_ptr<const ByteSource> bytes = beingOpened == nullptr ? openByteSource(name)
+                                                        : beingOpened->members ? beingOpened->members
+                                                                               : openLocalFile(name);
+        file->source.version = bytes->version();
+        if (bytes->layout() != ByteSource::Layout::OneFile) file->source.members = bytes;
+        if (beingOpened != nullptr) file->instance = ++instances;
+        else openSources().insert(file.get());
         return file.release();
     } catch (...) {
         report(currentError().what());
@@ -98,7 +85,8 @@ H5FD_t* openFile(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*m
 
 herr_t closeFile(H5FD_t* base) noexcept {
     const std::unique_ptr<DriverFile> file(static_cast<DriverFile*>(base));
-    release(*file);
+    std::ranges::replace(holders, file.get(), nullptr);
+    lentFile = {};
     openSources().erase(file.get());
     return 0;
 }
@@ -121,18 +109,12 @@ herr_t readFile(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t addre
         return -1;
     }
     // libhdf5 goes on only if the driver has the name of the one that wrote the members.
-    if (file.source.members) file.cls = &driverFor(file.source.members.get());
+    if (file.source.members) file.cls = &driverFor(file.source.members->layout());
 
-    const bool reopens = !file.descriptor;
-    if (!holdDescriptor(file)) return report(std::strerror(errno));
-    if (reopens && !FileVersion::of(file.descriptor.get()).isSameFile(file.source.version)) {
-        release(file);
-        return report("the file was replaced while it was open");
-    }
     if (!Gate::admitRead(file.source.path, address, size)) return -1;
     try {
         const std::span to(static_cast<std::byte*>(buffer), size);
-        const std::size_t done = file.source.read(file.descriptor.get(), address, to);
+        const std::size_t done = bytesOf(file).readAt(address, to);
         if (done < size && !file.source.members && address + done < file.source.version.size)
             return report("the file was cut short while it was open");
         // libhdf5 guesses the length of metadata, and may guess too much.
@@ -180,10 +162,11 @@ H5FD_class_t describeDriver(const char* name) {
     };
     // With this libhdf5 also looks for virtual sources beside the target of a symbolic link.
     driver.get_handle = [](H5FD_t* base, hid_t, void** handle) {
-        auto& file = *static_cast<DriverFile*>(base);
-        if (!holdDescriptor(file)) return report(std::strerror(errno));
-        file.lentDescriptor = file.descriptor.get();
-        *handle = &file.lentDescriptor;
+        const std::string& path = static_cast<DriverFile*>(base)->source.path;
+        lentFile = FileDescriptor(open(path.c_str(), O_PATH | O_CLOEXEC));
+        if (!lentFile) return report(std::strerror(errno));
+        lentDescriptor = lentFile.get();
+        *handle = &lentDescriptor;
         return 0;
     };
     // libhdf5 heeds a writer's mark in the superblock only if the driver can lock.
@@ -192,16 +175,16 @@ H5FD_class_t describeDriver(const char* name) {
     return driver;
 }
 
-const H5FD_class_t& driverFor(const Members* members) {
+const H5FD_class_t& driverFor(ByteSource::Layout layout) {
     static const std::array kDrivers{describeDriver("h5prism"), describeDriver("family"),
                                      describeDriver("multi")};
-    return kDrivers.at(members == nullptr ? 0 : members->isFamily() ? 1 : 2);
+    return kDrivers.at(static_cast<std::size_t>(layout));
 }
 
 } // namespace
 
 void useReadOnlyDriver(std::int64_t fileAccess) {
-    static const hid_t id = H5FDregister(&driverFor(nullptr));
+    static const hid_t id = H5FDregister(&driverFor(ByteSource::Layout::OneFile));
     check(H5Pset_driver(fileAccess, id, nullptr), Status::Internal, "choose the driver for");
 }
 
@@ -214,6 +197,11 @@ std::int64_t openUnshared(const SourceFile& file, unsigned flags, std::int64_t f
 
 bool areOpenSourcesCurrent() {
     return std::ranges::all_of(openSources(), &SourceFile::isCurrent, &DriverFile::source);
+}
+
+bool isOpenAsSource(const FileVersion& file) {
+    return std::ranges::any_of(openSources(),
+                               [&](const DriverFile* open) { return open->source.version.isSameFile(file); });
 }
 
 std::optional<std::int64_t> unlessLargeVirtual(const std::function<std::int64_t()>& open) {

@@ -22,6 +22,9 @@ void useReadOnlyDriver(std::int64_t fileAccess);
 /// Inside the gate: whether the files that libhdf5 holds as sources of virtual datasets are all unchanged.
 [[nodiscard]] bool areOpenSourcesCurrent();
 
+/// Inside the gate: whether libhdf5 holds any version of this file as such a source.
+[[nodiscard]] bool isOpenAsSource(const FileVersion& file);
+
 /// Inside the gate: what a call that opens a dataset returns. Empty if that has a long list of virtual
 /// mappings, in which case the call is made to fail before libhdf5 goes through them.
 [[nodiscard]] std::optional<std::int64_t> unlessLargeVirtual(const std::function<std::int64_t()>& open);

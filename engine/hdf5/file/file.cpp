@@ -1,18 +1,18 @@
 #include "engine/hdf5/file/file.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/file/driver.hpp"
+#include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/file/members.hpp"
 #include "engine/hdf5/library/compat.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <filesystem>
 #include <optional>
-#include <sys/stat.h>
 #include <thread>
 #include <unistd.h>
 
@@ -22,16 +22,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kCachedFiles = 8;
+/// About the most that libhdf5 holds of a file's metadata.
+constexpr std::uint64_t kOpenFileBytes = 4U << 20;
 constexpr int kOpenTries = 10;
 constexpr std::chrono::milliseconds kOpenPause{10};
 
-/// Never destroyed, as libhdf5 may end before it.
-FileCache& sharedFiles() {
-    static auto* const files = new FileCache;
-    return *files;
-}
-
-/// Inside the gate: for the change time of a version that no other file shares.
+/// Inside the gate: a change time that makes a version differ from every other.
 std::int64_t uniqueTime() {
     static std::int64_t last = 0;
     return --last;
@@ -39,11 +35,11 @@ std::int64_t uniqueTime() {
 
 /// File times move in ticks of a few milliseconds, so a second write in the tick of the first would
 /// leave the version as it is. This waits for that tick to pass.
-FileVersion settledVersion(int descriptor) {
+FileVersion settledVersion(const ByteSource& file) {
     for (int attempt = 0;; ++attempt) {
         timespec now{};
         clock_gettime(CLOCK_REALTIME_COARSE, &now);
-        const FileVersion version = FileVersion::of(descriptor);
+        const FileVersion version = file.version();
         if (version.changed != now.tv_sec * 1'000'000'000 + now.tv_nsec || attempt == 10) return version;
         usleep(1000);
     }
@@ -114,60 +110,68 @@ void SourceFile::requireUnchanged() const {
                             version.size, now.size));
 }
 
-std::size_t SourceFile::read(int descriptor, std::uint64_t address, std::span<std::byte> to) const {
-    std::size_t done = 0;
-    while (done < to.size()) {
-        const ssize_t count =
-            members ? static_cast<ssize_t>(members->read(address + done, to.subspan(done)))
-                    : pread(descriptor, &to[done], to.size() - done, static_cast<off_t>(address + done));
-        if (count == 0 || (count < 0 && errno == EINVAL)) break; // The latter is an address that no file has.
-        if (count < 0 && errno != EINTR) throw systemError(Status::ReadFailed, "Cannot read " + path);
-        done += std::max<ssize_t>(count, 0);
-    }
-    return done;
+std::shared_ptr<const ByteSource> SourceFile::open() const {
+    if (members) return members;
+    std::shared_ptr<const ByteSource> bytes = openLocalFile(path);
+    if (!bytes->version().isSameFile(version))
+        throw Error(Status::FileChanged, path + " was replaced while it was being read");
+    return bytes;
 }
 
 std::shared_ptr<const File> File::open(const std::string& path) {
-    const std::string absolute = path.empty() ? path : firstMember(fs::absolute(path));
+    const std::string absolute = firstMember(path);
     const Gate gate(absolute, "");
     Attempt* const attempt = Attempt::current();
-    const bool isShared = attempt == nullptr || attempt->ownFiles() == nullptr;
-    FileCache& files = isShared ? sharedFiles() : *attempt->ownFiles();
-    const auto isStale = [&](const auto& file) { return isShared && !file->source_.isCurrent(); };
-    const auto found = std::ranges::find(files, absolute, &File::path);
-    if (found != files.end() && !isStale(*found)) {
-        if (isShared && attempt != nullptr) attempt->admit((*found)->source_);
-        std::rotate(files.begin(), found, found + 1);
-        return files.front();
+    if (Attempt::Files* const own = attempt != nullptr ? attempt->ownFiles() : nullptr) {
+        const auto found = std::ranges::find(*own, absolute, &File::path);
+        if (found != own->end()) std::rotate(own->begin(), found, found + 1);
+        else own->insert(own->begin(), openAnew(absolute));
+        if (own->size() > kCachedFiles) own->pop_back();
+        return own->front();
     }
-    std::erase_if(files, isStale);
-    if (files.size() == kCachedFiles) files.pop_back();
+
+    Cache& cache = engine().cache();
+    if (auto kept = cache.find<File>(absolute); kept && kept->source_.isCurrent()) {
+        if (attempt != nullptr) attempt->admit(kept->source_);
+        return kept;
+    }
+    dropChangedFiles();
+    std::shared_ptr<const File> file = openAnew(absolute);
+    cache.keep(absolute, file,
+               {.bytes = std::min(file->version().size, kOpenFileBytes),
+                .files = {&file->version(), 1},
+                .isMetadata = true,
+                .mostOfType = kCachedFiles});
+    return file;
+}
+
+std::shared_ptr<const File> File::openAnew(const std::string& path) {
     for (int tries = 1;; ++tries) {
         const std::shared_ptr<File> file(new File);
-        file->source_.path = absolute;
+        file->source_.path = path;
         try {
             file->openPath();
-            return *files.insert(files.begin(), file);
+            return file;
         } catch (const Error& error) {
             // A writer states the new size in the superblock a moment before the file has that size.
-            if (error.status() != Status::Damaged || tries == kOpenTries || !wasJustWritten(absolute)) throw;
+            if (error.status() != Status::Damaged || tries == kOpenTries || !wasJustWritten(path)) throw;
             std::this_thread::sleep_for(kOpenPause);
         }
     }
 }
 
-void File::openPath() {
-    descriptor_ = openForReading(path());
-    if (!descriptor_) throw systemError(Status::FileIo, "Cannot open " + path());
-    const fs::file_status status = fs::status(path());
-    if (fs::is_directory(status)) throw Error(Status::FileIo, path() + " is a directory, not a file");
-    if (!fs::is_regular_file(status)) throw Error(Status::FileIo, path() + " is not a regular file");
-    source_.version = settledVersion(descriptor());
-    std::byte first{};
-    if (read(0, {&first, 1}) == 0) throw Error(Status::NotHdf5, path() + " is empty (0 bytes)");
+File::~File() {
+    // Nobody can ask for a caller's version again.
+    if (belongsToCaller() && handle_.valid()) engine().cache().dropVersions({&version(), 1});
+}
 
-    const std::optional<Superblock> block = findSuperblock(descriptor());
-    if (!block) throw Error(Status::NotHdf5, path() + " " + explainOtherFormat(descriptor()));
+void File::openPath() {
+    bytes_ = openLocalFile(path());
+    source_.version = settledVersion(*bytes_);
+    if (bytes_->textAt(0, 1).empty()) throw Error(Status::NotHdf5, path() + " is empty (0 bytes)");
+
+    const std::optional<Superblock> block = findSuperblock(*bytes_);
+    if (!block) throw Error(Status::NotHdf5, path() + " " + explainOtherFormat(*bytes_));
     userBlock_ = block->position;
     source_.mayGrow = block->hasSwmrWriter;
     if (block->hasWriter && !source_.mayGrow) {
@@ -181,14 +185,15 @@ void File::openPath() {
                     fmt::format("{} is cut short: it has {} bytes, and ends within its header", path(),
                                 version().size));
     }
-    source_.members = Members::of(path(), descriptor(), *block);
-    if (source_.members) source_.version = source_.members->version();
-    Attempt* const attempt = Attempt::current();
-    if (attempt != nullptr) source_.witness = attempt->admit(source_);
-    if (attempt != nullptr && attempt->ownFiles() != nullptr) {
-        // The files of one attempt share their time, so that two names of one file still give one version.
-        const FileCache& others = *attempt->ownFiles();
-        source_.version.changed = others.empty() ? uniqueTime() : others.front()->version().changed;
+    source_.members = Members::of(path(), *bytes_, *block);
+    if (source_.members) {
+        bytes_ = source_.members;
+        source_.version = bytes_->version();
+    }
+    noteVersion(path(), version());
+    if (Attempt* const attempt = Attempt::current()) {
+        attempt->admit(source_);
+        if (attempt->ownFiles() != nullptr) attempt->watch(source_, uniqueTime());
     }
     if (*block->fileSize > version().size && !source_.mayGrow && !source_.members) {
         throw Error(Status::Damaged, fmt::format("{} is cut short: it has {} bytes, and should have {}",
@@ -221,15 +226,10 @@ std::shared_ptr<const File> File::containing(std::int64_t object) {
     return file;
 }
 
-void File::closeUnused() {
-    const Gate gate;
-    sharedFiles().clear();
-}
-
 void File::requireUnchanged() const {
-    if (!descriptor_) return;
-    // A file that another took the place of still has all its bytes.
-    const FileVersion held = FileVersion::of(descriptor());
+    if (belongsToCaller()) return;
+    // If another file has taken its name, the one that is open here still has all its bytes.
+    const FileVersion held = bytes_->version();
     const bool untouched =
         !source_.members && held.size == version().size && held.modified == version().modified;
     if (untouched && (held == version() || !FileVersion::of(path()).isSameFile(held))) return;
@@ -242,10 +242,14 @@ std::shared_ptr<const File> openBeside(const File& file, const std::string& name
     const auto isReadable = [&](const fs::path& place) {
         return fs::is_regular_file(place, ignored) && access(place.c_str(), R_OK) == 0;
     };
-    if (const auto found = std::ranges::find_if(places, isReadable); found != places.end())
-        return File::open(*found);
-    const fs::path pastLink = fs::weakly_canonical(file.path(), ignored).parent_path() / places.back();
-    return File::open(isReadable(pastLink) ? pastLink : fs::path(file.path()).parent_path() / name);
+    const auto choosePlace = [&] {
+        if (const auto found = std::ranges::find_if(places, isReadable); found != places.end()) return *found;
+        const fs::path pastLink = fs::weakly_canonical(file.path(), ignored).parent_path() / places.back();
+        return isReadable(pastLink) ? pastLink : fs::path(file.path()).parent_path() / name;
+    };
+    std::shared_ptr<const File> other = File::open(choosePlace());
+    engine().cache().noteLink(file.path(), other->path());
+    return other;
 }
 
 } // namespace h5prism::hdf5

@@ -1,25 +1,18 @@
 #pragma once
 
 #include "engine/core/error.hpp"
-#include "engine/core/file_descriptor.hpp"
-#include "engine/core/file_version.hpp"
+#include "engine/hdf5/file/byte_source.hpp"
 #include "engine/hdf5/library/gate.hpp"
 
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 namespace h5prism::hdf5 {
 
-class File;
-class Members;
 class Witness;
 
-/// Most recently used first. Guarded by the gate.
-using FileCache = std::vector<std::shared_ptr<const File>>;
-
-/// FileChanged, where the writer may have left what is being read alone.
+/// A FileChanged after which the work is worth repeating: the writer may not have touched what it reads.
 class FileWritten : public Error {
 public:
     explicit FileWritten(const std::string& path)
@@ -30,8 +23,9 @@ public:
 struct SourceFile {
     std::string path;
     FileVersion version;
-    bool mayGrow = false;                     ///< It has a SWMR writer.
-    std::shared_ptr<const Members> members{}; ///< Null for an ordinary file.
+    bool mayGrow = false; ///< It has a SWMR writer.
+    /// The bytes of a file with several members, which hold no descriptor and so can be kept. Else null.
+    std::shared_ptr<const ByteSource> members{};
     /// If set, it must be told of all values that are read, and it alone judges whether they changed.
     std::weak_ptr<Witness> witness{};
 
@@ -41,33 +35,30 @@ struct SourceFile {
     [[nodiscard]] bool isUnchanged() const;
     /// Throws FileChanged.
     void requireUnchanged() const;
-    /// Reads through a descriptor of `path`, outside the gate. Returns fewer bytes than `to` holds only at
-    /// the end of the file.
-    [[nodiscard]] std::size_t read(int descriptor, std::uint64_t address, std::span<std::byte> to) const;
+    /// Opens it again, outside the gate. Throws FileIo, or FileChanged if another file has taken its name.
+    [[nodiscard]] std::shared_ptr<const ByteSource> open() const;
 };
 
 /// One version of an HDF5 file, open for reading and never locked. Usable from any thread.
 class File {
 public:
-    /// The file as it is now, from a small cache. Throws FileIo, NotHdf5, Damaged, FileInUse or, for a family
-    /// that lacks a member, MissingSource.
+    /// The file as it is now, from the cache if it is there. Throws FileIo, NotHdf5, Damaged, FileInUse or,
+    /// for a family that lacks a member, MissingSource.
     [[nodiscard]] static std::shared_ptr<const File> open(const std::string& path);
-    /// The file in which a caller's own object lies. It has no descriptor, and a version of its own.
+    /// The file in which a caller's own object lies. It has a version that no other file shares.
     [[nodiscard]] static std::shared_ptr<const File> containing(std::int64_t object);
-    /// Empties the cache. A file that is in use closes with its last user.
-    static void closeUnused();
 
     File(const File&) = delete;
     File& operator=(const File&) = delete;
+    ~File();
 
     /// Absolute, unless a caller opened it.
     [[nodiscard]] const std::string& path() const { return source_.path; }
     [[nodiscard]] std::int64_t id() const { return handle_.get(); }
-    /// -1 for a caller's file, which only libhdf5 can read.
-    [[nodiscard]] int descriptor() const { return descriptor_.get(); }
-    [[nodiscard]] std::size_t read(std::uint64_t address, std::span<std::byte> to) const {
-        return source_.read(descriptor(), address, to);
-    }
+    /// A library's user opened it. Only libhdf5 can read it then, and it may change at any time.
+    [[nodiscard]] bool belongsToCaller() const { return bytes_ == nullptr; }
+    /// Unless it belongs to a caller.
+    [[nodiscard]] const std::shared_ptr<const ByteSource>& bytes() const { return bytes_; }
     /// The bytes ahead of the superblock.
     [[nodiscard]] std::uint64_t userBlock() const { return userBlock_; }
     /// A file with a witness has a version of its own, so that no cache serves it what others read.
@@ -86,11 +77,13 @@ public:
 
 private:
     File() = default;
+    /// Opens it past the cache.
+    [[nodiscard]] static std::shared_ptr<const File> openAnew(const std::string& path);
     void openPath();
 
     SourceFile source_;
     Handle handle_;
-    FileDescriptor descriptor_;
+    std::shared_ptr<const ByteSource> bytes_;
     std::uint64_t userBlock_ = 0;
 };
 

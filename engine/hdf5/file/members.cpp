@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
 #include <set>
 
@@ -23,17 +22,27 @@ struct DriverNote {
     std::string content;
 };
 
-DriverNote readDriverNote(const std::string& path, int descriptor, const Superblock& block) {
+bool exists(const std::string& path) { return FileVersion::of(path) != FileVersion{}; }
+
+std::shared_ptr<const ByteSource> openMember(const std::string& path) {
+    try {
+        return openLocalFile(path);
+    } catch (const Error& error) {
+        throw Error(Status::MissingSource, std::string("A member of the file is missing. ") + error.what());
+    }
+}
+
+DriverNote readDriverNote(const std::string& path, const ByteSource& first, const Superblock& block) {
     constexpr std::size_t kMostBytes = 4096;
     if (!block.driverNote) return {};
-    std::string bytes = readBytes(descriptor, *block.driverNote, kMostBytes);
+    std::string bytes = first.textAt(*block.driverNote, kMostBytes);
     if (!block.hasExtension)
         return bytes.size() < 16 ? DriverNote{} : DriverNote{bytes.substr(8, 8), bytes.substr(16)};
     // A multi file keeps object headers, this one too, in a member that only its usual name leads to.
     if (bytes.empty() && path.ends_with("-s.h5")) {
         constexpr std::uint64_t kHeadersStart = (UINT64_MAX - 1) / kKindsOfContent * (kKindsOfContent - 1);
-        bytes = readBytes(openForReading(path.substr(0, path.size() - 4) + "o.h5").get(),
-                          *block.driverNote - kHeadersStart, kMostBytes);
+        if (const std::string headers = path.substr(0, path.size() - 4) + "o.h5"; exists(headers))
+            bytes = openMember(headers)->textAt(*block.driverNote - kHeadersStart, kMostBytes);
     }
     // The message is its version, the tag, and the content after its length.
     for (const std::string_view tag : {kFamilyTag, kMultiTag}) {
@@ -51,15 +60,16 @@ std::string cutShort(const std::string& member, std::uint64_t size) {
 
 } // namespace
 
-std::shared_ptr<const Members> Members::of(const std::string& path, int descriptor, const Superblock& block) {
-    const DriverNote note = readDriverNote(path, descriptor, block);
-    const std::uint64_t size = FileVersion::of(descriptor).size;
+std::shared_ptr<const Members> Members::of(const std::string& path, const ByteSource& first,
+                                           const Superblock& block) {
+    const DriverNote note = readDriverNote(path, first, block);
+    const std::uint64_t size = first.end();
     const bool holdsAll = block.hasSwmrWriter || block.fileSize.value_or(0) <= size;
     if (note.tag != kFamilyTag && note.tag != kMultiTag && holdsAll) return nullptr;
 
     const auto members = std::make_shared<Members>();
-    members->isFamily_ = note.tag != kMultiTag;
     if (note.tag == kMultiTag) {
+        members->layout_ = Layout::FilePerKind;
         members->listByKind(path, note.content);
     } else if (note.tag == kFamilyTag) {
         const std::uint64_t memberBytes =
@@ -73,7 +83,7 @@ std::shared_ptr<const Members> Members::of(const std::string& path, int descript
         // Families from before HDF5 1.8 have no note. A file that was cut short may have a numbered
         // neighbour too, but that one has a superblock of its own.
         if (!members->listFamily(path, size, *block.fileSize).empty() ||
-            findSuperblock(openForReading(members->members_.at(1).path).get()))
+            findSuperblock(*openMember(members->members_.at(1).path)))
             return nullptr;
     }
     return members;
@@ -148,25 +158,47 @@ FileVersion Members::version() const {
     return all;
 }
 
-std::size_t Members::read(std::uint64_t address, std::span<std::byte> to) const {
-    const auto next = std::ranges::upper_bound(members_, address, {}, &Member::start);
-    if (next == members_.begin() || address - next[-1].start >= next[-1].size || to.empty()) return 0;
-    const Member& member = next[-1];
-    const FileDescriptor file = openForReading(member.path);
-    if (!file) throw systemError(Status::MissingSource, "Cannot open the member " + member.path);
-    const std::uint64_t offset = address - member.start;
-    const ssize_t count =
-        pread(file.get(), to.data(), std::min(to.size(), member.size - offset), static_cast<off_t>(offset));
-    if (count < 0) throw systemError(Status::ReadFailed, "Cannot read the member " + member.path);
-    if (count == 0)
-        throw Error(Status::Damaged,
-                    members_.front().path + " is damaged: " + cutShort(member.path, member.size));
-    return count;
+const Members::Member* Members::memberAt(std::uint64_t offset) const {
+    const auto next = std::ranges::upper_bound(members_, offset, {}, &Member::start);
+    return next != members_.begin() && offset - next[-1].start < next[-1].size ? &next[-1] : nullptr;
 }
 
-std::string firstMember(const std::string& path) {
-    const auto exists = [](const std::string& name) { return FileVersion::of(name) != FileVersion{}; };
-    if (exists(path)) return path;
+void Members::read(std::span<ByteRange> ranges, const Deadline& deadline) const {
+    // Ranges that follow one another in one member are read as one batch.
+    const Member* current = nullptr;
+    std::vector<ByteRange> batch;
+    std::uint64_t lacking = 0;
+    const auto readBatch = [&] {
+        if (batch.empty()) return;
+        openMember(current->path)->read(batch, deadline);
+        for (const ByteRange& range : batch) lacking -= range.to.size();
+        if (lacking != 0) {
+            throw Error(Status::Damaged,
+                        members_.front().path + " is damaged: " + cutShort(current->path, current->size));
+        }
+        batch.clear();
+    };
+    for (ByteRange& range : ranges) {
+        std::size_t done = 0;
+        while (done < range.to.size()) {
+            const Member* const member = memberAt(range.offset + done);
+            if (member == nullptr) break;
+            if (member != current) readBatch();
+            current = member;
+            const std::uint64_t within = range.offset + done - member->start;
+            const std::size_t size = std::min(range.to.size() - done, member->size - within);
+            batch.push_back({within, range.to.subspan(done, size)});
+            lacking += size;
+            done += size;
+        }
+        range.to = range.to.first(done);
+    }
+    readBatch();
+}
+
+std::string firstMember(const std::string& given) {
+    std::string path = given.empty() ? given : fs::absolute(given).string();
+    if (path.empty() || exists(path)) return path;
     std::vector<std::string> names{path + "-m.h5", path + "-s.h5"};
     const std::size_t mark = path.rfind('%');
     const std::size_t letter = path.find_first_not_of("0123456789", mark + 1);
@@ -178,16 +210,11 @@ std::string firstMember(const std::string& path) {
     return found != names.end() ? *found : path;
 }
 
-FileVersion currentVersion(const std::string& path) {
-    const std::string first = firstMember(path);
-    const FileDescriptor file = openForReading(first);
-    try {
-        const std::optional<Superblock> block = findSuperblock(file.get());
-        const auto members = block ? Members::of(first, file.get(), *block) : nullptr;
-        return members ? members->version() : FileVersion::of(first);
-    } catch (const Error&) {
-        return FileVersion::of(first); // Whoever opens it is told what is wrong.
-    }
+std::shared_ptr<const ByteSource> openByteSource(const std::string& path) {
+    const std::shared_ptr<const ByteSource> first = openLocalFile(path);
+    const std::optional<Superblock> block = findSuperblock(*first);
+    const std::shared_ptr<const ByteSource> members = block ? Members::of(path, *first, *block) : nullptr;
+    return members ? members : first;
 }
 
 } // namespace h5prism::hdf5

@@ -1,21 +1,10 @@
 #include "engine/hdf5/file/superblock.hpp"
 
 #include <algorithm>
-#include <fcntl.h>
 
 namespace h5prism::hdf5 {
 
 using namespace std::string_view_literals;
-
-FileDescriptor openForReading(const std::string& path) {
-    return FileDescriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-}
-
-std::string readBytes(int descriptor, std::uint64_t offset, std::size_t size) {
-    std::string bytes(size, '\0');
-    bytes.resize(std::max<ssize_t>(pread(descriptor, bytes.data(), size, static_cast<off_t>(offset)), 0));
-    return bytes;
-}
 
 std::uint64_t numberAt(std::string_view bytes, std::size_t offset, std::size_t size) {
     std::uint64_t value = 0;
@@ -24,9 +13,9 @@ std::uint64_t numberAt(std::string_view bytes, std::size_t offset, std::size_t s
     return value;
 }
 
-std::optional<Superblock> findSuperblock(int descriptor) {
+std::optional<Superblock> findSuperblock(const ByteSource& file) {
     for (std::uint64_t position = 0;; position = std::max<std::uint64_t>(512, 2 * position)) {
-        const std::string bytes = readBytes(descriptor, position, 64);
+        const std::string bytes = file.textAt(position, 64);
         if (bytes.empty()) return std::nullopt;
         if (!bytes.starts_with("\x89HDF\r\n\x1a\n")) continue;
         Superblock block{position};
@@ -46,8 +35,8 @@ std::optional<Superblock> findSuperblock(int descriptor) {
     }
 }
 
-std::string explainOtherFormat(int descriptor) {
-    const std::string start = readBytes(descriptor, 0, 64);
+std::string explainOtherFormat(const ByteSource& file) {
+    const std::string start = file.textAt(0, 64);
     if (start.starts_with("CDF\x01") || start.starts_with("CDF\x02") || start.starts_with("CDF\x05")) {
         return "is a netCDF-3 file, not HDF5. 'nccopy -k nc4' converts it to netCDF-4, which is";
     }

@@ -2,7 +2,7 @@
 
 // What the start of a file says about it, read without libhdf5.
 
-#include "engine/core/file_descriptor.hpp"
+#include "engine/hdf5/file/byte_source.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -11,10 +11,6 @@
 
 namespace h5prism::hdf5 {
 
-/// None, with errno set, if it fails. It never waits, as it would for a named pipe.
-[[nodiscard]] FileDescriptor openForReading(const std::string& path);
-/// Fewer bytes if the file ends first, and none if it cannot be read.
-[[nodiscard]] std::string readBytes(int descriptor, std::uint64_t offset, std::size_t size);
 /// The little-endian number of up to 8 bytes at `offset`. Bytes past the end count as 0.
 [[nodiscard]] std::uint64_t numberAt(std::string_view bytes, std::size_t offset, std::size_t size = 8);
 
@@ -30,9 +26,9 @@ struct Superblock {
     bool hasExtension = false;
 };
 
-[[nodiscard]] std::optional<Superblock> findSuperblock(int descriptor);
+[[nodiscard]] std::optional<Superblock> findSuperblock(const ByteSource& file);
 
 /// For a file with no superblock: what it is, as the rest of a sentence that starts with its name.
-[[nodiscard]] std::string explainOtherFormat(int descriptor);
+[[nodiscard]] std::string explainOtherFormat(const ByteSource& file);
 
 } // namespace h5prism::hdf5

@@ -66,10 +66,11 @@ bool Witness::findsTheSame(const Job& job) const {
     std::atomic<bool> same = true;
     std::vector<HostBytes> buffers(availableThreads());
     parallelFor(reads_.size(), buffers.size(), [&](std::uint64_t index, unsigned worker) {
-        job.throwIfStopped();
+        if (!same) return;
         const Read& read = reads_[index];
-        const std::span bytes(buffers[worker].reserve(read.size), read.size);
-        if (same && (now->read(read.address, bytes) != read.size || hashOf(bytes) != read.hash)) same = false;
+        ByteRange range{read.address, {buffers[worker].reserve(read.size), read.size}};
+        now->bytes()->read({&range, 1}, {job.stop});
+        if (range.to.size() != read.size || hashOf(range.to) != read.hash) same = false;
     });
     return same;
 }

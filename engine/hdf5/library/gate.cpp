@@ -1,10 +1,12 @@
 #include "engine/hdf5/library/gate.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/filters/register.hpp"
 #include "engine/hdf5/library/compat.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <vector>
@@ -26,6 +28,8 @@ bool hasFilters = false;
 H5E_auto2_t callersPrinter = nullptr;
 void* callersPrinterData = nullptr;
 std::vector<Damage> damages;
+/// The jobs that hold memory may need the gate before they can give it back.
+std::optional<NeverWait> neverWait;
 
 thread_local std::int32_t threadId = 0;
 
@@ -86,6 +90,7 @@ void markDamaged(Damage damage) {
 Gate::Gate() : lock_(mutex), outerNamed_(named) {
     step();
     if (depth++ > 0) return;
+    neverWait.emplace();
     if (threadId == 0) threadId = static_cast<std::int32_t>(syscall(SYS_gettid));
     current->thread = threadId;
     H5Eget_auto2(H5E_DEFAULT, &callersPrinter, &callersPrinterData);
@@ -108,6 +113,7 @@ Gate::~Gate() {
         publishSubject();
     }
     if (--depth > 0) return;
+    neverWait.reset();
     H5Eset_auto2(H5E_DEFAULT, callersPrinter, callersPrinterData);
     current->thread = 0;
     current->expectedBytes = 0;

@@ -1,7 +1,7 @@
 #include "engine/hdf5/objects/children.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/lru_cache.hpp"
 #include "engine/hdf5/file/driver.hpp"
 #include "engine/hdf5/library/compat.hpp"
 
@@ -10,8 +10,6 @@
 
 namespace h5prism::hdf5 {
 namespace {
-
-constexpr std::uint64_t kCachedLinks = 4'000'000;
 
 using Bytes = std::span<const unsigned char>;
 
@@ -44,7 +42,7 @@ ObjectKind kindOfHeader(Bytes header) {
 /// Reads the starts of the headers in a few sweeps, where libhdf5 would parse and cache each.
 void peekAtKinds(const File& file, Children& children, const Job& job) {
     constexpr std::uint64_t kHeaderBytes = 256, kGapBytes = 4096, kSweepBytes = 256 << 10;
-    if (file.descriptor() < 0) return;
+    if (file.belongsToCaller()) return;
     std::vector<Child*> byAddress;
     for (Child& child : children) {
         if (child.link == LinkKind::Hard && child.address < file.version().size) byAddress.push_back(&child);
@@ -60,8 +58,8 @@ void peekAtKinds(const File& file, Children& children, const Job& job) {
             ++last;
         }
         sweep.resize((*last)->address - start + kHeaderBytes);
-        const Bytes read(sweep.data(),
-                         file.read(file.userBlock() + start, std::as_writable_bytes(std::span(sweep))));
+        const Bytes read(sweep.data(), file.bytes()->readAt(file.userBlock() + start,
+                                                            std::as_writable_bytes(std::span(sweep))));
         for (; first <= last; ++first) {
             (*first)->kind = kindOfHeader(read.subspan(std::min((*first)->address - start, read.size())));
         }
@@ -126,9 +124,8 @@ bool naturallyBefore(std::string_view first, std::string_view second) {
 }
 
 std::shared_ptr<const Children> listChildren(const Object& group, const Job& job) {
-    static LruCache<std::string, Children> cache;
     const std::string key = group.file->version().text() + "@" + std::to_string(group.address);
-    if (auto known = cache.find(key)) return known;
+    if (auto known = engine().cache().find<Children>(key)) return known;
 
     const auto children = std::make_shared<Children>(readLinks(group, job));
     peekAtKinds(*group.file, *children, job);
@@ -146,7 +143,10 @@ std::shared_ptr<const Children> listChildren(const Object& group, const Job& job
         return naturallyBefore(a.name, b.name);
     };
     if (!std::ranges::is_sorted(*children, before)) std::ranges::sort(*children, before);
-    cache.insert(key, children, children->size() + 100, kCachedLinks);
+    std::uint64_t bytes = children->capacity() * sizeof(Child);
+    for (const Child& child : *children) bytes += child.name.size();
+    engine().cache().keep(key, children,
+                          {.bytes = bytes, .files = {&group.file->version(), 1}, .isMetadata = true});
     return children;
 }
 

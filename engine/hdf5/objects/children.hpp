@@ -18,7 +18,7 @@ struct Child {
 
 using Children = std::vector<Child>;
 
-/// A group's links in natural order. The last few large lists are cached.
+/// A group's links in natural order, from the cache if they are there.
 [[nodiscard]] std::shared_ptr<const Children> listChildren(const Object& group, const Job& job = {});
 /// A hard link's object, to ask for its type and shape only: it opens in a third of the time.
 [[nodiscard]] Object peekAt(const Object& group, const Child& child);

@@ -1,8 +1,8 @@
 #include "engine/hdf5/objects/file_index.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/log.hpp"
-#include "engine/core/lru_cache.hpp"
 
 #include <unordered_map>
 #include <unordered_set>
@@ -24,19 +24,29 @@ struct FileIndex::Known {
     /// Of the children of the first `placedGroups`. Only references need them.
     mutable std::unordered_map<std::uint64_t, Place> places;
     mutable std::size_t placedGroups = 0;
+    mutable std::uint64_t keptBytes = 0;
 };
 
 FileIndex::FileIndex(std::shared_ptr<const File> file) : file_(std::move(file)) {
-    constexpr std::uint64_t kCachedFiles = 8;
-    static LruCache<std::string, Known> cache;
-    const std::string key = file_->version().text();
-    known_ = cache.find(key);
+    known_ = engine().cache().find<Known>(file_->version().text());
     if (known_) return;
     const auto fresh = std::make_shared<Known>();
     fresh->rootAddress = openRoot(file_).address;
     fresh->groupAddresses.insert(fresh->rootAddress);
     known_ = fresh;
-    cache.insert(key, known_, 1, kCachedFiles);
+}
+
+void FileIndex::keepIfGrown() const {
+    constexpr std::uint64_t kGroupBytes = 160;
+    constexpr std::uint64_t kPlaceBytes = 56;
+    std::unique_lock lock(known_->mutex);
+    // The lists of children are in the cache under keys of their own.
+    const std::uint64_t bytes = known_->groups.size() * kGroupBytes + known_->places.size() * kPlaceBytes;
+    if (bytes <= known_->keptBytes) return;
+    const std::uint64_t counted = known_->keptBytes = bytes + bytes / 4;
+    lock.unlock();
+    engine().cache().keep(file_->version().text(), known_,
+                          {.bytes = counted, .files = {&file_->version(), 1}, .isMetadata = true});
 }
 
 std::optional<FileIndex::Group> FileIndex::group(std::size_t number, const Job& job) const {
@@ -61,6 +71,8 @@ std::optional<FileIndex::Group> FileIndex::group(std::size_t number, const Job& 
             known_->groups.push_back({joinPath(listed.path, child.name), nullptr});
         }
     }
+    lock.unlock();
+    keepIfGrown();
     return listed;
 }
 

@@ -25,6 +25,9 @@ public:
 private:
     struct Known;
 
+    /// Tells the cache what the index costs now.
+    void keepIfGrown() const;
+
     std::shared_ptr<const File> file_;
     std::shared_ptr<const Known> known_;
 };

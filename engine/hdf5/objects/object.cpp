@@ -1,5 +1,6 @@
 #include "engine/hdf5/objects/object.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/driver.hpp"
 #include "engine/hdf5/file/witness.hpp"
@@ -14,6 +15,15 @@ namespace h5prism::hdf5 {
 namespace {
 
 constexpr std::size_t kChunkCacheBytes = 64 << 20;
+/// One for a table's next page, and two with long lists of mappings.
+constexpr std::size_t kKeptDatasets = 3;
+
+void keepDataset(const std::string& key, const Object& dataset, CacheTerms terms) {
+    if (dataset.file->belongsToCaller()) return;
+    terms.files = {&dataset.file->version(), 1};
+    terms.mostOfType = kKeptDatasets;
+    engine().cache().keep(key, std::make_shared<Object>(dataset), terms);
+}
 
 hid_t makeDatasetAccess(const char* rawFilePrefix) {
     Handle access = own(H5Pcreate(H5P_DATASET_ACCESS));
@@ -36,20 +46,18 @@ void openApart(Object& dataset, hid_t access, bool isVirtual) {
 
 /// libhdf5 can take minutes over a long list of mappings, so the last few such datasets stay open.
 void openLargeVirtual(Object& dataset, hid_t access) {
-    constexpr std::size_t kKept = 2;
-    static auto& kept = *new std::vector<Object>; // Never destroyed, as libhdf5 may end before it.
-    if (!areOpenSourcesCurrent()) kept.clear();
-    std::erase_if(kept, [](const Object& old) { return !old.file->asSource().isCurrent(); });
-    const auto found = std::ranges::find_if(kept, [&](const Object& old) {
-        return old.file->version() == dataset.file->version() && old.name() == dataset.name();
-    });
-    if (found != kept.end()) {
-        dataset = *found;
+    constexpr std::uint64_t kMappingBytes = 4096;
+    if (!areOpenSourcesCurrent()) engine().cache().drop<Object>();
+    const std::string key = dataset.file->version().text() + ' ' + dataset.name();
+    if (const auto kept = engine().cache().find<Object>(key)) {
+        dataset = *kept;
         return;
     }
-    if (kept.size() == kKept) kept.erase(kept.begin());
     openApart(dataset, access, true);
-    kept.push_back(dataset);
+    std::size_t mappings = 0;
+    if (H5Pget_layout(dataset.creation()) == H5D_VIRTUAL)
+        check(H5Pget_virtual_count(dataset.creation(), &mappings));
+    keepDataset(key, dataset, {.bytes = mappings * kMappingBytes, .isMetadata = true});
 }
 
 void openDataset(Object& dataset, hid_t parent, const std::string& name) {
@@ -60,7 +68,7 @@ void openDataset(Object& dataset, hid_t parent, const std::string& name) {
     if (!opened) return openLargeVirtual(dataset, plain);
     dataset.handle = holdOpened(*opened);
     dataset.creationList = creationListOf(dataset.id());
-    if (dataset.file->descriptor() < 0) return;
+    if (dataset.file->belongsToCaller()) return;
     if (H5Pget_external_count(dataset.creation()) > 0) openApart(dataset, besideFile, false);
     else if (H5Pget_layout(dataset.creation()) == H5D_VIRTUAL) openApart(dataset, plain, true);
 }
@@ -175,6 +183,10 @@ std::optional<Link> findLink(const Object& group, const std::string& name) {
 
 Object openPath(const Object& from, std::string_view path, std::vector<SourceFile>* passed) {
     return Walker(passed).walk(from, path);
+}
+
+void keepOpen(const Object& dataset, std::uint64_t bytes) {
+    keepDataset("last", dataset, {.bytes = std::min<std::uint64_t>(bytes, kChunkCacheBytes)});
 }
 
 std::shared_ptr<const Handle> creationListOf(std::int64_t dataset) {

@@ -55,6 +55,10 @@ struct Link {
 [[nodiscard]] Object openPath(const Object& from, std::string_view path,
                               std::vector<SourceFile>* passed = nullptr);
 
+/// Keeps one dataset open for the next request, as libhdf5 keeps the chunks that it has decoded only that
+/// long. `bytes` is the size of all its values.
+void keepOpen(const Object& dataset, std::uint64_t bytes);
+
 /// Inside the gate: an open dataset's creation property list.
 [[nodiscard]] std::shared_ptr<const Handle> creationListOf(std::int64_t dataset);
 

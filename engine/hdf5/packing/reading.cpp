@@ -70,7 +70,7 @@ PackingReading::PackingReading(const Located& located)
             placeOf(isInNamedFile ? own : File::open(named.file), named.path, located.fields.size(), false));
     }
     // The name of a caller's own dataset is the one that it was opened by.
-    places_.push_back(placeOf(own, dataset().path, 0, own->descriptor() >= 0));
+    places_.push_back(placeOf(own, dataset().path, 0, !own->belongsToCaller()));
 }
 
 bool PackingReading::has(const std::string& attribute) const {

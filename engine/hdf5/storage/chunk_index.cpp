@@ -1,7 +1,7 @@
 #include "engine/hdf5/storage/chunk_index.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/lru_cache.hpp"
 #include "engine/hdf5/library/chunk_compat.hpp"
 #include "engine/hdf5/library/compat.hpp"
 
@@ -9,13 +9,6 @@
 
 namespace h5prism::hdf5 {
 namespace {
-
-constexpr std::uint64_t kCachedBytes = 128U << 20;
-
-LruCache<std::string, ChunkIndex>& cache() {
-    static LruCache<std::string, ChunkIndex> indices;
-    return indices;
-}
 
 /// An extensible array lists wrong coordinates unless its unlimited axis is the first.
 bool listsWrongCoordinates(hid_t dataset, hid_t space) {
@@ -33,14 +26,13 @@ std::shared_ptr<const ChunkIndex> ChunkIndex::of(const Object& dataset, const Ex
     const std::string key =
         dataset.file->version().text() + ' ' + std::to_string(dataset.address) + ' ' + formatExtents(extents);
     const Gate gate = dataset.enter();
-    if (auto cached = cache().find(key)) return cached;
+    if (auto cached = engine().cache().find<ChunkIndex>(key)) return cached;
     const auto index = std::make_shared<ChunkIndex>();
     if (!index->list(dataset, extents, chunk)) return nullptr;
-    cache().insert(key, index, index->bytes(), kCachedBytes);
+    engine().cache().keep(
+        key, index, {.bytes = index->bytes(), .files = {&dataset.file->version(), 1}, .isMetadata = true});
     return index;
 }
-
-void ChunkIndex::forgetAll() { cache().shrinkTo(0); }
 
 bool ChunkIndex::list(const Object& dataset, const Extents& extents, const Extents& chunk) {
     for (std::size_t axis = 0; axis < chunk.size(); ++axis)

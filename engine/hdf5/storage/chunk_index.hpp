@@ -19,7 +19,6 @@ public:
     /// From a cache if it can. Null where libhdf5 cannot tell rightly, or quickly.
     [[nodiscard]] static std::shared_ptr<const ChunkIndex> of(const Object& dataset, const Extents& extents,
                                                               const Extents& chunk);
-    static void forgetAll();
 
     /// If not, an entry says only that its chunk is written.
     [[nodiscard]] bool hasOffsets() const { return hasOffsets_; }
@@ -31,7 +30,7 @@ public:
     }
     [[nodiscard]] bool hasAnyIn(const Box& cells) const;
     [[nodiscard]] std::uint64_t size() const { return entries_.size(); }
-    [[nodiscard]] std::uint64_t bytes() const { return sizeof *this + 256 + entries_.size() * sizeof(Entry); }
+    [[nodiscard]] std::uint64_t bytes() const { return sizeof *this + entries_.capacity() * sizeof(Entry); }
 
 private:
     [[nodiscard]] bool list(const Object& dataset, const Extents& extents, const Extents& chunk);

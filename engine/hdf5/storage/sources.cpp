@@ -1,5 +1,6 @@
 #include "engine/hdf5/storage/sources.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/library/limits.hpp"
@@ -60,7 +61,7 @@ Located openSource(const Located& located, const Mapping& mapping, std::uint64_t
     const std::string path = expand(mapping.path, block);
     const std::shared_ptr<const File>& file = located.dataset.file;
     const Object root = openRoot(name == "." ? file : openBeside(*file, name, Prefix::OfVirtualSources));
-    if (root.file->descriptor() >= 0) passed.push_back(root.file->asSource());
+    if (!root.file->belongsToCaller()) passed.push_back(root.file->asSource());
     return locate({root.file->path(), path, true, located.source.allowExternal},
                   {openPath(root, path, &passed)});
 }
@@ -235,7 +236,7 @@ private:
 
     void checkRawFiles(const Located& located, hid_t creation, bool isSource) {
         // A caller who opened the dataset has chosen where its raw files are.
-        if (located.dataset.file->descriptor() < 0) return;
+        if (located.dataset.file->belongsToCaller()) return;
         const Gate gate = located.dataset.enter();
         const std::vector<DataSource> sources = listRawFiles(located, creation);
         for (unsigned index = 0; index < sources.size(); ++index) {
@@ -252,6 +253,7 @@ private:
             }
             if (isSource) requireReachable(located, source.file, rawFileName(creation, index));
             files.push_back({source.file, FileVersion::of(source.file)});
+            engine().cache().noteVersion(source.file, files.back().version);
         }
     }
 
@@ -266,6 +268,12 @@ std::vector<SourceFile> requireSources(const Located& located, const Selection& 
     SourceCheck sources;
     sources.run(located, selection);
     return std::move(sources.files);
+}
+
+std::vector<FileVersion> FoundSources::versionsWith(const File& own) const {
+    std::vector<FileVersion> versions{own.version()};
+    for (const SourceFile& file : files) versions.push_back(file.version);
+    return versions;
 }
 
 FoundSources visitSources(const Located& located, const std::function<void(const MappedSource&)>& visit) {

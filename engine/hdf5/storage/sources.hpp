@@ -32,6 +32,9 @@ struct FoundSources {
     std::vector<SourceFile> files;
     /// If not, requireSources throws for some part.
     bool isComplete = false;
+
+    /// The version of the dataset's own file, and then theirs.
+    [[nodiscard]] std::vector<FileVersion> versionsWith(const File& own) const;
 };
 
 [[nodiscard]] FoundSources visitSources(const Located& located,

@@ -14,7 +14,7 @@ Storage::Storage(const Located& located)
       file_(located.dataset.file->asSource()),
       extents_(located.padding ? located.padding->stored : located.space.extents) {
     const Object& dataset = located.dataset;
-    if (dataset.file->descriptor() < 0 || located.space.isNull) return;
+    if (dataset.file->belongsToCaller() || located.space.isNull) return;
     const Gate gate = dataset.enter();
     const H5D_layout_t layout = check(H5Pget_layout(dataset.creation()));
     if (layout == H5D_VIRTUAL) kind_ = Kind::Virtual;
@@ -97,11 +97,11 @@ bool Storage::isStoredUnfiltered(const Coordinates& cell) const {
     return pipeline_.empty();
 }
 
-std::optional<std::uint64_t> Storage::claimStretch(std::uint64_t first) const {
+std::optional<std::uint64_t> Storage::claimSpan(std::uint64_t first) const {
     constexpr std::uint64_t kNear = 8;
-    const std::scoped_lock lock(stretchesMutex_);
-    for (std::uint64_t stretch = first; stretch < first + kNear; ++stretch) {
-        if (stretches_.insert(stretch).second) return stretch;
+    const std::scoped_lock lock(spansMutex_);
+    for (std::uint64_t span = first; span < first + kNear; ++span) {
+        if (fetchedSpans_.insert(span).second) return span;
     }
     return std::nullopt;
 }

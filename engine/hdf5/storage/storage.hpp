@@ -46,8 +46,9 @@ private:
     void readChunking(const Located& located);
     void readFill(const Located& located);
     [[nodiscard]] bool isStoredUnfiltered(const Coordinates& cell) const;
-    /// The first stretch of the file from this one on that no reader has fetched, if one is near.
-    [[nodiscard]] std::optional<std::uint64_t> claimStretch(std::uint64_t first) const;
+    /// Read-ahead divides the file into spans of equal length. This claims the first one from `first` on that
+    /// no reader has fetched yet, if there is one near.
+    [[nodiscard]] std::optional<std::uint64_t> claimSpan(std::uint64_t first) const;
     void requireUnchanged() const;
 
     std::optional<Object> dataset_;
@@ -61,8 +62,8 @@ private:
     Pipeline pipeline_;
     bool filtersEdges_ = true;
     std::vector<std::byte> fill_;
-    mutable std::mutex stretchesMutex_;
-    mutable std::set<std::uint64_t> stretches_;
+    mutable std::mutex spansMutex_;
+    mutable std::set<std::uint64_t> fetchedSpans_;
     mutable std::mutex indexMutex_;
     mutable std::atomic<bool> indexed_ = false;
     mutable std::shared_ptr<const ChunkIndex> index_;

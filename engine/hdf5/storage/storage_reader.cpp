@@ -2,7 +2,6 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
-#include "engine/hdf5/file/superblock.hpp"
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/chunk_compat.hpp"
 #include "engine/hdf5/library/compat.hpp"
@@ -10,59 +9,54 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fcntl.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 namespace h5prism::hdf5 {
 
 void StorageReader::turnTo(const Storage& storage) {
     if (std::exchange(storage_, &storage) == &storage) return;
-    ownDescriptor_ = {};
+    reopened_.reset();
     storedBytes_ = 0;
 }
 
-int StorageReader::descriptor() {
-    if (storage_->dataset_) return storage_->dataset_->file->descriptor();
-    if (!ownDescriptor_) {
-        ownDescriptor_ = openForReading(storage_->file_.path);
-        if (!ownDescriptor_) {
-            const Error error = systemError(Status::ReadFailed, "Cannot read " + storage_->name_);
-            storage_->requireUnchanged();
-            throw Error(error);
-        }
+const ByteSource& StorageReader::bytes() {
+    if (storage_->dataset_) return *storage_->dataset_->file->bytes();
+    try {
+        if (!reopened_) reopened_ = storage_->file_.open();
+        return *reopened_;
+    } catch (const Error& error) {
+        if (error.status() != Status::FileIo) throw;
+        storage_->requireUnchanged();
+        throw Error(Status::ReadFailed, "Cannot read " + storage_->name_ + ": " + error.what());
     }
-    return ownDescriptor_.get();
 }
 
 std::size_t StorageReader::readFromMemory(std::uint64_t offset, std::span<std::byte> to) {
-    constexpr std::uint64_t kStretchBytes = 8U << 20;
+    constexpr std::uint64_t kSpanBytes = 8U << 20;
     constexpr std::uint64_t kStepBytes = 256U << 10;
-    const iovec buffer{to.data(), to.size()};
-    const ssize_t count = preadv2(descriptor(), &buffer, 1, static_cast<off_t>(offset), RWF_NOWAIT);
-    if (count < 0 && errno != EAGAIN) readsAround_ = false; // This file system does not tell.
-    const std::size_t done = std::max<ssize_t>(count, 0);
-    if (done == to.size() || !readsAround_) return done;
+    const std::optional<std::size_t> done = bytes().readIfInMemory({offset, to});
+    readsAround_ = done.has_value();
+    if (!done || done == to.size()) return done.value_or(0);
 
     // Small reads in order start the system's own read-ahead, which takes a third of the time that one large
     // read or POSIX_FADV_WILLNEED does.
-    const std::optional<std::uint64_t> stretch = storage_->claimStretch((offset + done) / kStretchBytes);
-    for (std::uint64_t at = 0; stretch && at < kStretchBytes; at += kStepBytes) {
-        const auto place = static_cast<off_t>(*stretch * kStretchBytes + at);
-        if (pread(descriptor(), discarded_.reserve(kStepBytes), kStepBytes, place) <= 0) break;
+    const std::optional<std::uint64_t> span = storage_->claimSpan((offset + *done) / kSpanBytes);
+    for (std::uint64_t at = 0; span && at < kSpanBytes; at += kStepBytes) {
+        if (bytes().readAt(*span * kSpanBytes + at, {discarded_.reserve(kStepBytes), kStepBytes}) == 0) break;
     }
-    return done;
+    return *done;
 }
 
 std::size_t StorageReader::readAtLeast(std::size_t least, std::uint64_t offset, std::span<std::byte> to) {
-    const SourceFile& file = storage_->file_;
-    std::size_t done = readsAround_ && !file.members ? readFromMemory(offset, to) : 0;
-    if (done < least) done += file.read(descriptor(), offset + done, to.subspan(done));
-    if (done >= least) return done;
+    std::size_t done = readsAround_ ? readFromMemory(offset, to) : 0;
+    if (done < least) done += bytes().readAt(offset + done, to.subspan(done));
+    if (done < least) failAtEnd(offset + done);
+    return done;
+}
+
+void StorageReader::failAtEnd(std::uint64_t offset) const {
     storage_->requireUnchanged();
     throw Error(Status::Damaged, fmt::format("The data of {} lies past the end of the file, at byte {}",
-                                             storage_->name_, offset + done));
+                                             storage_->name_, offset));
 }
 
 std::span<const std::byte> StorageReader::noted(std::uint64_t offset,
@@ -104,6 +98,17 @@ std::span<const std::byte> StorageReader::readStored(const ChunkIndex::Entry& en
     if (bytes > stored_.size()) stored_.reserve(bytes + bytes / 8);
     storedBytes_ = readAtLeast(entry.bytes, entry.offset, stored_.span().first(bytes));
     return noted(entry.offset, stored_.span().first(entry.bytes));
+}
+
+void StorageReader::readStored(std::span<const StoredChunk> chunks, const Job& job) {
+    std::vector<ByteRange> ranges;
+    ranges.reserve(chunks.size());
+    for (const auto& [entry, to] : chunks) ranges.push_back({entry->offset, {to, entry->bytes}});
+    bytes().read(ranges, {job.stop});
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+        if (ranges[i].to.size() < chunks[i].entry->bytes) failAtEnd(ranges[i].offset + ranges[i].to.size());
+        noted(ranges[i].offset, ranges[i].to);
+    }
 }
 
 std::span<const std::byte> StorageReader::readThroughLibrary(const Coordinates& origin,

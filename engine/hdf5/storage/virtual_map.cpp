@@ -1,7 +1,7 @@
 #include "engine/hdf5/storage/virtual_map.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/lru_cache.hpp"
 #include "engine/hdf5/library/compat.hpp"
 
 #include <fmt/format.h>
@@ -11,13 +11,6 @@
 
 namespace h5prism::hdf5 {
 namespace {
-
-constexpr std::uint64_t kCachedBytes = 128U << 20;
-
-LruCache<std::string, VirtualMap>& cache() {
-    static LruCache<std::string, VirtualMap> maps;
-    return maps;
-}
 
 /// An unlimited mapping takes what its source has so far. False unless all that is taken is there.
 bool fitToSource(std::vector<Lattice>& region, std::vector<Lattice>& taken, const Extents& extents) {
@@ -46,19 +39,18 @@ std::shared_ptr<const VirtualMap> VirtualMap::of(const Located& located) {
     const std::string key =
         fmt::format("{} {} {} {} {}", dataset.file->version().text(), dataset.address,
                     formatExtents(located.space.extents), located.source.allowExternal, dataset.file->path());
-    if (auto known = cache().find(key);
+    if (auto known = engine().cache().find<VirtualMap>(key);
         known && std::ranges::all_of(known->found_.files, &SourceFile::isCurrent))
         return known;
 
     const std::shared_ptr<const VirtualMap> map(new VirtualMap(located));
-    std::uint64_t bytes = 512 * map->parts_.size();
-    for (const auto& source : map->sources_)
-        bytes += 1024 + (source && source->index() != nullptr ? source->index()->bytes() : 0);
-    if (map->found_.isComplete && !map->canGrow_) cache().insert(key, map, bytes + 1, kCachedBytes);
+    if (!map->found_.isComplete || map->canGrow_) return map;
+    // The sources' chunk indices are in the cache under keys of their own.
+    const std::uint64_t bytes = 512 * map->parts_.size() + 1024 * map->sources_.size();
+    engine().cache().keep(
+        key, map, {.bytes = bytes, .files = map->found_.versionsWith(*dataset.file), .isMetadata = true});
     return map;
 }
-
-void VirtualMap::forgetAll() { cache().shrinkTo(0); }
 
 VirtualMap::VirtualMap(const Located& located) {
     const Extents& extents = located.space.extents;

@@ -22,7 +22,6 @@ public:
 
     /// From a cache, while no source has changed.
     [[nodiscard]] static std::shared_ptr<const VirtualMap> of(const Located& located);
-    static void forgetAll();
 
     [[nodiscard]] const FoundSources& found() const { return found_; }
     /// Whether a selection that is not empty meets a mapping whose source is missing, or too small.

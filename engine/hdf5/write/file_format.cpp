@@ -81,9 +81,7 @@ FileFormat formatOfNewFile(const std::string& file) {
 } // namespace
 
 FileFormat formatOfFile(const Object& root) {
-    std::string start(kMatlabMark.size(), '\0');
-    if (root.file->userBlock() != 0 && pread(root.file->descriptor(), start.data(), start.size(), 0) > 0 &&
-        start == kMatlabMark)
+    if (root.file->userBlock() != 0 && root.file->bytes()->textAt(0, kMatlabMark.size()) == kMatlabMark)
         return FileFormat::Matlab;
     const bool isNetcdf = hasAttribute(root, "_NCProperties") || hasAttribute(root, "_nc3_strict") ||
                           formatOfNewFile(root.file->path()) == FileFormat::Netcdf;

@@ -1,6 +1,7 @@
 #include "engine/hdf5/write/writer.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/values/values_tensor.hpp"
@@ -316,7 +317,7 @@ void Writer::commit() {
     Replacement& replacement = state_->driver.replacement;
     const bool replaces = replacement.oldSize().has_value();
     replacement.commit(state_->job);
-    if (replaces) File::closeUnused(); // An open handle would keep the old file's space in use.
+    if (replaces) dropChangedFiles(); // An open handle would keep the old file's space in use.
 }
 
 } // namespace h5prism::hdf5

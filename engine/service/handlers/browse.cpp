@@ -3,7 +3,7 @@
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/export.hpp"
 #include "engine/datasets/browse/table.hpp"
-#include "engine/hdf5/file/members.hpp"
+#include "engine/hdf5/file/kept_files.hpp"
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
@@ -43,6 +43,11 @@ FileVersions versions(const VersionsRequest& request, Call& /*call*/) {
     return reply;
 }
 
+FileClosed closeFile(const CloseFileRequest& request, Call& /*call*/) {
+    hdf5::closeFile(request.file);
+    return {};
+}
+
 Exported exportValues(const ExportRequest& request, Call& call) {
     datasets::ExportReport report =
         datasets::exportValues(request.source, request.file, {request.replace, request.permute}, call.job());
@@ -59,6 +64,7 @@ void addBrowseHandlers(Router& router) {
     router.add<TableRequest>(table);
     router.add<ElementRequest>(element);
     router.add<VersionsRequest>(versions);
+    router.add<CloseFileRequest>(closeFile);
     router.add<ExportRequest>(exportValues);
 }
 

@@ -4,6 +4,7 @@
 // bench_files write FILE BYTES
 // bench_files decode SOURCE
 
+#include "engine/core/engine.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/export.hpp"
 #include "engine/datasets/browse/table.hpp"
@@ -67,7 +68,7 @@ void callLibrary(const CommandWords& words, const Job& job) {
         std::ignore = datasets::describe(source, job);
         std::ignore = datasets::readTable(source, {.rowAxis = 0, .rows = 10, .columns = 10}, job);
     }
-    hdf5::File::closeUnused();
+    engine().cache().drop<hdf5::File>();
 }
 
 void forget(const CommandWords& words) {

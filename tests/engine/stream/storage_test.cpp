@@ -1,7 +1,7 @@
 // The ways in which libhdf5 misleads a reader that goes to the bytes itself.
 
+#include "engine/core/file_descriptor.hpp"
 #include "engine/hdf5/file/file.hpp"
-#include "engine/hdf5/file/superblock.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/tile_reader.hpp"
 #include "engine/stream/traverse.hpp"
@@ -199,7 +199,7 @@ TEST_F(Storage, AThinSliceOfALargeDatasetHasTilesForManyCores) {
 TEST_F(Storage, AFileThatIsNotInMemoryReadsTheSame) {
     const std::vector<std::int32_t> values = counting(9'000'000);
     writeDataset(createFile(file), "x", {values.size()}, values);
-    const FileDescriptor descriptor = hdf5::openForReading(file);
+    const FileDescriptor descriptor(::open(file.c_str(), O_RDONLY));
     ASSERT_EQ(fdatasync(descriptor.get()), 0);
     ASSERT_EQ(posix_fadvise(descriptor.get(), 0, 0, POSIX_FADV_DONTNEED), 0);
     EXPECT_TRUE(valuesOf<std::int32_t>(open("/x")) == values);
