@@ -41,6 +41,11 @@ class Data:
     filters: dict = dataclasses.field(default_factory=dict)
     attributes: dict = dataclasses.field(default_factory=dict)
     bits: int = 0  # Of each number, if the nbit filter is to keep only these.
+    seed: int = 0
+    inner_path = "x"  # Where `write` puts the values by default.
+
+    def values(self, shape):
+        return values(shape, self.dtype, self.seed)
 
     @property
     def bytes(self):
@@ -48,15 +53,19 @@ class Data:
 
     def create(self, file, name, shape):
         stored = h5py.h5t.py_create(np.dtype(self.dtype), logical=True).copy()
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
         if self.bits:
             stored.set_precision(self.bits)
-        return file.create_dataset(name, shape, h5py.Datatype(stored), chunks=self.chunks, **self.filters)
+            creation.set_filter(h5py.h5z.FILTER_NBIT)
+        return file.create_dataset(
+            name, shape, h5py.Datatype(stored), chunks=self.chunks, dcpl=creation, **self.filters
+        )
 
     def write(self, path, name="x", stored=None):
         with h5py.File(path, "a") as file:
             dataset = self.create(file, name, self.shape)
             dataset.attrs.update(self.attributes)
-            if not self.filters:
+            if not self.filters and not self.bits:
                 return self.write_slabs(dataset)
             stored = stored or self.stored_chunks()
             for number, cell in enumerate(np.ndindex(*self.grid())):
@@ -66,27 +75,77 @@ class Data:
     def grid(self):
         return [-(-extent // chunk) for extent, chunk in zip(self.shape, self.chunks, strict=True)]
 
-    def chunked_bytes(self):
-        """With the unused parts of the chunks at its edges."""
-        return math.prod(self.grid()) * math.prod(self.chunks) * np.dtype(self.dtype).itemsize
-
     def write_slabs(self, dataset):
         step = self.chunks[0] if self.chunks else 1
         step *= max((4 << 20) * self.shape[0] // self.bytes // step, 1)
-        slab = values((min(step, self.shape[0]), *self.shape[1:]), self.dtype)
+        slab = self.values((min(step, self.shape[0]), *self.shape[1:]))
         for first in range(0, self.shape[0], step):
             dataset[first : first + step] = slab[: self.shape[0] - first]
 
     def stored_chunks(self):
         """A few chunks go through the filters, and are then written many times."""
         chunk_bytes = math.prod(self.chunks) * np.dtype(self.dtype).itemsize
-        count = min(max((8 << 20) // chunk_bytes, 1), 499, math.prod(self.grid()))
+        # An odd number of them, so that neighbours differ along each axis of a grid of 2^n chunks.
+        count = max((8 << 20) // chunk_bytes | 1, 5 if chunk_bytes < 32 << 20 else 1)
+        count = min(count, 499, math.prod(self.grid()))
         with h5py.File(io.BytesIO(), "w") as file:
             dataset = self.create(file, "x", (count * self.chunks[0], *self.chunks[1:]))
-            dataset[...] = values(dataset.shape, self.dtype)
+            dataset[...] = self.values(dataset.shape)
             file.flush()
             origins = [(number * self.chunks[0], *[0] * len(self.chunks[1:])) for number in range(count)]
             return [dataset.id.read_direct_chunk(origin) for origin in origins]
+
+
+@dataclasses.dataclass(frozen=True)
+class Frames(Data):
+    """A detector's frames of Poisson counts, whose mean sets how well they compress."""
+
+    mean: float = 1
+
+    def values(self, shape):
+        counts = np.random.default_rng(self.seed).poisson(self.mean, PERIOD).astype(self.dtype)
+        return np.resize(counts, shape)
+
+
+class MaskedFrames(Frames):
+    """Of a NeXus detector with gaps between its modules, hot pixels, and a few saturated ones."""
+
+    inner_path = "x/data"
+    SATURATION = 30_000
+    GAP, HOT, NOT_BAD = 1, 16, 1 << 31  # Only the low 16 bits of a mask make a pixel missing.
+
+    def mask(self):
+        mask, draw = np.zeros(self.shape[1:], "u4"), np.random.default_rng(1)
+        mask[np.arange(mask.shape[0]) % 550 >= 512] = self.GAP
+        mask[:, np.arange(mask.shape[1]) % 1040 >= 1028] = self.GAP
+        for bit in self.HOT, self.NOT_BAD:
+            mask.flat[draw.integers(mask.size, size=300)] |= bit
+        return mask
+
+    def values(self, shape):
+        frames, mask, top = super().values(shape), self.mask(), np.iinfo(self.dtype).max
+        frames.flat[np.random.default_rng(2).integers(frames.size, size=3 * len(frames))] = top - 1
+        frames[:, mask & self.HOT != 0] = 9000
+        frames[:, mask & self.GAP != 0] = top
+        return frames
+
+    def write(self, path, name="x"):
+        super().write(path, f"{name}/data")
+        with h5py.File(path, "a") as file:
+            file[name].attrs["NX_class"] = "NXdetector"
+            file[name].update({"pixel_mask": self.mask(), "saturation_value": self.SATURATION})
+
+
+class Fields(Data):
+    """Daily temperatures of the sea, with the `_FillValue` on land, and packed as `attributes` say."""
+
+    def values(self, shape):
+        y, x = np.ogrid[: shape[1], : shape[2]]
+        noise = np.random.default_rng(self.seed).standard_normal(shape, "f4")
+        kelvin = 272 + 30 * np.sin(np.pi * y / shape[1]) + np.cos(x / 90) + 0.3 * noise
+        stored = (kelvin - self.attributes.get("add_offset", 0)) / self.attributes.get("scale_factor", 1)
+        is_land = np.sin(y / 40) + np.cos(x / 70) > 0.6
+        return np.where(is_land, self.attributes["_FillValue"], stored).astype(self.dtype)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,6 +155,15 @@ class Virtual:
     part: Data
     files: int
     interleaved: bool = False
+    inner_path = "x"
+
+    @property
+    def chunks(self):
+        return self.part.chunks
+
+    @property
+    def filters(self):
+        return self.part.filters
 
     @property
     def shape(self):
@@ -124,9 +192,11 @@ class Virtual:
 
 @dataclasses.dataclass(frozen=True)
 class Many:
-    """A group of small datasets."""
+    """A group of small datasets. The seed changes the values of the last."""
 
     count: int
+    seed: int = 0
+    inner_path, chunks, filters = "x", None, {}
 
     @property
     def bytes(self):
@@ -138,4 +208,4 @@ class Many:
             group = file.create_group(name)
             for number in range(self.count):
                 dataset = h5py.h5d.create(group.id, b"run_%06d" % number, h5py.h5t.IEEE_F32LE, space)
-                dataset.write(space, space, row)
+                dataset.write(space, space, row + self.seed if number == self.count - 1 else row)

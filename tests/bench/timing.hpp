@@ -10,23 +10,21 @@
 
 #include <cstdio>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace h5prism::bench {
 
-/// Prints "name<tab>seconds seconds ..." for `repeats` runs. `prepare` runs before each, outside the timing.
-inline void timeOnHost(
-    const std::string& name, int repeats, const std::function<void()>& run,
-    const std::function<void()>& prepare = [] {}) {
-    fmt::print("{}\t", name);
+/// Prints "name<tab>seconds seconds ..." for `repeats` runs.
+inline void timeOnHost(const std::string& name, int repeats, const std::function<void()>& run) {
+    std::string seconds;
     for (int repeat = 0; repeat < repeats; ++repeat) {
-        prepare();
         const Stopwatch stopwatch;
         run();
-        fmt::print("{:.9f} ", stopwatch.seconds());
+        seconds += fmt::format("{:.9f} ", stopwatch.seconds());
     }
-    fmt::print("\n");
+    fmt::print("{}\t{}\n", name, seconds);
 }
 
 /// The same for work that `queue` puts in the stream, ten times to a synchronisation, as the peers get.
@@ -36,14 +34,26 @@ inline void timeOnStream(const std::string& name, int repeats, device::Stream& s
     device::Event start(stream.device(), device::Event::Timing::On);
     device::Event end(stream.device(), device::Event::Timing::On);
     queue();
-    fmt::print("{}\t", name);
+    std::string seconds;
     for (int repeat = 0; repeat < repeats; ++repeat) {
         start.record(stream);
         for (int call = 0; call < kCalls; ++call) queue();
         end.record(stream);
-        fmt::print("{:.9f} ", end.secondsSince(start) / kCalls);
+        seconds += fmt::format("{:.9f} ", end.secondsSince(start) / kCalls);
     }
-    fmt::print("\n");
+    fmt::print("{}\t{}\n", name, seconds);
+}
+
+/// A case that fails is reported, and the next one runs.
+inline void forEachCase(std::span<const std::string> cases,
+                        const std::function<void(const std::string&)>& time) {
+    for (const std::string& name : cases) {
+        try {
+            time(name);
+        } catch (const Error& error) {
+            fmt::print(stderr, "{}: {}\n", name, error.what());
+        }
+    }
 }
 
 /// The body of main.

@@ -1,1 +1,1 @@
-h5prism_benchmark(contract h5prism_ops)
+h5prism_benchmark(contract h5prism::engine)

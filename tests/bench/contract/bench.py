@@ -1,25 +1,18 @@
 """Contractions in memory, each to a row-major result, beside NumPy or PyTorch, CuPy and JAX."""
 
 import argparse
+import itertools
 import math
 import os
 import random
 import statistics
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import harness
 import numpy as np
 
-# Set, expression, then the extents of the modes in alphabetical order: for float32, and for wider types.
-DEFAULT_CASES = """\
-own\tijkl,km->mlji\t60 50 40 700 20\t60 50 40 350 20
-own\tbik,jkc->cjib\t100 100 100 100 28\t100 100 70 70 28
-own\ttab,tbc->tac\t3 3 3 6000000\t3 3 3 3000000
-own\tijk,k->ji\t700 700 500\t500 500 500
-own\tfta,ftb->fab\t32 32 1024 2000\t32 32 1024 1000
-own\tij,jk->ik\t4096 4096 4096\t3072 3072 3072
-"""
 # On the CPU the long modes shrink until a case is within these.
 CPU_ELEMENTS = 2e7
 CPU_TERMS = 2e9
@@ -27,6 +20,7 @@ CPU_TERMS = 2e9
 
 @dataclass
 class Case:
+    set: str
     expression: str
     extents: dict
 
@@ -42,14 +36,15 @@ class Case:
 
 
 def read_cases(options, dtype, rng):
-    text = Path(options.table).read_text() if options.table else DEFAULT_CASES
-    for line in text.splitlines():
-        if "->" not in line:
+    for line in options.table.read_text().splitlines():
+        if "->" not in line or line.startswith("#"):
             continue
-        _, expression, narrow, wide = line.split("\t")
+        name, expression, *columns = line.split("\t")
+        if options.sets and name not in options.sets:
+            continue
         modes = sorted(set(filter(str.isalpha, expression)))
-        extents = map(int, (narrow if dtype == "float32" else wide).split())
-        case = Case(expression, dict(zip(modes, extents, strict=True)))
+        extents = map(int, columns[0 if dtype == "float32" else -1].split())
+        case = Case(name, expression, dict(zip(modes, extents, strict=True)))
         while options.device == "cpu" and (case.elements() > CPU_ELEMENTS or case.terms() > CPU_TERMS):
             longest = max(case.extents.values())
             case.extents = {
@@ -106,45 +101,52 @@ def time_gpu_peers(case, dtype):
     return seconds
 
 
-def compare(options, dtype):
-    cases = list(read_cases(options, dtype, random.Random(options.seed)))
+def compare(options, dtype, cases):
+    """Prints the table of one set, and gives its number of failures."""
     words = [
-        " ".join([dtype, case.expression, *("x".join(map(str, shape)) for shape in case.shapes()[:-1])])
+        " ".join([dtype, case.expression, *(",".join(map(str, shape)) for shape in case.shapes()[:-1])])
         for case in cases
     ]
     ours = harness.time_program("bench_contract", options.device, options.algorithm, *words)
-    table = harness.Table(f"Contractions in {dtype} on the {options.device.upper()}")
+    table = harness.Table(
+        f"Contractions of the set {cases[0].set} in {dtype} on the {options.device.upper()}"
+    )
     ratios = {}
-    for case, (label, seconds) in zip(cases, ours.items(), strict=True):
-        peers = (time_numpy if options.device == "cpu" else time_gpu_peers)(case, dtype)
-        table.add(
-            f"{case.expression} {label.split()[-1]}",
-            seconds,
-            peers,
-            case.elements() * np.dtype(dtype).itemsize,
-        )
-        for name, samples in peers.items():
-            ratios.setdefault(name, []).append(statistics.median(samples) / statistics.median(seconds))
+    for case, word in zip(cases, words, strict=True):
+        with table.guard(case.expression):
+            harness.check_cells(case.expression, case.shapes()[:-1], dtype, -50, ours[f"cells {word}"])
+            (label,) = (label for label in ours if label.startswith(f"{word} "))
+            peers = (time_numpy if options.device == "cpu" else time_gpu_peers)(case, dtype)
+            moved_bytes = case.elements() * np.dtype(dtype).itemsize
+            table.add(f"{case.expression} {label.split()[-1]}", ours[label], peers, moved_bytes)
+            for name, samples in peers.items():
+                ratios.setdefault(name, []).append(
+                    statistics.median(samples) / statistics.median(ours[label])
+                )
     table.summarise()
-    if len(cases) > options.first:
-        ratios[f"the best on the first {options.first}"] = table.ratios[: options.first]
     print(", ".join(f"{statistics.geometric_mean(each):.2f}x {name}" for name, each in ratios.items()))
+    return table.failures
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", help="tab-separated cases, laid out like DEFAULT_CASES")
+    default = Path(__file__).with_name("cases.tsv")
+    parser.add_argument("table", nargs="?", type=Path, default=default, help="cases laid out like cases.tsv")
+    parser.add_argument("--sets", nargs="+", help="only these sets of the table, such as unseen or tccg")
     parser.add_argument("--device", choices=("cpu", "gpu"))
     parser.add_argument("--types", default="float32,float64,complex64")
     parser.add_argument("--algorithm", default="")
     parser.add_argument("--shuffle", action="store_true", help="put each tensor's modes in a random order")
     parser.add_argument("--odd", action="store_true", help="make every extent odd")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--first", type=int, default=16, help="also give the mean of so many cases")
     options = parser.parse_args()
-    options.device = options.device or ("gpu" if harness.has_gpu() else "cpu")
+    options.device = options.device or ("gpu" if len(harness.devices()) > 1 else "cpu")
+    failures = 0
     for dtype in options.types.split(","):
-        compare(options, dtype)
+        cases = read_cases(options, dtype, random.Random(options.seed))
+        for _, of_set in itertools.groupby(cases, lambda case: case.set):
+            failures += compare(options, dtype, list(of_set))
+    sys.exit(failures > 0)
 
 
 if __name__ == "__main__":

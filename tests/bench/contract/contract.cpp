@@ -1,43 +1,15 @@
 // bench_contract DEVICE ALGORITHM CASE...
-// A case is "TYPE EXPRESSION SHAPE...", with shapes such as 4x5. The algorithm may be "".
+// A case is "TYPE EXPRESSION SHAPE...", with shapes such as 4,5. The algorithm may be "".
 
-#include "engine/device/copy.hpp"
-#include "engine/ops/contract/contraction.hpp"
-#include "engine/ops/convert/convert.hpp"
+#include "tests/bench/command_words.hpp"
+#include "tests/bench/pattern.hpp"
 #include "tests/bench/timing.hpp"
 
-#include <random>
 #include <sstream>
 
 namespace {
 
 using namespace h5prism;
-
-Extents parseShape(const std::string& text) {
-    Extents extents;
-    std::istringstream words(text);
-    for (std::string word; std::getline(words, word, 'x');) extents.push_back(std::stoull(word));
-    return extents;
-}
-
-/// Repeats a random block, since zeros can be quicker than real data.
-device::Memory randomValues(const TensorDescriptor& tensor, device::Stream& stream) {
-    constexpr std::uint64_t kBlock = 100'003;
-    HostTensor block(DType::Float32, {kBlock});
-    std::mt19937 random(1);
-    for (float& value : block.values<float>()) value = std::uniform_real_distribution<float>(-1, 1)(random);
-    const device::OwnedTensor source = device::copyTo(stream.device(), block.view());
-    const DType part = partType(tensor.dtype());
-    const auto filled =
-        TensorDescriptor::rowMajor(part, {divideUp(tensor.spanBytes() / byteSize(part), kBlock), kBlock});
-    device::Memory memory(stream.device(), filled.spanBytes());
-    ops::convert(
-        {filled, memory.data(), stream.device()},
-        {ops::broadcast(source.descriptor(), filled.extents(), ""), source.view().data, stream.device()},
-        stream);
-    stream.synchronize();
-    return memory;
-}
 
 void timeCase(const ops::Context& context, const std::string& algorithm, const std::string& text) {
     std::istringstream words(text);
@@ -46,24 +18,27 @@ void timeCase(const ops::Context& context, const std::string& algorithm, const s
     device::Stream stream(context.device());
     std::vector<Extents> shapes;
     std::vector<TensorDescriptor> inputs;
-    std::vector<device::Memory> values;
+    std::vector<device::OwnedTensor> values;
     ops::Contraction::Operands operands;
     for (std::string shape; words >> shape;) {
-        inputs.push_back(
-            TensorDescriptor::rowMajor(parseDType(type), shapes.emplace_back(parseShape(shape))));
-        operands.inputs.push_back(values.emplace_back(randomValues(inputs.back(), stream)).data());
+        shapes.push_back(bench::parseList<std::uint64_t>(shape));
+        values.push_back(bench::patternTensor(parseDType(type), shapes.back(), -50, stream));
+        inputs.push_back(values.back().descriptor());
+        operands.inputs.push_back(values.back().view().data);
     }
     const auto result =
         TensorDescriptor::rowMajor(parseDType(type), ops::Einsum::parse(expression, shapes).resultExtents());
     const auto plan = context.plan(ops::Contraction(expression, inputs, result), {algorithm});
     const std::string name = text + ' ' + plan->algorithm();
 
+    device::OwnedTensor checked(context.device(), result);
+    const device::Memory kept(context.device(), plan->workspaceBytes());
+    operands.result = checked.view().data;
+    const auto queue = [&] { plan->execute(operands, {kept.data(), kept.size()}, stream); };
+    queue();
+    bench::printCells(text, checked.view(), stream);
     if (context.device().isGpu()) {
-        const device::Memory workspace(context.device(), plan->workspaceBytes());
-        operands.result = values.emplace_back(context.device(), result.spanBytes()).data();
-        const int repeats = plan->estimatedSeconds() > 5e-3 ? 1 : 3;
-        bench::timeOnStream(name, repeats, stream,
-                            [&] { plan->execute(operands, {workspace.data(), workspace.size()}, stream); });
+        bench::timeOnStream(name, plan->estimatedSeconds() > 5e-3 ? 1 : 3, stream, queue);
         return;
     }
     // Like NumPy, each call pays for its memory.
@@ -80,6 +55,8 @@ void timeCase(const ops::Context& context, const std::string& algorithm, const s
 int main(int argc, char** argv) {
     return bench::runMain(argc, argv, [](const std::vector<std::string>& arguments) {
         const ops::Context context(parseDeviceChoice(arguments.at(0)).value());
-        for (std::size_t i = 2; i < arguments.size(); ++i) timeCase(context, arguments[1], arguments[i]);
+        const std::string& algorithm = arguments.at(1);
+        bench::forEachCase(std::span(arguments).subspan(2),
+                           [&](const std::string& text) { timeCase(context, algorithm, text); });
     });
 }

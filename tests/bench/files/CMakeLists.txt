@@ -1,4 +1,4 @@
-h5prism_benchmark(files h5prism_datasets)
+h5prism_benchmark(files h5prism::engine nlohmann_json::nlohmann_json)
 add_dependencies(bench_files h5prism-cli)
 if(H5PRISM_WINDOW)
     add_dependencies(bench_files bench_window)

@@ -1,295 +1,189 @@
-"""Every operation from file to result, through the library, the command line and the window."""
+"""Times every job from file to result beside its peers: by the library, the command line and the window."""
 
 import argparse
-import dataclasses
-import functools
-import multiprocessing
+import contextlib
+import hashlib
+import json
 import os
-import pickle
 import re
 import shutil
-import statistics
+import signal
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import h5py
+import hdf5plugin
 import numpy as np
-import peers
-from cases import Cases, stored
-from harness import CORES, has_gpu, program, time_calls, time_program
-from inputs import Virtual
+import report
+from cases import GROUPS, Cases
+from harness import BIN, CORES, devices
+from row import Cores, Row, time_limit
+from tiles import MEMORY
 
-WAYS = "library", "command", "window"
-VARIANTS = "cpu", "gpu", "budget"  # The library on that device, or with a tenth of the input as --memory.
-median = statistics.median
-
-
-@dataclasses.dataclass
-class Timing:
-    seconds: float
-    peak: float
-    peer: float  # The best peer's seconds for the same work.
+WAYS = "peers", "library", "command", "window", "devices", "budget"
 
 
-@functools.cache
-def flops_per_second(gpu):
-    module = __import__("cupy") if gpu else np
-    matrix = module.ones((4096, 4096) if gpu else (2048, 2048), "f4")
-    return 2 * len(matrix) ** 3 / min(time_calls(lambda: float((matrix @ matrix)[0, 0]), 2))
+def write_input(data, path):
+    """A folder gets its name only when it is complete. Gives what went wrong, if anything did."""
+    unfinished = path.parent.with_suffix(".unfinished")
+    try:
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        data.write(unfinished / path.name)
+        unfinished.rename(path.parent)
+    except Exception as error:
+        return repr(error)
 
 
-class Row:
-    """One case: its files, and its timings."""
+class Inputs:
+    """Each input is written once, beside those of the next rows, and removed after its last row."""
 
-    def __init__(self, case, folder, options):
-        self.case, self.folder, self.options = case, folder, options
-        self.output = options.scratch / "result"
-        self.job = case.job(case.sources(folder / "data.h5"), str(self.output))
-        self.words = [*map(str, self.job.words(self.output)), "--device=auto"]
-        self.words += [f"--memory={case.memory}"] * bool(case.memory)
-        self.way = ""
-        self.name = f"{self.words[0]}: {case.name}"
+    def __init__(self, folder, is_kept):
+        self.folder, self.is_kept, self.problems = folder, is_kept, {}
 
-    def write_files(self):
-        if (self.folder / "written").exists():
-            return
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self.folder.mkdir(parents=True)
-        for name, data in zip("xyz", self.case.inputs, strict=False):
-            data.write(self.folder / "data.h5", name)
-        (self.folder / "written").touch()
-        if self.case.cold or self.options.keep:
-            os.sync()
+    def path(self, data):
+        return self.folder / hashlib.sha256(repr(data).encode()).hexdigest()[:12] / "data.h5"
 
-    def prepare(self):
-        for result in self.output.parent.glob("result.*"):
-            result.unlink()
-        for path in self.folder.glob("*.h5") if self.case.cold else []:
-            with open(path) as file:
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    def provide(self, case, later, workers):
+        paths = [self.path(data) for data in case.inputs]
+        if not all(path.exists() or path in self.problems for path in paths):
+            batch = {}
+            for each in [case, *later]:
+                wanted = {self.path(data): data for data in each.inputs}
+                more = batch | {path: data for path, data in wanted.items() if not path.exists()}
+                # More than this would be written back to the disk during the timings.
+                if batch and (
+                    len(batch) >= workers.count or sum(d.bytes for d in more.values()) > MEMORY / 12
+                ):
+                    break
+                batch = more
+            problems = workers.map(write_input, [(data, path) for path, data in batch.items()])
+            self.problems |= {path: problem for path, problem in zip(batch, problems, strict=True) if problem}
+        for path in self.problems.keys() & paths:
+            raise RuntimeError(f"an input could not be written: {self.problems[path]}")
+        return paths
 
-    def repeat(self, measure, give_up=float("inf")):
-        """The medians of what `measure` gives, seconds first. A slow one runs only once."""
-        samples = []
-        while len(samples) < self.options.repeats and not (samples and samples[-1][0] > min(give_up, 1)):
-            self.prepare()
-            samples.append(measure())
-        return [median(column) for column in zip(*samples, strict=True)]
+    def release(self, case, later):
+        needed = {self.path(data) for each in later for data in each.inputs}
+        for path in set() if self.is_kept else set(map(self.path, case.inputs)) - needed:
+            shutil.rmtree(path.parent, ignore_errors=True)
 
-    def time_program(self, *words):
-        def once():
-            timed = time_program("bench_files", *words)
-            return median(timed["seconds"][-self.options.repeats :]), timed["peak"][0]
 
-        return self.repeat(once, 0 if words[0] == "library" and not self.case.cold else 1)
+def first_cores(count):
+    """Takes a second thread of a physical core only when there are no others."""
 
-    def time_peers(self, pool):
-        def once(way):
+    def is_second_thread(number):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{number}/topology/thread_siblings_list")
+        return siblings.exists() and int(re.split("[,-]", siblings.read_text())[0]) != number
+
+    return sorted(sorted(os.sched_getaffinity(0)), key=is_second_thread)[:count]
+
+
+def measure(cases, inputs, core_sets, options):
+    """Yields a record for each row on each set of cores. A fault ends only its own row."""
+    for number, case in enumerate(cases):
+        row, later = None, cases[number + 1 :]
+        for cores in core_sets if case.has_gpu_filters else core_sets[:1]:
             start = time.perf_counter()
-            self.expected = self.job.run(way, pool)
-            return [time.perf_counter() - start]
-
-        best = float("inf")
-        for way in self.job.ways():
-            if way in ("whole", "plain pool") and self.case.inputs[0].bytes > 8 << 30:
-                continue  # It would not fit.
-            if (
-                CORES >= 8
-                and "pool" in self.way
-                and "pool" not in way
-                and best > 0.03
-                and self.is_result_small()
-            ):
-                continue  # One core can beat so many only where the pool has much to send back.
-            if way == "CuPy":
-                once(way)
-            (seconds,) = self.repeat(functools.partial(once, way), 1.5 * best)
-            if seconds < best:
-                best, self.way = seconds, way
-        return best
-
-    def is_result_small(self):
-        arrays = self.job.arrays(self.expected).values() if hasattr(self.job, "arrays") else []
-        return sum(array.nbytes for array in arrays) < self.case.inputs[0].bytes / 16
-
-    def time_peer_process(self):
-        task = self.options.scratch / "task"
-        task.write_bytes(pickle.dumps((self.job, self.way, str(self.output))))
-        return self.time_program("process", sys.executable, "-c", f"import peers; peers.main({str(task)!r})")[
-            0
-        ]
-
-    def time_window(self):
-        def once():
-            timed = time_program("bench_window", "job", *self.words)
-            return timed["job"][0], timed["peak"][0]
-
-        return self.repeat(once)
-
-    def check_result(self):
-        """What the command wrote, against what the peer computed."""
-        if hasattr(self.job, "arrays"):
-            with h5py.File(f"{self.output}.h5") as file:
-                for name, expected in self.job.arrays(self.expected).items():
-                    np.testing.assert_allclose(file[name][...], expected, rtol=2e-2, err_msg=self.name)
-
-    def time_best(self, *words):
-        """A limit is the best that was seen."""
-        samples = []
-        for _ in range(self.options.repeats):
-            self.prepare()
-            samples += time_program("bench_files", *words)["seconds"]
-        return min(samples)
-
-    def time_limit(self, written):
-        """The slowest of the steps that no program can leave out."""
-        case, limits = self.case, [0]
-        if case.needed:
-            limits.append(case.needed * self.time_best("read", *self.folder.glob("*.h5")))
-        if written > 1 << 20:
-            limits.append(self.time_best("write", self.options.scratch / "limit", written))
-        if case.flops:
-            limits.append(case.flops / flops_per_second(self.options.gpu))
-        first = case.inputs[0]
-        if stored(first) and stored(first).filters:
-            file = self.folder / ("part-0.h5" if isinstance(first, Virtual) else "data.h5")
-            timed = time_program("bench_files", "decode", f"{file}::/x")
-            chunks = sum(
-                data.bytes // stored(data).bytes * stored(data).chunked_bytes() for data in case.inputs
-            )
-            limits.append(chunks / timed["bytes"][0] * min(timed["seconds"]))
-        return max(limits)
-
-    def measure(self, pool):
-        self.write_files()
-        for _ in range(0 if self.case.cold else 2):  # The second reading moves it within the page cache.
-            time_program("bench_files", "read", *self.folder.glob("*.h5"))
-        ways, self.timings = self.options.ways, {}
-        peer = self.time_peers(pool) if self.options.peers else float("nan")
-        budget = max(sum(data.bytes for data in self.case.inputs) // 10, 32 << 20)
-        budget += self.case.result_bytes  # A contraction refuses a result that does not fit.
-        extra = {
-            "library": [],
-            "cpu": ["--device=cpu"],
-            "gpu": ["--device=gpu"],
-            "budget": [f"--memory={budget}"],
-        }
-        for way in filter(extra.__contains__, ways):
-            repeats = 1 if self.case.cold else 1 + self.options.repeats
-            if way != "gpu" or not self.case.cold:  # One call would mostly start the GPU.
-                self.timings[way] = Timing(
-                    *self.time_program("library", repeats, *self.words, *extra[way]), peer
-                )
-        written = 0
-        if "command" in ways:
-            ours = self.time_program("process", program("h5prism-cli"), *self.words)
-            if self.words[0] in ("convert", "export"):
-                written = sum(result.stat().st_size for result in self.output.parent.glob("result.*"))
-            if self.options.peers:
-                self.check_result()
-            self.timings["command"] = Timing(*ours, self.time_peer_process() if self.options.peers else peer)
-        if "window" in ways and self.words[0] not in ("ls", "show"):  # They are no jobs there.
-            if self.options.peers:
-                peer += time_calls(lambda: peers.write_result(self.job, self.expected, self.output), 1)[0]
-            self.timings["window"] = Timing(*self.time_window(), peer)
-        self.limit = self.time_limit(written)
-        self.expected = None
-
-    def cells(self):
-        yield self.name
-        yield number(sum(data.bytes for data in self.case.inputs) / 1e6)
-        yield self.way
-        for way in self.options.ways:
-            if (timing := self.timings.get(way)) is None:
-                yield from [""] * 4
-                continue
-            yield number(timing.seconds * 1e3)
-            yield f"{timing.peer / timing.seconds:.1f}x" if self.options.peers else ""
-            yield f"{self.limit / timing.seconds:.0%}" if self.limit else ""
-            yield number(timing.peak / 1e6)
-
-
-def number(value):
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-
-
-def print_cells(cells, widths):
-    padded = (
-        cell.rjust(width) if at else cell.ljust(width)
-        for at, (cell, width) in enumerate(zip(cells, widths, strict=True))
-    )
-    print(f"| {' | '.join(padded)} |", flush=True)
-
-
-def summarise(title, ratios):
-    """Of pairs of a ratio and a row's name."""
-    weakest = "; ".join(f"{name} ({ratio:.2f}x)" for ratio, name in sorted(ratios)[:4])
-    mean = statistics.geometric_mean(ratio for ratio, _ in ratios)
-    print(f"- {title}: geometric mean {mean:.2f}x over {len(ratios)} rows. Weakest: {weakest}.")
-
-
-def print_summary(rows, options):
-    print()
-    for way in [way for way in options.ways if way in WAYS and options.peers]:
-        timed = [(row.timings[way], row.name) for row in rows if way in row.timings]
-        summarise(way.capitalize(), [(timing.peer / timing.seconds, name) for timing, name in timed])
-    if {"library", "cpu", "gpu"} <= set(options.ways):
-        seconds = [({way: timing.seconds for way, timing in row.timings.items()}, row.name) for row in rows]
-        ratios = [
-            (min(each["cpu"], each["gpu"]) / each["library"], name) for each, name in seconds if "gpu" in each
-        ]
-        summarise("`auto` against the better device", ratios)
+            record = {"peers": {}, "ways": {}, "faults": {}}
+            try:
+                if row is None:
+                    core_sets[0].use()
+                    with time_limit(5 * options.timeout):
+                        row = Row(case, inputs.provide(case, later, core_sets[0].pool), options)
+                cores.use()
+                record = row.measure(cores, is_first=cores is core_sets[0])
+            except Exception as error:
+                traceback.print_exc()
+                record["faults"]["benchmark"] = repr(error)
+                cores.drop_pool()
+            facts = {key: getattr(case, key) for key in ("name", "kind", "group", "bytes", "has_gpu_filters")}
+            yield {**facts, "cores": len(cores.numbers), **record, "took": time.perf_counter() - start}
+        inputs.release(case, later)
 
 
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="only the rows whose name matches it")
-    parser.add_argument("--seed", type=int, default=1, help="draws the extents")
-    parser.add_argument("--scale", type=float, default=1, help="times 64 MiB a core, an ordinary input")
-    parser.add_argument("--huge", action="store_true", help="time a file larger than memory instead")
-    parser.add_argument("--ways", nargs="+", choices=WAYS + VARIANTS, default=WAYS)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--no-peers", dest="peers", action="store_false")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the inputs there for the next run")
-    return parser.parse_args()
+    add = parser.add_argument
+    add(
+        "pattern", nargs="?", default="", help="only the rows whose name matches; a name starts with its kind"
+    )
+    add("--skip", default="^$", metavar="PATTERN", help="leave out the rows whose name matches")
+    add("--groups", nargs="+", choices=GROUPS, default=GROUPS[:-1], help="default: all but huge")
+    add("--list", action="store_true", help="print the rows, and time nothing")
+    add("--ways", nargs="+", choices=WAYS, default=WAYS[:-1], help="default: all but budget")
+    add("--cores", nargs="+", type=int, help="default: all, and with a GPU also 4 for the filters it decodes")
+    add(
+        "--baseline",
+        type=Path,
+        metavar="FOLDER",
+        help="the bin folder of another build, to time beside this one",
+    )
+    add("--seed", type=int, default=1, help="draws the extents")
+    add("--scale", type=float, default=1, help="multiplies the size of the inputs")
+    add("--repeats", type=int, default=5, help="the most runs of a way")
+    add(
+        "--patience",
+        type=float,
+        default=0.25,
+        metavar="SECONDS",
+        help="a way runs again until it has used these",
+    )
+    add("--timeout", type=int, default=120, metavar="SECONDS", help="a run that takes longer is a fault")
+    add("--save", type=Path, metavar="FILE", help="add a line of JSON for each row as it ends, for report.py")
+    add("--keep", type=Path, metavar="FOLDER", help="keep the inputs there for the next run")
+    options = parser.parse_args()
+    if not all(0 < count <= CORES for count in options.cores or []):
+        parser.error(f"--cores takes numbers from 1 to {CORES}")
+    options.programs, options.baseline = BIN.resolve(), options.baseline and options.baseline.resolve()
+    for folder in filter(None, (options.programs, options.baseline)):
+        for name in "h5prism-cli", "bench_files", *["bench_window"] * ("window" in options.ways):
+            if not (folder / name).exists():
+                parser.error(f"{folder / name} is missing: build the target bench_files there, or see --ways")
+    return options
 
 
 def main():
     options = parse_options()
-    options.gpu = has_gpu()
-    cases = Cases(int(options.scale * CORES * 2**26), options.seed, options.gpu)
-    titles = ["Job", "MB", "Best peer"]
-    titles += [
-        title for way in options.ways for title in (f"{way.capitalize()} ms", "Ratio", "Limit", "Peak")
+    cpu, *gpus = devices()
+    options.has_gpu = bool(gpus)
+    everything = list(Cases(options.scale, options.seed, options.has_gpu).all())
+    cases = [
+        case
+        for group in GROUPS
+        for case in everything
+        if case.group == group in options.groups
+        and re.search(options.pattern, case.name)
+        and not re.search(options.skip, case.name)
     ]
-    widths = [44, 6, 10, *map(len, titles[3:])]
-    print_cells(titles, widths)
-    print_cells(["-" * width for width in widths], widths)
-    rows = []
-    with (
-        tempfile.TemporaryDirectory(dir="/var/tmp") as inputs,
-        tempfile.TemporaryDirectory(dir="/dev/shm") as scratch,
-        multiprocessing.get_context("fork").Pool(CORES) as pool,
-    ):
-        options.scratch = Path(scratch)
-        os.environ["XDG_CACHE_HOME"] = scratch
+    if not cases:
+        sys.exit("No row matches. --list prints the names.")
+    if options.list:
+        return print("\n".join(f"{c.group:<10}{c.bytes / 1e6:>10,.0f} MB  {c.name}" for c in cases))
+    setting = {
+        "machine": " with ".join([f"{CORES} cores of {cpu['name']}", *(gpu["name"] for gpu in gpus[:1])]),
+        "versions": f"h5py {h5py.__version__}, hdf5plugin {hdf5plugin.version} and NumPy {np.__version__}",
+        "seed": options.seed,
+    }
+    counts = options.cores or [CORES, *[4] * (options.has_gpu and CORES > 4)]
+    order, records = [case.name for case in everything], []
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("The run was cut off."))
+    with contextlib.ExitStack() as stack:
+        stack.callback(lambda: print("\n" + report.summaries(records), flush=True))
+        folder = options.keep or stack.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp"))
+        options.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+        os.environ["XDG_CACHE_HOME"] = str(options.scratch)
         os.environ["QT_LOGGING_RULES"] = "default.warning=false"  # The offscreen platform's chatter.
-        os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
-        for place, case in enumerate(cases.huge() if options.huge else cases.all()):
-            folder = (
-                options.keep or Path(inputs)
-            ) / f"{place}-{options.seed}-{options.scale}-{options.huge:d}"
-            row = Row(case, folder, options)
-            if not re.search(options.pattern, row.name):
-                continue
-            row.measure(pool)
-            print_cells(list(row.cells()), widths)
-            rows.append(row)
-            if not options.keep:
-                shutil.rmtree(folder)
-    print_summary(rows, options)
+        core_sets = [stack.enter_context(Cores(first_cores(count))) for count in counts]
+        saved = stack.enter_context(open(options.save or os.devnull, "a"))
+        for record in measure(cases, Inputs(Path(folder).resolve(), bool(options.keep)), core_sets, options):
+            records.append(setting | record | {"order": order.index(record["name"])})
+            print(json.dumps(records[-1]), file=saved, flush=True)
+            print(report.progress(records[-1]), flush=True)
+    sys.exit(any(record["faults"] for record in records))
 
 
 if __name__ == "__main__":

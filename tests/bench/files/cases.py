@@ -3,16 +3,19 @@
 import dataclasses
 import functools
 import math
-import os
 import random
 
-import h5py
 import hdf5plugin
 import numpy as np
 from harness import CORES
-from inputs import EVENT, Data, Many, Virtual
-from peers import Browse, Compare, Contract, Convert, Export, Source, Stats, Sum
+from inputs import EVENT, Data, Fields, Frames, Many, MaskedFrames, Virtual
+from peers import Compare, CompareGroups, Contract, Convert, ExportArray, ExportTable, List, Show, Stats
+from sums import Sum
+from tiles import MEMORY, Source
 
+# They run in this order. "filters" are the other rows whose filters a GPU decodes.
+GROUPS = "headline", "filters", "others", "huge"
+SMALL_BYTES = 32 << 20
 GZIP = {"shuffle": True, "compression": "gzip", "compression_opts": 4}
 BITSHUFFLE = dict(hdf5plugin.Bitshuffle())
 FILTERS = {
@@ -46,31 +49,47 @@ TYPES = {
 }
 
 
+def gpu_decodes(filters):
+    return filters.get("compression") == "gzip" or any(
+        filters == FILTERS[name][1] for name in ("fletcher32", "lz4", "bitshuffle-LZ4", "Blosc")
+    )
+
+
 @dataclasses.dataclass(frozen=True)
 class Case:
-    name: str
-    inputs: list  # Written as /x, /y, ...
-    job: object  # Makes the job of its sources, and the output's name.
+    kind: str  # The command.
+    title: str
+    inputs: list
+    job: object  # A class of peers.Job, with any further fields bound.
     field: str = ""
     index: str = ""
-    needed: float = 1  # The share of the file that the job cannot avoid reading.
     cold: bool = False
     memory: int = 0
-    flops: float = 0
-    result_bytes: int = 0
+    chosen_group: str = ""
 
-    def sources(self, file):
-        plugin = any(
-            isinstance(stored(data).filters.get("compression"), int) for data in self.inputs if stored(data)
+    @property
+    def name(self):
+        return f"{self.kind}: {self.title}"
+
+    @property
+    def bytes(self):
+        return sum(data.bytes for data in self.inputs)
+
+    @property
+    def has_gpu_filters(self):
+        return all(gpu_decodes(data.filters) for data in self.inputs)
+
+    @property
+    def group(self):
+        return self.chosen_group or ("filters" if self.has_gpu_filters else "others")
+
+    def make_job(self, paths, output):
+        sources = tuple(
+            Source(str(path), data.inner_path, self.field, self.index, data.chunks)
+            for path, data in zip(paths, self.inputs, strict=True)
         )
-        return tuple(
-            Source(str(file), name, self.field, self.index, plugin)
-            for name, _ in zip("xyz", self.inputs, strict=False)
-        )
-
-
-def stored(data):
-    return data.part if isinstance(data, Virtual) else data if isinstance(data, Data) else None
+        takes_one_plane = self.index and not all(":" in entry for entry in self.index.split(","))
+        return self.job(sources, output, bool(self.bytes <= SMALL_BYTES or takes_one_plane))
 
 
 def prime_from(number):
@@ -78,10 +97,15 @@ def prime_from(number):
 
 
 class Cases:
-    """`unit` is the bytes of an ordinary input."""
+    """At a scale of 1, an ordinary input has 64 MiB for each core."""
 
-    def __init__(self, unit, seed, gpu):
-        self.unit, self.seed, self.gpu = unit, seed, gpu
+    def __init__(self, scale, seed, has_gpu):
+        self.scale, self.seed, self.has_gpu = scale, seed, has_gpu
+        self.unit = int(scale * CORES * 2**26)
+
+    def fewer(self, count):
+        """For the inputs whose cost lies in their number of objects, which no scale makes larger."""
+        return max(int(count * min(self.scale, 1)), 4)
 
     def near(self, *extents):
         """Primes within a fifth of them."""
@@ -97,28 +121,48 @@ class Cases:
     def frames(self, dtype, filters, units=1):
         return self.data(self.near(400, 500), dtype, units, (4, 128, 256), filters)
 
+    def detector(self, kind=Frames, frame=(2048, 2048), dtype="u2", mean=0.14, share=1):
+        count = max(int((512 if CORES >= 8 else 192) * self.scale * share), 4)
+        return kind((count, *frame), dtype, (1, *frame), BITSHUFFLE, mean=mean)
+
+    def cube(self, *more):
+        return Data((int((1024 if CORES >= 8 else 640) * self.scale ** (1 / 3)),) * 3, *more)
+
     @staticmethod
-    def sum(name, data, axes="each", op="sum", skip_nan=False, **more):
-        return Case(
-            name, [data], lambda sources, _: Sum(sources, len(data.shape), axes, op, skip_nan), **more
-        )
+    def sum(title, data, axes="each", op="sum", **more):
+        return Case("sum", title, [data], functools.partial(Sum, axes=axes, op=op), **more)
+
+    def headlines(self):
+        eiger = 2162, 2068
+        for title, data in {
+            "uint16 frames, bitshuffle-LZ4 at 12:1": self.detector(),
+            "uint16 frames, bitshuffle-LZ4 at 4:1": self.detector(mean=4.5),
+            "masked uint16 frames, bitshuffle-LZ4": self.detector(MaskedFrames, eiger, mean=0.5, share=0.5),
+            "masked uint32 frames, bitshuffle-LZ4": self.detector(MaskedFrames, eiger, "u4", 0.5, 0.5),
+            "uint16 cube, shuffle and gzip": self.cube("u2", (64,) * 3, GZIP),
+        }.items():
+            yield self.sum(title, data, chosen_group="headline")
+
+    def climate(self):
+        grid = 721, 1440  # A quarter of a degree.
+        packing = {"_FillValue": np.int16(-32767), "scale_factor": 0.001, "add_offset": 288.0}
+        for title, dtype, attributes, axes in [
+            ("mean over days of float32 fields, gzip", "f4", {"_FillValue": np.float32(-999)}, (0,)),
+            ("mean of each day of packed fields, gzip", "i2", packing, (1, 2)),
+        ]:
+            days = max(self.data(grid, dtype).shape[0], 4)
+            yield self.sum(title, Fields((days, *grid), dtype, (1, *grid), GZIP, attributes), axes, "mean")
 
     def sizes(self):
-        side = 1024 if CORES >= 8 else 640
         yield self.sum("1 KB", Data((4, 8, 8)))
         yield self.sum("1 MB", Data(self.near(50, 60, 80)))
         yield self.sum("16 MB", Data(self.near(150, 160, 170)))
-        yield self.sum(f"float32 {side}³", Data((side,) * 3))
-        yield self.sum(f"uint16 {side}³, shuffle and gzip", Data((side,) * 3, "u2", (64,) * 3, GZIP))
-        yield self.sum("ten times `--memory`, gzip", self.frames("u2", GZIP, 2), memory=self.unit // 5)
-        yield self.sum("cold page cache", self.data(units=2), cold=True)
+        yield self.sum("float32 cube", self.cube())
+        yield self.sum("five times `--memory`, gzip", self.frames("u2", GZIP), memory=self.unit // 5)
+        yield self.sum("cold page cache", self.data(), cold=True)
         yield self.sum("cold page cache, gzip", self.frames("u2", GZIP), cold=True)
-
-    def huge(self):
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
-        yield self.sum(
-            "larger than memory", self.data(self.near(1000, 1000), units=1.1 * memory / self.unit), cold=True
-        )
+        huge = self.data(self.near(1000, 1000), units=1.1 * MEMORY * min(self.scale, 1) / self.unit)
+        yield self.sum("larger than memory", huge, cold=True, chosen_group="huge")
 
     def shapes(self):
         yield self.sum("rank 1", self.data(()), "all")
@@ -130,18 +174,16 @@ class Cases:
         yield self.sum("rank 7, axes 2, 5 and 6", self.data((7, 5, 11, 3, 13, 7)), (2, 5, 6))
         yield self.sum("rank 8, axes 1, 3, 5 and 7", self.data((5, 7, 3, 11, 1, 7, 5)), (1, 3, 5, 7))
         yield self.sum("n x 3, axis 0", self.data((3,)), (0,))
-        yield self.sum("n x 3, axis 1", self.data((3,)), (1,))
-        yield self.sum("3 x n, axis 0", Data((3, prime_from(self.unit // 12))), (0,))
+        yield self.sum("n x 3, axis 1", self.data((3,), units=0.25), (1,))
+        yield self.sum("3 x n, axis 0", Data((3, prime_from(self.unit // 48))), (0,))
         yield self.sum("1 x n x 1, total", Data((1, prime_from(self.unit // 4), 1)), "all")
         yield self.sum("uint8 video, axes 1 and 2", self.data((*self.near(480, 640), 3), "u1"), (1, 2))
 
     def types(self):
         for name, dtype in TYPES.items():
             yield self.sum(name, self.data(dtype=dtype))
-        packing = {"scale_factor": np.float32(0.1), "_FillValue": np.int16(60)}
-        yield self.sum(
-            "packed int16 with missing values", self.data(dtype="i2", attributes=packing), skip_nan=True
-        )
+        packed = self.data(dtype="i2", attributes={"scale_factor": 0.1, "_FillValue": np.int16(60)})
+        yield self.sum("mean of packed int16 with missing values", packed, op="mean")
         yield self.sum("max of float32", self.data(), op="max")
         yield self.sum("max of uint16, axis 0", self.data(dtype="u2"), (0,), op="max")
 
@@ -152,78 +194,68 @@ class Cases:
             "struct field, gzip", self.data((), EVENT, chunks=(16384,), filters=GZIP), "all", field="time"
         )
         yield self.sum("array field, axis 0", self.data((), track), (0,), field="weights")
-        yield self.sum("slice `[::2, ::2, ::2]`", self.data(units=2), index="::2,::2,::2", needed=0.25)
-        yield self.sum("slice `[:, :, 5]`", self.data(units=2), index=":,:,5", needed=0)
-        yield self.sum("slice `[:, 100, :]`", self.data(units=2), index=":,100,:", needed=0)
+        yield self.sum("slice `[::2, ::2, ::2]`", self.data(), index="::2,::2,::2")
+        yield self.sum("slice `[:, :, 5]`", self.data(), index=":,:,5")
+        yield self.sum("slice `[:, 100, :]`", self.data(), index=":,100,:")
         yield self.sum("slice `[1:, 3::5, 7::3]`, gzip", self.frames("u2", GZIP), index="1:,3::5,7::3")
 
     def chunks(self):
-        wide = (4096, 8192)
         yield self.sum("4 KiB chunks", self.data(chunks=(4, 16, 16)))
         yield self.sum(
             "4 KiB chunks, gzip", self.data(dtype="u2", units=0.5, chunks=(8, 16, 16), filters=GZIP)
         )
         yield self.sum("1 MiB chunks", self.data(chunks=(16, 128, 128)))
         yield self.sum("a chunk for each row", self.data((4001,), chunks=(1, 4001)))
-        yield self.sum(
-            "256 MiB chunks, gzip",
-            self.data(wide, "u2", 4, (4, *wide), {**GZIP, "compression_opts": 1}),
-            (1, 2),
-        )
-        yield self.sum("a million chunks", Data((4000, 4000), chunks=(4, 4)))
+        large = (4, self.fewer(4096), 8192)
+        few = Data((4 * max(CORES // 2, 2), *large[1:]), "u2", large, {**GZIP, "compression_opts": 1})
+        yield self.sum("a few very large chunks, gzip", few, (1, 2))
+        yield self.sum("64-byte chunks", Data((self.fewer(4000), 4000), chunks=(4, 4)))
         for name, (dtype, filters) in FILTERS.items():
             yield self.sum(name, self.frames(dtype, filters, 1 / 8 if name == "bzip2" else 1))
-        nbit = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-        nbit.set_filter(h5py.h5z.FILTER_NBIT)
-        yield self.sum(
-            "nbit, 12 of 16 bits", dataclasses.replace(self.frames("u2", {"dcpl": nbit}, 1 / 8), bits=12)
-        )
+        yield self.sum("nbit, 12 of 16 bits", dataclasses.replace(self.frames("u2", {}, 1 / 8), bits=12))
 
     def virtual(self):
         frame = self.near(514, 1030)
-        detector = self.data(frame, "u2", 2 / 16, (1, *frame), BITSHUFFLE)
+        detector = self.data(frame, "u2", 1 / 16, (1, *frame), BITSHUFFLE)
         yield self.sum("virtual, 16 files of bitshuffle-LZ4", Virtual(detector, 16))
-        yield self.sum("the same, frames interleaved", Virtual(detector, 16, interleaved=True))
-        yield self.sum(
-            "virtual, 500 contiguous files", Virtual(self.data(self.near(100, 120), units=1 / 500), 500)
-        )
+        yield self.sum("virtual, interleaved bitshuffle-LZ4", Virtual(detector, 16, interleaved=True))
+        files = self.fewer(500)
+        small = self.data(self.near(100, 120), units=1 / files)
+        yield self.sum("virtual, many contiguous files", Virtual(small, files))
 
     def measures(self):
-        for name, data in {
+        for title, data in {
             "float32": self.data(),
             "int64": self.data(dtype="i8"),
             "complex64": self.data(dtype="c8"),
-            "uint16 gzip": self.frames("u2", GZIP),
+            "uint16, gzip": self.frames("u2", GZIP),
+            "uint16 frames, bitshuffle-LZ4": self.detector(share=0.25),
         }.items():
-            yield Case(name, [data], lambda sources, _: Stats(sources, 3))
-        half = self.data(units=0.5)
-        for name, pair in {
-            "float32": [half, half],
+            yield Case("stats", title, [data], Stats)
+        half, gzip, frames = self.data(units=0.5), self.frames("u2", GZIP, 0.5), self.detector(share=0.125)
+        for title, pair in {
+            "equal float32": [half, dataclasses.replace(half, attributes={"copy": 1})],
             "float16 with float32": [dataclasses.replace(half, dtype="f2"), half],
-            "uint16 gzip": [self.frames("u2", GZIP, 0.5)] * 2,
+            "uint16, gzip": [gzip, dataclasses.replace(gzip, seed=1)],
+            "uint16 frames, bitshuffle-LZ4": [frames, dataclasses.replace(frames, seed=1)],
         }.items():
-            yield Case(name, pair, lambda sources, _: Compare(sources, 3))
-        yield Case(
-            "groups of 5,000 datasets",
-            [Many(5000)] * 2,
-            lambda sources, _: Browse(sources, "compare"),
-            needed=0,
-        )
+            yield Case("compare", title, pair, Compare)
+        count = self.fewer(5000)
+        yield Case("compare", "groups of small datasets", [Many(count), Many(count, seed=1)], CompareGroups)
 
     def writes(self):
-        for name, data, options in [
-            ("float32 to float16", self.data(), ["float16"]),
-            ("float64 to float32", self.data(dtype="f8"), ["float32"]),
-            ("uint16 to float32", self.data(dtype="u2", units=0.5), ["float32"]),
-            ("gzip uint16 to float32", self.frames("u2", GZIP, 0.5), ["float32"]),
-            ("uint16 to gzip", self.data(dtype="u2", units=0.25), ["uint16", "gzip"]),
-            ("float32, axes reversed", self.data(units=0.5), ["float32", "none", (2, 1, 0)]),
+        for title, data, options in [
+            ("float32 to float16", self.data(), {"to": "float16"}),
+            ("float64 to float32", self.data(dtype="f8"), {"to": "float32"}),
+            ("uint16 to float32", self.data(dtype="u2", units=0.5), {"to": "float32"}),
+            ("gzip uint16 to float32", self.frames("u2", GZIP, 0.5), {"to": "float32"}),
+            ("uint16 to gzip", self.data(dtype="u2", units=0.25), {"to": "uint16", "compress": "gzip"}),
+            ("float32, axes reversed", self.data(units=0.5), {"to": "float32", "order": (2, 1, 0)}),
         ]:
-            yield Case(
-                name, [data], lambda sources, output, options=options: Convert(sources, output, *options)
-            )
-        yield Case("uint16 gzip to .npy", [self.frames("u2", GZIP)], functools.partial(Export, suffix="npy"))
-        yield Case("structs to .csv", [self.data((), EVENT, 1 / 32)], functools.partial(Export, suffix="csv"))
+            yield Case("convert", title, [data], functools.partial(Convert, **options))
+        to_npy = functools.partial(ExportArray, to="uint16")
+        yield Case("export", "gzip uint16 to .npy", [self.frames("u2", GZIP, 0.5)], to_npy)
+        yield Case("export", "structs to .csv", [self.data((), EVENT, 1 / 32)], ExportTable)
 
     def contractions(self):
         side = int(1500 * (self.unit / 2**27) ** (1 / 3))
@@ -233,27 +265,20 @@ class Cases:
             ("ijk,jl->ilk", "f4", (*self.data(units=0.5).shape, 31)),
             ("bsa,bsc->bac", "c8", (*self.data((273, 8), "c8", 0.5).shape, 4)),
         ]:
-            operands, result = expression.split("->")
+            operands = expression.split("->")[0]
             extent = dict(zip(dict.fromkeys(operands.replace(",", "")), extents, strict=True))
-            inputs = [Data(tuple(extent[mode] for mode in modes), dtype) for modes in operands.split(",")]
-            yield Case(
-                f"`{expression}`" + ", complex64" * (dtype == "c8"),
-                inputs,
-                lambda sources, _, expression=expression: Contract(sources, expression, self.gpu),
-                flops=math.prod(extents) * (8 if dtype == "c8" else 2),
-                result_bytes=Data(tuple(extent[mode] for mode in result), dtype).bytes,
-            )
+            inputs = [
+                Data(tuple(extent[mode] for mode in modes), dtype, seed=number)
+                for number, modes in enumerate(operands.split(","))
+            ]
+            job = functools.partial(Contract, expression=expression, has_gpu=self.has_gpu)
+            yield Case("contract", f"`{expression}`" + ", complex64" * (dtype == "c8"), inputs, job)
 
     def browsing(self):
-        yield Case("100,000 datasets", [Many(100_000)], lambda sources, _: Browse(sources, "ls"), needed=0)
-        yield Case(
-            "a table of structs",
-            [self.data((), EVENT, chunks=(16384,))],
-            lambda sources, _: Browse(sources, "show"),
-            needed=0,
-        )
+        yield Case("ls", "a group of many datasets", [Many(self.fewer(100_000))], List)
+        yield Case("show", "a table of structs", [self.data((), EVENT, 1 / 8, chunks=(16384,))], Show)
 
     def all(self):
-        groups = self.sizes, self.shapes, self.types, self.parts, self.chunks, self.virtual
-        for group in *groups, self.measures, self.writes, self.contractions, self.browsing:
-            yield from group()
+        sums = self.headlines, self.climate, self.sizes, self.shapes, self.types, self.parts, self.chunks
+        for cases in *sums, self.virtual, self.measures, self.writes, self.contractions, self.browsing:
+            yield from cases()

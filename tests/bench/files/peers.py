@@ -1,364 +1,358 @@
-"""Each job as a user of h5py and NumPy would write it: whole, in slabs that fit the cache, or in a pool.
+"""The jobs other than sums, as a skilled user of h5py and NumPy would write them.
 
-The peers add in NumPy's own result types, check no range and report no loss, which is their quickest way.
+They do less than h5prism: they check no range, report no loss, make no histogram and write no file safely.
 """
 
 import contextlib
-import csv
 import dataclasses
+import functools
+import io
 import math
-import multiprocessing
 import os
-import pickle
-import sys
+import zlib
+from pathlib import Path
 
 import h5py
 import numpy as np
-
-CORES = len(os.sched_getaffinity(0))
-SLAB_VALUES = 1 << 18
+from tiles import Reader, Source, cut, shared_arrays, slices
 
 
 @dataclasses.dataclass(frozen=True)
-class Source:
-    file: str
-    name: str = "x"
-    field: str = ""
-    index: str = ""  # What stands between a slice's brackets, an entry for each axis.
-    plugin: bool = False
+class Job:
+    """A job gives the `words` of h5prism's command, and can `run` each of its peer's `forms` on workers.
 
-    def __str__(self):
-        return (
-            f"{self.file}::/{self.name}"
-            + f"/{self.field}" * bool(self.field)
-            + f"[{self.index}]" * bool(self.index)
-        )
-
-    @contextlib.contextmanager
-    def open(self):
-        if self.plugin:
-            import hdf5plugin  # noqa: F401
-        with h5py.File(self.file, locking=False) as file:
-            yield file[self.name]
-
-    def slices(self, rank):
-        entries = [
-            [int(word) if word else None for word in entry.split(":")]
-            for entry in self.index.split(",")
-            if entry
-        ]
-        return [slice(*entry) if len(entry) > 1 else entry[0] for entry in entries] or [slice(None)] * rank
-
-    def read(self):
-        with self.open() as dataset:
-            reader = dataset.fields(self.field) if self.field else dataset
-            return meaning(dataset)(reader[tuple(self.slices(dataset.ndim))])
-
-    def rows(self):
-        """The axis along which it is cut into slabs, the indices taken along it, and how many go together."""
-        with self.open() as dataset:
-            axis = next(axis for axis, extent in enumerate(dataset.shape) if extent > 3)
-            taken = range(dataset.shape[axis])[self.slices(dataset.ndim)[axis]]
-            return axis, taken, dataset.chunks[axis] if dataset.chunks else 1
-
-    def slabs(self, axis, taken, unit):
-        """Through one buffer. NumPy picks fields and strides within a row far quicker than libhdf5."""
-        with self.open() as dataset:
-            index, meant = self.slices(dataset.ndim), meaning(dataset)
-            within_row = slice(None)
-            if dataset.ndim > 1 and not (isinstance(index[-1], slice) and index[-1].step is None):
-                within_row, index[-1] = index[-1], slice(None)
-            shape = [
-                len(range(n)[i]) if isinstance(i, slice) else 1
-                for n, i in zip(dataset.shape, index, strict=True)
-            ]
-            shape[axis] = 1
-            shape[axis] = depth = min(unit * max(SLAB_VALUES // (math.prod(shape) * unit), 1), len(taken))
-            dropped = [n for n, i in enumerate(index) if not isinstance(i, slice)]
-            buffer = np.empty(shape, dataset.dtype).squeeze(tuple(dropped))
-            for first in range(0, len(taken), depth):
-                part = taken[first : first + depth]
-                index[axis] = slice(part.start, part.stop, part.step)
-                if len(part) == depth:
-                    dataset.read_direct(buffer, tuple(index))
-                slab = (buffer if len(part) == depth else dataset[tuple(index)])[..., within_row]
-                yield meant(slab[self.field] if self.field else slab)
-
-
-def meaning(dataset):
-    if "scale_factor" in dataset.attrs:
-        scale, missing = dataset.attrs["scale_factor"], dataset.attrs["_FillValue"]
-        return lambda x: np.where(x == missing, np.float32("nan"), x * scale)
-    if dataset.dtype.names == ("re", "im"):
-        return lambda x: x.view(x.dtype["re"]).astype("f4").view("c8")
-    return lambda x: x
-
-
-def fold_slabs(job, axis, taken, unit):
-    slabs = zip(*(source.slabs(axis, taken, unit) for source in job.sources), strict=True)
-    return job.merge((job.of(*slab) for slab in slabs), axis)
-
-
-def fold_share(job, axis, taken, _unit):
-    """As most people write it: read, then compute."""
-    index = ":," * axis + f"{taken.start}:{taken.stop}" + ",:" * (job.rank - axis - 1)
-    return job.of(*(dataclasses.replace(source, index=index).read() for source in job.sources))
-
-
-class Fold:
-    """A job that has `of(*arrays)`, and can `merge` the results of slabs."""
-
-    def ways(self):
-        plain = not self.sources[0].index
-        return ["pool", *["plain pool"] * plain, "slabs", "whole"]
-
-    def run(self, way, pool):
-        if way == "whole":
-            return self.of(*(source.read() for source in self.sources))
-        axis, taken, unit = self.sources[0].rows()
-        if way == "slabs":
-            return fold_slabs(self, axis, taken, unit)
-        edges = [unit * (-(-len(taken) // unit) * core // CORES) for core in range(CORES + 1)]
-        shares = [(self, axis, taken[a:b], unit) for a, b in zip(edges, edges[1:], strict=False) if a < b]
-        return self.merge(pool.starmap(fold_slabs if way == "pool" else fold_share, shares), axis)
-
-
-@dataclasses.dataclass(frozen=True)
-class Sum(Fold):
-    sources: tuple
-    rank: int
-    axes: object = "each"  # "each", "all" or a tuple
-    op: str = "sum"
-    skip_nan: bool = False
-
-    def words(self, output):
-        axes = {"each": ["--each-axis"], "all": []}.get(
-            self.axes, [f"--axis={','.join(map(str, self.axes))}"]
-        )
-        return [
-            "sum",
-            self.sources[0],
-            *axes,
-            f"--op={self.op}",
-            *["--skip-nan"] * self.skip_nan,
-            f"--output={output}.h5::/y",
-        ]
-
-    def axis_sets(self, rank):
-        return {"each": [(axis,) for axis in range(rank)], "all": [tuple(range(rank))]}.get(
-            self.axes, [self.axes]
-        )
-
-    def of(self, x):
-        if self.op == "max":
-            return {axes: x.max(axes) for axes in self.axis_sets(x.ndim)}
-        x = np.where(np.isnan(x), 0, x) if self.skip_nan else x.astype("f4") if x.dtype == "f2" else x
-        return {axes: x.sum(axes) for axes in self.axis_sets(x.ndim)}
-
-    def merge(self, parts, axis):
-        join = np.maximum if self.op == "max" else np.add
-        merged = {}
-        for part in parts:
-            for axes, result in part.items():
-                if axes not in merged or axis not in axes:
-                    merged.setdefault(axes, []).append(np.asarray(result))
-                else:
-                    join(merged[axes][0], result, out=merged[axes][0])
-        return {
-            axes: kept[0]
-            if axis in axes
-            else np.concatenate(kept, axis - sum(other < axis for other in axes))
-            for axes, kept in merged.items()
-        }
-
-    def arrays(self, result):
-        return {f"y/axis{axes[0]}" if self.axes == "each" else "y": value for axes, value in result.items()}
-
-
-class Measure(Fold):
-    def merge(self, parts, _axis):
-        return [row for part in parts for row in part]
-
-    def of(self, *arrays):
-        pieces = (np.array_split(x.ravel(), max(x.size >> 17, 1)) for x in arrays)
-        return [self.of_piece(*piece) for piece in zip(*pieces, strict=True)]
-
-
-@dataclasses.dataclass(frozen=True)
-class Stats(Measure):
-    """Leaves out the histogram, which would take longer than all the rest."""
+    A form with "pool" in its name gets a pool, and any other this process. The first is the reference. A
+    result maps names to arrays, and `found` reads h5prism's from its reply or from the output file.
+    """
 
     sources: tuple
-    rank: int
+    output: str  # The path of the output file, without a suffix.
+    is_small: bool  # One process may beat a pool.
 
-    def words(self, _output):
-        return ["stats", self.sources[0]]
+    def forms(self):
+        return ["pool", *["tiles"] * self.is_small]
 
-    def of_piece(self, x):
-        x = np.abs(x) if x.dtype.kind == "c" else x
-        if x.dtype.kind == "f" and not (finite := np.isfinite(x)).all():
-            x = x[finite]
-        wide = x.astype("f8")
-        mean = wide.mean()
-        wide -= mean
-        return x.size, x.argmin(), x.argmax(), mean, np.einsum("i,i", wide, wide), np.count_nonzero(x == 0)
+    def tolerance(self, _expected):
+        """The error that h5prism may make, relative to each value."""
+        return 0
+
+    def found(self, _reply, names, _workers):
+        with h5py.File(f"{self.output}.h5") as file:
+            return {name: self.with_missing(file[name]) for name in names}
+
+    @staticmethod
+    def with_missing(dataset):
+        values, mark = dataset[...], dataset.attrs.get("_FillValue")
+        return values if mark is None else np.ma.array(values, mask=(values == mark) | np.isnan(values))
+
+    def over_shares(self, function, workers, axis=None):
+        with Reader(self.sources[0]) as reader:
+            shares = reader.shares(workers.count, axis)
+        return workers.map(function, [(share,) for share in shares])
 
 
-@dataclasses.dataclass(frozen=True)
-class Compare(Measure):
-    sources: tuple
-    rank: int
+class Stats(Job):
+    def words(self):
+        return ["stats", *self.sources]
 
-    def words(self, _output):
+    def tolerance(self, expected):
+        with Reader(self.sources[0]) as reader:
+            # NumPy rounds the magnitude of a complex64 to float32.
+            return 0 if expected.dtype.kind in "iu" else 5e-7 if reader.dtype == "c8" else 1e-11
+
+    def found(self, reply, names, _workers):
+        return {name: reply["stats"][name] for name in names}
+
+    def measure_share(self, share):
+        rows = []
+        with Reader(self.sources[0]) as reader:
+            for _, tile in reader.tiles(share):
+                x = np.abs(tile).ravel() if tile.dtype.kind == "c" else tile.ravel()
+                wide = x.astype("f8")
+                rows.append(
+                    (x.size, np.count_nonzero(x == 0), x.min(), x.max(), np.einsum("i->", wide), wide @ wide)
+                )
+        return np.array(rows, "f8")
+
+    def run(self, _form, workers):
+        counts, zeros, lows, highs, totals, squares = np.vstack(
+            self.over_shares(self.measure_share, workers)
+        ).T
+        count = int(counts.sum())
+        mean = totals.sum() / count
+        extremes = {"min": lows.min(), "max": highs.max()}
+        moments = {"mean": mean, "std": math.sqrt(squares.sum() / count - mean**2)}
+        return {"count": count, "zeros": int(zeros.sum()), **extremes, **moments}
+
+
+class Compare(Job):
+    def words(self):
         return ["compare", *self.sources]
 
-    def of_piece(self, a, b):
-        b = b.astype("f8")
-        error = np.abs(a - b)
-        return (
-            np.count_nonzero(error != 0),
-            error.argmax(),
-            np.einsum("i,i", error, error),
-            np.einsum("i,i", b, b),
-        )
+    def tolerance(self, expected):
+        return 0 if expected.dtype.kind in "iu" else 1e-11
+
+    def found(self, reply, names, _workers):
+        return {name: reply["comparison"][name] for name in names}
+
+    def compare_share(self, share):
+        rows = []
+        with Reader(self.sources[0]) as first, Reader(self.sources[1]) as second:
+            for (_, a), (_, b) in zip(first.tiles(share), second.tiles(share), strict=True):
+                a = a.astype("f4") if a.dtype == "f2" else a
+                mismatches, largest, squares = np.count_nonzero(a != b), 0, 0
+                if mismatches:
+                    error = np.subtract(a, b, dtype="f8").ravel()
+                    largest, squares = max(error.max(), -error.min()), error @ error
+                rows.append((a.size, mismatches, largest, squares))
+        return np.array(rows, "f8")
+
+    def run(self, _form, workers):
+        counts, mismatches, largest, squares = np.vstack(self.over_shares(self.compare_share, workers)).T
+        rms = math.sqrt(squares.sum() / counts.sum())
+        return {"mismatches": int(mismatches.sum()), "max_abs_error": largest.max(), "rms_error": rms}
+
+
+def checksum(source, box):
+    if source.file.endswith(".npy"):
+        return zlib.crc32(np.ascontiguousarray(np.load(source.file, mmap_mode="r")[slices(box)]))
+    with Reader(source) as reader:
+        return zlib.crc32(reader.read(box))
 
 
 @dataclasses.dataclass(frozen=True)
-class Convert:
-    sources: tuple
-    output: str
+class Convert(Job):
+    """Workers write straight into the output's bytes. They return no result, so `found` reads theirs too."""
+
     to: str
     compress: str = "none"
-    order: tuple = ()
+    order: tuple = (0, 1, 2)
+    suffix = "h5"
 
-    def words(self, output):
-        permute = [f"--permute={','.join(map(str, self.order))}"] * bool(self.order)
-        return [
-            "convert",
-            self.sources[0],
-            f"--to={self.to}",
-            f"--compress={self.compress}",
-            *permute,
-            f"--output={output}.h5::/y",
-        ]
+    def words(self):
+        options = [f"--to={self.to}", f"--compress={self.compress}", f"--output={self.path}::/y"]
+        permute = [f"--permute={','.join(map(str, self.order))}"] * self.permutes
+        return ["convert", *self.sources, *options, *permute]
 
-    def ways(self):
-        return ["whole" if self.order else "slabs"]
+    @property
+    def path(self):
+        return f"{self.output}.{self.suffix}"
 
-    def run(self, way, _pool):
-        source = self.sources[0]
-        with h5py.File(f"{self.output}.h5", "w") as file:
-            if way == "whole":
-                file["y"] = np.ascontiguousarray(
-                    source.read().astype(self.to, copy=False).transpose(self.order)
-                )
-                return
-            with source.open() as dataset:
-                shape = dataset.shape
-            gzip = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "chunks": (1, *shape[1:])}
-            converted, first = (
-                file.create_dataset("y", shape, self.to, **gzip if self.compress == "gzip" else {}),
-                0,
+    @property
+    def permutes(self):
+        return list(self.order) != sorted(self.order)
+
+    def forms(self):
+        return ["pool"] if self.compress == "gzip" else ["mapping pool", *["pool"] * (not self.permutes)]
+
+    def layout(self):
+        with Reader(Source(self.path, "y")) as reader:
+            return reader.shape, reader.dtype
+
+    def found(self, _reply, _names, workers):
+        shape, dtype = self.layout()
+        boxes = cut([range(extent) for extent in shape], (1,) * len(shape), 1 << 22)
+        sums = workers.map(checksum, [(Source(self.path, "y"), box) for box in boxes])
+        return {"shape": shape, "type": dtype.str, "checksums": sums}
+
+    def create(self, shape):
+        """Gives the place of the first value in the new file."""
+        early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+        with h5py.File(self.path, "w") as file:
+            return file.create_dataset("y", shape, self.to, dcpl=early, fill_time="never").id.get_offset()
+
+    def run(self, form, workers):
+        with Reader(self.sources[0]) as reader:
+            shape = tuple(reader.shape[axis] for axis in self.order)
+        if self.compress == "gzip":
+            filters = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+            with h5py.File(self.path, "w") as file:
+                dataset = file.create_dataset("y", shape, self.to, chunks=(1, *shape[1:]), **filters)
+                for chunks in self.over_shares(self.compress_share, workers, 0):
+                    for plane, chunk in chunks:
+                        dataset.id.write_direct_chunk((plane, 0, 0), chunk)
+        else:
+            write = self.map_share if form == "mapping pool" else self.write_share
+            # The middle axis stays in place when the axes are reversed, so both sides have long rows.
+            self.over_shares(functools.partial(write, shape, self.create(shape)), workers, int(self.permutes))
+
+    def compress_share(self, share):
+        with Reader(self.sources[0]) as reader:
+            return [
+                (box[0][0], zlib.compress(plane.astype(self.to).reshape(-1, 1).view("u1").T.copy(), 1))
+                for box, plane in reader.slabs(share, (1, *reader.shape[1:]), 1)
+            ]
+
+    def map_share(self, shape, offset, share):
+        output = np.memmap(self.path, self.to, "r+", offset, shape).view(np.ndarray)
+        with Reader(self.sources[0]) as reader:
+            units = (reader.shape[0], 1, reader.shape[2]) if self.permutes else None
+            for box, slab in reader.slabs(share, units):
+                output[tuple(slices(box)[axis] for axis in self.order)] = slab.transpose(self.order)
+
+    def write_share(self, shape, offset, share):
+        with Reader(self.sources[0]) as reader, open(self.path, "r+b", buffering=0) as file:
+            for box, slab in reader.slabs(share, (reader.units[0], *shape[1:])):
+                converted = slab.astype(self.to, copy=False)
+                os.pwrite(file.fileno(), converted, offset + box[0][0] * converted[0].nbytes)
+
+
+class ExportArray(Convert):
+    suffix = "npy"
+
+    def words(self):
+        return ["export", *self.sources, f"--output={self.path}"]
+
+    def layout(self):
+        array = np.load(self.path, mmap_mode="r")
+        return array.shape, array.dtype
+
+    def create(self, shape):
+        return np.lib.format.open_memmap(self.path, "w+", self.to, shape).offset
+
+
+@functools.lru_cache(1)
+def parse_csv(text, dtype):
+    return np.loadtxt(io.BytesIO(text), dtype, delimiter=",", skiprows=1)
+
+
+class ExportTable(Job):
+    def words(self):
+        return ["export", *self.sources, f"--output={self.output}.csv"]
+
+    def found(self, _reply, _names, _workers):
+        with Reader(self.sources[0]) as reader:
+            rows = parse_csv(Path(f"{self.output}.csv").read_bytes(), reader.dataset.dtype)
+        return {name: rows[name] for name in rows.dtype.names}
+
+    def format_share(self, share):
+        with Reader(self.sources[0]) as reader:
+            line = (
+                b",".join(b"%s" if reader.dtype[n].kind == "S" else b"%r" for n in reader.dtype.names) + b"\n"
             )
-            for slab in source.slabs(*source.rows()):
-                converted[first : first + len(slab)] = slab.astype(self.to)
-                first += len(slab)
+            return b"".join(line % row for _, tile in reader.tiles(share) for row in tile.tolist())
+
+    def run(self, _form, workers):
+        with Reader(self.sources[0]) as reader, open(f"{self.output}.csv", "wb") as file:
+            file.write(",".join(reader.dtype.names).encode() + b"\n")
+            file.writelines(self.over_shares(self.format_share, workers))
 
 
 @dataclasses.dataclass(frozen=True)
-class Contract:
-    sources: tuple
+class Contract(Job):
+    """The pools share out the first mode of the result, which must be that of the first operand too."""
+
     expression: str
-    gpu: bool
+    has_gpu: bool
 
-    def words(self, output):
-        return ["contract", self.expression, *self.sources, f"--output={output}.h5::/y"]
+    def words(self):
+        return ["contract", self.expression, *self.sources, f"--output={self.output}.h5::/y"]
 
-    def ways(self):
-        return ["whole", *["CuPy"] * self.gpu]
+    def forms(self):
+        return ["float64 pool", "pool", "whole", *["CuPy"] * self.has_gpu]
 
-    def run(self, way, _pool):
-        operands = [source.read() for source in self.sources]
-        if way == "whole":
-            return np.ascontiguousarray(np.einsum(self.expression, *operands, optimize=True))
+    def tolerance(self, _expected):
+        return 2e-5  # Thousands of positive terms are added in float32.
+
+    def shared_result(self, form, readers):
+        operands, result = self.expression.split("->")
+        extents = dict(
+            zip(operands.replace(",", ""), (n for each in readers for n in each.shape), strict=True)
+        )
+        dtype = np.promote_types(readers[0].dtype, "f8" if "float64" in form else "f4")
+        return shared_arrays(f"{self.output}-shared", [(tuple(map(extents.get, result)), dtype)])[0]
+
+    def contract_share(self, form, share):
+        with Reader(self.sources[0]) as first, Reader(self.sources[1]) as second:
+            result = self.shared_result(form, (first, second))
+            is_batched = self.expression.split(",")[1][0] == self.expression[0]
+            other = None if is_batched else second.read().astype(result.dtype, copy=False)
+            for box, slab in first.slabs(share, (1, *first.shape[1:]), 1 << 19):
+                b = second.read((box[0], *second.box[1:])) if is_batched else other
+                operands = (each.astype(result.dtype, copy=False) for each in (slab, b))
+                result[slices(box)[0]] = np.einsum(self.expression, *operands, optimize=True)
+
+    def run(self, form, workers):
+        with Reader(self.sources[0]) as first, Reader(self.sources[1]) as second:
+            if "pool" in form:
+                self.over_shares(functools.partial(self.contract_share, form), workers, 0)
+                return {"y": self.shared_result(form, (first, second))}
+            operands = first.read(), second.read()
+        if form == "whole":
+            return {"y": np.ascontiguousarray(np.einsum(self.expression, *operands, optimize=True))}
         import cupy
 
-        return cupy.einsum(self.expression, *map(cupy.asarray, operands)).get(order="C")
-
-    def arrays(self, result):
-        return {"y": result}
+        return {"y": cupy.asnumpy(cupy.einsum(self.expression, *map(cupy.asarray, operands)), order="C")}
 
 
-@dataclasses.dataclass(frozen=True)
-class Export:
-    sources: tuple
-    output: str
-    suffix: str
+class OverGroups(Job):
+    """Each worker opens a share of the datasets in each group, and describes them."""
 
-    def words(self, output):
-        return ["export", self.sources[0], f"--output={output}.{self.suffix}"]
+    def forms(self):
+        return ["pool"]
 
-    def ways(self):
-        return ["slabs"]
-
-    def run(self, _way, _pool):
-        source = self.sources[0]
-        with open(f"{self.output}.{self.suffix}", "wb" if self.suffix == "npy" else "w") as out:
-            if self.suffix == "npy":
-                with source.open() as dataset:
-                    header = {"descr": dataset.dtype.str, "fortran_order": False, "shape": dataset.shape}
-                np.lib.format.write_array_header_1_0(out, header)
-            for slab in source.slabs(*source.rows()):
-                out.write(slab) if self.suffix == "npy" else csv.writer(out).writerows(slab.tolist())
-
-
-@dataclasses.dataclass(frozen=True)
-class Browse:
-    """`ls`, `show`, or `compare` of groups."""
-
-    sources: tuple
-    command: str
-
-    def words(self, _output):
-        return [self.command, *self.sources]
-
-    def ways(self):
-        return ["whole"]
-
-    def run(self, _way, _pool):
+    def visit_share(self, names):
         with contextlib.ExitStack() as stack:
-            found = [stack.enter_context(source.open()) for source in self.sources]
-            if self.command == "show":
-                return (
-                    found[0].shape,
-                    found[0].id.get_storage_size(),
-                    dict(found[0].attrs),
-                    str(found[0][:10]),
-                )
-            names = []
-            found[0].id.links.iterate(names.append)
-            opened = ([h5py.h5d.open(group.id, name) for group in found] for name in names)
-            if self.command == "ls":
-                return [(dataset.shape, dataset.dtype) for (dataset,) in opened]
-            return [np.array_equal(*(h5py.Dataset(dataset)[()] for dataset in pair)) for pair in opened]
+            groups = [stack.enter_context(h5py.File(s.file, locking=False))[s.name] for s in self.sources]
+            return [self.describe(name, *(h5py.h5d.open(g.id, name) for g in groups)) for name in names]
+
+    def visit(self, workers):
+        names = []
+        with h5py.File(self.sources[0].file, locking=False) as file:
+            group = file[self.sources[0].name]
+            group.id.links.iterate(names.append)
+        size = -(-len(names) // workers.count)
+        shares = [(names[first : first + size],) for first in range(0, len(names), size)]
+        return [row for rows in workers.map(self.visit_share, shares) for row in rows]
 
 
-def write_result(job, result, output):
-    """For jobs whose result stays in memory otherwise."""
-    if hasattr(job, "arrays"):
-        with h5py.File(f"{output}.h5", "w") as file:
-            file.update(job.arrays(result))
+class List(OverGroups):
+    def words(self):
+        return ["ls", *self.sources]
+
+    def found(self, reply, _names, _workers):
+        return {
+            "paths": [o["path"] for o in reply["objects"]],
+            "shapes": [o["shape"] for o in reply["objects"]],
+        }
+
+    def describe(self, name, dataset):
+        return f"/{self.sources[0].name}/{name.decode()}", dataset.shape, dataset.dtype.name
+
+    def run(self, _form, workers):
+        paths, shapes, _ = zip(*self.visit(workers), strict=True)
+        return {"paths": paths, "shapes": shapes}
 
 
-def main(task):
-    """A peer as a whole process."""
-    with open(task, "rb") as file:
-        job, way, output = pickle.load(file)
-    with (
-        multiprocessing.get_context("fork").Pool(CORES) if "pool" in way else contextlib.nullcontext() as pool
-    ):
-        write_result(job, job.run(way, pool), output)
+class CompareGroups(OverGroups):
+    words, found = Compare.words, Compare.found
+
+    def describe(self, _name, *datasets):
+        a, b = arrays = [np.empty(dataset.shape, dataset.dtype) for dataset in datasets]
+        for dataset, array in zip(datasets, arrays, strict=True):
+            dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
+        return np.count_nonzero(a != b)
+
+    def run(self, _form, workers):
+        return {"mismatches": sum(self.visit(workers))}
 
 
-if __name__ == "__main__":
-    main(sys.argv[1])
+class Show(Job):
+    """Of a table of structs, whose first field is an integer."""
+
+    def words(self):
+        return ["show", *self.sources]
+
+    def forms(self):
+        return ["plain"]
+
+    def found(self, reply, _names, _workers):
+        return {"shape": reply["shape"], "first": [int(row[0]) for row in reply["preview"]["rows"][:5]]}
+
+    def run(self, _form, _workers):
+        with h5py.File(self.sources[0].file, locking=False) as file:
+            dataset = file[self.sources[0].name]
+            rows = dataset[:10].tolist()
+            str((dataset.dtype, dataset.id.get_storage_size(), dict(dataset.attrs), rows))
+            return {"shape": dataset.shape, "first": [row[0] for row in rows[:5]]}

@@ -1,1 +1,1 @@
-h5prism_benchmark(sum h5prism_datasets)
+h5prism_benchmark(sum h5prism::engine)

@@ -2,8 +2,10 @@
 
 import math
 import os
+import sys
 
-from harness import Table, time_on_gpu, time_program
+import numpy as np
+from harness import Table, check_cells, time_on_gpu, time_program
 
 TENSORS = [
     ("float32", (1024, 1024, 1024)),
@@ -25,8 +27,8 @@ TENSORS = [
 
 def main():
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    words = [word for dtype, shape in TENSORS for word in (dtype, *shape, "+")]
-    ours = time_program("bench_sum", *words)
+    names = [f"{dtype} {','.join(map(str, shape))}" for dtype, shape in TENSORS]
+    ours = time_program("bench_sum", "gpu", *names)
 
     import cupy
     import jax
@@ -40,20 +42,26 @@ def main():
 
     table = Table(f"Three sums of a tensor on the GPU ({torch.cuda.get_device_name()})")
     fused = jax.jit(three)
-    for (dtype, shape), (name, seconds) in zip(TENSORS, ours.items(), strict=True):
+
+    def time_peers(dtype, shape):
         jax.config.update("jax_enable_x64", dtype in ("float64", "complex128"))
         tensor = torch.rand(shape, device="cuda").mul_(100).to(getattr(torch, dtype))
         as_cupy, as_jax = cupy.from_dlpack(tensor), jax.dlpack.from_dlpack(tensor)
-        peers = {
-            "PyTorch": time_on_gpu(lambda x=tensor: three(x), wait, 3),
-            "CuPy": time_on_gpu(lambda x=as_cupy: three(x), wait, 1, 3),
-            "JAX": time_on_gpu(lambda x=as_jax: fused(x), jax.block_until_ready, 3),
+        return {
+            "PyTorch": time_on_gpu(lambda: three(tensor), wait, 3),
+            "CuPy": time_on_gpu(lambda: three(as_cupy), wait, 1, 3),
+            "JAX": time_on_gpu(lambda: fused(as_jax), jax.block_until_ready, 3),
         }
-        table.add(name, seconds, peers, math.prod(shape) * tensor.element_size())
-        del tensor, as_cupy, as_jax
+
+    for (dtype, shape), name in zip(TENSORS, names, strict=True):
+        with table.guard(name):
+            for axis, expression in enumerate(("ijk->jk", "ijk->ik", "ijk->ij")):
+                check_cells(expression, [shape], dtype, 0, ours[f"cells {name} {axis}"])
+            table.add(name, ours[name], time_peers(dtype, shape), math.prod(shape) * np.dtype(dtype).itemsize)
         torch.cuda.empty_cache()
         cupy.get_default_memory_pool().free_all_blocks()
     table.summarise()
+    sys.exit(table.failures > 0)
 
 
 if __name__ == "__main__":

@@ -1,42 +1,21 @@
-// bench_sum TYPE EXTENT EXTENT ...    the sums along each axis of a tensor on the GPU; "+" joins cases
+// bench_sum DEVICE CASE...    The sums along each axis of a tensor, where a case is "float32 640,700,800".
 
-#include "engine/datasets/sum.hpp"
-#include "engine/device/copy.hpp"
-#include "engine/ops/convert/convert.hpp"
-#include "engine/ops/reduce/reduction.hpp"
+#include "tests/bench/command_words.hpp"
+#include "tests/bench/pattern.hpp"
 #include "tests/bench/timing.hpp"
 
-#include <algorithm>
-#include <random>
+#include <h5prism/datasets.hpp>
 
 namespace h5prism::bench {
 namespace {
 
-/// One random stretch, repeated.
-device::OwnedTensor randomTensor(DType dtype, const Extents& extents, device::Stream& stream) {
-    constexpr std::uint64_t kStretch = 1'000'003;
-    HostTensor wide(DType::Float32, {kStretch});
-    std::mt19937 random(1);
-    std::ranges::generate(wide.values<float>(),
-                          [&] { return std::uniform_real_distribution<float>(0, 100)(random); });
-    HostTensor typed(dtype, {kStretch});
-    ops::convert(typed.view(), wide.view());
-    const device::OwnedTensor stretch = device::copyTo(stream.device(), typed.view());
-
-    device::OwnedTensor tensor(stream.device(), dtype, extents);
-    const std::uint64_t bytes = tensor.descriptor().spanBytes();
-    for (std::uint64_t done = 0; done < bytes; done += typed.bytes().size()) {
-        device::copyBytes(static_cast<std::byte*>(tensor.view().data) + done, stream.device(),
-                          stretch.view().data, stream.device(), std::min(typed.bytes().size(), bytes - done),
-                          stream);
-    }
-    stream.synchronize();
-    return tensor;
-}
-
-void timeTensor(DType dtype, const Extents& extents) {
-    device::Stream stream(Device::gpu());
-    const device::OwnedTensor input = randomTensor(dtype, extents, stream);
+void timeTensor(Device device, const std::string& name) {
+    std::string type, shape;
+    std::istringstream(name) >> type >> shape;
+    const DType dtype = parseDType(type);
+    const Extents extents = parseList<std::uint64_t>(shape);
+    device::Stream stream(device);
+    const device::OwnedTensor input = patternTensor(dtype, extents, 0, stream);
     std::vector<device::OwnedTensor> sums;
     std::vector<ops::Reduction::Output> outputs;
     ops::Reduction::Operands operands{input.view().data};
@@ -48,17 +27,16 @@ void timeTensor(DType dtype, const Extents& extents) {
     }
     const ops::Plan plan(ops::Context(stream.device()), ops::Reduction(input.descriptor(), outputs));
     const device::Memory workspace(stream.device(), plan.workspaceBytes());
-    timeOnStream(fmt::format("{} {}", dtypeName(dtype), formatExtents(extents)), 5, stream,
-                 [&] { plan.execute(operands, {workspace.data(), workspace.size()}, stream); });
+    const auto queue = [&] { plan.execute(operands, {workspace.data(), workspace.size()}, stream); };
+    queue();
+    for (std::size_t axis = 0; axis < sums.size(); ++axis)
+        printCells(fmt::format("{} {}", name, axis), sums[axis].view(), stream);
+    timeOnStream(name, 5, stream, queue);
 }
 
 void run(const std::vector<std::string>& words) {
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        const DType dtype = parseDType(words[i]);
-        Extents extents;
-        for (++i; i < words.size() && words[i] != "+"; ++i) extents.push_back(std::stoull(words[i]));
-        timeTensor(dtype, extents);
-    }
+    const Device device = parseDeviceChoice(words.at(0)).value();
+    forEachCase(std::span(words).subspan(1), [&](const std::string& name) { timeTensor(device, name); });
 }
 
 } // namespace

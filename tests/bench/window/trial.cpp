@@ -3,7 +3,7 @@
 #include "tests/bench/window/trial.hpp"
 
 #include "engine/core/stopwatch.hpp"
-#include "tests/bench/process_status.hpp"
+#include "tests/bench/window/process_status.hpp"
 
 #include <QApplication>
 #include <QDir>
