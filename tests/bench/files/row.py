@@ -163,8 +163,9 @@ class Row:
             and (runs < 2 or spent < 4 * options.patience)
         ):
             return True
-        if runs == 1 and (way.name == "CuPy" or ("library" in way.name and way.facts["device"] != "cpu")):
-            return True  # The first call on a GPU also loads kernels.
+        uses_running_gpu = way.name == "CuPy" or ("library" in way.name and way.facts["device"] != "cpu")
+        if runs == 1 and uses_running_gpu and (spent < 3 or self.case.kind == "contract"):
+            return True  # The first call also loads kernels, and for a contraction cuBLAS.
         if runs >= options.repeats:
             return False
         is_headline = self.case.group == "headline"

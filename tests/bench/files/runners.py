@@ -36,7 +36,7 @@ def successful(reply):
 
 
 class Library(contextlib.ExitStack):
-    """A program that keeps running between calls, as the peers do. After a crash it starts again."""
+    """A program that keeps running between calls, as the peers do. After a failure it starts anew."""
 
     def __init__(self, programs):
         super().__init__()
@@ -51,11 +51,11 @@ class Library(contextlib.ExitStack):
             print(*words, *["--present"] * is_checked, sep="\t", file=self.process.stdin, flush=True)
             if not (line := self.process.stdout.readline()):
                 raise RuntimeError(f"bench_files ended with the status {self.process.wait()}")
+            return successful(json.loads(line))
         except BaseException:
-            self.process = None
+            self.process = None  # A fault on the GPU spoils the whole process.
             self.close()
             raise
-        return successful(json.loads(line))
 
 
 def run_command(programs, words, _is_checked):

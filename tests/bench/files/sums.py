@@ -94,15 +94,12 @@ class Sum(Job):
         shares = reader.shares(max(workers.count, reader.dataset.nbytes // PLAIN_SHARE_BYTES))
         parts = workers.map(self.reduce_share_plainly, [(share,) for share in shares])
         for axes, *of_shares in zip(self.axis_sets(reader).values(), *parts, strict=True):
+            if reader.split in axes:
+                merge = functools.partial(functools.reduce, self.join)
+            else:
+                merge = functools.partial(np.concatenate, axis=reader.split)
             totals, counts = zip(*of_shares, strict=True)
-            yield [
-                None
-                if arrays[0] is None
-                else functools.reduce(self.join, arrays)
-                if reader.split in axes
-                else np.concatenate(arrays, reader.split)
-                for arrays in (totals, counts)
-            ]
+            yield merge(totals), None if counts[0] is None else merge(counts)
 
     def reduce_share_plainly(self, share):
         with Reader(self.sources[0]) as reader:
@@ -146,8 +143,7 @@ class Sum(Job):
         shares = reader.shares(workers.count)
         workers.map(self.reduce_share, [(share, number, len(shares)) for number, share in enumerate(shares)])
         for arrays in self.shared_results(reader, meaning, len(shares)):
-            total, count, *_ = *map(self.merge_layers, arrays), None
-            yield total, count
+            yield self.merge_layers(arrays[0]), self.merge_layers(arrays[1]) if self.op == "mean" else None
 
     def merge_layers(self, layers):
         flat = layers.reshape(len(layers), -1)
