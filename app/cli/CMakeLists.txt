@@ -1,6 +1,11 @@
+# The parser is a library of its own, so that tests can call it.
+add_library(h5prism_cli_parser STATIC parser.cpp)
+target_link_libraries(h5prism_cli_parser PUBLIC h5prism_protocol PRIVATE CLI11::CLI11)
+target_compile_definitions(h5prism_cli_parser PRIVATE H5PRISM_VERSION="${PROJECT_VERSION}")
+# CLI11 is most of its code, runs once, and takes twice as long to compile when optimised.
+target_compile_options(h5prism_cli_parser PRIVATE -Og)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/parser.cpp)
 add_executable(h5prism-cli ${sources})
-target_link_libraries(h5prism-cli PRIVATE h5prism_service CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-# CLI11 is most of this file, runs once, and takes twice as long to compile when optimised.
-set_source_files_properties(parser.cpp PROPERTIES
-    COMPILE_DEFINITIONS H5PRISM_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -Og)
+target_link_libraries(h5prism-cli PRIVATE h5prism_cli_parser h5prism_service fmt::fmt nlohmann_json::nlohmann_json)

@@ -22,26 +22,12 @@ void report(const Error& error, bool json) {
 
 Exit run(const std::vector<std::string>& words) {
     // A mistake in the arguments is reported as JSON too.
-    CommonOptions options{.json = std::ranges::find(words, "--json") != words.end()};
+    CommonOptions options;
+    options.shared.json = std::ranges::find(words, "--json") != words.end();
     try {
-        Commands commands;
-        addLsCommand(commands);
-        addShowCommand(commands);
-        addExportCommand(commands);
-        addSumCommand(commands);
-        addConvertCommand(commands);
-        addContractCommand(commands);
-        addStatsCommand(commands);
-        addCompareCommand(commands);
-        addDevicesCommand(commands);
-        addDemoCommand(commands);
-        addGenerateCommand(commands);
-        addServeCommand(commands);
-        const auto command = commands.parse(words, options);
-        Session session(options);
-        return command(session);
+        return runCommand(words, options);
     } catch (...) {
-        report(currentError(), options.json);
+        report(currentError(), options.shared.json);
         return Exit::Failed;
     }
 }

@@ -1,16 +1,17 @@
 #include "app/cli/parser.hpp"
 
-#include "app/cli/session.hpp"
 #include "engine/core/error.hpp"
 
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
-#include <charconv>
-#include <list>
 
 namespace h5prism::cli {
 namespace {
+
+using protocol::Option;
+using protocol::OptionValues;
+using protocol::Syntax;
 
 constexpr std::string_view kOverview = R"(A SOURCE is file.h5::/path, then struct fields, then a NumPy slice.
 A DEST is out.h5::/name. Axes count from 0 in HDF5's order; negative ones from the end.
@@ -24,84 +25,49 @@ Examples:
 
 constexpr const char* kCommonGroup = "Common options";
 
-Error badValue(const std::string& option, std::string_view text, const std::string& expected) {
-    return {Status::InvalidArgument, option + " takes " + expected + ", not '" + std::string(text) + "'"};
+std::string helpWithDefault(const Option& option, const OptionValues& initial) {
+    const bool hasDefault = !option.isRequired && initial.size() == 1 && !initial.front().empty();
+    return hasDefault ? option.help + " (default: " + initial.front() + ")" : option.help;
 }
 
-template <class Number>
-std::optional<Number> parseNumber(std::string_view text) {
-    Number number{};
-    const char* const end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
-    return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
-}
-
-/// "512M", "1.5GiB", "4096".
-std::uint64_t parseBytes(std::string text) {
-    const std::string given = text;
-    text = CLI::detail::to_lower(text);
-    if (text.ends_with('b')) text.resize(text.size() - (text.ends_with("ib") ? 2 : 1));
-    const std::size_t unit = text.empty() ? std::string::npos : std::string_view("kmgt").find(text.back());
-    if (unit != std::string::npos) text.pop_back();
-    const int doublings = unit == std::string::npos ? 0 : 10 * static_cast<int>(unit + 1);
-    const double bytes = std::ldexp(parseNumber<double>(text).value_or(0), doublings);
-    if (bytes >= 1 && bytes < 0x1p63) return static_cast<std::uint64_t>(bytes);
-    throw badValue("--memory", given, "a size such as 512M or 4G");
-}
-
-std::size_t findWord(const std::string& option, const std::vector<std::string>& words,
-                     const std::string& text) {
-    const auto found = std::ranges::find(words, text);
-    if (found == words.end()) throw badValue(option, text, "one of " + CLI::detail::join(words, ", "));
-    return found - words.begin();
-}
-
-/// "--output" of "-o,--output".
-std::string longName(const std::string& names) { return names.substr(names.rfind(',') + 1); }
-
-/// Hands each value over as the user typed it.
-CLI::Option* addOption(CLI::App& app, const std::string& names, const std::string& placeholder,
-                       const std::string& help, std::function<void(const std::string&)> take) {
-    const CLI::callback_t takeEach = [take = std::move(take)](const CLI::results_t& values) {
-        for (const std::string& value : values) take(value);
+/// Makes CLI11 collect an option's values in `given`, as the user typed them.
+CLI::Option* addOption(CLI::App& app, const Option& option, const std::string& help, OptionValues& given) {
+    if (option.kind == Option::Kind::Flag)
+        return app.add_flag_callback(option.names, [&given] { given.emplace_back(); }, help);
+    const CLI::callback_t collect = [&given](const CLI::results_t& values) {
+        given.insert(given.end(), values.begin(), values.end());
         return true;
     };
-    return app.add_option(names, takeEach, help)->type_name(placeholder);
-}
-
-CLI::Option* addFlag(CLI::App& app, const std::string& names, const std::string& help, bool& given) {
-    return app.add_flag_callback(names, [&given] { given = true; }, help);
-}
-
-void addCommonOptions(CLI::App& app, CommonOptions& options) {
-    const std::vector<std::string> levels{"debug", "info", "warning", "error", "off"};
-    for (CLI::Option* option : {
-             addFlag(app, "--json", "Print one JSON object, for a failure too", options.json),
-             addOption(
-                 app, "--device", "auto|cpu|gpu|gpu:N", "Where to compute (default: auto)",
-                 [&options](const std::string& text) { options.settings.device = parseDeviceChoice(text); }),
-             addOption(app, "--memory", "SIZE", "Budget for buffers, such as 512M or 4G",
-                       [&options](const std::string& text) { options.settings.memory = parseBytes(text); }),
-             addFlag(app, "--force", "Replace a destination that exists", options.force),
-             addFlag(app, "--raw",
-                     "The stored numbers, without the scaling and masking that the file declares",
-                     options.raw),
-             addFlag(app, "--allow-external", "Read external raw storage outside the file's folder",
-                     options.allowExternal),
-             addOption(app, "--wait", "SECONDS", "How long libhdf5 may work on one slow object (default: 30)",
-                       [&options](const std::string& text) {
-                           options.waitSeconds = parseNumber<double>(text).value_or(0);
-                           if (!(options.waitSeconds > 0))
-                               throw badValue("--wait", text, "a number above 0, or inf");
-                       }),
-             addOption(app, "--log-level", CLI::detail::join(levels, "|"), "What to log (default: warning)",
-                       [&options, levels](const std::string& text) {
-                           options.logLevel = static_cast<LogLevel>(findWord("--log-level", levels, text));
-                       }),
-         }) {
-        option->group(kCommonGroup)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    CLI::Option* const added = app.add_option(option.names, collect, help)->type_name(option.placeholder);
+    if (option.kind == Option::Kind::Repeatable) {
+        if (option.isArgument()) added->expected(1, -1)->allow_extra_args();
+        else added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     }
+    return added->required(option.isRequired);
 }
+
+/// A syntax, and the values that the command line gives for each of its options.
+struct Collector {
+    const Syntax& syntax;
+    std::vector<OptionValues> defaults = syntax.defaults();
+    std::vector<OptionValues> given = std::vector<OptionValues>(defaults.size());
+
+    std::vector<CLI::Option*> addTo(CLI::App& app) {
+        std::vector<CLI::Option*> added;
+        for (std::size_t index = 0; index < given.size(); ++index) {
+            const Option& option = syntax.options()[index];
+            added.push_back(addOption(app, option, helpWithDefault(option, defaults[index]), given[index]));
+            if (!option.excludes.empty()) added.back()->excludes(app.get_option(option.excludes));
+            if (!option.needs.empty()) added.back()->needs(app.get_option(option.needs));
+        }
+        return added;
+    }
+
+    void addAsCommonTo(CLI::App& app) {
+        for (CLI::Option* option : addTo(app))
+            option->group(kCommonGroup)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    }
+};
 
 /// CLI11 takes the last word first, and would read "[old].h5::/x[1,2]" as a list.
 std::vector<std::string> forParser(std::vector<std::string> words) {
@@ -152,142 +118,64 @@ public:
 
 } // namespace
 
-struct Command::State {
-    CLI::App& app;
-    std::function<Exit(Session&)> run{};
-    std::vector<std::shared_ptr<void>> values{};
+struct Parser::State {
+    Collector common;
+    std::vector<Collector> commands{};
+    CLI::App program{"Inspect HDF5 files, and compute on them with the GPU or the CPU", "h5prism-cli"};
 
-    template <class Value>
-    Value& newValue() {
-        return *static_cast<Value*>(values.emplace_back(std::make_shared<Value>()).get());
+    explicit State(const Syntax& commonSyntax) : common{commonSyntax} {}
+
+    [[nodiscard]] const CLI::App& appOf(const Collector& command) const {
+        return *program.get_subcommand(command.syntax.name());
     }
 };
 
-const std::string& Command::argument(const std::string& name, const std::string& help) {
-    return requiredOption(name, "", help);
+Parser::Parser(const Syntax& common, const std::vector<const Syntax*>& commands)
+    : state_(std::make_unique<State>(common)) {
+    CLI::App& program = state_->program;
+    program.formatter(std::make_shared<HelpFormatter>());
+    program.footer(std::string(kOverview));
+    program.require_subcommand(0, 1);
+    program.set_version_flag("--version", "h5prism-cli " H5PRISM_VERSION);
+    state_->common.addAsCommonTo(program);
+    state_->commands.reserve(commands.size());
+    for (const Syntax* syntax : commands) {
+        std::string footer = "Examples:";
+        for (const std::string& example : syntax->examples()) footer += "\n  h5prism-cli " + example;
+        CLI::App& app = *program.add_subcommand(syntax->name(), syntax->summary());
+        app.group("Commands")->footer(footer);
+        state_->commands.emplace_back(Collector{*syntax}).addTo(app);
+        state_->common.addAsCommonTo(app);
+    }
 }
 
-const std::vector<std::string>& Command::arguments(const std::string& name, const std::string& help) {
-    auto& values = state_.newValue<std::vector<std::string>>();
-    addOption(state_.app, name, "", help, [&values](const std::string& text) { values.push_back(text); })
-        ->expected(1, -1)
-        ->allow_extra_args()
-        ->required();
-    return values;
-}
+Parser::~Parser() = default;
 
-const bool& Command::flag(const std::string& names, const std::string& help) {
-    auto& given = state_.newValue<bool>();
-    addFlag(state_.app, names, help, given);
-    return given;
-}
-
-const std::optional<std::string>& Command::option(const std::string& names, const std::string& placeholder,
-                                                  const std::string& help) {
-    auto& value = state_.newValue<std::optional<std::string>>();
-    addOption(state_.app, names, placeholder, help, [&value](const std::string& text) { value = text; });
-    return value;
-}
-
-const std::string& Command::requiredOption(const std::string& names, const std::string& placeholder,
-                                           const std::string& help) {
-    auto& value = state_.newValue<std::string>();
-    addOption(state_.app, names, placeholder, help, [&value](const std::string& text) {
-        value = text;
-    })->required();
-    return value;
-}
-
-const std::optional<std::size_t>&
-Command::choice(const std::string& names, const std::vector<std::string>& words, const std::string& help) {
-    auto& index = state_.newValue<std::optional<std::size_t>>();
-    addOption(
-        state_.app, names, CLI::detail::join(words, "|"), help,
-        [&index, names, words](const std::string& text) { index = findWord(longName(names), words, text); });
-    return index;
-}
-
-const std::optional<double>& Command::number(const std::string& names, const std::string& help) {
-    auto& value = state_.newValue<std::optional<double>>();
-    addOption(state_.app, names, "X", help, [&value, names](const std::string& text) {
-        value = parseNumber<double>(text);
-        if (!value) throw badValue(longName(names), text, "a number");
-    });
-    return value;
-}
-
-const std::vector<std::int64_t>& Command::integers(const std::string& names, const std::string& placeholder,
-                                                   const std::string& help) {
-    auto& values = state_.newValue<std::vector<std::int64_t>>();
-    addOption(state_.app, names, placeholder, help, [&values, names](const std::string& text) {
-        for (std::string item : CLI::detail::split(text, ',')) {
-            const auto value = parseNumber<std::int64_t>(CLI::detail::trim(item));
-            if (!value) throw badValue(longName(names), text, "whole numbers separated by commas");
-            values.push_back(*value);
-        }
-    })->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-    return values;
-}
-
-void Command::excludes(const std::string& option, const std::string& other) {
-    state_.app.get_option(option)->excludes(state_.app.get_option(other));
-}
-
-void Command::needs(const std::string& option, const std::string& other) {
-    state_.app.get_option(option)->needs(state_.app.get_option(other));
-}
-
-void Command::onRun(std::function<Exit(Session&)> run) { state_.run = std::move(run); }
-
-struct Commands::State {
-    CLI::App app{"Inspect HDF5 files, and compute on them with the GPU or the CPU", "h5prism-cli"};
-    std::list<Command::State> commands;
-};
-
-Commands::Commands() : state_(std::make_unique<State>()) {
-    state_->app.formatter(std::make_shared<HelpFormatter>());
-    state_->app.footer(std::string(kOverview));
-    state_->app.require_subcommand(0, 1);
-    state_->app.set_version_flag("--version", "h5prism-cli " H5PRISM_VERSION);
-}
-
-Commands::~Commands() = default;
-
-Command Commands::add(const std::string& name, const std::string& summary,
-                      const std::vector<std::string>& examples) {
-    std::string footer = "Examples:";
-    for (const std::string& example : examples) footer += "\n  h5prism-cli " + example;
-    CLI::App& app = *state_->app.add_subcommand(name, summary)->group("Commands")->footer(footer);
-    return Command(state_->commands.emplace_back(Command::State{app}));
-}
-
-ProgramHelp Commands::help() const {
-    ProgramHelp program{helpOf(state_->app), "h5prism " H5PRISM_VERSION, {}};
-    for (const Command::State& command : state_->commands) program.commands.push_back(helpOf(command.app));
+ProgramHelp Parser::help() const {
+    ProgramHelp program{helpOf(state_->program), "h5prism " H5PRISM_VERSION, {}};
+    for (const Collector& command : state_->commands)
+        program.commands.push_back(helpOf(state_->appOf(command)));
     return program;
 }
 
-std::function<Exit(Session&)> Commands::parse(const std::vector<std::string>& words, CommonOptions& options) {
-    const auto printing = [](const std::string& text) {
-        return [text](Session& /*session*/) {
-            Session::printText(text);
-            return Exit::Done;
-        };
-    };
-    CLI::App& program = state_->app;
-    addCommonOptions(program, options);
-    for (const Command::State& command : state_->commands) addCommonOptions(command.app, options);
+Parser::Outcome Parser::parse(const std::vector<std::string>& words, const protocol::SharedOptions& shared) {
+    CLI::App& program = state_->program;
     try {
         program.parse(forParser(words));
     } catch (const CLI::CallForHelp&) {
-        return printing(program.help());
+        return {.text = program.help()};
     } catch (const CLI::CallForVersion& version) {
-        return printing(std::string(version.what()) + "\n");
+        return {.text = std::string(version.what()) + "\n"};
     } catch (const CLI::ParseError& error) {
         throw Error(Status::InvalidArgument, explain(error, program));
     }
-    for (const Command::State& command : state_->commands) {
-        if (command.app.parsed()) return command.run;
+    // The common options go first, because a source needs to know of --raw and a destination of --force.
+    state_->common.syntax.parse(state_->common.given, shared);
+    for (std::size_t index = 0; index < state_->commands.size(); ++index) {
+        const Collector& command = state_->commands[index];
+        if (!state_->appOf(command).parsed()) continue;
+        command.syntax.parse(command.given, shared);
+        return {index};
     }
     throw Error(Status::InvalidArgument, "A command is required; see 'h5prism-cli --help'");
 }

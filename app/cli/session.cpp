@@ -10,25 +10,6 @@
 
 namespace h5prism::cli {
 
-Source Session::source(std::string_view text) const {
-    Source source = Source::parse(text);
-    source.raw = options_.raw;
-    source.allowExternal = options_.allowExternal;
-    return source;
-}
-
-Destination Session::destination(std::string_view text) const {
-    Destination destination = Destination::parse(text);
-    destination.replace = options_.force;
-    return destination;
-}
-
-protocol::Output Session::output(const std::optional<std::string>& destinationText) const {
-    protocol::Output output{.abridge = !json()};
-    if (destinationText) output.destination = destination(*destinationText);
-    return output;
-}
-
 std::string Session::runEncoded(const protocol::Envelope& envelope,
                                 const std::function<void(std::string_view)>& onPartial) const {
     ProgressBar bar;

@@ -3,9 +3,8 @@
 #include "app/cli/json.hpp"
 #include "app/cli/results.hpp"
 #include "app/cli/text.hpp"
-#include "engine/protocol/computed.hpp"
 #include "engine/protocol/frame.hpp"
-#include "engine/protocol/messages.hpp"
+#include "engine/protocol/requests.hpp"
 
 #include <functional>
 #include <optional>
@@ -14,11 +13,7 @@
 namespace h5prism::cli {
 
 struct CommonOptions {
-    Settings settings{.keepResident = false}; // No second operation follows.
-    bool json = false;
-    bool force = false;
-    bool raw = false;
-    bool allowExternal = false;
+    protocol::SharedOptions shared{{.keepResident = false}}; // No second operation follows.
     LogLevel logLevel = LogLevel::Warning;
     double waitSeconds = protocol::kDefaultWaitSeconds;
 };
@@ -29,13 +24,8 @@ public:
     explicit Session(const CommonOptions& options) : options_(options) {}
 
     [[nodiscard]] const CommonOptions& options() const { return options_; }
-    [[nodiscard]] const Settings& settings() const { return options_.settings; }
-    [[nodiscard]] bool json() const { return options_.json; }
-
-    /// These read the user's text and apply the common options.
-    [[nodiscard]] Source source(std::string_view text) const;
-    [[nodiscard]] Destination destination(std::string_view text) const;
-    [[nodiscard]] protocol::Output output(const std::optional<std::string>& destinationText) const;
+    [[nodiscard]] const Settings& settings() const { return options_.shared.settings; }
+    [[nodiscard]] bool json() const { return options_.shared.json; }
 
     /// From now on, an object that libhdf5 hangs or crashes on fails alone, and not the whole request.
     void goPastAccidents() { goesPastAccidents_ = true; }

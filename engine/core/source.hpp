@@ -31,6 +31,9 @@ struct Destination {
     bool replace = false;
     /// The command line that makes the result; it is stored with it.
     std::string command{};
+    /// The file need not survive a power cut, so the write does not wait for the disk. This applies only to a
+    /// new file; one that exists is always replaced safely.
+    bool isTemporary = false;
 
     /// Reads "out.h5::/name". Throws InvalidArgument if either part is missing.
     [[nodiscard]] static Destination parse(std::string_view text);

@@ -11,6 +11,7 @@
 
 #include "engine/core/device_id.hpp"
 #include "engine/core/lru_cache.hpp"
+#include "engine/core/records/algorithm_preference.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -31,12 +32,8 @@ struct Workspace {
     std::uint64_t bytes = 0;
 };
 
-enum class WorkspacePreference : std::uint8_t { Minimal, Default, Maximal };
-
-struct Preference {
-    std::string algorithm{}; ///< Empty takes the one that the performance model expects to be quickest.
-    WorkspacePreference workspace = WorkspacePreference::Default;
-};
+using h5prism::WorkspacePreference;
+using Preference = AlgorithmPreference;
 
 struct AlgorithmCost {
     std::string name;

@@ -1,34 +1,31 @@
 #include "engine/protocol/browse.hpp"
 
-#include "engine/protocol/codec_definition.hpp"
-#include "engine/protocol/command_line.hpp"
-
 namespace h5prism::protocol {
 
-template struct Codec<ListRequest>;
-template struct Codec<WalkRequest>;
-template struct Codec<SearchRequest>;
-template struct Codec<Listing>;
-template struct Codec<DescribeRequest>;
-template struct Codec<Description>;
-template struct Codec<TableRequest>;
-template struct Codec<TablePage>;
-template struct Codec<ElementRequest>;
-template struct Codec<ValueNode>;
-template struct Codec<VersionsRequest>;
-template struct Codec<CloseFileRequest>;
-template struct Codec<FileClosed>;
-template struct Codec<FileVersions>;
-template struct Codec<ExportRequest>;
-template struct Codec<Exported>;
+void declareCommand(Syntax& command, WalkRequest& request) {
+    command.describe("ls", "List a group's objects, or a dataset's fields",
+                     {"ls run.h5", "ls run.h5::/entry -r", "ls run.h5::/events --json"});
+    command.argument("SOURCE", "What to list, as file.h5 or file.h5::/group", request.source);
+    command.flag("-r,--recursive", "Also list what is in each group; links are not followed",
+                 request.recursive);
+}
 
-std::string commandLine(const ExportRequest& request, const Settings& settings) {
-    return CommandLine("export", settings)
-        .source(request.source)
-        .integers("--permute", request.permute)
-        .option("-o", request.file)
-        .flag("--force", request.replace)
-        .text();
+void declareCommand(Syntax& command, DescribeRequest& request) {
+    command.describe(
+        "show", "Show an object's type, shape, storage, attributes and first values",
+        {"show run.h5::/events", "show 'run.h5::/events/energy[-5:]'", "show sst.nc::/sst --raw --json"});
+    command.argument("SOURCE", "The object, as file.h5::/path[slice]", request.source);
+}
+
+void declareCommand(Syntax& command, ExportRequest& request) {
+    command.describe(
+        "export", "Write a dataset, a field or a slice to a CSV or NumPy file",
+        {"export run.h5::/events -o events.csv", "export 'cube.h5::/x[10]' --permute 1,0 -o plane.npy"});
+    command.argument("SOURCE", "The values, as file.h5::/path[slice]", request.source);
+    command.option("--permute", "1,0", "The source's axes in their new order", request.options.permute);
+    command.outputFile("-o,--output", "OUT.csv|OUT.npy",
+                       "The file to write; --force replaces one that is there", request.file,
+                       request.options.replace);
 }
 
 } // namespace h5prism::protocol

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "engine/core/job.hpp"
 #include "engine/core/records/browsing.hpp"
+#include "engine/protocol/command_line.hpp"
 #include "engine/protocol/purpose.hpp"
 
-#include <limits>
 #include <string_view>
 
 namespace h5prism::protocol {
@@ -16,13 +15,7 @@ struct ListRequest {
     using Reply = Listing;
 
     Source source;
-    std::uint64_t first = 0;
-    std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
-    /// Opens each child, at about 40 microseconds apiece. Without it, names come a hundred times
-    /// faster, and the kinds of nearly all hard links with them.
-    bool detailed = true;
-    /// Also counts each child's attributes, and reads the datasets that have one element.
-    bool withValues = false;
+    ListOptions options{};
 };
 
 /// What `ls` prints: detailed entries whose names are whole paths. A dataset lists itself and its fields.
@@ -112,7 +105,7 @@ struct Exported {
     std::vector<std::string> notes;
 };
 
-/// To export what a table shows, slice the source down to it, and transpose with `permute` = {1, 0}.
+/// To export what a table shows, slice the source down to it, and transpose with `options.permute` = {1, 0}.
 struct ExportRequest {
     static constexpr std::string_view kName = "export";
     static constexpr Purpose kPurpose = Purpose::Job;
@@ -120,11 +113,11 @@ struct ExportRequest {
 
     Source source;
     std::string file; ///< Ends in .csv or .npy.
-    bool replace = false;
-    /// Axis i of the output is axis permute[i] of the source. Empty keeps the order.
-    std::vector<std::int64_t> permute{};
+    ExportOptions options{};
 };
 
-[[nodiscard]] std::string commandLine(const ExportRequest& request, const Settings& settings);
+void declareCommand(Syntax& command, WalkRequest& request);
+void declareCommand(Syntax& command, DescribeRequest& request);
+void declareCommand(Syntax& command, ExportRequest& request);
 
 } // namespace h5prism::protocol

@@ -1,7 +1,6 @@
 #include "engine/protocol/command_line.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -20,18 +19,23 @@ bool isPrintable(std::string_view text) {
     return fmt::format("{:?}", text).size() == text.size() + 2 + quotesAndBackslashes;
 }
 
-/// A file name that starts with a dash would read as an option.
-std::string asOperand(const std::string& text) { return text.starts_with('-') ? "./" + text : text; }
-
-/// "512M", as --memory reads it.
-std::string spellBytes(std::uint64_t bytes) {
-    std::string unit;
-    for (const char larger : std::string_view("KMGT")) {
-        if (bytes % 1024 != 0) break;
-        bytes /= 1024;
-        unit = larger;
+/// Appends the options of `syntax` that do not have their default.
+void appendOptions(std::vector<std::string>& words, const Syntax& syntax, const Syntax& fresh,
+                   SharedOptions& shared) {
+    const std::vector<OptionValues> defaults = fresh.defaults();
+    const std::vector<OptionValues> values = syntax.format(shared);
+    std::vector<std::string> written;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        const Option& option = syntax.options()[index];
+        if (!option.isRequired && values[index] == defaults[index]) continue;
+        // Such an option has no effect, and the parser would refuse it.
+        if (!option.needs.empty() && std::ranges::count(written, option.needs) == 0) continue;
+        written.push_back(option.names.substr(0, option.names.find(',')));
+        for (const std::string& value : values[index]) {
+            if (!option.isArgument()) words.push_back(written.back());
+            if (option.kind != Option::Kind::Flag) words.push_back(value);
+        }
     }
-    return std::to_string(bytes) + unit;
 }
 
 } // namespace
@@ -50,54 +54,25 @@ std::string shellQuote(std::string_view word) {
     return quoted + "'";
 }
 
-CommandLine::CommandLine(std::string_view command, const Settings& settings)
-    : words_("h5prism-cli"), settings_(settings) {
-    argument(command);
+std::vector<std::string> detail::commandWords(const Syntax& command, const Syntax& fresh,
+                                              const Settings& settings) {
+    std::vector<std::string> words{command.name()};
+    SharedOptions shared{settings};
+    appendOptions(words, command, fresh, shared);
+
+    SharedOptions defaults;
+    Syntax common;
+    Syntax freshCommon;
+    declareOptions(common, shared);
+    declareOptions(freshCommon, defaults);
+    appendOptions(words, common, freshCommon, shared);
+    return words;
 }
 
-CommandLine& CommandLine::argument(std::string_view text) {
-    words_ += " " + shellQuote(text);
-    return *this;
-}
-
-CommandLine& CommandLine::source(const Source& source) {
-    raw_ |= source.raw;
-    allowExternal_ |= source.allowExternal;
-    return argument(asOperand(source.text()));
-}
-
-CommandLine& CommandLine::source(std::string_view name, const Source& source) {
-    return argument(name).source(source);
-}
-
-CommandLine& CommandLine::flag(std::string_view name, bool given) { return given ? argument(name) : *this; }
-
-CommandLine& CommandLine::option(std::string_view name, std::string_view value) {
-    return argument(name).argument(value);
-}
-
-CommandLine& CommandLine::number(std::string_view name, double value) {
-    return option(name, fmt::format("{}", value));
-}
-
-CommandLine& CommandLine::integers(std::string_view name, const std::vector<std::int64_t>& values) {
-    return values.empty() ? *this : option(name, fmt::format("{}", fmt::join(values, ",")));
-}
-
-CommandLine& CommandLine::destination(const Destination& destination) {
-    return option("-o", asOperand(destination.text())).flag("--force", destination.replace);
-}
-
-CommandLine& CommandLine::output(const Output& output) {
-    return output.destination ? destination(*output.destination) : *this;
-}
-
-std::string CommandLine::text() const {
-    CommandLine whole = *this;
-    whole.flag("--raw", raw_).flag("--allow-external", allowExternal_);
-    if (settings_.device) whole.option("--device", settings_.device->name());
-    if (settings_.memory != 0) whole.option("--memory", spellBytes(settings_.memory));
-    return whole.words_;
+std::string detail::shellLine(const std::vector<std::string>& words) {
+    std::string line = "h5prism-cli";
+    for (const std::string& word : words) line += " " + shellQuote(word);
+    return line;
 }
 
 } // namespace h5prism::protocol

@@ -1,48 +1,49 @@
 #pragma once
 
-#include "engine/core/job.hpp"
-#include "engine/core/source.hpp"
-#include "engine/protocol/computed.hpp"
+// Spells a request as the command that makes it. The window shows that command, and results store it.
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "engine/protocol/syntax.hpp"
 
 namespace h5prism::protocol {
+
+template <class Request>
+concept HasCommand = requires(Syntax& syntax, Request& request) { declareCommand(syntax, request); };
 
 /// `word` as one argument for bash or zsh: on one line, and free of control characters.
 [[nodiscard]] std::string shellQuote(std::string_view word);
 
-/// Spells a request as the command that makes it:
-///
-///     CommandLine("sum", settings).source(source).integers("--axis", axes).output(output).text()
-class CommandLine {
-public:
-    CommandLine(std::string_view command, const Settings& settings);
+namespace detail {
+/// `fresh` is the same syntax as `command`, bound to a new request.
+[[nodiscard]] std::vector<std::string> commandWords(const Syntax& command, const Syntax& fresh,
+                                                    const Settings& settings);
+[[nodiscard]] std::string shellLine(const std::vector<std::string>& words);
+} // namespace detail
 
-    CommandLine& argument(std::string_view text);
-    /// An argument, with --raw and --allow-external as it needs.
-    CommandLine& source(const Source& source);
-    /// The same as an option's value.
-    CommandLine& source(std::string_view name, const Source& source);
-    CommandLine& flag(std::string_view name, bool given = true);
-    CommandLine& option(std::string_view name, std::string_view value);
-    CommandLine& number(std::string_view name, double value);
-    /// "--axis 0,2"; nothing if there are no values.
-    CommandLine& integers(std::string_view name, const std::vector<std::int64_t>& values);
-    /// -o, with --force as it needs.
-    CommandLine& destination(const Destination& destination);
-    /// The same, if there is a destination.
-    CommandLine& output(const Output& output);
+/// The words after the program's name. Options that have their default are left out.
+template <HasCommand Request>
+[[nodiscard]] std::vector<std::string> commandWords(Request request, const Settings& settings) {
+    Request defaults{};
+    Syntax command;
+    Syntax fresh;
+    declareCommand(command, request);
+    declareCommand(fresh, defaults);
+    return detail::commandWords(command, fresh, settings);
+}
 
-    [[nodiscard]] std::string text() const;
+/// The whole command, quoted for a shell.
+template <HasCommand Request>
+[[nodiscard]] std::string commandLine(const Request& request, const Settings& settings) {
+    return detail::shellLine(commandWords(request, settings));
+}
 
-private:
-    std::string words_;
-    Settings settings_;
-    bool raw_ = false;
-    bool allowExternal_ = false;
-};
+/// Puts the command into the request's destination, to be stored with the result, unless one is there.
+template <HasCommand Request>
+void recordCommand(Request& request, const Settings& settings) {
+    Syntax command;
+    declareCommand(command, request);
+    Destination* const destination = command.destination();
+    if (destination != nullptr && destination->command.empty())
+        destination->command = commandLine(request, settings);
+}
 
 } // namespace h5prism::protocol

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/job.hpp"
-#include "engine/core/records/contraction_plan.hpp"
+#include "engine/core/records/contract_options.hpp"
+#include "engine/protocol/command_line.hpp"
 #include "engine/protocol/computed.hpp"
 #include "engine/protocol/purpose.hpp"
 
@@ -19,13 +19,7 @@ struct ContractRequest {
 
     std::string expression;
     std::vector<Source> operands;
-    std::vector<std::int64_t> conjugate; ///< Operands, counted from 0.
-    Complex<double> alpha{1, 0};
-    std::optional<Source> addend;
-    Complex<double> beta{1, 0};
-    std::optional<ComputeType> compute;
-    std::string algorithm;
-    std::optional<std::size_t> workspace; ///< An index into kWorkspacePreferenceNames.
+    ContractOptionsFor<Source> options{};
     Output output;
 };
 
@@ -38,9 +32,6 @@ struct ContractPlanRequest {
     ContractRequest contract;
 };
 
-[[nodiscard]] std::string commandLine(const ContractRequest& request, const Settings& settings);
-
-/// Reads "0.5", "2j" or "1-2.5j". Throws InvalidArgument, calling it `what`.
-[[nodiscard]] Complex<double> parseFactor(std::string_view text, std::string_view what);
+void declareCommand(Syntax& command, ContractRequest& request);
 
 } // namespace h5prism::protocol

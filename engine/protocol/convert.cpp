@@ -1,15 +1,6 @@
 #include "engine/protocol/convert.hpp"
 
-#include "engine/protocol/codec_definition.hpp"
-#include "engine/protocol/command_line.hpp"
-
 namespace h5prism::protocol {
-
-template struct Codec<ConvertRequest>;
-template struct Codec<ConvertReply>;
-template struct Codec<LossPreviewRequest>;
-template struct Codec<Loss>;
-template struct Codec<SaveRequest>;
 
 Loss Loss::of(const LossReport& report, const Extents& extents) {
     const auto place = [&](std::uint64_t index) {
@@ -24,19 +15,26 @@ Loss Loss::of(const LossReport& report, const Extents& extents) {
             place(report.firstClamped)};
 }
 
-std::string commandLine(const ConvertRequest& request, const Settings& settings) {
-    const ConvertOptions& options = request.options;
-    CommandLine line("convert", settings);
-    line.source(request.source);
-    if (options.to) line.option("--to", dtypeName(*options.to));
-    line.flag("--saturate", options.saturate);
-    if (options.part) line.option("--part", complexPartName(*options.part));
-    line.integers("--permute", options.permutation);
-    if (options.compression)
-        line.option("--compress", kCompressionNames.at(static_cast<std::size_t>(*options.compression)));
-    if (options.complexStyle)
-        line.option("--complex-as", kComplexStyleNames.at(static_cast<std::size_t>(*options.complexStyle)));
-    return line.destination(request.destination).text();
+void declareCommand(Syntax& command, ConvertRequest& request) {
+    command.describe("convert", "Change a dataset's type, axis order or compression, and say what was lost",
+                     {"convert run.h5::/x --to float16 -o small.h5::/x",
+                      "convert 'run.h5::/x[::2]' --to uint8 --saturate --compress gzip -o small.h5::/preview",
+                      "convert slot.h5::/DataRx --part abs --permute 2,0,1 -o grid.h5::/magnitude"});
+    std::string types;
+    for (const DType dtype : allDTypes()) types.append(types.empty() ? "" : ", ").append(dtypeName(dtype));
+
+    ConvertOptions& options = request.options;
+    command.argument("SOURCE", "The dataset, field or slice", request.source);
+    command.option("--to", "TYPE", "The new type: " + types, options.to);
+    command.flag("--saturate", "Clamp values that do not fit (NaN to 0) instead of failing",
+                 options.saturate);
+    command.choice("--part", kComplexPartNames, "The real number to take of a complex one", options.part);
+    command.option("--permute", "2,0,1", "The source's axes in their new order", options.permutation);
+    command.choice("--compress", kCompressionNames, "By default gzip if the source is compressed, else none",
+                   options.compression);
+    command.choice("--complex-as", kComplexStyleNames,
+                   "The parts' names: r/i, re/im, real/imag, or HDF5 2's own class", options.complexStyle);
+    command.output("Where to write: out.h5::/name", request.destination);
 }
 
 } // namespace h5prism::protocol

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/job.hpp"
 #include "engine/core/records/convert_options.hpp"
 #include "engine/core/records/loss_report.hpp"
+#include "engine/protocol/command_line.hpp"
 #include "engine/protocol/computed.hpp"
 #include "engine/protocol/purpose.hpp"
 
@@ -60,6 +60,6 @@ struct SaveRequest {
     Destination destination;
 };
 
-[[nodiscard]] std::string commandLine(const ConvertRequest& request, const Settings& settings);
+void declareCommand(Syntax& command, ConvertRequest& request);
 
 } // namespace h5prism::protocol

@@ -1,15 +1,10 @@
 #include "engine/protocol/demo.hpp"
 
-#include "engine/protocol/codec_definition.hpp"
-#include "engine/protocol/command_line.hpp"
-
 namespace h5prism::protocol {
 
-template struct Codec<DemoRequest>;
-template struct Codec<DemoReply>;
-
-std::string commandLine(const DemoRequest& request, const Settings& settings) {
-    return CommandLine("demo", settings).argument(request.file).flag("--force", request.replace).text();
+void declareCommand(Syntax& command, DemoRequest& request) {
+    command.describe("demo", "Write a file to try h5prism on", {"demo demo.h5"});
+    command.outputFile("FILE", "", "The new HDF5 file", request.file, request.replace);
 }
 
 } // namespace h5prism::protocol

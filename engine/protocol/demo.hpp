@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/job.hpp"
 #include "engine/core/source.hpp"
+#include "engine/protocol/command_line.hpp"
 #include "engine/protocol/purpose.hpp"
 
 #include <string>
@@ -25,6 +25,6 @@ struct DemoRequest {
     bool replace = false;
 };
 
-[[nodiscard]] std::string commandLine(const DemoRequest& request, const Settings& settings);
+void declareCommand(Syntax& command, DemoRequest& request);
 
 } // namespace h5prism::protocol

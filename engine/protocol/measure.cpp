@@ -1,44 +1,77 @@
 #include "engine/protocol/measure.hpp"
 
-#include "engine/protocol/codec_definition.hpp"
-#include "engine/protocol/command_line.hpp"
-#include "engine/protocol/devices.hpp"
+#include <fmt/format.h>
 
 namespace h5prism::protocol {
+namespace {
 
-template struct Codec<DevicesRequest>;
-template struct Codec<DeviceList>;
-template struct Codec<BandwidthRequest>;
-template struct Codec<Bandwidth>;
-template struct Codec<StatsRequest>;
-template struct Codec<StatsReply>;
-template struct Codec<CompareRequest>;
-template struct Codec<CompareReply>;
-template struct Codec<PlacementRequest>;
-template struct Codec<Device>;
-
-std::string commandLine(const StatsRequest& request, const Settings& settings) {
-    CommandLine line("stats", settings);
-    line.source(request.source);
-    if (request.part != ComplexPart::Abs) line.option("--part", complexPartName(request.part));
-    const Binning& binning = request.binning;
-    const auto end = [&](std::optional<long double> limit) {
-        return limit ? formatLimit(*limit) : binning.clipsOutliers ? "auto" : "";
+/// Reads "all", "auto" or "LOW:HIGH", where an end may be left out or be "auto".
+void parseRange(const TypedValue& typed, Binning& binning) {
+    const std::string& text = typed.text;
+    binning.clipsOutliers = text == "auto";
+    if (text == "all" || text == "auto") return;
+    const auto readEnd = [&](const std::string& word, std::optional<long double>& end) {
+        binning.clipsOutliers |= word == "auto";
+        end = parseLimit(word);
+        return end || word.empty() || word == "auto";
     };
-    // Text leaves outliers out unless it is told otherwise.
-    if (binning.low || binning.high) line.option("--range", end(binning.low) + ':' + end(binning.high));
-    else if (!binning.clipsOutliers) line.option("--range", "all");
-    if (binning.bins != 0) line.option("--bins", std::to_string(binning.bins));
-    return line.text();
+    const std::size_t split = text.find_first_of(":,");
+    if (split == std::string::npos || !readEnd(text.substr(0, split), binning.low) ||
+        !readEnd(text.substr(split + 1), binning.high))
+        throw typed.mismatch("LOW:HIGH, auto or all");
 }
 
-std::string commandLine(const CompareRequest& request, const Settings& settings) {
-    CommandLine line("compare", settings);
-    line.source(request.a).source(request.b);
-    if (request.tolerance.relative != 0) line.number("--rtol", request.tolerance.relative);
-    if (request.tolerance.absolute != 0) line.number("--atol", request.tolerance.absolute);
-    if (request.difference) line.destination(*request.difference);
-    return line.text();
+std::string formatRange(const Binning& binning) {
+    if (!binning.low && !binning.high) return binning.clipsOutliers ? "auto" : "all";
+    const auto formatEnd = [&](std::optional<long double> end) -> std::string {
+        if (!end) return binning.clipsOutliers ? "auto" : "";
+        // The short form of a double may read back as a slightly different long double.
+        const std::string text = formatLimit(*end);
+        return parseLimit(text) == end ? text : fmt::format("{:.21g}", *end);
+    };
+    return formatEnd(binning.low) + ':' + formatEnd(binning.high);
+}
+
+void declareBinning(Syntax& command, Binning& binning) {
+    command.preset([&binning](const SharedOptions& shared) { binning.clipsOutliers = !shared.json; });
+    command.add({"--range", "LOW:HIGH",
+                 "The histogram's range; or auto to leave out far-off values, or all, which --json implies",
+                 [&binning](const TypedValue& typed) { parseRange(typed, binning); },
+                 [&binning](SharedOptions& /*shared*/) { return OptionValues{formatRange(binning)}; }});
+    command.add({"--bins", "N", "The number of the histogram's bins (default: up to 256)",
+                 [&binning](const TypedValue& typed) {
+                     double bins = 0;
+                     parseValue(typed, bins);
+                     binning.bins = Binning::checkedBins(bins);
+                 },
+                 [&binning](SharedOptions& /*shared*/) {
+                     return binning.bins == 0 ? OptionValues{} : OptionValues{std::to_string(binning.bins)};
+                 }});
+}
+
+} // namespace
+
+void declareCommand(Syntax& command, StatsRequest& request) {
+    command.describe("stats", "Count, extremes, mean, deviation and histogram of the finite values",
+                     {"stats stack.h5::/stack", "stats 'run.h5::/events/energy[:1000]' --json",
+                      "stats slot.h5::/DataRx --part phase",
+                      "stats stack.h5::/stack --range 0:100 --bins 50"});
+    command.argument("SOURCE", "A dataset, a struct field, or a slice of either", request.source);
+    command.choice("--part", kComplexPartNames, "What to take of complex values", request.part);
+    declareBinning(command, request.binning);
+}
+
+void declareCommand(Syntax& command, CompareRequest& request) {
+    command.describe("compare", "Compare a dataset or a file with a reference; exit with 1 if they differ",
+                     {"compare slot.h5::/rx_grid slot.h5::/ref_grid --atol 0.2",
+                      "compare new.h5::/x old.h5::/x -o out.h5::/difference",
+                      "compare new.h5 old.h5 --rtol 1e-6"});
+    Tolerance& tolerance = request.options.tolerance;
+    command.argument("A", "A dataset, a field or slice of one, a group or a file", request.a);
+    command.argument("B", "The reference", request.b);
+    command.option("--rtol", "X", "Equal means abs(a - b) <= atol + rtol * abs(b)", tolerance.relative);
+    command.option("--atol", "X", "See --rtol", tolerance.absolute);
+    command.output("Write A - B there, as float64 or complex128", request.options.difference);
 }
 
 } // namespace h5prism::protocol

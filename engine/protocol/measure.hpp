@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/core/job.hpp"
 #include "engine/core/records/comparison.hpp"
 #include "engine/core/records/picture.hpp"
 #include "engine/core/records/statistics.hpp"
+#include "engine/protocol/command_line.hpp"
 #include "engine/protocol/computed.hpp"
 #include "engine/protocol/purpose.hpp"
 
@@ -42,8 +42,7 @@ struct CompareRequest {
 
     Source a;
     Source b; ///< The reference.
-    Tolerance tolerance;
-    std::optional<Destination> difference;
+    CompareOptions options{};
 };
 
 /// Where an operation that reads each of these arrays once would run.
@@ -55,7 +54,7 @@ struct PlacementRequest {
     std::vector<Source> sources;
 };
 
-[[nodiscard]] std::string commandLine(const StatsRequest& request, const Settings& settings);
-[[nodiscard]] std::string commandLine(const CompareRequest& request, const Settings& settings);
+void declareCommand(Syntax& command, StatsRequest& request);
+void declareCommand(Syntax& command, CompareRequest& request);
 
 } // namespace h5prism::protocol

@@ -11,17 +11,12 @@
 
 namespace h5prism::protocol {
 
-/// A request of any type. Such a type has a `kName`, a `kPurpose`, a `Reply` and a Codec for both.
+/// An encoded request of any type, with the name that says which.
 struct Envelope {
     std::string name;
     Settings settings;
     std::string body;
 };
-
-template <class Request>
-[[nodiscard]] Envelope wrap(const Request& request, const Settings& settings) {
-    return {std::string(Request::kName), settings, encode(request)};
-}
 
 struct Failure {
     Status status = Status::Ok;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/job.hpp"
 #include "engine/core/records/complex_part.hpp"
 #include "engine/core/records/reduce_op.hpp"
+#include "engine/protocol/command_line.hpp"
 #include "engine/protocol/computed.hpp"
 #include "engine/protocol/purpose.hpp"
 
@@ -34,6 +34,6 @@ struct SumPlanRequest {
     SumRequest sum;
 };
 
-[[nodiscard]] std::string commandLine(const SumRequest& request, const Settings& settings);
+void declareCommand(Syntax& command, SumRequest& request);
 
 } // namespace h5prism::protocol

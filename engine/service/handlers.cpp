@@ -1,18 +1,13 @@
 #include "engine/service/handlers.hpp"
 
+#include "engine/protocol/requests.hpp"
+
 namespace h5prism::service {
 
 Router makeRouter() {
     Router router;
-    addBrowseHandlers(router);
-    addViewsHandlers(router);
-    addScalesHandlers(router);
-    addSumHandlers(router);
-    addConvertHandlers(router);
-    addContractHandlers(router);
-    addMeasureHandlers(router);
-    addDevicesHandlers(router);
-    addDemoHandlers(router);
+    protocol::Requests::forEach(
+        [&router]<class Request>(TypeTag<Request>) { router.add<Request>(answer<Request>); });
     return router;
 }
 

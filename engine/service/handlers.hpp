@@ -4,18 +4,14 @@
 
 namespace h5prism::service {
 
-// One for each file in handlers/.
-void addBrowseHandlers(Router& router);
-void addViewsHandlers(Router& router);
-void addScalesHandlers(Router& router);
-void addSumHandlers(Router& router);
-void addConvertHandlers(Router& router);
-void addContractHandlers(Router& router);
-void addMeasureHandlers(Router& router);
-void addDevicesHandlers(Router& router);
-void addDemoHandlers(Router& router);
+/// The handler of a request. A file in handlers/ defines it for each request of protocol/requests.hpp:
+///
+///     template <>
+///     Computed answer(const SumRequest& request, Call& call) { ... }
+template <class Request>
+typename Request::Reply answer(const Request& request, Call& call);
 
-/// Every request that the engine serves.
+/// Routes every request to its handler.
 [[nodiscard]] Router makeRouter();
 
 } // namespace h5prism::service

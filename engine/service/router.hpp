@@ -2,6 +2,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/protocol/codec.hpp"
+#include "engine/protocol/command_line.hpp"
 #include "engine/protocol/purpose.hpp"
 
 #include <functional>
@@ -45,8 +46,11 @@ public:
 
     template <class Request>
     void add(Handler<Request> handle) {
-        const auto serve = [handle](std::string_view request, Call& call) {
-            return protocol::encode(handle(protocol::decode<Request>(request), call));
+        const auto serve = [handle](std::string_view bytes, Call& call) {
+            auto request = protocol::decode<Request>(bytes);
+            if constexpr (protocol::HasCommand<Request>)
+                protocol::recordCommand(request, call.job().settings);
+            return protocol::encode(handle(request, call));
         };
         insert(Request::kName, {Request::kPurpose == protocol::Purpose::Job, serve});
     }

@@ -1,4 +1,4 @@
-h5prism_test(cli . nlohmann_json::nlohmann_json h5prism_protocol)
+h5prism_test(cli . nlohmann_json::nlohmann_json h5prism_cli_parser)
 add_dependencies(test_cli h5prism-cli)
 target_compile_definitions(test_cli PRIVATE
     H5PRISM_CLI="$<TARGET_FILE:h5prism-cli>" H5PRISM_PYTHON="${Python3_EXECUTABLE}"

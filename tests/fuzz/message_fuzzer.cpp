@@ -1,10 +1,7 @@
-// A stream of frames, and a message of each of several types.
+// A stream of frames, and every request and reply.
 
-#include "engine/protocol/browse.hpp"
-#include "engine/protocol/codec_definition.hpp"
 #include "engine/protocol/frame.hpp"
-#include "engine/protocol/messages.hpp"
-#include "engine/protocol/sum.hpp"
+#include "engine/protocol/requests.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 namespace h5prism::fuzz {
@@ -31,16 +28,21 @@ template <class Message>
 void tryMessage(std::string_view bytes) {
     std::string again;
     if (refuses([&] { again = protocol::encode(protocol::decode<Message>(bytes)); })) return;
-    require(again.size() == bytes.size());
-    require(protocol::encode(protocol::decode<Message>(again)) == again);
+    require(again == bytes);
 }
 
 } // namespace
 
 void tryInput(FuzzedDataProvider& input) {
     using namespace protocol;
-    const auto target = input.PickValueInArray({&tryStream, &tryMessage<Envelope>, &tryMessage<SumRequest>,
-                                                &tryMessage<Computed>, &tryMessage<Description>});
+    static const auto targets = [] {
+        std::vector<void (*)(std::string_view)> all{tryStream, tryMessage<Envelope>, tryMessage<Failure>};
+        Requests::forEach([&all]<class Request>(TypeTag<Request>) {
+            all.insert(all.end(), {tryMessage<Request>, tryMessage<typename Request::Reply>});
+        });
+        return all;
+    }();
+    const auto target = targets[input.ConsumeIntegralInRange<std::size_t>(0, targets.size() - 1)];
     target(input.ConsumeRemainingBytesAsString());
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "engine/protocol/frame.hpp"
-#include "engine/protocol/messages.hpp"
-#include "engine/protocol/purpose.hpp"
+#include "engine/protocol/requests.hpp"
 #include "ui/client/ticket.hpp"
 
 #include <QObject>

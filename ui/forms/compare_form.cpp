@@ -64,7 +64,7 @@ private:
 
         const Subject& a = *a_->subject();
         const Subject& b = *b_->subject();
-        const protocol::CompareRequest request{a.source, b.source, {*relative, *absolute}};
+        const protocol::CompareRequest request{a.source, b.source, {.tolerance = {*relative, *absolute}}};
         const bool elementwise = a.dtype() && b.dtype() && a.extents() == b.extents();
         keep_->setEnabled(elementwise);
         const bool keeps = elementwise && keep_->isChecked() && !difference;
@@ -78,8 +78,9 @@ private:
         propose<protocol::CompareRequest>(
             "Compare " + nameOf(a) + " with " + nameOf(b), "difference",
             [request, keeps](const Destination& place) {
-                return protocol::CompareRequest{request.a, request.b, request.tolerance,
-                                                keeps ? std::optional(place) : std::nullopt};
+                protocol::CompareRequest placed = request;
+                if (keeps) placed.options.difference = place;
+                return placed;
             },
             [this, a, b, request, difference](const protocol::CompareReply& reply) {
                 const auto& results = reply.computed.results;
@@ -113,8 +114,8 @@ private:
         if (found.missing != 0) report().add("Missing", countText(found.missing));
         if (!found.worst) return;
         const double threshold = figure(kOutlierFactor * found.rmsError).toDouble();
-        if (found.mismatches != 0 && request.tolerance.absolute < threshold && threshold < found.maxError &&
-            found.rmsError > 0) {
+        if (found.mismatches != 0 && request.options.tolerance.absolute < threshold &&
+            threshold < found.maxError && found.rmsError > 0) {
             report().add("Outliers", "Count only errors above " + figure(threshold), [=, this] {
                 absolute_->setText(figure(threshold));
                 const bool samePair =

@@ -168,23 +168,23 @@ private:
             if (subject == nullptr) return {};
             request.operands.push_back(subject->source);
             if (operands_[i].conjugate->isChecked() && isComplex(*subject->dtype())) {
-                request.conjugate.push_back(static_cast<std::int64_t>(i));
+                request.options.conjugate.push_back(i);
             }
         }
         if (!more_->isChecked()) return request;
-        request.alpha = protocol::parseFactor(alpha_->text().trimmed().toStdString(), "Alpha");
+        request.options.alpha = protocol::parseFactor(alpha_->text().trimmed().toStdString(), "Alpha");
         if (!addend_->text().isEmpty()) {
             const Subject* subject = requireNumbers(*addend_);
             if (subject == nullptr) return {};
-            request.addend = subject->source;
-            request.beta = protocol::parseFactor(beta_->text().trimmed().toStdString(), "Beta");
+            request.options.addend = subject->source;
+            request.options.beta = protocol::parseFactor(beta_->text().trimmed().toStdString(), "Beta");
         }
         if (compute_->currentIndex() > 0)
-            request.compute = static_cast<ComputeType>(compute_->currentIndex() - 1);
+            request.options.compute = static_cast<ComputeType>(compute_->currentIndex() - 1);
         if (algorithm_->currentIndex() > 0)
-            request.algorithm =
+            request.options.preference.algorithm =
                 kContractionAlgorithms.at(static_cast<std::size_t>(algorithm_->currentIndex() - 1));
-        if (workspace_->currentIndex() != kDefaultWorkspace) request.workspace = workspace_->currentIndex();
+        request.options.preference.workspace = static_cast<WorkspacePreference>(workspace_->currentIndex());
         return request;
     }
 

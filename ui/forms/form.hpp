@@ -40,7 +40,7 @@ protected:
 
     /// Enables Run and Copy. `makeRequest` gets the place for a result, "/`resultName`" in a new file, and
     /// may ignore it. Whatever the reply says was written there is listed under Results and opened.
-    /// The request needs a `commandLine(request, settings)`.
+    /// The request needs a `declareCommand`.
     template <class Request>
     void propose(const QString& title, const std::string& resultName,
                  const std::function<Request(const Destination&)>& makeRequest,
@@ -49,7 +49,10 @@ protected:
             commandLine(makeRequest({resultName + ".h5", '/' + resultName}), engine().settings());
         accept(command, [=, this] {
             earlier_->setText("From an earlier run: " + title);
-            const Destination place{engine().newScratchFile(resultName), '/' + resultName, false, command};
+            const Destination place{.file = engine().newScratchFile(resultName),
+                                    .path = '/' + resultName,
+                                    .command = command,
+                                    .isTemporary = true};
             session_.jobs().start(title, command, makeRequest(place), this,
                                   [=, this](const Outcome<typename Request::Reply>& outcome) {
                                       report_->clear();

@@ -74,7 +74,7 @@ void SourceField::offerNeighbours() {
     if (!selected) return;
     Source group = selected->description->source;
     if (selected->isArray()) group.path.resize(group.path.rfind('/') + 1);
-    const protocol::ListRequest request{.source = group, .count = kNeighboursOffered};
+    const protocol::ListRequest request{.source = group, .options = {.count = kNeighboursOffered}};
     neighbours_ = session_.engine().send(request, [this, group](const Outcome<Listing>& outcome) {
         QMenu* menu = passingMenu(this);
         addCounterparts(*menu);

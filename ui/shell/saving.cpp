@@ -67,8 +67,8 @@ void exportValues(Session& session, View& view) {
     QStringList filters{"Comma-separated values (*.csv)", "NumPy array (*.npy)"};
     if (shown.wholeElements) {
         protocol::ExportRequest request{.source = session.subject()->sliced(shown.selection),
-                                        .replace = true};
-        if (shown.cuts[0].transposed) request.permute = {1, 0};
+                                        .options = {.replace = true}};
+        if (shown.cuts[0].transposed) request.options.permute = {1, 0};
         return askWhereToSave(window, "Export what is shown", stem, filters, true,
                               [=, &session](const QString& path) mutable {
                                   request.file = path.toStdString();

@@ -163,7 +163,7 @@ void TreeModel::relist(Node& node) {
 
 void TreeModel::list(Node& node) {
     node.asked = true;
-    const protocol::ListRequest request{.source = node.source, .detailed = false};
+    const protocol::ListRequest request{.source = node.source, .options = {.detailed = false}};
     node.listing = session_.engine().send(request, [this, &node](Outcome<Listing> outcome) {
         node.parent->at(node.row).problem = outcome.failure.message;
         // A file that is being rewritten fails for a moment: its rows stay, and so stay expanded.
@@ -209,8 +209,8 @@ void TreeModel::askForDetails(Node& node, int row, bool withValues) {
     if (withValues && std::exchange(node.valuesOf, source) != source) node.valuePages.clear();
     std::map<int, Ticket>& pages = withValues ? node.valuePages : node.detailPages;
     if (pages.contains(first)) return;
-    const protocol::ListRequest request{source, static_cast<std::uint64_t>(first), kDetailPage, true,
-                                        withValues};
+    const protocol::ListRequest request{source,
+                                        {static_cast<std::uint64_t>(first), kDetailPage, true, withValues}};
     pages[first] =
         session_.engine().send(request, [this, &node, first, withValues](Outcome<Listing> outcome) {
             if (!outcome) return;

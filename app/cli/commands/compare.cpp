@@ -73,29 +73,15 @@ Json comparisonJson(const ComparisonReport& report) {
     });
 }
 
-} // namespace
-
-void addCompareCommand(Commands& commands) {
-    Command command = commands.add(
-        "compare", "Compare a dataset or a file with a reference; exit with 1 if they differ",
-        {"compare slot.h5::/rx_grid slot.h5::/ref_grid --atol 0.2",
-         "compare new.h5::/x old.h5::/x -o out.h5::/difference", "compare new.h5 old.h5 --rtol 1e-6"});
-    const auto& a = command.argument("A", "A dataset, a field or slice of one, a group or a file");
-    const auto& b = command.argument("B", "The reference");
-    const auto& relative =
-        command.number("--rtol", "Equal means abs(a - b) <= atol + rtol * abs(b) (default: 0)");
-    const auto& absolute = command.number("--atol", "See --rtol (default: 0)");
-    const auto& output = command.option("-o,--output", "DEST", "Write A - B there, as float64 or complex128");
-    command.onRun([&](Session& session) {
-        const auto reply = session.run(protocol::CompareRequest{session.source(a),
-                                                                session.source(b),
-                                                                {relative.value_or(0), absolute.value_or(0)},
-                                                                session.output(output).destination});
-        if (session.json())
-            Session::printJson(toJson(reply.computed).set("comparison", comparisonJson(reply.report)));
-        else Session::printText(comparisonText(reply.report) + toText(reply.computed));
-        return reply.report.mismatches == 0 ? Exit::Done : Exit::Different;
-    });
+Exit compare(Session& session, const protocol::CompareRequest& request) {
+    const protocol::CompareReply reply = session.run(request);
+    if (session.json())
+        Session::printJson(toJson(reply.computed).set("comparison", comparisonJson(reply.report)));
+    else Session::printText(comparisonText(reply.report) + toText(reply.computed));
+    return reply.report.mismatches == 0 ? Exit::Done : Exit::Different;
 }
 
+const Command kCompare(compare);
+
+} // namespace
 } // namespace h5prism::cli

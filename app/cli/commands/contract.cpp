@@ -53,53 +53,29 @@ std::string planText(const protocol::ContractReply& reply) {
     return text;
 }
 
-} // namespace
+struct Arguments {
+    protocol::ContractRequest request;
+    bool planOnly = false;
+};
 
-void addContractCommand(Commands& commands) {
-    Command command =
-        commands.add("contract", "Multiply and sum datasets, in NumPy's einsum notation",
-                     {"contract 'ijk,ijk->i' demo.h5::/volume demo.h5::/volume",
-                      "contract 'ij,kj->ik' 'demo.h5::/volume[0]' 'demo.h5::/volume[1]' -o product.h5::/gram",
-                      "contract 'ijk,ljk->il' demo.h5::/volume demo.h5::/volume --plan"});
-    const auto& expression = command.argument("EXPRESSION", "Such as 'ij,jk->ik'");
-    const auto& operands =
-        command.arguments("SOURCE", "One file.h5::/dataset for each term of the expression");
-    const auto& conjugate = command.integers("--conj", "N", "Conjugate these operands, counted from 0");
-    const auto& alpha = command.option("--alpha", "X", "A factor for the product, such as 0.5 or 1-2j");
-    const auto& addend = command.option("--add", "SOURCE", "Add this to the product, broadcast as in NumPy");
-    const auto& beta = command.option("--beta", "X", "A factor for what is added (default: 1)");
-    const auto& compute =
-        command.choice("--compute", {kComputeTypeNames.begin(), kComputeTypeNames.end()},
-                       "The precision of the arithmetic and the result (default: the operands')");
-    const auto& algorithm = command.option(
-        "--algorithm", "NAME", "direct, tiled, blas or blas64 (default: the one expected to be quickest)");
-    const auto& workspace =
-        command.choice("--workspace", {kWorkspacePreferenceNames.begin(), kWorkspacePreferenceNames.end()},
-                       "How much scratch memory the algorithm may take");
-    const auto& planOnly =
-        command.flag("--plan", "Print the shape, cost, algorithm and device instead of running");
-    const auto& output = command.option("-o,--output", "DEST", "Write to out.h5::/name instead of printing");
-    command.needs("--beta", "--add");
-    command.onRun([&](Session& session) {
-        protocol::ContractRequest request{.expression = expression,
-                                          .conjugate = conjugate,
-                                          .alpha = protocol::parseFactor(alpha.value_or("1"), "--alpha"),
-                                          .beta = protocol::parseFactor(beta.value_or("1"), "--beta"),
-                                          .algorithm = algorithm.value_or(""),
-                                          .workspace = workspace,
-                                          .output = session.output(output)};
-        for (const std::string& operand : operands) request.operands.push_back(session.source(operand));
-        if (addend) request.addend = session.source(*addend);
-        if (compute) request.compute = static_cast<ComputeType>(*compute);
-
-        const protocol::ContractReply reply =
-            planOnly ? session.run(protocol::ContractPlanRequest{request}) : session.run(request);
-        if (session.json())
-            Session::printJson((planOnly ? outlineJson(reply.computed) : toJson(reply.computed))
-                                   .set("plan", planJson(reply.plan)));
-        else Session::printText(planOnly ? planText(reply) : toText(reply.computed));
-        return Exit::Done;
-    });
+void declareCommand(Syntax& command, Arguments& arguments) {
+    protocol::declareCommand(command, arguments.request);
+    command.flag("--plan", "Print the shape, cost, algorithm and device instead of running",
+                 arguments.planOnly);
 }
 
+Exit contract(Session& session, const Arguments& arguments) {
+    const auto& [request, planOnly] = arguments;
+    const protocol::ContractReply reply =
+        planOnly ? session.run(protocol::ContractPlanRequest{request}) : session.run(request);
+    if (session.json())
+        Session::printJson((planOnly ? outlineJson(reply.computed) : toJson(reply.computed))
+                               .set("plan", planJson(reply.plan)));
+    else Session::printText(planOnly ? planText(reply) : toText(reply.computed));
+    return Exit::Done;
+}
+
+const Command kContract(contract);
+
+} // namespace
 } // namespace h5prism::cli

@@ -58,14 +58,26 @@ void addBandwidth(Facts& facts, const Bandwidth& measured) {
     facts.addRate("device_to_host_rate", "GPU to host", measured.deviceToHost);
 }
 
-Exit listDevices(Session& session, bool bandwidth) {
+struct Arguments {
+    bool bandwidth = false;
+};
+
+void declareCommand(Syntax& command, Arguments& arguments) {
+    command.describe("devices", "List the CPU and the GPUs",
+                     {"devices", "devices --bandwidth --device gpu:0"});
+    command.flag("--bandwidth", "Also time copies on each device, or on the one that --device names",
+                 arguments.bandwidth);
+}
+
+Exit listDevices(Session& session, const Arguments& arguments) {
     const protocol::DeviceList list = session.run(protocol::DevicesRequest{});
     Json devices = Json::array();
     std::string text;
     for (const protocol::DeviceEntry& entry : list.devices) {
         const Device device = entry.properties.device;
         Facts facts = describe(entry);
-        if (bandwidth && entry.problem.empty() && session.settings().device.value_or(device) == device) {
+        if (arguments.bandwidth && entry.problem.empty() &&
+            session.settings().device.value_or(device) == device) {
             addBandwidth(facts, session.run(protocol::BandwidthRequest{device}));
         }
         devices.push(facts.json);
@@ -82,14 +94,7 @@ Exit listDevices(Session& session, bool bandwidth) {
     return Exit::Done;
 }
 
+const Command kDevices(listDevices);
+
 } // namespace
-
-void addDevicesCommand(Commands& commands) {
-    Command command = commands.add("devices", "List the CPU and the GPUs",
-                                   {"devices", "devices --bandwidth --device gpu:0"});
-    const bool& bandwidth =
-        command.flag("--bandwidth", "Also time copies on each device, or on the one that --device names");
-    command.onRun([&](Session& session) { return listDevices(session, bandwidth); });
-}
-
 } // namespace h5prism::cli

@@ -43,29 +43,23 @@ std::vector<std::string> toRow(const Entry& entry) {
     return {entry.name, std::string(objectKindName(entry.kind)), size, entry.type, remark};
 }
 
-} // namespace
-
-void addLsCommand(Commands& commands) {
-    Command command = commands.add("ls", "List a group's objects, or a dataset's fields",
-                                   {"ls run.h5", "ls run.h5::/entry -r", "ls run.h5::/events --json"});
-    const auto& source = command.argument("SOURCE", "What to list, as file.h5 or file.h5::/group");
-    const auto& recursive =
-        command.flag("-r,--recursive", "Also list what is in each group; links are not followed");
-    command.onRun([&](Session& session) {
-        session.goPastAccidents();
-        const Listing listing = session.run(protocol::WalkRequest{session.source(source), recursive});
-        if (session.json()) {
-            Json objects = Json::array();
-            for (const Entry& entry : listing.entries) objects.push(toJson(entry));
-            Session::printJson(Json::object({{"objects", objects}}));
-        } else {
-            std::vector<std::vector<std::string>> rows;
-            rows.reserve(listing.entries.size());
-            for (const Entry& entry : listing.entries) rows.push_back(toRow(entry));
-            Session::printText(formatTable(rows));
-        }
-        return Exit::Done;
-    });
+Exit list(Session& session, const protocol::WalkRequest& request) {
+    session.goPastAccidents();
+    const Listing listing = session.run(request);
+    if (session.json()) {
+        Json objects = Json::array();
+        for (const Entry& entry : listing.entries) objects.push(toJson(entry));
+        Session::printJson(Json::object({{"objects", objects}}));
+    } else {
+        std::vector<std::vector<std::string>> rows;
+        rows.reserve(listing.entries.size());
+        for (const Entry& entry : listing.entries) rows.push_back(toRow(entry));
+        Session::printText(formatTable(rows));
+    }
+    return Exit::Done;
 }
 
+const Command kLs(list);
+
+} // namespace
 } // namespace h5prism::cli

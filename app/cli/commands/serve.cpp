@@ -10,21 +10,28 @@
 #include <thread>
 
 namespace h5prism::cli {
+namespace {
 
-void addServeCommand(Commands& commands) {
-    Command command = commands.add("serve", "Be the window's engine, over standard input and output",
-                                   {"serve --log-level debug"});
-    command.onRun([](Session& session) {
-        if (isatty(STDOUT_FILENO) != 0) {
-            throw Error(Status::InvalidArgument, "'serve' speaks binary messages; the window starts it");
-        }
-        service::serve(service::makeRouter(), {session.options().logLevel, session.options().waitSeconds},
-                       STDIN_FILENO, STDOUT_FILENO);
-        // A window that crashed closes its pipes a moment before it lets go of its results.
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        protocol::removeAbandonedScratch();
-        return Exit::Done;
-    });
+struct NoArguments {};
+
+void declareCommand(Syntax& command, NoArguments& /*arguments*/) {
+    command.describe("serve", "Be the window's engine, over standard input and output",
+                     {"serve --log-level debug"});
 }
 
+Exit serve(Session& session, const NoArguments& /*arguments*/) {
+    if (isatty(STDOUT_FILENO) != 0) {
+        throw Error(Status::InvalidArgument, "'serve' speaks binary messages; the window starts it");
+    }
+    service::serve(service::makeRouter(), {session.options().logLevel, session.options().waitSeconds},
+                   STDIN_FILENO, STDOUT_FILENO);
+    // A window that crashed closes its pipes a moment before it lets go of its results.
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    protocol::removeAbandonedScratch();
+    return Exit::Done;
+}
+
+const Command kServe(serve);
+
+} // namespace
 } // namespace h5prism::cli

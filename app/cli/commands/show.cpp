@@ -269,8 +269,8 @@ std::string toText(const ObjectInfo& info, const TableWindow& window, const Tabl
     return text;
 }
 
-Exit show(Session& session, const Source& source) {
-    const ObjectInfo info = session.run(protocol::DescribeRequest{source});
+Exit show(Session& session, const protocol::DescribeRequest& request) {
+    const ObjectInfo info = session.run(request);
     TableWindow window;
     TablePage page;
     std::optional<Error> failure;
@@ -279,7 +279,7 @@ Exit show(Session& session, const Source& source) {
     if (damaged != info.attributes.end()) failure.emplace(Status::Damaged, damaged->problem);
     try {
         if (info.storage && !info.meaning.isMatlabObject)
-            page = session.run(protocol::TableRequest{source, window = firstValues(info)});
+            page = session.run(protocol::TableRequest{request.source, window = firstValues(info)});
     } catch (const Error& error) {
         failure = error;
     }
@@ -290,14 +290,7 @@ Exit show(Session& session, const Source& source) {
     return Exit::Done;
 }
 
+const Command kShow(show);
+
 } // namespace
-
-void addShowCommand(Commands& commands) {
-    Command command = commands.add(
-        "show", "Show an object's type, shape, storage, attributes and first values",
-        {"show run.h5::/events", "show 'run.h5::/events/energy[-5:]'", "show sst.nc::/sst --raw --json"});
-    const auto& source = command.argument("SOURCE", "The object, as file.h5::/path[slice]");
-    command.onRun([&](Session& session) { return show(session, session.source(source)); });
-}
-
 } // namespace h5prism::cli

@@ -1,5 +1,4 @@
 #include "app/cli/commands.hpp"
-#include "engine/core/error.hpp"
 #include "engine/protocol/measure.hpp"
 
 #include <fmt/format.h>
@@ -86,46 +85,14 @@ Json statsJson(const Statistics& found) {
     });
 }
 
-/// Reads "all", "auto" or "LOW:HIGH", where an end may be left out or be "auto".
-Binning parseRange(const std::string& text) {
-    if (text == "all" || text == "auto") return {.clipsOutliers = text == "auto"};
-    const std::size_t split = text.find_first_of(":,");
-    Binning binning;
-    const auto readEnd = [&](const std::string& word, std::optional<long double>& end) {
-        binning.clipsOutliers = binning.clipsOutliers || word == "auto";
-        end = parseLimit(word);
-        return end || word.empty() || word == "auto";
-    };
-    if (split != std::string::npos && readEnd(text.substr(0, split), binning.low) &&
-        readEnd(text.substr(split + 1), binning.high))
-        return binning;
-    throw Error(Status::InvalidArgument, fmt::format("--range takes LOW:HIGH, auto or all, not '{}'", text));
+Exit stats(Session& session, const protocol::StatsRequest& request) {
+    const protocol::StatsReply reply = session.run(request);
+    if (session.json()) Session::printJson(toJson(reply.computed).set("stats", statsJson(reply.statistics)));
+    else Session::printText(statsText(reply.statistics) + toText(reply.computed));
+    return Exit::Done;
 }
+
+const Command kStats(stats);
 
 } // namespace
-
-void addStatsCommand(Commands& commands) {
-    Command command = commands.add(
-        "stats", "Count, extremes, mean, deviation and histogram of the finite values",
-        {"stats stack.h5::/stack", "stats 'run.h5::/events/energy[:1000]' --json",
-         "stats slot.h5::/DataRx --part phase", "stats stack.h5::/stack --range 0:100 --bins 50"});
-    const auto& source = command.argument("SOURCE", "A dataset, a struct field, or a slice of either");
-    const auto& part = command.choice("--part", {kComplexPartNames.begin(), kComplexPartNames.end()},
-                                      "What to take of complex values (default: abs)");
-    const auto& range = command.option("--range", "LOW:HIGH",
-                                       "The histogram's range; or all, or auto to leave out far-off values "
-                                       "(default: auto, and all with --json)");
-    const auto& bins = command.number("--bins", "The number of the histogram's bins (default: up to 256)");
-    command.onRun([&](Session& session) {
-        Binning binning = parseRange(range.value_or(session.json() ? "all" : "auto"));
-        if (bins) binning.bins = Binning::checkedBins(*bins);
-        const auto reply = session.run(protocol::StatsRequest{
-            session.source(source), part ? kComplexParts.at(*part) : ComplexPart::Abs, binning});
-        if (session.json())
-            Session::printJson(toJson(reply.computed).set("stats", statsJson(reply.statistics)));
-        else Session::printText(statsText(reply.statistics) + toText(reply.computed));
-        return Exit::Done;
-    });
-}
-
 } // namespace h5prism::cli

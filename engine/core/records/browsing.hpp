@@ -10,6 +10,8 @@
 #include "engine/core/status.hpp"
 #include "engine/core/type_tree.hpp"
 
+#include <limits>
+
 namespace h5prism {
 
 enum class CellKind : std::uint8_t {
@@ -54,6 +56,17 @@ struct Entry {
     /// What its elements are. A compound that is a complex number is no struct.
     bool isText = false;
     bool isStruct = false;
+};
+
+struct ListOptions {
+    /// The page of the listing to give.
+    std::uint64_t first = 0;
+    std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
+    /// Opens each child, at about 40 microseconds apiece. Without it, names come a hundred times
+    /// faster, and the kinds of nearly all hard links with them.
+    bool detailed = true;
+    /// Also counts each child's attributes, and reads the datasets that have one element.
+    bool withValues = false;
 };
 
 struct Listing {
@@ -261,6 +274,13 @@ struct ObjectInfo {
 
     /// The above in words, attributes aside, to be shown as they come: "Shape", "4 x 14 x 3276".
     std::vector<Fact> facts;
+};
+
+struct ExportOptions {
+    /// Allows replacing a file that is there.
+    bool replace = false;
+    /// Axis i of the output is axis permute[i] of the source. Empty keeps the order.
+    std::vector<std::int64_t> permute{};
 };
 
 /// "4 x 14", "scalar", "0 x 3 (empty)" or "null".

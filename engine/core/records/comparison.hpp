@@ -2,6 +2,7 @@
 
 #include "engine/core/dtype.hpp"
 #include "engine/core/shape.hpp"
+#include "engine/core/source.hpp"
 
 #include <optional>
 #include <string>
@@ -17,6 +18,13 @@ struct Tolerance {
 
     /// Throws InvalidArgument unless both are finite and not negative.
     void check() const;
+};
+
+struct CompareOptions {
+    Tolerance tolerance{};
+    /// Gets a - b, as float64 or complex128. Only for two arrays of numbers; if their shapes differ
+    /// nothing is written.
+    std::optional<Destination> difference{};
 };
 
 /// The type of a - b.

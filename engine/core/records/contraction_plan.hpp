@@ -16,9 +16,6 @@ namespace h5prism {
 enum class ComputeType : std::uint8_t { Float32, Float64, Tf32 };
 inline constexpr std::array<std::string_view, 3> kComputeTypeNames{"float32", "float64", "tf32"};
 
-/// In the order of ops::WorkspacePreference.
-inline constexpr std::array<std::string_view, 3> kWorkspacePreferenceNames{"min", "default", "max"};
-
 // The algorithms for a product of two operands.
 inline constexpr std::string_view kDirectAlgorithm = "direct";
 inline constexpr std::string_view kTiledAlgorithm = "tiled";

@@ -6,18 +6,10 @@
 #include "engine/core/records/browsing.hpp"
 
 #include <functional>
-#include <limits>
 
 namespace h5prism::datasets {
 
-struct ListOptions {
-    std::uint64_t first = 0;
-    std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
-    /// Opens each child. Without it, only names and the kinds of hard links are given.
-    bool detailed = true;
-    /// Also counts each child's attributes, and reads the datasets that have one element.
-    bool withValues = false;
-};
+using h5prism::ListOptions;
 
 /// A group's links in natural order, or a compound's fields. A child that does not open says why.
 [[nodiscard]] Listing list(const Source& source, const ListOptions& options = {}, const Job& job = {});

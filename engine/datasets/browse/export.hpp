@@ -1,17 +1,11 @@
 #pragma once
 
 #include "engine/core/job.hpp"
-#include "engine/core/shape.hpp"
-#include "engine/core/source.hpp"
+#include "engine/core/records/browsing.hpp"
 
 namespace h5prism::datasets {
 
-struct ExportOptions {
-    /// Allows replacing a file that is there.
-    bool replace = false;
-    /// Axis i of the output is axis permute[i] of the source. Empty keeps the order.
-    std::vector<std::int64_t> permute{};
-};
+using h5prism::ExportOptions;
 
 struct ExportReport {
     Extents extents;

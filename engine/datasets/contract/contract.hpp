@@ -2,21 +2,14 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/job.hpp"
+#include "engine/core/records/contract_options.hpp"
 #include "engine/datasets/convert/labels.hpp"
 #include "engine/ops/contract/contraction.hpp"
 #include "engine/stream/array.hpp"
 
 namespace h5prism::datasets {
 
-struct ContractOptions {
-    std::vector<std::size_t> conjugate{}; ///< Operands, counted from 0.
-    Complex<double> alpha{1, 0};
-    std::optional<stream::Array> addend{}; ///< Broadcast to the result as in NumPy.
-    Complex<double> beta{1, 0};
-    /// Sets the precision of the arithmetic and of the result.
-    std::optional<ComputeType> compute{};
-    ops::Preference preference{};
-};
+using ContractOptions = ContractOptionsFor<stream::Array>;
 
 /// alpha * einsum(expression, operands...) + beta * addend, for arrays and results of any size.
 class Contraction {

@@ -7,12 +7,7 @@
 
 namespace h5prism::datasets {
 
-struct CompareOptions {
-    Tolerance tolerance{};
-    /// Gets a - b, as float64 or complex128. Only for two arrays of numbers; if their shapes differ
-    /// nothing is written.
-    std::optional<Destination> difference{};
-};
+using h5prism::CompareOptions;
 
 struct Compared {
     ComparisonReport report;

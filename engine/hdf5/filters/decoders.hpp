@@ -74,30 +74,28 @@ Bytes decodeRounded(const Decoding& step);
 Bytes decodeBitRound(const Decoding& step);
 bool isBitRound(std::span<const unsigned> parameters);
 
-inline constexpr int kBlosc2Filter = 32026;
-
 inline constexpr auto kOwnFilters = std::to_array<OwnFilter>({
     {kDeflateFilter, "gzip", decodeDeflate, Pace::Slow},
     {kShuffleFilter, "shuffle", decodeShuffle, Pace::Quick},
-    {3, "fletcher32", decodeFletcher32, Pace::Quick},
-    {4, "szip", decodeSzip, Pace::Slow},
-    {5, "nbit", decodeNbit, Pace::Quick, isNbitOfNumbers},
-    {6, "scale-offset", decodeScaleOffset, Pace::Quick},
-    {305, "lzo", decodeLzo, Pace::Quick},
-    {307, "bzip2", decodeBzip2, Pace::Slow},
-    {32000, "lzf", decodeLzf, Pace::Quick},
-    {32001, "blosc", decodeBlosc, Pace::Quick},
+    {kFletcher32Filter, "fletcher32", decodeFletcher32, Pace::Quick},
+    {kSzipFilter, "szip", decodeSzip, Pace::Slow},
+    {kNbitFilter, "nbit", decodeNbit, Pace::Quick, isNbitOfNumbers},
+    {kScaleOffsetFilter, "scale-offset", decodeScaleOffset, Pace::Quick},
+    {kLzoFilter, "lzo", decodeLzo, Pace::Quick},
+    {kBzip2Filter, "bzip2", decodeBzip2, Pace::Slow},
+    {kLzfFilter, "lzf", decodeLzf, Pace::Quick},
+    {kBloscFilter, "blosc", decodeBlosc, Pace::Quick},
     {kLz4Filter, "lz4", decodeLz4, Pace::Quick},
-    {32008, "bitshuffle", decodeBitshuffle, Pace::Quick},
-    {32013, "zfp", decodeZfp, Pace::Slow},
+    {kBitshuffleFilter, "bitshuffle", decodeBitshuffle, Pace::Quick},
+    {kZfpFilter, "zfp", decodeZfp, Pace::Slow},
     {kZstdFilter, "zstd", decodeZstd, Pace::Quick},
-    {32022, "bitgroom", decodeRounded, Pace::Quick},
-    {32023, "granular bitround", decodeRounded, Pace::Quick},
+    {kBitGroomFilter, "bitgroom", decodeRounded, Pace::Quick},
+    {kGranularBitRoundFilter, "granular bitround", decodeRounded, Pace::Quick},
 #ifdef H5PRISM_HAS_BLOSC2
     {kBlosc2Filter, "blosc2", decodeBlosc2, Pace::Quick},
 #endif
-    {32032, "bitround", decodeBitRound, Pace::Quick, isBitRound},
-    {37373, "bitgroom", decodeBitRound, Pace::Quick, isBitRound}, // Its number before it was registered.
+    {kBitRoundFilter, "bitround", decodeBitRound, Pace::Quick, isBitRound},
+    {kEarlyBitGroomFilter, "bitgroom", decodeBitRound, Pace::Quick, isBitRound},
 });
 
 } // namespace h5prism::hdf5

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/host_memory.hpp"
+#include "engine/hdf5/filters/filter_ids.hpp"
 
 #include <array>
 #include <cstdint>
@@ -17,12 +18,6 @@ inline constexpr std::uint64_t kMaxChunkBytes = 4ULL << 30;
 [[nodiscard]] constexpr std::uint64_t maxEncodedBytes(std::uint64_t chunkBytes) {
     return 4 * chunkBytes + (1U << 20);
 }
-
-/// The filters that h5prism also writes.
-inline constexpr int kDeflateFilter = 1;
-inline constexpr int kShuffleFilter = 2;
-inline constexpr int kLz4Filter = 32004;
-inline constexpr int kZstdFilter = 32015;
 
 struct FilterStep {
     int id = 0;

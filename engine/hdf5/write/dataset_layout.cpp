@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/tiling.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/filters/filter_ids.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
@@ -18,7 +19,7 @@ constexpr std::uint64_t kMaxOverhangingChunkBytes = 16 << 20;
 constexpr std::uint64_t kMaxWrittenChunkBytes = 1 << 30;
 
 bool compresses(const FilterInfo& filter) {
-    return filter.id != H5Z_FILTER_SHUFFLE && filter.id != H5Z_FILTER_FLETCHER32;
+    return filter.id != kShuffleFilter && filter.id != kFletcher32Filter;
 }
 
 } // namespace
@@ -108,7 +109,7 @@ DatasetLayout layoutLike(const Located& source, DType dtype) {
 
     const std::vector<FilterInfo> filters = listFilters(source.dataset);
     if (std::ranges::any_of(filters, compresses)) layout.compression = Compression::Gzip;
-    layout.checksums = std::ranges::count(filters, H5Z_FILTER_FLETCHER32, &FilterInfo::id) != 0;
+    layout.checksums = std::ranges::count(filters, kFletcher32Filter, &FilterInfo::id) != 0;
     // The axes of an array type come last, and lie whole in each chunk.
     chunk.insert(chunk.end(), source.leaf.extents.begin(), source.leaf.extents.end());
     std::vector<bool> unlimited = unlimitedAxes(source.dataset);

@@ -50,15 +50,19 @@ std::string newTemporaryName() {
     return fmt::format(".h5prism-{:08x}{:08x}", random(), random());
 }
 
+bool isOnLocalDisk(int file) {
+    constexpr std::array<std::uint32_t, 6> kLocal{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                                  F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC};
+    struct statfs disk{};
+    return fstatfs(file, &disk) == 0 &&
+           std::ranges::count(kLocal, static_cast<std::uint32_t>(disk.f_type)) != 0;
+}
+
 /// A local disk grants a read lease unless someone has the file open for writing, which also finds
 /// writers that take no lock. Elsewhere there is only the lock that libhdf5's writers take. Neither
 /// is kept, because that would harm a writer that comes later.
 bool hasWriter(int file) {
-    struct statfs disk{};
-    constexpr std::array<std::uint32_t, 6> kLocal{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
-                                                  F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC};
-    if (fstatfs(file, &disk) == 0 &&
-        std::ranges::count(kLocal, static_cast<std::uint32_t>(disk.f_type)) != 0) {
+    if (isOnLocalDisk(file)) {
         fcntl(file, F_SETSIG, SIGURG); // The usual signal for a broken lease would end the process.
         if (fcntl(file, F_SETLEASE, F_RDLCK) == 0) fcntl(file, F_SETLEASE, F_UNLCK);
         else if (errno == EAGAIN) return true;
@@ -90,7 +94,8 @@ Error cannotWrite(Status status, const std::string& path) {
 
 void setCommitGuard(std::function<void(const Job&)> guard) { commitGuard = std::move(guard); }
 
-Replacement::Replacement(std::string path) : path_(std::move(path)), passingName_(newTemporaryName()) {
+Replacement::Replacement(std::string path, bool isTemporary)
+    : path_(std::move(path)), passingName_(newTemporaryName()) {
     const std::filesystem::path target = followLinks(path_);
     name_ = target.filename();
     if (name_.empty()) throw Error(Status::FileIo, fmt::format("Cannot write '{}': it names no file", path_));
@@ -100,6 +105,8 @@ Replacement::Replacement(std::string path) : path_(std::move(path)), passingName
     claim();
     openOld();
     openNew();
+    // A network disk may report that it is full only when the file is synced.
+    waitsForDisk_ = !isTemporary || old_ || !isOnLocalDisk(new_.get());
 }
 
 Replacement::~Replacement() {
@@ -229,7 +236,7 @@ void Replacement::writeAt(std::uint64_t offset, std::span<const std::byte> bytes
         if (count < 0 && errno != EINTR) throw cannotWrite(Status::WriteFailed, path_);
         done += std::max<ssize_t>(count, 0);
     }
-    if (bytes.size() >= kEagerSyncBytes)
+    if (waitsForDisk_ && bytes.size() >= kEagerSyncBytes)
         sync_file_range(new_.get(), offset, bytes.size(), SYNC_FILE_RANGE_WRITE);
 }
 
@@ -299,13 +306,13 @@ void Replacement::publish() {
 void Replacement::commit(const Job& job) {
     confirmReads();
     copyPermissions();
-    sync(job);
+    if (waitsForDisk_) sync(job);
     if (commitGuard) commitGuard(job);
     job.throwIfStopped();
     requireNoWriter();
     requireUnchanged();
     publish();
-    fsync(folder_.get()); // The file is in place, whatever this says.
+    if (waitsForDisk_) fsync(folder_.get()); // The file is in place, whatever this says.
     new_ = {};
     old_ = {};
     folder_ = {};

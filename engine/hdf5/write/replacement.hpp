@@ -24,8 +24,8 @@ void setCommitGuard(std::function<void(const Job&)> guard);
 class Replacement {
 public:
     /// Follows symbolic links. Throws FileInUse if another writer holds the file, and FileIo if it is
-    /// no ordinary file or may not be written.
-    explicit Replacement(std::string path);
+    /// no ordinary file or may not be written. `isTemporary` is as in Destination.
+    explicit Replacement(std::string path, bool isTemporary = false);
     Replacement(const Replacement&) = delete;
     Replacement& operator=(const Replacement&) = delete;
     ~Replacement();
@@ -70,6 +70,7 @@ private:
     FileDescriptor new_;
     struct stat oldStatus_{};
     std::uint64_t appended_ = 0;
+    bool waitsForDisk_ = true;
 };
 
 } // namespace h5prism::hdf5

@@ -43,7 +43,9 @@ struct Writer::State {
     std::list<DatasetWriter> datasets;
 
     State(Destination where, Job running)
-        : destination(std::move(where)), job(std::move(running)), driver{Replacement(destination.file)} {}
+        : destination(std::move(where)),
+          job(std::move(running)),
+          driver{Replacement(destination.file, destination.isTemporary)} {}
     ~State() {
         const Gate gate;
         driver.abandoned = true;

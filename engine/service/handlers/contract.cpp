@@ -1,6 +1,5 @@
 #include "engine/protocol/contract.hpp"
 
-#include "engine/core/error.hpp"
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/contract/contract.hpp"
 #include "engine/hdf5/write/dataset_writer.hpp"
@@ -13,23 +12,24 @@ namespace {
 using protocol::ContractReply;
 using protocol::ContractRequest;
 
+/// A request names its addend, and the job takes it as an open array. Every other option is the same in both.
+template <class Field>
+const Field& opened(const Field& field) {
+    return field;
+}
+
+std::optional<stream::Array> opened(const std::optional<Source>& source) {
+    return source ? std::optional(stream::Array::open(*source)) : std::nullopt;
+}
+
 datasets::Contraction open(const ContractRequest& request) {
     std::vector<stream::Array> operands;
     operands.reserve(request.operands.size());
     for (const Source& source : request.operands) operands.push_back(stream::Array::open(source));
-    datasets::ContractOptions options{
-        .alpha = request.alpha, .compute = request.compute, .preference = {request.algorithm}};
-    for (const std::int64_t operand : request.conjugate) {
-        if (operand < 0) throw Error(Status::InvalidArgument, "The operands to conjugate count from 0");
-        options.conjugate.push_back(static_cast<std::size_t>(operand));
-    }
-    if (request.addend) {
-        options.addend = stream::Array::open(*request.addend);
-        options.beta = request.beta;
-    }
-    if (request.workspace)
-        options.preference.workspace = static_cast<ops::WorkspacePreference>(*request.workspace);
-    return {request.expression, std::move(operands), std::move(options)};
+    const auto openOptions = [](const auto&... fields) {
+        return datasets::ContractOptions{opened(fields)...};
+    };
+    return {request.expression, std::move(operands), protocol::withFields(request.options, openOptions)};
 }
 
 ContractReply replyFor(const datasets::Contraction& contraction, const ContractionPlan& plan) {
@@ -41,21 +41,21 @@ ContractReply replyFor(const datasets::Contraction& contraction, const Contracti
             plan};
 }
 
-ContractReply planContraction(const protocol::ContractPlanRequest& request, Call& call) {
+} // namespace
+
+template <>
+ContractReply answer(const protocol::ContractPlanRequest& request, Call& call) {
     const datasets::Contraction contraction = open(request.contract);
     return replyFor(contraction, contraction.plan(call.job()));
 }
 
-ContractReply contract(const ContractRequest& request, Call& call) {
+template <>
+ContractReply answer(const ContractRequest& request, Call& call) {
     const Stopwatch stopwatch;
     const datasets::Contraction contraction = open(request);
-    protocol::Output output = request.output;
+    const protocol::Output& output = request.output;
     std::vector<datasets::Labels> labels;
-    if (output.destination) {
-        if (output.destination->command.empty())
-            output.destination->command = commandLine(request, call.job().settings);
-        labels.push_back(contraction.labels(call.job()));
-    }
+    if (output.destination) labels.push_back(contraction.labels(call.job()));
     Delivery delivery(output, {{"", contraction.dtype(), contraction.extents()}}, call.job(), labels);
 
     ContractReply reply;
@@ -74,13 +74,6 @@ ContractReply contract(const ContractRequest& request, Call& call) {
     }
     reply.computed.seconds = stopwatch.seconds();
     return reply;
-}
-
-} // namespace
-
-void addContractHandlers(Router& router) {
-    router.add(contract);
-    router.add(planContraction);
 }
 
 } // namespace h5prism::service

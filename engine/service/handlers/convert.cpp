@@ -6,12 +6,11 @@
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
-namespace {
 
-protocol::ConvertReply convert(const protocol::ConvertRequest& request, Call& call) {
+template <>
+protocol::ConvertReply answer(const protocol::ConvertRequest& request, Call& call) {
     const Stopwatch stopwatch;
-    Destination destination = request.destination;
-    if (destination.command.empty()) destination.command = commandLine(request, call.job().settings);
+    const Destination& destination = request.destination;
     datasets::Converted converted =
         datasets::convert(hdf5::locate(request.source), request.options, destination, call.job());
     const protocol::ResultArray result{.dtype = converted.dtype,
@@ -23,24 +22,18 @@ protocol::ConvertReply convert(const protocol::ConvertRequest& request, Call& ca
         converted.storedBytes};
 }
 
-protocol::Loss previewLoss(const protocol::LossPreviewRequest& request, Call& call) {
+template <>
+protocol::Loss answer(const protocol::LossPreviewRequest& request, Call& call) {
     const hdf5::Located source = hdf5::locate(request.source);
     return protocol::Loss::of(datasets::previewLoss(source, request.options, call.job()),
                               selectedExtents(source.selection));
 }
 
-protocol::Computed save(const protocol::SaveRequest& request, Call& call) {
+template <>
+protocol::Computed answer(const protocol::SaveRequest& request, Call& call) {
     const Stopwatch stopwatch;
     datasets::Saved saved = datasets::save(request.source, request.destination, call.job());
     return {.notes = std::move(saved.notes), .seconds = stopwatch.seconds(), .bytes = saved.bytes};
-}
-
-} // namespace
-
-void addConvertHandlers(Router& router) {
-    router.add(convert);
-    router.add(previewLoss);
-    router.add(save);
 }
 
 } // namespace h5prism::service

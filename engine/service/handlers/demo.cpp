@@ -6,9 +6,9 @@
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
-namespace {
 
-protocol::DemoReply writeDemo(const protocol::DemoRequest& request, Call& call) {
+template <>
+protocol::DemoReply answer(const protocol::DemoRequest& request, Call& call) {
     if (!request.replace && FileVersion::of(request.file).size != 0) {
         throw Error(Status::AlreadyExists, request.file + " exists", Remedy::AddToFile);
     }
@@ -23,9 +23,5 @@ protocol::DemoReply writeDemo(const protocol::DemoRequest& request, Call& call) 
     writer.commit();
     return {{request.file, "/volume"}};
 }
-
-} // namespace
-
-void addDemoHandlers(Router& router) { router.add(writeDemo); }
 
 } // namespace h5prism::service

@@ -6,9 +6,9 @@
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
-namespace {
 
-protocol::DeviceList listDevices(const protocol::DevicesRequest& /*request*/, Call& /*call*/) {
+template <>
+protocol::DeviceList answer(const protocol::DevicesRequest& /*request*/, Call& /*call*/) {
     protocol::DeviceList list{.whyNoGpu = device::whyNoGpu()};
     for (const Device found : device::allDevices()) {
         protocol::DeviceEntry& entry = list.devices.emplace_back();
@@ -23,15 +23,9 @@ protocol::DeviceList listDevices(const protocol::DevicesRequest& /*request*/, Ca
     return list;
 }
 
-Bandwidth measureBandwidth(const protocol::BandwidthRequest& request, Call& call) {
+template <>
+Bandwidth answer(const protocol::BandwidthRequest& request, Call& call) {
     return device::measureBandwidth(request.device, call.job());
-}
-
-} // namespace
-
-void addDevicesHandlers(Router& router) {
-    router.add(listDevices);
-    router.add(measureBandwidth);
 }
 
 } // namespace h5prism::service

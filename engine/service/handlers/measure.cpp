@@ -6,9 +6,9 @@
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
-namespace {
 
-protocol::StatsReply stats(const protocol::StatsRequest& request, Call& call) {
+template <>
+protocol::StatsReply answer(const protocol::StatsRequest& request, Call& call) {
     const Stopwatch stopwatch;
     const datasets::Summarized found = request.cut
                                            ? datasets::statistics(*request.cut, call.job(), request.binning)
@@ -17,12 +17,10 @@ protocol::StatsReply stats(const protocol::StatsRequest& request, Call& call) {
     return {found.statistics, {{}, found.device, found.notes, stopwatch.seconds(), found.bytes}};
 }
 
-protocol::CompareReply compare(const protocol::CompareRequest& request, Call& call) {
+template <>
+protocol::CompareReply answer(const protocol::CompareRequest& request, Call& call) {
     const Stopwatch stopwatch;
-    datasets::CompareOptions options{request.tolerance, request.difference};
-    if (options.difference && options.difference->command.empty()) {
-        options.difference->command = commandLine(request, call.job().settings);
-    }
+    const CompareOptions& options = request.options;
     const datasets::Compared found = datasets::compare(request.a, request.b, options, call.job());
     protocol::CompareReply reply{found.report,
                                  {{}, found.device, found.notes, stopwatch.seconds(), found.bytes}};
@@ -30,23 +28,16 @@ protocol::CompareReply compare(const protocol::CompareRequest& request, Call& ca
         reply.computed.results.push_back(
             {.dtype = found.difference->dtype(),
              .extents = found.difference->extents(),
-             .writtenTo = Source{request.difference->file, request.difference->path}});
+             .writtenTo = Source{options.difference->file, options.difference->path}});
     }
     return reply;
 }
 
-Device place(const protocol::PlacementRequest& request, Call& call) {
+template <>
+Device answer(const protocol::PlacementRequest& request, Call& call) {
     datasets::Work work;
     for (const Source& source : request.sources) work.inputs.push_back(stream::Array::open(source));
     return datasets::expectedDevice(work, call.job());
-}
-
-} // namespace
-
-void addMeasureHandlers(Router& router) {
-    router.add(stats);
-    router.add(compare);
-    router.add(place);
 }
 
 } // namespace h5prism::service

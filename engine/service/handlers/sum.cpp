@@ -51,27 +51,28 @@ Computed outline(const SumRequest& request, const stream::Array& array) {
     return computed;
 }
 
-Computed planSum(const protocol::SumPlanRequest& request, Call& call) {
+} // namespace
+
+template <>
+Computed answer(const protocol::SumPlanRequest& request, Call& call) {
     const stream::Array array = valuesOf(request.sum);
     Computed computed = outline(request.sum, array);
     computed.device = datasets::expectedDevice({{array}}, call.job());
     return computed;
 }
 
-Computed sum(const SumRequest& request, Call& call) {
+template <>
+Computed answer(const SumRequest& request, Call& call) {
     const Stopwatch stopwatch;
     const stream::Array array = valuesOf(request);
     Computed computed = outline(request, array);
-    protocol::Output output = request.output;
     std::vector<datasets::Labels> labels;
-    if (output.destination) {
-        if (output.destination->command.empty())
-            output.destination->command = commandLine(request, call.job().settings);
+    if (request.output.destination) {
         datasets::Labels whole = datasets::labelsOf(array, call.job());
         if (request.part == ComplexPart::Phase) whole.units = "rad";
         for (const Axes& axes : axisSetsOf(request, array)) labels.push_back(whole.reduced(axes, request.op));
     }
-    Delivery delivery(output, computed.results, call.job(), labels);
+    Delivery delivery(request.output, computed.results, call.job(), labels);
 
     datasets::Sums sums =
         datasets::sum(array, {axisSetsOf(request, array), request.op, request.skipNan}, call.job());
@@ -82,13 +83,6 @@ Computed sum(const SumRequest& request, Call& call) {
     delivery.addNotes(computed.notes);
     computed.seconds = stopwatch.seconds();
     return computed;
-}
-
-} // namespace
-
-void addSumHandlers(Router& router) {
-    router.add(sum);
-    router.add(planSum);
 }
 
 } // namespace h5prism::service

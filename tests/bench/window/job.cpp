@@ -22,7 +22,8 @@ void start(ui::MainWindow& window, const Request& request) {
 
 void startJob(ui::MainWindow& window, const CommandWords& words) {
     const Source& source = words.sources.front();
-    const Destination result{window.session().engine().newScratchFile("result"), "/result"};
+    const Destination result{
+        .file = window.session().engine().newScratchFile("result"), .path = "/result", .isTemporary = true};
     if (words.command == "sum") {
         const bool isTotal = !words.has("--axis") && !words.has("--each-axis");
         start(window, protocol::SumRequest{source,

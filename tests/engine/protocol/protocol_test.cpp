@@ -113,20 +113,6 @@ TEST(ShellQuote, EscapesUnicodeControlsButNotLetters) {
     EXPECT_EQ(shellQuote("\u009b"), R"($'\302\233')");
 }
 
-TEST(CommandLine, SpellsSourcesOutputAndSettings) {
-    const Source source{"-a.h5", "/x[::2]", true, true};
-    EXPECT_EQ(CommandLine("sum", {Device::gpu(1), 512U << 20})
-                  .source(source)
-                  .integers("--axis", {0, -1})
-                  .flag("--skip-nan", false)
-                  .number("--alpha", 0.1)
-                  .output({Destination{"out.h5", "/s", true}})
-                  .text(),
-              "h5prism-cli sum './-a.h5::/x[::2]' --axis 0,-1 --alpha 0.1 -o out.h5::/s --force --raw "
-              "--allow-external --device gpu:1 --memory 512M");
-    EXPECT_EQ(CommandLine("devices", {}).text(), "h5prism-cli devices");
-}
-
 class Scratch : public testing::Test {
 protected:
     void SetUp() override { setenv("XDG_CACHE_HOME", cache.path().c_str(), 1); }

@@ -1,6 +1,6 @@
 #include "engine/device/devices.hpp"
 #include "engine/device/kernel.cuh"
-#include "engine/protocol/sum.hpp"
+#include "engine/protocol/requests.hpp"
 #include "tests/engine/supervisor/supervision.hpp"
 #include "tests/support/h5_file.hpp"
 

@@ -1,7 +1,5 @@
 #include "tests/engine/supervisor/supervision.hpp"
 
-#include "engine/protocol/codec_definition.hpp"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,7 +31,8 @@ std::string runErrand(const Errand<For>& errand, Call& call) {
 
 template <Purpose For>
 protocol::Envelope errandOf(Deed deed, const std::string& file) {
-    return protocol::wrap(Errand<For>{std::bit_cast<std::uintptr_t>(deed), file}, {.memory = 123});
+    const Errand<For> errand{std::bit_cast<std::uintptr_t>(deed), file};
+    return {std::string(Errand<For>::kName), {.memory = 123}, protocol::encode(errand)};
 }
 
 } // namespace
@@ -105,5 +104,3 @@ bool Supervision::restarted() const {
 void Supervision::release() const { std::ofstream(file + ".go") << "go"; }
 
 } // namespace h5prism::service
-
-template struct h5prism::protocol::Codec<std::string>;
