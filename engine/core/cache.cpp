@@ -1,5 +1,6 @@
 #include "engine/core/cache.hpp"
 
+#include "engine/core/gpu_hooks.hpp"
 #include "engine/core/known_files.hpp"
 #include "engine/core/process_limits.hpp"
 
@@ -47,8 +48,11 @@ struct Removed {
     ~Removed() {
         std::uint64_t hostBytes = 0;
         for (const Entry& entry : entries) hostBytes += entry.device.isGpu() ? 0 : entry.bytes;
+        const bool hasGpuMemory = std::ranges::any_of(entries, &Device::isGpu, &Entry::device);
         entries.clear();
-        if (memory == Memory::GoesBack && hostBytes >= kBytesWorthReturning) returnFreedMemory();
+        if (memory == Memory::WillBeReused) return;
+        if (hostBytes >= kBytesWorthReturning) returnFreedMemory();
+        if (hasGpuMemory) gpuHooks.returnIdleMemory();
     }
 
     Memory memory;
@@ -283,10 +287,12 @@ void Cache::dropVersions(std::span<const FileVersion> versions) {
 
 void Cache::dropFile(const std::string& path) {
     entries_->dropVersions([&](KnownFiles& known) { return known.close(path); });
+    gpuHooks.returnIdleMemory();
 }
 
 void Cache::clear() {
     entries_->dropIf([](const Entry& entry) { return !entry.spareFor; });
+    gpuHooks.returnIdleMemory();
 }
 
 std::uint64_t Cache::bytes(Device device) const {
@@ -307,7 +313,8 @@ void Cache::setRoom(Device device, std::uint64_t bytes) {
 }
 
 void Cache::evictExcess(Device device) {
-    Removed removed(Removed::Memory::GoesBack);
+    // A GPU has one pool for all jobs. The host's allocator keeps what one thread frees from the others.
+    Removed removed(device.isGpu() ? Removed::Memory::WillBeReused : Removed::Memory::GoesBack);
     const std::scoped_lock lock(entries_->mutex);
     entries_->makeRoom(entries_->on(device), 0, removed);
 }

@@ -1,5 +1,6 @@
 #include "engine/core/engine.hpp"
 
+#include "engine/core/gpu_hooks.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/process_limits.hpp"
 
@@ -9,7 +10,6 @@ namespace h5prism {
 namespace {
 
 thread_local unsigned neverWaitDepth = 0;
-Engine::GpuMemory (*gpuProbe)(Device) = nullptr;
 
 std::uint64_t lessOrZero(std::uint64_t bytes, std::uint64_t less) { return bytes - std::min(bytes, less); }
 
@@ -39,11 +39,9 @@ NeverWait::~NeverWait() { --neverWaitDepth; }
 
 Engine::Engine() : threads_(ProcessLimits::now().cores), cache_(longTermRoom(Job().hostBudget())) {}
 
-void Engine::setGpuProbe(GpuMemory (*probe)(Device)) noexcept { gpuProbe = probe; }
-
 std::uint64_t Engine::limit(Device device, const Job& job) const {
     if (!device.isGpu()) return job.hostBudget();
-    const GpuMemory memory = gpuProbe != nullptr ? gpuProbe(device) : GpuMemory{};
+    const GpuMemory memory = gpuHooks.memory(device);
     // What a library's user has allocated directly is not the engine's to hand out.
     const std::uint64_t ours = std::min(memory.allocated, cache_.bytes(device) + reserved(device));
     const std::uint64_t available = (memory.free + ours) / 10 * 9;
@@ -53,6 +51,7 @@ std::uint64_t Engine::limit(Device device, const Job& job) const {
 Reservation Engine::reserve(Device device, std::uint64_t least, std::uint64_t most, const Job& job) {
     Claim claim{device, least, limit(device, job), std::this_thread::get_id()};
     Reservation reservation;
+    std::uint64_t sharedLimit = 0;
     {
         std::unique_lock lock(mutex_);
         const std::uint64_t small = smallBytes(loadOf(device, claim.limit).limit);
@@ -73,7 +72,9 @@ Reservation Engine::reserve(Device device, std::uint64_t least, std::uint64_t mo
         reservation.number_ = lastNumber_;
         reservation.bytes_ = claim.bytes;
         giveRestToCache(device, claim.limit);
+        sharedLimit = load.limit;
     }
+    if (device.isGpu()) gpuHooks.setPoolLimit(device, sharedLimit);
     cache_.evictExcess(device);
     return reservation;
 }

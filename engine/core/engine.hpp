@@ -58,11 +58,6 @@ public:
 /// Usable from any thread. Only tests make one of their own; all else uses `engine()`.
 class Engine {
 public:
-    struct GpuMemory {
-        std::uint64_t free = 0;      ///< With what lies idle in this process's pool.
-        std::uint64_t allocated = 0; ///< By this process, and not yet freed.
-    };
-
     Engine();
 
     /// The cores that this process may use.
@@ -91,9 +86,6 @@ public:
         if (!part) part = std::make_shared<T>();
         return *static_cast<T*>(part.get());
     }
-
-    /// The device layer, which lies above this one, says here how to ask a GPU for its memory.
-    static void setGpuProbe(GpuMemory (*probe)(Device)) noexcept;
 
 private:
     friend class Reservation;

@@ -4,6 +4,7 @@
 // slowest first, and rows may be padded to a pitch.
 
 #include "engine/device/copy.hpp"
+#include "engine/device/devices.hpp"
 #include "engine/device/memory.hpp"
 
 #include <array>
@@ -141,6 +142,9 @@ void copy(const View<T, To, Rank>& to, const View<Source, From, Rank>& from, Str
 template <class T, Space To, class Source, Space From, std::size_t Rank>
     requires std::is_same_v<T, std::remove_const_t<Source>>
 void copy(const View<T, To, Rank>& to, const View<Source, From, Rank>& from) {
+    // A queued copy may still be using pinned memory.
+    if constexpr (To != Space::Gpu && From != Space::Gpu && (To == Space::Pinned || From == Space::Pinned))
+        synchronizeAll();
     Stream blocking;
     device::copy(to, from, blocking); // Qualified, or std::copy competes when T is a standard type.
 }
@@ -152,6 +156,7 @@ void fill(const View<T, Where, Rank>& target, const std::type_identity_t<T>& val
 
 template <class T, Space Where, std::size_t Rank>
 void fill(const View<T, Where, Rank>& target, const std::type_identity_t<T>& value) {
+    if constexpr (Where == Space::Pinned) synchronizeAll();
     Stream blocking;
     fill(target, value, blocking);
 }

@@ -14,10 +14,16 @@ namespace {
 
 using detail::Direction;
 
-/// Calls `queue` with the GPU stream to work in, and waits if `stream` is the CPU's.
+/// Calls `queue` with the GPU stream to work in. If `stream` is the CPU's, it waits before and after. A
+/// caller's work may lie in any stream, one that this layer has never seen too, so all of the GPU's work
+/// comes first.
 template <class Queue>
 void onGpu(Device device, Stream& stream, const Queue& queue) {
     const bool blocking = !stream.device().isGpu();
+    if (blocking) {
+        select(device);
+        synchronizeAll();
+    }
     select(blocking ? device : stream.device());
     queue(static_cast<gpu::NativeStream>(stream.native()));
     if (blocking) Stream::wrap(device, nullptr).synchronize();
@@ -28,7 +34,7 @@ auto kindOf(Direction direction) {
     return direction == Direction::HostToDevice ? gpu::kHostToDevice : gpu::kDeviceToHost;
 }
 
-/// The fewest loops that describe a copy of bytes. The last is a run of them.
+/// The fewest loops that describe a copy of bytes. The last is over bytes that lie side by side.
 std::vector<Loop> loopsOf(const TensorDescriptor& to, const TensorDescriptor& from) {
     std::vector<Loop> loops;
     loops.reserve(to.rank() + 1);
@@ -130,6 +136,7 @@ void fillByDoubling(const Tensor& target, const ConstTensor& item, Stream& strea
 void detail::copyItems(const Tensor& to, const ConstTensor& from, Direction direction, Stream& stream) {
     if (to.descriptor.size() == 0) return;
     if (direction != Direction::HostToHost) {
+        if (!stream.device().isGpu()) select(from.device); // So that it counts as started, and is waited for.
         return onGpu(to.device.isGpu() ? to.device : from.device, stream,
                      [&](gpu::NativeStream native) { queueCopy(to, from, direction, native); });
     }
@@ -169,6 +176,7 @@ void copyBytes(void* to, Device toDevice, const void* from, Device fromDevice, s
         std::memcpy(to, from, bytes);
         return;
     }
+    if (!stream.device().isGpu()) select(fromDevice);
     onGpu(toDevice.isGpu() ? toDevice : fromDevice, stream, [&](gpu::NativeStream native) {
         gpu::check(gpu::copy(to, from, bytes, kindOf(direction), native), "copy GPU memory");
     });
@@ -202,6 +210,12 @@ void copy(const Tensor& to, const ConstTensor& from, Stream& stream) {
 void copy(const Tensor& to, const ConstTensor& from) {
     Stream blocking;
     copy(to, from, blocking);
+}
+
+void copyFinished(const Tensor& to, const ConstTensor& from) {
+    Stream own(to.device.isGpu() ? to.device : from.device);
+    copy(to, from, own);
+    own.synchronize();
 }
 
 OwnedTensor copyTo(Device device, const ConstTensor& from) {

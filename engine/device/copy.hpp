@@ -1,7 +1,8 @@
 #pragma once
 
 // Copies and fills. With a GPU's stream they only queue work, and the memory must live until the
-// stream has finished. With the CPU's stream, or none, they return when the work is done.
+// stream has finished. With the CPU's stream, or none, one that involves a GPU first waits for all work that
+// is queued there, as cudaMemcpy does, and returns when it is done.
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/tensor.hpp"
@@ -18,8 +19,11 @@ void fillBytes(void* to, Device device, std::uint8_t value, std::uint64_t bytes,
 /// are right, but to or from a GPU only rows without gaps are quick. Rows of bits go in whole bytes.
 void copy(const Tensor& to, const ConstTensor& from, Stream& stream);
 void copy(const Tensor& to, const ConstTensor& from);
+/// For tensors that no queued work touches. It returns when the copy is done, and waits for nothing else, so
+/// jobs that run side by side use this one.
+void copyFinished(const Tensor& to, const ConstTensor& from);
 
-/// Row-major copies, complete on return. They do not wait for work that is queued in a Stream.
+/// Row-major copies, made as `copy` without a stream makes them.
 [[nodiscard]] OwnedTensor copyTo(Device device, const ConstTensor& from);
 [[nodiscard]] HostTensor copyToHost(const ConstTensor& from);
 

@@ -4,6 +4,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/device/gpu_api.hpp"
+#include "engine/device/pool.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -18,7 +19,7 @@
 namespace h5prism::device {
 namespace {
 
-std::atomic<bool> started = false;
+std::atomic<std::uint64_t> started = 0; // A bit for each GPU.
 std::atomic<bool> counted = *gpu::kToolkit == '\0';
 std::atomic<bool> waitAfterLaunch = std::getenv("H5PRISM_SYNC_LAUNCHES") != nullptr;
 
@@ -124,9 +125,7 @@ std::uint64_t freeHostMemory() {
     return std::min(kibibytes << 10, usableHostMemory());
 }
 
-Engine::GpuMemory probeMemory(Device gpu) { return {freeMemory(gpu), UINT64_MAX}; }
-
-[[maybe_unused]] const bool kIsProbeSet = (Engine::setGpuProbe(probeMemory), true);
+std::uint64_t bitOf(Device gpu) { return std::uint64_t{1} << std::min(gpu.ordinal, 63); }
 
 } // namespace
 
@@ -142,10 +141,12 @@ std::vector<Device> allDevices() {
 
 bool gpusAreCounted() { return counted; }
 
-bool gpuStarted() { return started; }
+bool gpuStarted() { return started != 0; }
+
+bool gpuStarted(Device device) { return device.isGpu() && (started & bitOf(device)) != 0; }
 
 bool hasFaulted() {
-    if (!started) return false;
+    if (!gpuStarted()) return false;
     // A fault is the one error that comes back from every call.
     const gpu::Result result = gpu::synchronizeDevice();
     gpu::ignore(result);
@@ -174,11 +175,11 @@ const DeviceProperties& properties(Device device) {
 
 std::uint64_t freeMemory(Device device) {
     if (!device.isGpu()) return freeHostMemory();
-    select(device);
+    const std::uint64_t idle = Pool::of(device)->idleBytes();
     std::size_t free = 0;
     std::size_t total = 0;
     gpu::check(gpu::getMemoryInfo(&free, &total), "read the GPU's free memory");
-    return free;
+    return free + idle;
 }
 
 void select(Device device) {
@@ -186,7 +187,7 @@ void select(Device device) {
     requireDevice(device);
     const gpu::Result result = gpu::setDevice(device.ordinal);
     if (result != gpu::kSuccess) gpu::fail(result, "use " + device.name());
-    if (!started) started = true;
+    if (!gpuStarted(device)) started |= bitOf(device);
 }
 
 void warmUp(Device device) {
@@ -200,9 +201,19 @@ void synchronize(Device device) {
     gpu::check(gpu::synchronizeDevice(), "finish the GPU's work");
 }
 
+void synchronizeAll() {
+    for (int ordinal = 0; gpuStarted() && ordinal < gpuCount(); ++ordinal) {
+        if (gpuStarted(Device::gpu(ordinal))) synchronize(Device::gpu(ordinal));
+    }
+}
+
 void reset(Device device) {
     if (!device.isGpu()) return;
+    requireDevice(device);
+    engine().cache().clear();
+    engine().cache().dropSpares();
     select(device);
+    Pool::close(device);
     const std::scoped_lock lock(resetsMutex);
     ++resets[device.ordinal];
     gpu::check(gpu::resetDevice(), "reset the GPU");
@@ -214,7 +225,7 @@ unsigned resetCount(Device device) {
 }
 
 std::string takeLastError() {
-    if (!started) return {};
+    if (!gpuStarted()) return {};
     const gpu::Result result = gpu::takeLastError();
     return result == gpu::kSuccess ? "" : gpu::errorText(result);
 }

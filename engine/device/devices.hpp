@@ -20,6 +20,7 @@ namespace h5prism::device {
 [[nodiscard]] std::vector<Device> allDevices();
 /// Whether this process has already paid for starting a GPU. Asking costs nothing.
 [[nodiscard]] bool gpuStarted();
+[[nodiscard]] bool gpuStarted(Device device);
 
 /// Whether a kernel has faulted, after which every GPU call of this process fails.
 [[nodiscard]] bool hasFaulted();
@@ -30,6 +31,7 @@ void requireDevice(Device device);
 void requireKernels(Device device);
 /// Cached.
 [[nodiscard]] const DeviceProperties& properties(Device device);
+/// On a GPU this includes what lies idle in the process's pool.
 [[nodiscard]] std::uint64_t freeMemory(Device device);
 
 /// Makes it the calling thread's GPU. Whatever in this layer uses a GPU selects it, and leaves it so.
@@ -38,7 +40,10 @@ void select(Device device);
 void warmUp(Device device);
 /// Waits for all its streams.
 void synchronize(Device device);
-/// Destroys all that this process has on the GPU. No buffer, stream or event of it may be left.
+/// Waits for all streams of every GPU that has been started.
+void synchronizeAll();
+/// Empties the engine's cache and destroys all that this process has on the GPU. No job may be running, and
+/// the caller may have no buffer, stream or event of it left.
 void reset(Device device);
 /// How often `reset` has done so: what was made on it under an earlier count is gone.
 [[nodiscard]] unsigned resetCount(Device device);

@@ -33,9 +33,19 @@ struct AbsentDescription {
     std::size_t sharedSizeBytes;
 };
 
+struct AbsentPoolDescription {
+    int allocType;
+    struct {
+        int type;
+        int id;
+    } location;
+};
+
 using Result = H5PRISM_GPU_PICK(cudaError_t, hipError_t, int);
 using NativeStream = H5PRISM_GPU_PICK(cudaStream_t, hipStream_t, void*);
 using NativeEvent = H5PRISM_GPU_PICK(cudaEvent_t, hipEvent_t, void*);
+using NativePool = H5PRISM_GPU_PICK(cudaMemPool_t, hipMemPool_t, void*);
+using PoolDescription = H5PRISM_GPU_PICK(cudaMemPoolProps, hipMemPoolProps, AbsentPoolDescription);
 using KernelDescription = H5PRISM_GPU_PICK(cudaFuncAttributes, hipFuncAttributes, AbsentDescription);
 using Description = H5PRISM_GPU_PICK(cudaDeviceProp, hipDeviceProp_t, AbsentDescription);
 
@@ -73,6 +83,7 @@ H5PRISM_GPU_CALL(getDriverVersion,  cudaDriverGetVersion,      hipDriverGetVersi
 H5PRISM_GPU_CALL(getRuntimeVersion, cudaRuntimeGetVersion,     hipRuntimeGetVersion)
 H5PRISM_GPU_CALL(getMemoryInfo,     cudaMemGetInfo,            hipMemGetInfo)
 H5PRISM_GPU_CALL(takeLastError,     cudaGetLastError,          hipGetLastError)
+H5PRISM_GPU_CALL(getDevice,         cudaGetDevice,             hipGetDevice)
 H5PRISM_GPU_CALL(setDevice,         cudaSetDevice,             hipSetDevice)
 H5PRISM_GPU_CALL(synchronizeDevice, cudaDeviceSynchronize,     hipDeviceSynchronize)
 H5PRISM_GPU_CALL(resetDevice,       cudaDeviceReset,           hipDeviceReset)
@@ -88,6 +99,13 @@ H5PRISM_GPU_CALL(synchronizeEvent,  cudaEventSynchronize,      hipEventSynchroni
 H5PRISM_GPU_CALL(millisecondsBetween, cudaEventElapsedTime,    hipEventElapsedTime)
 H5PRISM_GPU_CALL(allocate,          cudaMalloc,                hipMalloc)
 H5PRISM_GPU_CALL(release,           cudaFree,                  hipFree)
+H5PRISM_GPU_CALL(createPool,        cudaMemPoolCreate,         hipMemPoolCreate)
+H5PRISM_GPU_CALL(destroyPool,       cudaMemPoolDestroy,        hipMemPoolDestroy)
+H5PRISM_GPU_CALL(trimPool,          cudaMemPoolTrimTo,         hipMemPoolTrimTo)
+H5PRISM_GPU_CALL(getPoolAttribute,  cudaMemPoolGetAttribute,   hipMemPoolGetAttribute)
+H5PRISM_GPU_CALL(setPoolAttribute,  cudaMemPoolSetAttribute,   hipMemPoolSetAttribute)
+H5PRISM_GPU_CALL(allocateInOrder,   cudaMallocFromPoolAsync,   hipMallocFromPoolAsync)
+H5PRISM_GPU_CALL(releaseInOrder,    cudaFreeAsync,             hipFreeAsync)
 H5PRISM_GPU_CALL(allocatePinned,    cudaHostAlloc,             hipHostMalloc)
 H5PRISM_GPU_CALL(releasePinned,     cudaFreeHost,              hipHostFree)
 H5PRISM_GPU_CALL(copy,              cudaMemcpyAsync,           hipMemcpyAsync)
@@ -106,6 +124,13 @@ H5PRISM_GPU_CONSTANT(kUntimed,        cudaEventDisableTiming,   hipEventDisableT
 H5PRISM_GPU_CONSTANT(kPortable,       cudaHostAllocPortable,    hipHostMallocPortable);
 H5PRISM_GPU_CONSTANT(kDynamicSharedLimit, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                           hipFuncAttributeMaxDynamicSharedMemorySize);
+
+H5PRISM_GPU_CONSTANT(kHasPools,             cudaDevAttrMemoryPoolsSupported,   hipDeviceAttributeMemoryPoolsSupported);
+H5PRISM_GPU_CONSTANT(kPoolOfGpuMemory,      cudaMemAllocationTypePinned,       hipMemAllocationTypePinned);
+H5PRISM_GPU_CONSTANT(kPoolOnDevice,         cudaMemLocationTypeDevice,         hipMemLocationTypeDevice);
+H5PRISM_GPU_CONSTANT(kPoolReleaseThreshold, cudaMemPoolAttrReleaseThreshold,   hipMemPoolAttrReleaseThreshold);
+H5PRISM_GPU_CONSTANT(kPoolHeldBytes,        cudaMemPoolAttrReservedMemCurrent, hipMemPoolAttrReservedMemCurrent);
+H5PRISM_GPU_CONSTANT(kPoolUsedBytes,        cudaMemPoolAttrUsedMemCurrent,     hipMemPoolAttrUsedMemCurrent);
 
 H5PRISM_GPU_CONSTANT(kCapabilityMajor,   cudaDevAttrComputeCapabilityMajor,  hipDeviceAttributeComputeCapabilityMajor);
 H5PRISM_GPU_CONSTANT(kCapabilityMinor,   cudaDevAttrComputeCapabilityMinor,  hipDeviceAttributeComputeCapabilityMinor);

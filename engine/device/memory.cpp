@@ -3,23 +3,41 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/device/devices.hpp"
-#include "engine/device/gpu_api.hpp"
+#include "engine/device/pool.hpp"
 
 #include <algorithm>
 
 namespace h5prism::device {
+namespace {
 
-Memory::Memory(Device device, std::uint64_t size) : device_(device), size_(size) {
+TensorDescriptor allocatable(TensorDescriptor descriptor) {
+    if (std::ranges::any_of(descriptor.strides(), [](std::int64_t stride) { return stride < 0; })) {
+        throw Error(Status::InvalidTensorDescriptor,
+                    "Cannot allocate " + descriptor.text() + ", which has a negative stride");
+    }
+    return descriptor;
+}
+
+} // namespace
+
+Memory::Memory(Device device, std::uint64_t size) : Memory(device, size, nullptr) {}
+
+Memory::Memory(std::uint64_t size, const Stream& stream) : Memory(stream.device(), size, &stream) {}
+
+Memory::Memory(Device device, std::uint64_t size, const Stream* stream) : device_(device), size_(size) {
     if (!device.isGpu()) {
         host_ = HostBytes(size);
         return;
     }
-    select(device);
+    const std::shared_ptr<Pool> pool = Pool::of(device);
     if (size == 0) return;
-    void* data = nullptr;
-    const gpu::Result result = gpu::allocate(&data, size);
-    if (result != gpu::kSuccess) gpu::fail(result, "allocate " + formatBytes(size) + " on " + device.name());
-    owned_ = {static_cast<std::byte*>(data), [](std::byte* held) { gpu::ignore(gpu::release(held)); }};
+    std::optional<gpu::NativeStream> order;
+    if (stream != nullptr) order = static_cast<gpu::NativeStream>(stream->native());
+    std::function<void(std::byte*)> release =
+        [pool, size, order, keptStream = stream != nullptr ? stream->native_ : nullptr](std::byte* data) {
+            pool->release(data, size, order);
+        };
+    owned_ = {pool->allocate(size, order), std::move(release)};
 }
 
 Memory Memory::pinned(Device gpu, std::uint64_t size) {
@@ -37,12 +55,10 @@ Memory Memory::pinned(Device gpu, std::uint64_t size) {
     return memory;
 }
 
-OwnedTensor::OwnedTensor(Device device, TensorDescriptor descriptor) : descriptor_(std::move(descriptor)) {
-    if (std::ranges::any_of(descriptor_.strides(), [](std::int64_t stride) { return stride < 0; })) {
-        throw Error(Status::InvalidTensorDescriptor,
-                    "Cannot allocate " + descriptor_.text() + ", which has a negative stride");
-    }
-    memory_ = Memory(device, descriptor_.spanBytes());
-}
+OwnedTensor::OwnedTensor(Device device, TensorDescriptor descriptor)
+    : descriptor_(allocatable(std::move(descriptor))), memory_(device, descriptor_.spanBytes()) {}
+
+OwnedTensor::OwnedTensor(TensorDescriptor descriptor, const Stream& stream)
+    : descriptor_(allocatable(std::move(descriptor))), memory_(descriptor_.spanBytes(), stream) {}
 
 } // namespace h5prism::device

@@ -4,9 +4,11 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/tensor.hpp"
+#include "engine/device/stream.hpp"
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 namespace h5prism::device {
@@ -18,6 +20,10 @@ class Memory {
 public:
     Memory() = default;
     Memory(Device device, std::uint64_t size);
+    /// On the stream's device, and only for work in that stream, or work that the stream waits for. Neither
+    /// making nor freeing it waits for the GPU, so jobs that run side by side use this one. A stream that was
+    /// wrapped must outlive it.
+    Memory(std::uint64_t size, const Stream& stream);
     /// Host memory that `gpu` copies from and to without blocking. Given the CPU, plain memory.
     [[nodiscard]] static Memory pinned(Device gpu, std::uint64_t size);
 
@@ -27,10 +33,12 @@ public:
     [[nodiscard]] Device device() const { return device_; }
 
 private:
+    Memory(Device device, std::uint64_t size, const Stream* stream);
+
     Device device_;
     std::uint64_t size_ = 0;
     HostBytes host_;
-    std::unique_ptr<std::byte, void (*)(std::byte*)> owned_{nullptr, nullptr};
+    std::unique_ptr<std::byte, std::function<void(std::byte*)>> owned_;
 };
 
 /// A tensor that owns its memory, which starts uninitialised.
@@ -39,6 +47,8 @@ public:
     OwnedTensor() = default;
     /// Throws InvalidTensorDescriptor for a negative stride.
     OwnedTensor(Device device, TensorDescriptor descriptor);
+    /// Made and freed in the order of a stream, as Memory can be.
+    OwnedTensor(TensorDescriptor descriptor, const Stream& stream);
     /// Row-major.
     OwnedTensor(Device device, DType dtype, Extents extents)
         : OwnedTensor(device, TensorDescriptor::rowMajor(dtype, std::move(extents))) {}

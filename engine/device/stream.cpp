@@ -12,14 +12,13 @@ gpu::NativeEvent asEvent(void* native) { return static_cast<gpu::NativeEvent>(na
 
 } // namespace
 
-Stream::Stream(Device device)
-    : device_(device),
-      native_(nullptr, [](void* native) { gpu::ignore(gpu::destroyStream(asStream(native))); }) {
+Stream::Stream(Device device) : device_(device) {
     if (!device.isGpu()) return;
     select(device);
     gpu::NativeStream made = nullptr;
     gpu::check(gpu::createStream(&made, gpu::kNonBlocking), "create a stream");
-    native_.reset(made);
+    native_ = {static_cast<void*>(made),
+               [](void* native) { gpu::ignore(gpu::destroyStream(asStream(native))); }};
 }
 
 Stream Stream::wrap(Device device, void* native) {

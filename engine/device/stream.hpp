@@ -14,6 +14,8 @@ class Stream {
 public:
     /// A GPU's stream does not wait for the default stream. Throws GpuError.
     explicit Stream(Device device = Device::cpu());
+    Stream(Stream&&) = default;
+    Stream& operator=(Stream&&) = default;
     /// A cudaStream_t or hipStream_t that the caller keeps; null is the default stream.
     [[nodiscard]] static Stream wrap(Device device, void* native);
 
@@ -26,8 +28,10 @@ public:
     void wait(const Event& event);
 
 private:
+    friend class Memory;
+
     Device device_;
-    std::unique_ptr<void, void (*)(void*)> native_;
+    std::shared_ptr<void> native_; // Memory that is freed in this stream holds it too.
 };
 
 /// A point in a stream. Until it is first recorded it counts as reached.
