@@ -76,6 +76,17 @@ Tiling Tiling::doubled(std::size_t axis) const {
     return {extents_, std::move(cell), phase_};
 }
 
+Tiling Tiling::without(const Axes& axes) const {
+    Axes kept = allAxes(extents_.size());
+    std::erase_if(kept, [&](std::size_t axis) { return std::ranges::count(axes, axis) != 0; });
+    const auto ofKept = [&](const Extents& all) {
+        Extents some(kept.size());
+        std::ranges::transform(kept, some.begin(), [&](std::size_t axis) { return all[axis]; });
+        return some;
+    };
+    return {ofKept(extents_), ofKept(cell_), ofKept(phase_)};
+}
+
 Tiling Tiling::within(const Box& box) const {
     Coordinates phase = phase_;
     for (std::size_t axis = 0; axis < phase.size(); ++axis) phase[axis] += box.origin[axis];

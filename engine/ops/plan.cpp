@@ -1,5 +1,6 @@
 #include "engine/ops/plan.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/device/stream.hpp"
 
@@ -60,6 +61,16 @@ void requireWorkspace(const AlgorithmCost& algorithm, Workspace workspace) {
     throw Error(Status::InsufficientWorkspace,
                 fmt::format("The algorithm '{}' needs {} bytes of workspace, but got {}", algorithm.name,
                             algorithm.workspaceBytes, given));
+}
+
+const Context& Context::shared(Device device) {
+    struct Contexts {
+        std::mutex mutex;
+        std::map<int, Context> byOrdinal;
+    };
+    Contexts& contexts = engine().part<Contexts>();
+    const std::scoped_lock lock(contexts.mutex);
+    return contexts.byOrdinal.try_emplace(device.ordinal, device).first->second;
 }
 
 } // namespace h5prism::ops

@@ -65,6 +65,9 @@ public:
     explicit Context(Device device, std::uint64_t cachedPlans = 256)
         : device_(device), capacity_(cachedPlans) {}
 
+    /// The one that the engine's own jobs share on that device.
+    [[nodiscard]] static const Context& shared(Device device);
+
     [[nodiscard]] Device device() const { return device_; }
 
     /// The plan from the cache, made first if it is not there.

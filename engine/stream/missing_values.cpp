@@ -108,7 +108,7 @@ Keys keysOfNumbers(DType dtype) {
 
 } // namespace
 
-MissingValues::MissingValues(DType stored, const hdf5::Packing& packing)
+MissingValues::MissingValues(DType stored, const hdf5::Packing& packing, const MissingMark& mark)
     : valueBytes_(byteSize(stored)), isFloat_(!isInteger(stored)) {
     const Int128 keyCount = Int128{1} << 8 * valueBytes_;
     const Keys numbers = keysOfNumbers(stored);
@@ -133,6 +133,9 @@ MissingValues::MissingValues(DType stored, const hdf5::Packing& packing)
     }
     for (const auto& [first, last] : joined)
         ranges_.push_back({static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(last - first)});
+    if (!mark) return;
+    const std::uint64_t sign = std::uint64_t{1} << (8 * valueBytes_ - 1);
+    ranges_.push_back({isFloat_ && (*mark & sign) != 0 ? *mark ^ (sign - 1) : *mark, 0});
 }
 
 bool MissingValues::find(const std::byte* values, std::size_t count, const std::uint8_t* mask,

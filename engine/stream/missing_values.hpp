@@ -3,6 +3,7 @@
 // Finds and replaces missing values in runs of numbers, by their bits.
 
 #include "engine/core/dtype.hpp"
+#include "engine/core/missing.hpp"
 #include "engine/hdf5/packing/packing.hpp"
 
 namespace h5prism::stream {
@@ -12,7 +13,8 @@ namespace h5prism::stream {
 class MissingValues {
 public:
     MissingValues() = default;
-    MissingValues(DType stored, const hdf5::Packing& packing);
+    /// `mark` is a further missing element.
+    MissingValues(DType stored, const hdf5::Packing& packing, const MissingMark& mark);
 
     struct KeyRange {
         std::uint64_t first = 0;

@@ -73,7 +73,7 @@ const HostTensor& PixelMask::whole(const Job& job) const {
     HostTensor joined = emptyMask(extents_);
     std::vector<FileVersion> files;
     for (const Array& array : arrays_) {
-        files.insert(files.end(), array.files().begin(), array.files().end());
+        files.insert(files.end(), array.origin().files.begin(), array.origin().files.end());
         HostTensor bits(array.dtype(), array.extents());
         readingMask([&] { readInto(array, bits.view(), once); });
         addMask(bits.view(), joined.values<std::uint8_t>());
@@ -87,7 +87,7 @@ const HostTensor& PixelMask::whole(const Job& job) const {
 PixelMask::Reader::Reader(const PixelMask& mask, const Selection& selection, const Job& job) {
     for (const Array& array : mask.arrays_) {
         const Array part = array.sliced(lastRanges(selection, array.extents().size()));
-        readingMask([&] { part.requireReadable(); });
+        readingMask([&] { part.origin().requireReadable(part.selection()); });
         rank_ = std::max(rank_, part.extents().size());
         readers_.emplace_back(part.extents().size(), TileReader(part, job));
     }

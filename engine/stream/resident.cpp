@@ -1,6 +1,7 @@
 #include "engine/stream/resident.hpp"
 
 #include "engine/core/engine.hpp"
+#include "engine/stream/origin.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -159,12 +160,6 @@ std::shared_ptr<const std::byte> ChunkShelf::keep(Name name) {
 
 std::uint64_t gpuBudget(Device gpu, const Job& job) { return engine().limit(gpu, job); }
 
-void makeRoomOnGpu(Device gpu, std::uint64_t bytes, const Job& job) {
-    if (engine().cache().bytes(gpu) == 0) return;
-    const NeverWait atOnce;
-    static_cast<void>(engine().reserve(gpu, bytes, bytes, job));
-}
-
 std::optional<ResidentTensor> findOnGpu(const Array& array, Device gpu, Match match) {
     const std::string valuesKey = array.valuesKey();
     const auto found = engine().cache().findIf<OnGpu>(gpu, [&](const OnGpu& held) {
@@ -186,7 +181,7 @@ ResidentTensor keepOnGpu(const Array& array, device::OwnedTensor values, const J
         const std::uint64_t bytes = array.bytes() + (held->missing ? elementCount(array.extents()) : 0);
         engine().cache().keep(
             gpu.name() + ' ' + array.key(), held,
-            {.bytes = std::max(bytes, kSmallestAllocation), .device = gpu, .files = array.files()});
+            {.bytes = std::max(bytes, kSmallestAllocation), .device = gpu, .files = array.origin().files});
     }
     return partOf(held, selectAll(array.extents()));
 }

@@ -65,8 +65,6 @@ struct ResidentTensor {
 
 /// The bytes that a job may have on a GPU, resident ones included.
 [[nodiscard]] std::uint64_t gpuBudget(Device gpu, const Job& job);
-/// Evicts until `bytes` more fit the budget.
-void makeRoomOnGpu(Device gpu, std::uint64_t bytes, const Job& job);
 
 enum class Match : bool {
     Exact,

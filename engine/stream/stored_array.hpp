@@ -1,20 +1,27 @@
 #pragma once
 
-#include "engine/hdf5/packing/packing.hpp"
 #include "engine/hdf5/storage/virtual_map.hpp"
+#include "engine/stream/origin.hpp"
 
 namespace h5prism::stream {
 
-class PixelMask;
-
-/// What all slices of one open dataset or field share.
-class StoredArray {
+/// An open dataset, or a field of one.
+class StoredArray final : public Origin {
 public:
-    /// `plain` reads only through H5Dread, and past every cache.
-    StoredArray(hdf5::Located place, bool raw, bool plain);
+    /// With `onlyLibhdf5` it reads only through H5Dread, and past every cache.
+    StoredArray(hdf5::Located place, bool isRaw, bool onlyLibhdf5);
+
+    [[nodiscard]] std::string name() const override { return located.source.text(); }
+    [[nodiscard]] std::unique_ptr<Reader> reader(const Array& array, const Job& job,
+                                                 Visits visits) const override;
+    [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t valueBytes) const override;
+    [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override;
+    [[nodiscard]] bool isUnwritten(const Selection& selection) const override;
+    void requireReadable(const Selection& selection) const override;
+    void requireUnchanged() const override;
 
     [[nodiscard]] hdf5::Storage::Kind kind() const {
-        return plain ? hdf5::Storage::Kind::Opaque : storage.kind();
+        return viaLibhdf5 ? hdf5::Storage::Kind::Opaque : storage.kind();
     }
     /// These are of the dataset's own chunks, or of its sources'.
     [[nodiscard]] const Extents& chunk() const { return map ? map->chunk() : storage.chunk(); }
@@ -27,28 +34,18 @@ public:
     [[nodiscard]] bool isFiltered() const { return !pipeline().empty(); }
     /// The chunks that a selection, which is not empty, lies within.
     [[nodiscard]] Box cellsAround(const Selection& selection) const;
-    /// Throws MissingSource or NotAllowed if the selection needs a source that cannot be read.
-    void requireSources(const Selection& selection) const;
-    /// Throws FileChanged if its file, or one of its sources, has changed.
-    void requireUnchanged() const;
+    /// The same place with another selection, for what reads through libhdf5.
+    [[nodiscard]] hdf5::Located locate(Selection selection) const;
 
     const hdf5::Located located;
     const bool raw;
-    const bool plain;
-    const DType storedType;
-    const hdf5::Packing packing;
-    /// Null unless the packing has masks.
-    const std::shared_ptr<const PixelMask> mask;
+    const bool viaLibhdf5;
     const hdf5::Storage storage;
     /// Null unless the kind is Virtual.
     const std::shared_ptr<const hdf5::VirtualMap> map;
     const hdf5::FoundSources sources;
-    /// The versions of all files that it reads, with its sources' and its masks'.
-    const std::vector<FileVersion> files;
-    /// Names this version of the dataset's bytes; empty if nothing may be cached.
+    /// Names this version of the dataset's bytes, whichever field is taken; empty if nothing may be cached.
     const std::string datasetKey;
-    /// The same for the field that is taken from them, and its masks.
-    const std::string fieldKey;
 };
 
 } // namespace h5prism::stream

@@ -8,7 +8,6 @@
 namespace h5prism::stream {
 namespace {
 
-constexpr std::uint64_t kCallBytes = 4096; // What could be copied in the time that a system call takes.
 constexpr std::uint64_t kScratchBytes = 256U << 10;
 
 } // namespace
@@ -17,7 +16,7 @@ StridedRead::StridedRead(const TypeNode& type, const Piece& piece)
     : type_(type), piece_(piece), cost_(~0ULL) {
     std::uint64_t reads = 1;
     for (std::size_t axis = 0; axis <= piece.extents.size(); ++axis) {
-        const std::uint64_t cost = reads * (kCallBytes + spanFrom(axis, piece.extents));
+        const std::uint64_t cost = reads * (kSystemCallBytes + spanFrom(axis, piece.extents));
         if (cost < cost_) {
             cost_ = cost;
             firstAxis_ = axis;

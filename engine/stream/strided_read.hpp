@@ -4,6 +4,9 @@
 
 namespace h5prism::stream {
 
+/// What could be copied in the time that a system call takes.
+inline constexpr std::uint64_t kSystemCallBytes = 4096;
+
 /// Numbers within a block of stored elements, and where they go. Strides count bytes.
 struct Piece {
     std::int64_t offset = 0; ///< Of the first number, in the block.

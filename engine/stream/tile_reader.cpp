@@ -1,9 +1,7 @@
 #include "engine/stream/tile_reader.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/core/parallel.hpp"
 #include "engine/core/strided_copy.hpp"
-#include "engine/stream/block_reader.hpp"
 #include "engine/stream/tile_unpacker.hpp"
 #include "engine/stream/unpacking.hpp"
 
@@ -15,7 +13,7 @@ struct TileReader::State {
     State(Array values, const Job& forJob, Visits visits)
         : array(std::move(values)),
           job(forJob),
-          blocks(array, job, visits == Visits::Many || hdf5::isSlow(array.stored().pipeline())),
+          numbers(array.origin().reader(array, job, visits)),
           unpacker(array, job) {}
 
     /// The stored numbers, into a tensor of their size.
@@ -26,7 +24,7 @@ struct TileReader::State {
             if (selection[axis].dropped)
                 strides.insert(strides.begin() + static_cast<std::ptrdiff_t>(axis), 0);
         }
-        blocks.read(selection, static_cast<std::byte*>(target.data), strides);
+        numbers->read(selection, static_cast<std::byte*>(target.data), strides);
     }
 
     static Tensor denseIn(HostBytes& memory, DType dtype, const Extents& extents) {
@@ -38,7 +36,7 @@ struct TileReader::State {
     /// Reads and unpacks a box into dense memory.
     void readUnpacked(const Box& box, const Tensor& dense) {
         const bool converts = array.unpacking().converts();
-        const Tensor stored = converts ? denseIn(packed, array.stored().storedType, box.extents) : dense;
+        const Tensor stored = converts ? denseIn(packed, array.origin().storedType, box.extents) : dense;
         readStored(box, stored);
         static_cast<void>(unpack(box, stored.data, dense.data));
     }
@@ -50,7 +48,7 @@ struct TileReader::State {
 
     const Array array;
     const Job& job;
-    BlockReader blocks;
+    const std::unique_ptr<Origin::Reader> numbers;
     TileUnpacker unpacker;
     HostBytes tile;
     HostBytes packed;
@@ -73,12 +71,12 @@ ConstTensor TileReader::read(const Box& box) {
 
 ConstTensor TileReader::view(const Box& box) {
     const Array& array = state_->array;
-    const StoredArray& stored = array.stored();
+    const Origin& origin = array.origin();
     state_->job.throwIfStopped();
     const bool isUnwritten = array.isUnwritten(box);
     // A mask changes every frame, so its chunks are better decoded where they are then masked.
-    if (!isUnwritten && !stored.mask && elementCount(box.extents) != 0) {
-        const auto inPlace = state_->blocks.inPlace(compose(array.selection(), selectBox(box)));
+    if (!isUnwritten && !origin.mask && elementCount(box.extents) != 0) {
+        const auto inPlace = state_->numbers->inPlace(compose(array.selection(), selectBox(box)));
         if (inPlace && !array.unpacking().changesBytes())
             return {{array.dtype(), box.extents, inPlace->strides()}, inPlace->data};
         if (inPlace && inPlace->descriptor.isDense()) {
@@ -89,7 +87,7 @@ ConstTensor TileReader::view(const Box& box) {
 
     // Of unwritten storage one element is read, with the axes of its array type, and repeated.
     Box part = box;
-    const auto ownAxes = std::span(array.selection()).first(stored.located.space.extents.size());
+    const auto ownAxes = std::span(array.selection()).first(origin.extents.size() - origin.elementAxes);
     const auto repeated = isUnwritten ? std::ranges::count(ownAxes, false, &Range::dropped) : 0;
     std::fill_n(part.extents.begin(), repeated, 1);
     const Tensor dense = State::denseIn(state_->tile, array.dtype(), part.extents);
@@ -121,27 +119,13 @@ void TileReader::readInto(const Box& box, const Tensor& target) {
     if (dense.data != target.data) copyOnHost(target, dense);
 }
 
-unsigned affordableReaders(const Array& array, const Job& job, std::uint64_t extraBytes) {
-    const StoredArray& storage = array.stored();
-    // A chunk as it is stored, between two filters, and decoded.
-    const std::uint64_t decoding =
-        storage.isFiltered() ? 3 * std::min(storage.chunkBytes(), hdf5::kMaxChunkBytes) : 0;
+std::uint64_t readerBytes(const Array& array, std::uint64_t tileValues) {
     // Unpacking may need the stored values beside the unpacked ones, a mask and flags.
     const std::uint64_t valueBytes =
-        2 * byteSize(array.dtype()) +
-        (array.unpacking().changesBytes() ? byteSize(storage.storedType) + 2 : 0);
-    const std::uint64_t each =
-        decoding + elementCount(array.tiles().tileExtents()) * valueBytes + extraBytes + 1;
-    return static_cast<unsigned>(
-        std::clamp<std::uint64_t>((job.hostBudget() - hostCacheBytes(job)) / each, 1, availableThreads()));
-}
-
-Readers::Readers(Array array, const Job& job, Visits visits)
-    : array_(std::move(array)), job_(job), visits_(visits), readers_(availableThreads()) {}
-
-TileReader& Readers::operator[](unsigned worker) {
-    std::optional<TileReader>& reader = readers_.at(worker);
-    return reader ? *reader : reader.emplace(array_, job_, visits_);
+        byteSize(array.dtype()) +
+        (array.unpacking().changesBytes() ? byteSize(array.origin().storedType) + 2 : 0);
+    return array.origin().costs.readerBytes +
+           (tileValues + std::min(tileValues, kTileBytes / valueBytes)) * valueBytes;
 }
 
 } // namespace h5prism::stream

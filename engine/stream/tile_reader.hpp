@@ -3,19 +3,12 @@
 #include "engine/core/job.hpp"
 #include "engine/core/tensor.hpp"
 #include "engine/stream/array.hpp"
+#include "engine/stream/origin.hpp"
 
 #include <memory>
 #include <optional>
-#include <vector>
 
 namespace h5prism::stream {
-
-/// Whether the same chunks will soon be wanted again.
-enum class Visits : bool {
-    Many,
-    /// Then only chunks that take longer to decode than to keep stay resident.
-    One,
-};
 
 /// Reads boxes of an array on the calling thread. Give each thread its own.
 class TileReader {
@@ -40,21 +33,7 @@ private:
     std::unique_ptr<State> state_;
 };
 
-/// A reader for each worker of a parallelFor, made when it is first asked for.
-class Readers {
-public:
-    Readers(Array array, const Job& job, Visits visits = Visits::Many);
-
-    [[nodiscard]] TileReader& operator[](unsigned worker);
-
-private:
-    Array array_;
-    const Job& job_;
-    Visits visits_;
-    std::vector<std::optional<TileReader>> readers_;
-};
-
-/// How many threads can read `array` within the job's budget, if each needs `extraBytes` besides.
-[[nodiscard]] unsigned affordableReaders(const Array& array, const Job& job, std::uint64_t extraBytes = 0);
+/// The memory that a TileReader needs for tiles of this many values.
+[[nodiscard]] std::uint64_t readerBytes(const Array& array, std::uint64_t tileValues);
 
 } // namespace h5prism::stream

@@ -1,7 +1,6 @@
 #include "engine/stream/tile_unpacker.hpp"
 
 #include "engine/core/strided_copy.hpp"
-#include "engine/stream/stored_array.hpp"
 #include "engine/stream/unpacking.hpp"
 
 #include <algorithm>
@@ -21,7 +20,7 @@ void TileUnpacker::Pattern::assign(const ConstTensor& onePeriod) {
 }
 
 void TileUnpacker::prepareMask(const Box& box, const Selection& selection) {
-    const PixelMask* const mask = array_.stored().mask.get();
+    const PixelMask* const mask = array_.origin().mask.get();
     if (mask == nullptr) return;
     Selection pixels = lastRanges(selection, mask->rank());
     if (pixels == mask_.selection) return;
@@ -34,11 +33,11 @@ void TileUnpacker::prepareMask(const Box& box, const Selection& selection) {
 }
 
 void TileUnpacker::prepareFactors(const Selection& selection) {
-    const std::vector<double>& scales = array_.stored().packing.channelScales;
+    const std::vector<double>& scales = array_.origin().packing.channelScales;
     if (scales.empty()) return;
     Selection channels = lastRanges(selection, selection.size() - 1);
     if (channels == factors_.selection) return;
-    const Extents& extents = array_.stored().located.extents;
+    const Extents& extents = array_.origin().extents;
     Strides strides(channels.size());
     strides[0] = 1;
     const ConstTensor all{{DType::Float64, {extents.begin() + 1, extents.end()}, strides}, scales.data()};
@@ -57,12 +56,12 @@ void TileUnpacker::keepFlags(std::uint64_t tileSize, std::uint64_t at, std::span
 
 const std::byte* TileUnpacker::unpack(const Box& box, const std::byte* stored, std::byte* unpacked) {
     const Unpacking& unpacking = array_.unpacking();
-    const StoredArray& storage = array_.stored();
+    const Origin& origin = array_.origin();
     const Selection selection = compose(array_.selection(), selectBox(box));
     const std::uint64_t size = elementCount(box.extents);
-    const std::size_t storedBytes = byteSize(storage.storedType);
+    const std::size_t storedBytes = byteSize(origin.storedType);
     const std::size_t valueBytes = byteSize(unpacking.dtype());
-    const bool hasFixedMask = storage.mask && storage.mask->isFixed();
+    const bool hasFixedMask = origin.mask && origin.mask->isFixed();
     prepareMask(box, selection);
     prepareFactors(selection);
     flagged_ = false;
@@ -87,7 +86,7 @@ const std::byte* TileUnpacker::unpack(const Box& box, const std::byte* stored, s
         const double* const factors = itemsOf(factors_, TypeTag<double>());
         const std::byte* const run = stored + at * storedBytes;
         const bool found =
-            storage.packing.marksMissing() && unpacking.missingValues().find(run, count, mask, flags.data());
+            unpacking.marksMissing() && unpacking.missingValues().find(run, count, mask, flags.data());
         if (unpacking.converts()) {
             unpacking.convert(run, count, factors, unpacked + at * valueBytes);
             written = at + count;

@@ -61,18 +61,19 @@ void convertRun(const hdf5::Packing& packing, DType from, const void* stored, st
 
 } // namespace
 
-Unpacking::Unpacking(DType stored, const hdf5::Packing& packing, ValueForm form)
+Unpacking::Unpacking(DType stored, const hdf5::Packing& packing, ValueForm form, const MissingMark& mark)
     : packing_(packing),
+      mark_(mark),
       form_(form),
-      stored_(hdf5::withDeclaredSign(stored, packing)),
-      scaled_(!packing.scales()       ? stored_
-              : packing.allowsFloat32 ? floatFor(stored_)
-                                      : DType::Float64),
+      stored_(hdf5::withDeclaredSign(stored, packing_)),
+      scaled_(!packing_.scales()       ? stored_
+              : packing_.allowsFloat32 ? floatFor(stored_)
+                                       : DType::Float64),
       value_(form.part ? DType::Float64 : scaled_),
       unpacked_(value_),
-      takesPart_(form.part && (isComplex(stored) || form.part == ComplexPart::Abs)) {
-    if (!packing.marksMissing()) return;
-    missing_ = MissingValues(stored_, packing);
+      takesPart_(form.part && (isComplex(stored_) || form.part == ComplexPart::Abs)) {
+    if (!marksMissing()) return;
+    missing_ = MissingValues(stored_, packing_, mark_);
     if (!isInteger(value_) || form.missing == MissingAs::Nan) unpacked_ = floatFor(value_);
     if (form.isNeutral() && form.missing != MissingAs::SkippedNan) chooseNeutral();
     else chooseMark();
@@ -85,15 +86,16 @@ void Unpacking::chooseMark() {
     }
     const auto [smallest, largest] = hdf5::integerRange(stored_);
     Int128 mark = 0;
-    if (!packing_.missing.empty()) {
+    if (mark_) {
+        mark = *mark_;
+    } else if (!packing_.missing.empty()) {
         mark = static_cast<Int128>(packing_.missing.front());
     } else if (packing_.excludes(static_cast<long double>(smallest))) {
         mark = smallest;
     } else if (packing_.excludes(static_cast<long double>(largest))) {
         mark = largest;
     } else if (isWideInteger(stored_)) {
-        // A mask leaves every value in use and there is no wider type, so this is one that nothing counts to.
-        mark = 0x8a3b'5c7d'9e1f'4835;
+        mark = kMissingWideInteger; // A mask leaves every value in use, and there is no wider type.
     } else {
         unpacked_ = visitDType(stored_, []<class T>(TypeTag<T>) { return kDTypeOf<Wider<T>>; });
         mark = hdf5::integerRange(unpacked_).first;
@@ -120,7 +122,7 @@ std::string Unpacking::key() const {
                            packing_.scale.value_or(1), packing_.offset.value_or(0),
                            fmt::join(packing_.channelScales, ","));
     }
-    if (packing_.marksMissing()) {
+    if (marksMissing()) {
         constexpr long double kNone = std::numeric_limits<long double>::infinity();
         key += fmt::format(" {} {} {} {} {} {}", fmt::join(packing_.missing, ","),
                            packing_.lowest.value_or(-kNone), packing_.highest.value_or(kNone),

@@ -9,8 +9,8 @@ namespace h5prism::stream {
 /// How stored numbers become an array's values: their type, their scaling, and what replaces missing ones.
 class Unpacking {
 public:
-    /// The packing must outlive it.
-    Unpacking(DType stored, const hdf5::Packing& packing, ValueForm form);
+    /// The packing must outlive it. `mark` is that of computed numbers.
+    Unpacking(DType stored, const hdf5::Packing& packing, ValueForm form, const MissingMark& mark = {});
 
     [[nodiscard]] const ValueForm& form() const { return form_; }
     [[nodiscard]] DType dtype() const { return unpacked_; }
@@ -19,7 +19,11 @@ public:
     /// Values that are not missing have other bytes than the stored ones.
     [[nodiscard]] bool converts() const { return unpacked_ != stored_ || packing_.scales() || takesPart_; }
     /// If not, the stored bytes are the values.
-    [[nodiscard]] bool changesBytes() const { return converts() || packing_.marksMissing(); }
+    [[nodiscard]] bool changesBytes() const {
+        return converts() || packing_.marksMissing() ||
+               (mark_ && (form_.isNeutral() || mark_ != missingBits_));
+    }
+    [[nodiscard]] bool marksMissing() const { return packing_.marksMissing() || mark_; }
     /// Tells apart any two unpackings of one dataset, masks aside.
     [[nodiscard]] std::string key() const;
 
@@ -38,6 +42,7 @@ private:
     void chooseNeutral();
 
     const hdf5::Packing& packing_;
+    MissingMark mark_;
     ValueForm form_;
     DType stored_; // With the sign that the packing gives it.
     DType scaled_;

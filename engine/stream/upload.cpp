@@ -2,7 +2,7 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/device/copy.hpp"
-#include "engine/stream/tile_reader.hpp"
+#include "engine/stream/pass.hpp"
 
 #include <algorithm>
 #include <array>
@@ -83,35 +83,35 @@ private:
 
 } // namespace
 
-std::optional<device::OwnedTensor> upload(const Array& array, const Tensor& target, const Job& job,
-                                          ProgressMeter& progress) {
+std::optional<device::OwnedTensor> upload(const Array& array, const Tensor& target, const Job& job) {
     // Decoding takes far longer than copying, so there it is wider tiles that pay, not a second buffer.
     const std::size_t slots = array.isCompressed() ? 1 : 2;
     const std::uint64_t slotBytes = kLaneBytes / slots;
     const std::uint64_t slotElements = slotBytes / byteSize(array.dtype());
-    const Tiling tiles = array.grain().joinedInRows(slotElements);
 
     Job reading = job;
     reading.settings.keepResident = false; // It will be resident on the GPU.
-    Readers readers(array, reading);
+    const TilePlan plan{.inputs = {array},
+                        .tiles = array.smallestTiles().joinedInRows(slotElements),
+                        .scratchBytes = [](const Extents&) { return kLaneBytes; }};
     MissingOnGpu missing(target);
-    std::vector<std::unique_ptr<Lane>> lanes(affordableReaders(array, job, kLaneBytes));
-    parallelFor(tiles.size(), lanes.size(), [&](std::uint64_t index, unsigned worker) {
+    std::vector<std::unique_ptr<Lane>> lanes(availableThreads());
+    Pass(reading).forEachTile(plan, [&](PassTile& tile) {
+        const unsigned worker = tile.worker();
         if (!lanes[worker]) lanes[worker] = lanePool().take(target.device);
         Lane& lane = *lanes[worker];
-        const Box tile = tiles[index];
-        const Tiling parts = tileInRows(tile.extents, slotElements); // One chunk may be larger than a slot.
-        for (std::uint64_t part = 0; part < parts.size(); ++part) {
-            const Box box = placeWithin(tile, parts[part]);
+        // One chunk may be larger than a slot.
+        const Tiling copies = tileInRows(tile.box().extents, slotElements);
+        for (std::uint64_t index = 0; index < copies.size(); ++index) {
+            const Box box = placeWithin(tile.box(), copies[index]);
             const std::size_t slot = lane.turn++ % slots;
             const Tensor staged{TensorDescriptor::rowMajor(array.dtype(), box.extents),
                                 lane.pinned.data() + slot * slotBytes};
             lane.copied.at(slot).synchronize();
-            readers[worker].readInto(box, staged);
+            tile.reader().readInto(box, staged);
             device::copy(target.sliced(box), staged, lane.stream);
             lane.copied.at(slot).record(lane.stream);
-            if (const auto flags = readers[worker].missing()) missing.copyIn(box, *flags, lane.stream);
-            progress.add(staged.descriptor.spanBytes());
+            if (const auto flags = tile.missing()) missing.copyIn(box, *flags, lane.stream);
         }
     });
     for (std::unique_ptr<Lane>& lane : lanes) {

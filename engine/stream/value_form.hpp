@@ -6,6 +6,9 @@
 
 namespace h5prism::stream {
 
+/// Marks a 64-bit integer as missing where every value may be in use. Nothing counts this far.
+inline constexpr std::uint64_t kMissingWideInteger = 0x8a3b'5c7d'9e1f'4835;
+
 /// What an array holds in place of a missing value.
 enum class MissingAs : std::uint8_t {
     Nan,  ///< The NaN of core/missing.hpp. Integers become floats for it.

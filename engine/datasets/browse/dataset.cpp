@@ -2,10 +2,10 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
-#include "engine/hdf5/storage/sources.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
 #include "engine/hdf5/values/value_text.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/stream/file_watch.hpp"
 
 #include <fmt/format.h>
 
@@ -18,9 +18,9 @@ std::string fieldName(const hdf5::Located& element, std::string_view path) {
 
 /// Reads the element, and narrows it to one value.
 hdf5::Values readField(const hdf5::Located& element, std::string_view path) {
-    hdf5::requireSources(element, element.selection);
-    hdf5::Values value = hdf5::readValues(element, element.selection);
-    element.dataset.file->requireUnchanged();
+    hdf5::Values value = stream::FileWatch(element, element.selection).during([&] {
+        return hdf5::readValues(element, element.selection);
+    });
     std::string_view rest = path;
     do {
         if (const TypeNode* const field = value.type->leadingField(rest)) {

@@ -3,10 +3,10 @@
 #include "engine/core/error.hpp"
 #include "engine/core/progress_meter.hpp"
 #include "engine/core/records/convert_options.hpp"
-#include "engine/datasets/browse/slab_writer.hpp"
+#include "engine/datasets/browse/export_writer.hpp"
 #include "engine/datasets/browse/spool.hpp"
-#include "engine/hdf5/storage/sources.hpp"
 #include "engine/hdf5/write/replacement.hpp"
+#include "engine/stream/pass.hpp"
 #include "engine/stream/traverse.hpp"
 
 #include <fmt/format.h>
@@ -19,9 +19,9 @@ namespace h5prism::datasets {
 namespace {
 
 /// Large, so that a transposed source is not read many times over.
-constexpr std::uint64_t kStreamSlabBytes = 128 << 20;
+constexpr std::uint64_t kStreamTileBytes = 128 << 20;
 /// Small, as libhdf5 holds up every view while it reads one.
-constexpr std::uint64_t kLibrarySlabBytes = 4 << 20;
+constexpr std::uint64_t kLibraryTileBytes = 4 << 20;
 
 /// False for .npy.
 bool namesCsv(const std::string& file) {
@@ -70,22 +70,20 @@ ValueReader::Use useForNpy(const hdf5::Located& located, const Job& job) {
 }
 
 /// `box` is in the output's axes.
-void writeInSlabs(const Spool::Read& read, const Box& box, std::uint64_t slabValues, SlabWriter& writer) {
-    const Tiling slabs = tileInRows(box.extents, slabValues);
-    for (std::uint64_t index = 0; index < slabs.size(); ++index) {
-        const Box slab = placeWithin(box, slabs[index]);
-        hdf5::Values values;
-        try {
-            values = read(slab);
-        } catch (const Error& error) {
-            // The size of variable-length values shows only when they are read.
-            const std::uint64_t count = elementCount(slab.extents);
-            if (error.status() != Status::LimitExceeded || count == 1) throw;
-            writeInSlabs(read, slab, divideUp(count, 16), writer);
-            continue;
-        }
-        writer.write(values);
+void writeBox(const Spool::Read& read, const Box& box, ExportWriter& writer) {
+    hdf5::Values values;
+    try {
+        values = read(box);
+    } catch (const Error& error) {
+        // The size of variable-length values shows only when they are read.
+        const std::uint64_t count = elementCount(box.extents);
+        if (error.status() != Status::LimitExceeded || count == 1) throw;
+        const Tiling smaller = tileInRows(box.extents, divideUp(count, 16));
+        for (std::uint64_t index = 0; index < smaller.size(); ++index)
+            writeBox(read, placeWithin(box, smaller[index]), writer);
+        return;
     }
+    writer.write(values);
 }
 
 } // namespace
@@ -107,16 +105,16 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
     const Axes order = ConvertOptions{.permutation = options.permute}.order(reader.extents().size());
     const Extents extents = reordered(reader.extents(), order);
     const ExportFormat format = isCsv ? csvFormat(reader, extents, job) : npyFormat(reader, extents);
-    const std::vector<hdf5::SourceFile> sources = hdf5::requireSources(located, located.selection);
+    const stream::FileWatch files(located, located.selection);
     const std::uint64_t count = elementCount(extents);
     const std::uint64_t bytes = checkedProduct(count, reader.type().size);
     output.requireSpace(format.isVerbatim ? bytes : count);
 
-    Job reading = job;
-    reading.settings.memory = job.hostBudget() / 2;
-    const std::uint64_t slabValues =
-        std::min(reader.isStreamed() ? kStreamSlabBytes : kLibrarySlabBytes, reading.settings.memory) /
-        reader.bytesPerValue();
+    // The writer reports the progress, as turning values into text takes most of the time.
+    const Job reading = job.quiet();
+    const stream::Pass pass(reading);
+    const std::uint64_t tileValues = pass.valuesPerLoneTile(
+        reader.bytesPerValue(), reader.isStreamed() ? kStreamTileBytes : kLibraryTileBytes);
     Spool::Read read = [&, inverse = inverseOrder(order)](const Box& box) {
         hdf5::Values values =
             reader.read({reordered(box.origin, inverse), reordered(box.extents, inverse)}, reading);
@@ -124,16 +122,18 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
         values.strides = reordered(values.strides, order);
         return values;
     };
-    const std::unique_ptr<Spool> spool = Spool::ifWorthwhile(reader, order, slabValues, file);
+    const std::unique_ptr<Spool> spool = Spool::ifWorthwhile(reader, order, tileValues, file);
     ProgressMeter progress(job, spool ? 2 * bytes : bytes);
     if (spool) {
-        spool->fill(read, progress);
-        read = [&spool](const Box& slab) { return spool->read(slab); };
+        spool->fill(pass, read, progress);
+        read = [&spool](const Box& rows) { return spool->read(rows); };
     }
-    SlabWriter writer(format, [&output](std::string_view piece) { output.append(piece); }, progress);
-    writeInSlabs(read, wholeBox(extents), slabValues, writer);
-    located.dataset.file->requireUnchanged();
-    for (const hdf5::SourceFile& other : sources) other.requireUnchanged();
+    ExportWriter writer(format, [&output](std::string_view text) { output.append(text); }, progress);
+    pass.forEachTile({.files = files,
+                      .tiles = tileInRows(extents, tileValues),
+                      .inOrder = true,
+                      .scratchBytes = stream::bytesPerValue(reader.bytesPerValue())},
+                     [&](const stream::PassTile& tile) { writeBox(read, tile.box(), writer); });
     output.commit(job);
 
     ExportReport report{extents, writer.bytesWritten(), reader.notes()};

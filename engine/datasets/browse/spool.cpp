@@ -3,6 +3,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/hdf5/objects/layout.hpp"
+#include "engine/stream/strided_read.hpp"
 
 #include <algorithm>
 #include <unistd.h>
@@ -10,7 +11,7 @@
 namespace h5prism::datasets {
 namespace {
 
-constexpr std::uint64_t kCallBytes = 4096; // What could be copied in the time that a system call takes.
+using stream::kSystemCallBytes;
 
 /// In the source's axes.
 struct Grain {
@@ -24,9 +25,9 @@ Grain grainOf(const ValueReader& reader) {
     const std::uint64_t size = reader.type().size;
     if (reader.isStreamed()) {
         const stream::Array array = stream::Array::open(located, true);
-        const Extents cell = array.grain().tileExtents();
-        return {array.grain(),
-                array.isCompressed() ? cell : tileInRows(cell, kCallBytes / size).tileExtents()};
+        const Extents cell = array.chunks().tileExtents();
+        return {array.chunks(),
+                array.isCompressed() ? cell : tileInRows(cell, kSystemCallBytes / size).tileExtents()};
     }
     const Extents chunk =
         hdf5::listFilters(located.dataset).empty() ? Extents() : hdf5::chunkExtents(located.dataset);
@@ -61,7 +62,7 @@ std::unique_ptr<Spool> Spool::ifWorthwhile(const ValueReader& reader, const Axes
         rereads *= divideUp(grain.leastRead[order[axis]], slab[axis]);
         pieceBytes *= std::min(slab[axis], tiles.cell()[axis]);
     }
-    if (rereads <= kPasses + kCallBytes / pieceBytes) return nullptr;
+    if (rereads <= kPasses + kSystemCallBytes / pieceBytes) return nullptr;
     try {
         return std::make_unique<Spool>(reader, std::move(tiles), file);
     } catch (const Error&) {
@@ -91,11 +92,13 @@ std::uint64_t Spool::offsetOf(const Coordinates& at) const {
     return (before + within) * reader_.type().size;
 }
 
-void Spool::fill(const Read& read, ProgressMeter& progress) {
+void Spool::fill(const stream::Pass& pass, const Read& read, ProgressMeter& progress) {
     const std::uint64_t size = reader_.type().size;
     HostBytes packed;
-    for (std::uint64_t index = 0; index < tiles_.size(); ++index) {
-        const Box tile = tiles_[index];
+    const stream::TilePlan plan{
+        .tiles = tiles_, .inOrder = true, .scratchBytes = stream::bytesPerValue(2 * size)};
+    pass.forEachTile(plan, [&](const stream::PassTile& current) {
+        const Box& tile = current.box();
         const hdf5::Values values = read(tile);
         const Strides strides = hdf5::packedStrides(tile.extents, size);
         const std::uint64_t bytes = values.size() * size;
@@ -104,7 +107,7 @@ void Spool::fill(const Read& read, ProgressMeter& progress) {
             copyStrided(packed.reserve(bytes), strides, values.first, values.strides, tile.extents, size);
         file_.writeAt(offsetOf(tile.origin), {isPacked ? values.first : packed.data(), bytes});
         progress.add(bytes);
-    }
+    });
 }
 
 hdf5::Values Spool::read(const Box& slab) const {

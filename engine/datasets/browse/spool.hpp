@@ -3,6 +3,7 @@
 #include "engine/core/progress_meter.hpp"
 #include "engine/datasets/browse/value_reader.hpp"
 #include "engine/hdf5/write/replacement.hpp"
+#include "engine/stream/pass.hpp"
 
 namespace h5prism::datasets {
 
@@ -21,7 +22,7 @@ public:
 
     Spool(const ValueReader& reader, Tiling tiles, const std::string& file);
 
-    void fill(const Read& read, ProgressMeter& progress);
+    void fill(const stream::Pass& pass, const Read& read, ProgressMeter& progress);
     /// `slab` is one run of the row-major output.
     [[nodiscard]] hdf5::Values read(const Box& slab) const;
 

@@ -5,6 +5,7 @@
 #include "engine/datasets/browse/value_reader.hpp"
 #include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/storage/sources.hpp"
+#include "engine/stream/file_watch.hpp"
 
 #include <fmt/format.h>
 
@@ -62,8 +63,7 @@ public:
     void fillPage(const Box& box) {
         if (!chunk_.empty()) hdf5::keepOpen(reader_.located().dataset, bytesOfValues(reader_.located()));
         gaps_ = hdf5::findGaps(reader_.located(), reader_.place(box));
-        fill(box);
-        reader_.located().dataset.file->requireUnchanged();
+        stream::FileWatch(reader_.located().dataset).during([&] { fill(box); });
     }
 
 private:
@@ -227,9 +227,10 @@ TablePage readTable(const Source& source, const TableWindow& window, const Job& 
 ValueNode readElement(const Source& source, const Coordinates& at, const Job& job, bool wholeLists) {
     constexpr std::size_t kTextBytes = 1 << 20;
     const ValueReader reader(source, ValueReader::Use::Pages);
-    hdf5::requireSources(reader.located(), reader.located().selectElement(at));
-    const hdf5::Values values = reader.read({at, Extents(at.size(), 1)}, job);
-    reader.located().dataset.file->requireUnchanged();
+    const hdf5::Values values =
+        stream::FileWatch(reader.located(), reader.located().selectElement(at)).during([&] {
+            return reader.read({at, Extents(at.size(), 1)}, job);
+        });
     const hdf5::ValueText text(reader.located().dataset, kTextBytes, job);
     ValueNode root = text.tree(reader.type(), values.first, wholeLists);
     root.name = at.empty() ? "value" : formatCoordinates(at);

@@ -1,15 +1,10 @@
 #include "engine/datasets/contract/contract.hpp"
 
-#include "engine/core/error.hpp"
-#include "engine/core/number_text.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/datasets/contract/tiles.hpp"
 #include "engine/datasets/convert/label_results.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/hdf5/write/writer.hpp"
-#include "engine/stream/resident.hpp"
-
-#include <fmt/format.h>
+#include "engine/stream/pass.hpp"
 
 #include <algorithm>
 
@@ -148,42 +143,36 @@ ops::Contraction Contraction::describe(const Extents& modes) const {
                     options_.addend ? std::optional(*end) : std::nullopt);
 }
 
-ContractionPlan Contraction::plan(const Job& job) const {
-    const Device device = expectedDevice({inputs(), describe(einsum_.extents).flops()}, job);
-    return TiledContraction(*this, device, device.isGpu() ? stream::gpuBudget(device, job) : job.hostBudget(),
-                            job)
-        .plan();
-}
+stream::Work Contraction::work() const { return {inputs(), describe(einsum_.extents).flops()}; }
 
-ContractionPlan Contraction::run(const Sink& sink, const Job& job) const {
-    for (const stream::Array& input : inputs()) input.requireReadable();
+ContractionPlan Contraction::plan(const Job& job) const {
     ContractionPlan plan;
-    runOnBestDevice({inputs(), describe(einsum_.extents).flops()}, job,
-                    [&](Device device, std::uint64_t memory) {
-                        const TiledContraction tiled(*this, device, memory, job);
-                        plan = tiled.plan();
-                        tiled.run(sink);
-                    });
-    for (const stream::Array& input : inputs()) input.requireUnchanged();
+    stream::Pass::run({.device = expectedDevice(work(), job)}, job,
+                      [&](const stream::Pass& pass) { plan = TiledContraction(*this, pass).plan(); });
     return plan;
 }
 
+ContractionPlan Contraction::run(const stream::Work& work, const Sink& sink, const Job& job) const {
+    ContractionPlan plan;
+    stream::Pass::run(work, job, [&](const stream::Pass& pass) {
+        const TiledContraction tiled(*this, pass);
+        plan = tiled.plan();
+        tiled.run(sink);
+    });
+    return plan;
+}
+
+ContractionPlan Contraction::run(const Sink& sink, const Job& job) const { return run(work(), sink, job); }
+
 ContractionPlan Contraction::run(HostTensor& result, const Job& job) const {
-    constexpr std::uint64_t kAlwaysAffordable = 16 << 20;
-    const std::uint64_t bytes = TensorDescriptor::rowMajor(dtype_, extents()).spanBytes();
-    if (bytes > std::max(kAlwaysAffordable, job.hostBudget())) {
-        throw Error(Status::LimitExceeded,
-                    fmt::format("The result takes {}, and the memory allowed is {}", formatBytes(bytes),
-                                formatBytes(job.hostBudget())),
-                    Remedy::WriteToFile);
-    }
-    Job rest = job;
-    if (bytes > kAlwaysAffordable)
-        rest.settings.memory = std::max(kAlwaysAffordable, job.hostBudget() - bytes);
+    stream::Work inMemory = work();
+    inMemory.resultBytes = TensorDescriptor::rowMajor(dtype_, extents()).spanBytes();
+    stream::requireRoomForResult(inMemory, job);
     result = HostTensor(dtype_, extents());
     return run(
+        inMemory,
         [&](const Box& box, const ConstTensor& values) { copyOnHost(result.view().sliced(box), values); },
-        rest);
+        job);
 }
 
 HostTensor contract(std::string expression, std::vector<stream::Array> operands, ContractOptions options,

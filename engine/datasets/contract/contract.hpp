@@ -7,6 +7,10 @@
 #include "engine/ops/contract/contraction.hpp"
 #include "engine/stream/array.hpp"
 
+namespace h5prism::stream {
+struct Work;
+}
+
 namespace h5prism::datasets {
 
 using ContractOptions = ContractOptionsFor<stream::Array>;
@@ -39,6 +43,8 @@ public:
 private:
     friend class TiledContraction;
 
+    [[nodiscard]] stream::Work work() const;
+    ContractionPlan run(const stream::Work& work, const Sink& sink, const Job& job) const;
     /// The operands, then any addend.
     [[nodiscard]] std::vector<stream::Array> inputs() const;
     /// The part of the operand, the addend or the result that a box over all modes needs.

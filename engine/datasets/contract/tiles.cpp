@@ -1,7 +1,6 @@
 #include "engine/datasets/contract/tiles.hpp"
 
 #include "engine/core/parallel.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/device/devices.hpp"
 
 #include <algorithm>
@@ -22,8 +21,8 @@ struct Measure {
 };
 
 /// Halves one mode after another until the box fits, each time the one that gains most for its cost.
-/// Cuts fall on multiples of `grain` while they can.
-Extents shrink(Extents box, const Extents& grain, const Job& job,
+/// Cuts fall on multiples of `chunk` while they can.
+Extents shrink(Extents box, const Extents& chunk, const Job& job,
                const std::function<Measure(const Extents&)>& measure) {
     for (Measure now = measure(box); now.size > 1;) {
         job.throwIfStopped();
@@ -33,7 +32,7 @@ Extents shrink(Extents box, const Extents& grain, const Job& job,
         for (std::size_t mode = 0; mode < box.size(); ++mode) {
             if (box[mode] < 2) continue;
             Extents half = box;
-            half[mode] = roundUp(divideUp(box[mode], 2), box[mode] > grain[mode] ? grain[mode] : 1);
+            half[mode] = roundUp(divideUp(box[mode], 2), box[mode] > chunk[mode] ? chunk[mode] : 1);
             const Measure next = measure(half);
             const double price = (std::log(next.cost / now.cost) + 0.01) / std::log(now.size / next.size);
             if (next.size >= now.size || price >= leastPrice) continue;
@@ -66,12 +65,12 @@ ops::Preference withoutBlas(const ops::Contraction& operation, const ops::Contex
 
 } // namespace
 
-TiledContraction::TiledContraction(const Contraction& contraction, Device device, std::uint64_t memory,
-                                   const Job& job)
+TiledContraction::TiledContraction(const Contraction& contraction, const stream::Pass& pass)
     : whole_(contraction),
       inputs_(contraction.inputs()),
-      context_(contextFor(device)),
-      job_(job),
+      pass_(pass),
+      context_(ops::Context::shared(pass.device())),
+      job_(pass.job()),
       loopOrder_(contraction.einsum_.output),
       tile_(contraction.einsum_.extents),
       preference_(contraction.options_.preference) {
@@ -85,8 +84,8 @@ TiledContraction::TiledContraction(const Contraction& contraction, Device device
     if (!multiplies && std::ranges::count(kContractionAlgorithms, preference_.algorithm) != 0)
         preference_.algorithm.clear();
     // On the host, reading takes its share too.
-    const double usable = static_cast<double>(memory) * (device.isGpu() ? 0.9 : 0.7);
-    if (!device.isGpu() && chooseTilesForCores(usable / availableThreads())) return;
+    const double usable = static_cast<double>(pass.memory()) * (pass.device().isGpu() ? 0.9 : 0.7);
+    if (!pass.device().isGpu() && chooseTilesForCores(usable / availableThreads())) return;
     chooseTile(std::max(0.8 * usable, kLeastBytes));
     chooseSlice(std::max(usable - tileBytes(tile_), kLeastBytes));
 }
@@ -99,26 +98,25 @@ double TiledContraction::boxCount(const Extents& extents, const Extents& cell) c
     return count;
 }
 
-void TiledContraction::forEachBox(const Extents& extents, const Extents& cell,
-                                  const std::function<void(const Box&, bool, bool)>& visit) const {
+Extents TiledContraction::termCounts(const Extents& extents, const Extents& cell) const {
     Extents counts;
     for (const std::size_t mode : loopOrder_)
         counts.push_back(extents[mode] == 0 ? 1 : divideUp(extents[mode], cell[mode]));
-    Coordinates at(counts.size());
-    do {
-        Box box = wholeBox(extents);
-        bool startsSum = true;
-        bool endsSum = true;
-        for (std::size_t i = 0; i < at.size(); ++i) {
-            const std::size_t mode = loopOrder_[i];
-            box.origin[mode] = at[i] * cell[mode];
-            box.extents[mode] = std::min(cell[mode], extents[mode] - box.origin[mode]);
-            if (i < whole_.einsum_.output.size()) continue;
-            startsSum = startsSum && at[i] == 0;
-            endsSum = endsSum && at[i] + 1 == counts[i];
-        }
-        visit(box, startsSum, endsSum);
-    } while (advance(at, counts));
+    return counts;
+}
+
+TiledContraction::Term TiledContraction::termAt(const Coordinates& at, const Extents& extents,
+                                                const Extents& cell) const {
+    Term term{wholeBox(extents)};
+    for (std::size_t i = 0; i < at.size(); ++i) {
+        const std::size_t mode = loopOrder_[i];
+        const std::uint64_t start = term.box.origin[mode] = at[i] * cell[mode];
+        term.box.extents[mode] = std::min(cell[mode], extents[mode] - start);
+        if (i < whole_.einsum_.output.size()) continue;
+        term.isFirst = term.isFirst && start == 0;
+        term.isLast = term.isLast && start + cell[mode] >= extents[mode];
+    }
+    return term;
 }
 
 double TiledContraction::bytesOf(std::size_t tensor, const Extents& modes) const {
@@ -140,7 +138,7 @@ double TiledContraction::transferCost(const Extents& tile) const {
         const Extents extents = whole_.partOf(tensor, wholeBox(all)).extents;
         const Extents part = whole_.partOf(tensor, wholeBox(tile)).extents;
         const bool isChunked = tensor < inputs_.size() && inputs_[tensor].isCompressed();
-        const Extents chunk = isChunked ? inputs_[tensor].grain().tileExtents() : Extents(part.size(), 1);
+        const Extents chunk = isChunked ? inputs_[tensor].chunks().tileExtents() : Extents(part.size(), 1);
         double bytes = bytesOf(tensor, tile);
         double runs = 1;
         bool joined = true;
@@ -165,16 +163,16 @@ double TiledContraction::transferCost(const Extents& tile) const {
     return cost;
 }
 
-Extents TiledContraction::grainOfModes() const {
-    Extents grain(tile_.size(), 1);
+Extents TiledContraction::chunkOfModes() const {
+    Extents chunk(tile_.size(), 1);
     for (std::size_t operand = 0; operand < whole_.operands_.size(); ++operand) {
-        const Extents cell = inputs_[operand].grain().tileExtents();
+        const Extents cell = inputs_[operand].chunks().tileExtents();
         for (std::size_t axis = 0; axis < cell.size() && inputs_[operand].isCompressed(); ++axis) {
-            std::uint64_t& ofMode = grain[whole_.einsum_.inputs[operand][axis]];
+            std::uint64_t& ofMode = chunk[whole_.einsum_.inputs[operand][axis]];
             ofMode = std::max(ofMode, cell[axis]);
         }
     }
-    return grain;
+    return chunk;
 }
 
 // A core then multiplies what it has just read while that is in its cache, and touches no new memory.
@@ -190,7 +188,7 @@ bool TiledContraction::chooseTilesForCores(double bytes) {
     const auto largest = static_cast<std::uint64_t>(std::min(allBytes / kFewestTiles, bytes / 4));
     for (std::uint64_t size = kCachedBytes; size <= largest; size *= 4) {
         const auto most = static_cast<double>(size);
-        const Extents tile = shrink(all, grainOfModes(), job_, [&](const Extents& part) {
+        const Extents tile = shrink(all, chunkOfModes(), job_, [&](const Extents& part) {
             const bool cutsSum = std::ranges::any_of(loopOrder_, [&](std::size_t mode) {
                 return whole_.einsum_.isSummed(mode) && part[mode] != all[mode];
             });
@@ -212,7 +210,7 @@ void TiledContraction::chooseTile(double bytes) {
     if (tileBytes(tile_) <= bytes) return;
     constexpr double kReadBytesPerSecond = 4e9;
     const double flopsPerByte = device::properties(context_.device()).float64Flops / kReadBytesPerSecond;
-    tile_ = shrink(tile_, grainOfModes(), job_, [&](const Extents& tile) {
+    tile_ = shrink(tile_, chunkOfModes(), job_, [&](const Extents& tile) {
         const double flops = boxCount(whole_.einsum_.extents, tile) * whole_.describe(tile).flops();
         return Measure{tileBytes(tile) / bytes, transferCost(tile) + flops / flopsPerByte};
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/datasets/contract/contract.hpp"
+#include "engine/stream/pass.hpp"
 
 namespace h5prism::datasets {
 
@@ -8,8 +9,8 @@ namespace h5prism::datasets {
 /// and each tile into slices that are quick enough to cancel and whose workspace fits.
 class TiledContraction {
 public:
-    /// The contraction and the job must outlive this.
-    TiledContraction(const Contraction& contraction, Device device, std::uint64_t memory, const Job& job);
+    /// The contraction and the pass must outlive this.
+    TiledContraction(const Contraction& contraction, const stream::Pass& pass);
 
     [[nodiscard]] ContractionPlan plan() const;
     void run(const Contraction::Sink& sink) const;
@@ -17,16 +18,25 @@ public:
 private:
     class Run;
 
-    /// The boxes of that size within `extents`: those that are summed into one result follow each other.
-    void forEachBox(const Extents& extents, const Extents& cell,
-                    const std::function<void(const Box& box, bool startsSum, bool endsSum)>& visit) const;
+    /// A tile or a slice.
+    struct Term {
+        Box box;
+        /// Among the terms that are summed into the same part of the result.
+        bool isFirst = true;
+        bool isLast = true;
+    };
+
+    /// How many boxes of that size lie within `extents`, along each mode in the order of the loops.
+    [[nodiscard]] Extents termCounts(const Extents& extents, const Extents& cell) const;
+    /// The box at that place among them. Those that are summed into one result follow each other.
+    [[nodiscard]] Term termAt(const Coordinates& at, const Extents& extents, const Extents& cell) const;
     [[nodiscard]] double boxCount(const Extents& extents, const Extents& cell) const;
     /// Of input number `tensor`, or after them of the result.
     [[nodiscard]] double bytesOf(std::size_t tensor, const Extents& modes) const;
     [[nodiscard]] double tileBytes(const Extents& tile) const;
     /// In bytes, with what whole chunks and short runs add.
     [[nodiscard]] double transferCost(const Extents& tile) const;
-    [[nodiscard]] Extents grainOfModes() const;
+    [[nodiscard]] Extents chunkOfModes() const;
     /// False, and changes nothing, unless each core can take small tiles of its own at little cost.
     bool chooseTilesForCores(double bytes);
     void chooseTile(double bytes);
@@ -34,6 +44,7 @@ private:
 
     const Contraction& whole_;
     const std::vector<stream::Array> inputs_;
+    const stream::Pass& pass_;
     const ops::Context& context_;
     const Job& job_;
     /// The result's modes, then the summed ones.

@@ -4,10 +4,9 @@
 #include "engine/datasets/convert/convert.hpp"
 #include "engine/datasets/convert/read.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/storage/sources.hpp"
 #include "engine/hdf5/values/values.hpp"
 #include "engine/ops/convert/convert.hpp"
-#include "engine/stream/stored_array.hpp"
+#include "engine/stream/pass.hpp"
 #include "engine/stream/traverse.hpp"
 
 #include <algorithm>
@@ -16,16 +15,23 @@ namespace h5prism::datasets {
 namespace {
 
 /// An axis may be longer than memory.
-constexpr std::uint64_t kPieceValues = 1 << 18;
+constexpr std::uint64_t kTileValues = 1 << 18;
 
 void requireSound(const stream::Array& array, const Job& job) {
     stream::forEachTile(array, array.tiles(), job.quiet(), [](const stream::Tile&) {});
 }
 
-HostTensor readPiece(const stream::Array& array, const Box& box, DType dtype, const Job& job) {
-    HostTensor piece(dtype, box.extents);
-    read(array.sliced(selectBox(box)), piece.view(), {}, job.quiet());
-    return piece;
+/// One tile after another, on the calling thread.
+void forEachBox(const Tiling& tiles, const Job& job, const std::function<void(const Box&)>& visit) {
+    const Job quiet = job.quiet();
+    stream::Pass(quiet).forEachTile({.tiles = tiles, .inOrder = true},
+                                    [&](const stream::PassTile& tile) { visit(tile.box()); });
+}
+
+HostTensor readBox(const stream::Array& array, const Box& box, DType dtype, const Job& job) {
+    HostTensor values(dtype, box.extents);
+    read(array.sliced(selectBox(box)), values.view(), {}, job.quiet());
+    return values;
 }
 
 /// The type that a format without small floats stores numbers in.
@@ -61,9 +67,9 @@ AxisValues::AxisValues(const Bins& bins, std::string units, const Job& job)
 }
 
 HostTensor AxisValues::numbers(const Box& box) const {
-    if (scale_) return readPiece(arrays_[0], box, arrays_[0].dtype(), job_);
-    HostTensor middles = readPiece(arrays_[0], box, DType::Float64, job_);
-    const HostTensor ends = readPiece(arrays_[1], box, DType::Float64, job_);
+    if (scale_) return readBox(arrays_[0], box, arrays_[0].dtype(), job_);
+    HostTensor middles = readBox(arrays_[0], box, DType::Float64, job_);
+    const HostTensor ends = readBox(arrays_[1], box, DType::Float64, job_);
     std::ranges::transform(middles.values<double>(), ends.values<double>(), middles.values<double>().begin(),
                            [](double start, double end) { return start / 2 + end / 2; });
     return middles;
@@ -72,8 +78,9 @@ HostTensor AxisValues::numbers(const Box& box) const {
 std::vector<std::string> AxisValues::texts() const {
     std::vector<std::string> texts;
     if (elementCount(extents_) == 0) return texts;
-    hdf5::requireSources(*scale_, scale_->selection);
-    const hdf5::Values values = hdf5::readValues(*scale_, scale_->selection);
+    const hdf5::Values values = stream::FileWatch(*scale_, scale_->selection).during([this] {
+        return hdf5::readValues(*scale_, scale_->selection);
+    });
     for (std::uint64_t index = 0; index < values.size(); ++index)
         texts.emplace_back(hdf5::stringAt(*values.type, values.at(index)));
     return texts;
@@ -84,17 +91,17 @@ bool AxisValues::equals(const AxisValues& other) const {
         isText() != other.isText())
         return false;
     if (isText()) return texts() == other.texts();
-    const Tiling pieces = tileInRows(extents_, kPieceValues);
-    for (std::uint64_t index = 0; index < pieces.size(); ++index) {
-        const HostTensor mine = numbers(pieces[index]);
-        const HostTensor theirs = other.numbers(pieces[index]);
-        if (isComplex(mine.dtype()) || isComplex(theirs.dtype())) return false;
+    bool isEqual = true;
+    forEachBox(tileInRows(extents_, kTileValues), job_, [&](const Box& box) {
+        if (!isEqual) return;
+        const HostTensor mine = numbers(box);
+        const HostTensor theirs = other.numbers(box);
         HostTensor retyped(mine.dtype(), mine.extents());
-        if (ops::convertAndReport(retyped.view(), theirs.view()).changed != 0 ||
-            !std::ranges::equal(mine.bytes(), retyped.bytes()))
-            return false;
-    }
-    return true;
+        isEqual = !isComplex(mine.dtype()) && !isComplex(theirs.dtype()) &&
+                  ops::convertAndReport(retyped.view(), theirs.view()).changed == 0 &&
+                  std::ranges::equal(mine.bytes(), retyped.bytes());
+    });
+    return isEqual;
 }
 
 void AxisValues::write(hdf5::Writer& writer, const std::string& name) const {
@@ -112,9 +119,8 @@ void AxisValues::write(hdf5::Writer& writer, const std::string& name) const {
         convert(*scale_, options, writer, name, {{.memory = job_.settings.memory}, job_.stop});
     } else {
         hdf5::DatasetWriter& dataset = writer.createDataset(name, {DType::Float64, extents_});
-        const Tiling pieces = dataset.grain().joinedInRows(kPieceValues);
-        for (std::uint64_t index = 0; index < pieces.size(); ++index)
-            dataset.write(pieces[index].origin, numbers(pieces[index]).view());
+        forEachBox(dataset.chunks().joinedInRows(kTileValues), job_,
+                   [&](const Box& box) { dataset.write(box.origin, numbers(box).view()); });
         if (!units_.empty()) writer.setAttribute(name, "units", units_);
         if (!calendar_.empty()) writer.setAttribute(name, "calendar", calendar_);
     }
@@ -123,21 +129,19 @@ void AxisValues::write(hdf5::Writer& writer, const std::string& name) const {
 void writeBounds(const Bins& bins, hdf5::Writer& writer, const std::string& name, const Job& job) {
     std::array sides{stream::Array::open(bins.starts), stream::Array::open(bins.ends)};
     for (stream::Array& side : sides) {
-        if (side.stored().packing.onlyDefaultFill) side = side.withExactIntegers();
+        if (side.origin().packing.onlyDefaultFill) side = side.withExactIntegers();
     }
     const std::uint64_t count = sides[0].extents().at(0);
     const DType dtype = typeWithin(writer.format(), sides[0].dtype());
     hdf5::DatasetWriter& dataset = writer.createDataset(name, {dtype, {count, 2}});
-    const Tiling pieces = tileInRows({count}, kPieceValues);
-    for (std::uint64_t index = 0; index < pieces.size(); ++index) {
-        const Box piece = pieces[index];
-        HostTensor bounds(dtype, {piece.extents[0], 2});
+    forEachBox(tileInRows({count}, kTileValues), job, [&](const Box& box) {
+        HostTensor bounds(dtype, {box.extents[0], 2});
         for (std::size_t side = 0; side < sides.size(); ++side) {
-            const Tensor column = bounds.view().sliced(Selection{{0, piece.extents[0]}, Range::index(side)});
-            read(sides.at(side).sliced(selectBox(piece)), column, {}, job.quiet());
+            const Tensor column = bounds.view().sliced(Selection{{0, box.extents[0]}, Range::index(side)});
+            read(sides.at(side).sliced(selectBox(box)), column, {}, job.quiet());
         }
-        dataset.write({piece.origin[0], 0}, bounds.view());
-    }
+        dataset.write({box.origin[0], 0}, bounds.view());
+    });
 }
 
 } // namespace h5prism::datasets

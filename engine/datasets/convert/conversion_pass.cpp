@@ -2,13 +2,10 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/log.hpp"
-#include "engine/core/parallel.hpp"
-#include "engine/core/progress_meter.hpp"
 #include "engine/datasets/convert/tile_converter.hpp"
 #include "engine/datasets/convert/wide_numbers.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/ops/convert/layout.hpp"
-#include "engine/stream/tile_reader.hpp"
+#include "engine/stream/pass.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -27,23 +24,21 @@ std::uint64_t elementBytes(const ConversionPlan& plan) {
 }
 
 /// Tiles are made of whole chunks of the result, and cut few chunks and runs of the source.
-Tiling chooseTiles(const ConversionPlan& plan, const hdf5::DatasetWriter* dataset, Device device,
-                   std::uint64_t memory) {
-    const std::uint64_t share = memory / (4 * availableThreads());
-    const auto elements = [&](std::uint64_t bytes) { return std::min(bytes, share) / elementBytes(plan); };
+Tiling chooseTiles(const ConversionPlan& plan, const hdf5::DatasetWriter* dataset, const stream::Pass& pass) {
+    const auto elements = [&](std::uint64_t bytes) { return pass.valuesPerTile(elementBytes(plan), bytes); };
     if (dataset == nullptr) return plan.array.tiles();
     const Extents& extents = plan.array.extents();
-    Tiling grain(extents, reordered(dataset->grain().cell(), inverseOrder(plan.order)));
-    if (grain.size() == 0) return grain;
+    Tiling chunks(extents, reordered(dataset->chunks().cell(), inverseOrder(plan.order)));
+    if (chunks.size() == 0) return chunks;
 
-    Tiling inCache = grain.joinedInRows(elements(device.isGpu() ? kGpuTileBytes : kCachedTileBytes));
+    Tiling inCache = chunks.joinedInRows(elements(pass.device().isGpu() ? kGpuTileBytes : kCachedTileBytes));
     if (plan.array.isCompressed()) {
         // A slice may put the two grids out of step. Then chunks at a tile's edge are decoded again.
         const bool inStep =
-            plan.array.grain().counts() == grain.counts() && plan.array.grain()[0] == grain[0];
-        return inStep ? inCache : grain.joinedInCubes(elements(kScatteredTileBytes));
+            plan.array.chunks().counts() == chunks.counts() && plan.array.chunks()[0] == chunks[0];
+        return inStep ? inCache : chunks.joinedInCubes(elements(kScatteredTileBytes));
     }
-    if (!dataset->layout().chunk.empty()) return grain.joinedInRows(elements(kScatteredTileBytes / 2));
+    if (!dataset->layout().chunk.empty()) return chunks.joinedInRows(elements(kScatteredTileBytes / 2));
     if (std::ranges::is_sorted(plan.order)) return inCache;
     const auto result = TensorDescriptor::rowMajor(plan.array.dtype(), reordered(extents, plan.order))
                             .permuted(inverseOrder(plan.order));
@@ -51,14 +46,13 @@ Tiling chooseTiles(const ConversionPlan& plan, const hdf5::DatasetWriter* datase
                                                  elements(kScatteredTileBytes))};
 }
 
-/// One thread's part of a pass.
+/// What one thread needs to convert tile after tile.
 class TileWorker {
 public:
-    TileWorker(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Device device, const Job& job)
+    TileWorker(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Device device)
         : plan_(plan),
           dataset_(dataset),
-          reader_(plan.array, job),
-          converter_(contextFor(device), plan.array.extents(), plan.target,
+          converter_(ops::Context::shared(device), plan.array.extents(), plan.target,
                      plan.takesWideBits() ? std::nullopt : plan.rules.part, plan.order) {
         if (plan.marks) marks_.emplace(*plan.marks, plan.array.extents());
         if (dataset == nullptr && plan.choosesMark())
@@ -66,11 +60,12 @@ public:
     }
 
     /// `doomed` is set once the conversion is sure to fail. The rest is then only counted.
-    void take(const Box& box, std::atomic<bool>& doomed) {
+    void take(stream::PassTile& tile, std::atomic<bool>& doomed) {
+        const Box& box = tile.box();
         const bool isBlank = plan_.array.isUnwritten(box);
         if (isBlank && skipsBlanks_) return;
         const std::uint64_t faultsBefore = countFaults();
-        const ConstTensor results = convert(box);
+        const ConstTensor results = convert(box, tile.reader());
         if (!plan_.rules.saturate && report().loss.clamped != 0) doomed = true;
         const bool needsWriting = dataset_ != nullptr &&
                                   !(isBlank && dataset_->layout().sparse && dataset_->holdsOnlyFill(results));
@@ -93,9 +88,9 @@ private:
         return now.loss.changed + now.marks.collisions;
     }
 
-    ConstTensor convert(const Box& box) {
+    ConstTensor convert(const Box& box, stream::TileReader& reader) {
         Tensor values = converter_.inbox(plan_.array.dtype(), box.extents);
-        if (!plan_.takesWideBits() || marks_ || plan_.missingAfterwards) reader_.readInto(box, values);
+        if (!plan_.takesWideBits() || marks_ || plan_.missingAfterwards) reader.readInto(box, values);
         values.descriptor = TensorDescriptor::rowMajor(plan_.readAs, box.extents);
         if (plan_.missingAfterwards) lookForConfusion(box, values);
         if (marks_) marks_->setAside(values);
@@ -137,7 +132,6 @@ private:
 
     const ConversionPlan& plan_;
     hdf5::DatasetWriter* dataset_;
-    stream::TileReader reader_;
     TileConverter converter_;
     std::optional<TileMarks> marks_;
     std::optional<UnusedValues> unused_;
@@ -146,35 +140,31 @@ private:
     bool skipsBlanks_ = false;
 };
 
-PassReport runOn(Device device, std::uint64_t memory, const ConversionPlan& plan,
-                 hdf5::DatasetWriter* dataset, const Job& job) {
-    const Tiling tiles = chooseTiles(plan, dataset, device, std::min(memory, job.hostBudget()));
-    const std::uint64_t tileBytes = elementCount(tiles.tileExtents()) * elementBytes(plan);
-    unsigned threads = stream::affordableReaders(
-        plan.array, job, tileBytes + (dataset != nullptr ? dataset->bytesPerThread() : 0));
+PassReport convertIn(const stream::Pass& pass, const ConversionPlan& plan, hdf5::DatasetWriter* dataset) {
     // A GPU also holds a staged copy of each result.
-    if (device.isGpu()) threads = std::clamp<std::uint64_t>(memory / (2 * tileBytes + 1), 1, threads);
-
-    std::vector<std::optional<TileWorker>> workers(threads);
-    ProgressMeter progress(job, plan.array.bytes());
+    const std::uint64_t valueBytes = elementBytes(plan) * (pass.device().isGpu() ? 2 : 1);
+    const std::uint64_t writerBytes = dataset != nullptr ? dataset->bytesPerThread() : 0;
+    const stream::TilePlan tiles{
+        .inputs = {plan.array},
+        .tiles = chooseTiles(plan, dataset, pass),
+        .fetch = stream::Fetch::ByWorker,
+        .scratchBytes = [=](const Extents& tile) { return elementCount(tile) * valueBytes + writerBytes; }};
+    std::vector<std::optional<TileWorker>> workers(availableThreads());
     std::atomic<bool> doomed = false;
-    parallelFor(tiles.size(), threads, [&](std::uint64_t index, unsigned worker) {
-        job.throwIfStopped();
-        if (!workers[worker]) workers[worker].emplace(plan, dataset, device, job);
-        const Box box = tiles[index];
-        workers[worker]->take(box, doomed);
-        progress.add(elementCount(box.extents) * byteSize(plan.array.dtype()));
+    pass.forEachTile(tiles, [&](stream::PassTile& tile) {
+        std::optional<TileWorker>& worker = workers[tile.worker()];
+        if (!worker) worker.emplace(plan, dataset, pass.device());
+        worker->take(tile, doomed);
     });
-    plan.array.requireUnchanged();
 
-    PassReport total{.device = device};
+    PassReport total{.device = pass.device()};
     std::optional<UnusedValues> unused;
     for (const std::optional<TileWorker>& worker : workers) {
         if (!worker) continue;
-        const PassReport part = worker->report();
-        total.loss.merge(part.loss);
-        total.marks.merge(part.marks);
-        total.firstConfused = std::min(total.firstConfused, part.firstConfused);
+        const PassReport own = worker->report();
+        total.loss.merge(own.loss);
+        total.marks.merge(own.marks);
+        total.firstConfused = std::min(total.firstConfused, own.firstConfused);
         if (unused) unused->merge(*worker->unused());
         else unused = worker->unused();
     }
@@ -195,12 +185,11 @@ PassReport runPass(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Job
     if (!job.settings.device) {
         log(isPreview ? LogLevel::Debug : LogLevel::Info,
             "Using cpu: one pass from file to file gains nothing from a GPU");
-        return runOn(Device::cpu(), job.hostBudget(), plan, dataset, job);
+        return convertIn(stream::Pass(job), plan, dataset);
     }
     PassReport report;
-    static_cast<void>(runOnBestDevice(
-        {.inputs = {plan.array}, .repeated = isPreview}, job,
-        [&](Device device, std::uint64_t memory) { report = runOn(device, memory, plan, dataset, job); }));
+    stream::Pass::run({.inputs = {plan.array}, .repeated = isPreview}, job,
+                      [&](const stream::Pass& pass) { report = convertIn(pass, plan, dataset); });
     return report;
 }
 

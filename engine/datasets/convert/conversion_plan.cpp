@@ -99,7 +99,7 @@ std::optional<hdf5::Packing> findMissingAfterwards(const ConversionPlan& plan) {
 }
 
 bool hasUnwrittenStorage(const stream::Array& array) {
-    const hdf5::Storage& storage = array.stored().storage;
+    const hdf5::Storage& storage = array.stored()->storage;
     if (storage.chunk().empty())
         return storage.kind() == hdf5::Storage::Kind::Contiguous && !storage.offset();
     return storage.index() != nullptr &&
@@ -163,7 +163,7 @@ ConversionPlan ConversionPlan::of(const hdf5::Located& source, const ConvertOpti
     plan.order = options.order(array.extents().size());
     plan.format = format;
     plan.rules.requirePart(array.name(), array.dtype(), plan.target);
-    array.requireReadable();
+    array.origin().requireReadable(array.selection());
     chooseMarks(plan);
     plan.missingAfterwards = findMissingAfterwards(plan);
     return plan;

@@ -95,9 +95,8 @@ Labels labelsOf(const hdf5::Located& source, const Job& job) {
 }
 
 Labels labelsOf(const stream::Array& array, const Job& job) {
-    hdf5::Located source = array.stored().located;
-    source.selection = array.selection();
-    return labelsOf(source, job);
+    const stream::StoredArray* const stored = array.stored();
+    return stored != nullptr ? labelsOf(stored->locate(array.selection()), job) : Labels();
 }
 
 } // namespace h5prism::datasets

@@ -1,42 +1,28 @@
 #include "engine/datasets/convert/read.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/core/parallel.hpp"
 #include "engine/device/memory.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/stream/pass.hpp"
 #include "engine/stream/traverse.hpp"
-
-#include <algorithm>
 
 namespace h5prism::datasets {
 namespace {
 
-constexpr std::uint64_t kPanelBytes = 256 << 20;
+/// The caller needs the rest of its GPU, and larger tiles are no quicker.
+constexpr std::uint64_t kGpuTileBytes = 256 << 20;
 
-LossReport readOnHost(const stream::Array& array, const Tensor& target, const ops::ConversionOptions& options,
-                      const Job& job) {
-    std::vector<LossReport> losses(availableThreads());
-    stream::forEachTile(array, array.tiles(), job, [&](const stream::Tile& tile) {
-        LossReport loss = ops::convertAndReport(target.sliced(tile.box), tile.values, options);
-        loss.place(tile.box, array.extents());
-        losses[tile.worker].merge(loss);
+LossReport convertInto(const stream::Pass& pass, const stream::Array& array, const Tensor& target,
+                       const ops::ConversionOptions& options, device::Stream& stream) {
+    stream::TilePlan plan{.inputs = {array}};
+    if (pass.device().isGpu())
+        plan.tiles =
+            array.chunks().joinedInRows(std::min(kGpuTileBytes, pass.memory()) / byteSize(array.dtype()));
+    return pass.gather(plan, [&](stream::PassTile& tile) {
+        LossReport loss = ops::convertAndReport(target.sliced(tile.box()), tile.read(), stream, options);
+        loss.place(tile.box(), array.extents());
+        return loss;
     });
-    LossReport total;
-    for (const LossReport& loss : losses) total.merge(loss);
-    return total;
-}
-
-LossReport readOnGpu(const stream::Array& array, const Tensor& target, const ops::ConversionOptions& options,
-                     device::Stream& stream, const Job& job) {
-    LossReport total;
-    stream::forEachPanel(array, target.device, std::min(kPanelBytes, job.hostBudget()), job,
-                         [&](const Box& box, const ConstTensor& values) {
-                             LossReport loss =
-                                 ops::convertAndReport(target.sliced(box), values, stream, options);
-                             loss.place(box, array.extents());
-                             total.merge(loss);
-                         });
-    return total;
 }
 
 /// `stream` is of the target's device.
@@ -55,8 +41,11 @@ LossReport readConverting(const stream::Array& array, const Tensor& target,
         stream::readInto(array, target, job);
         return {};
     }
-    return target.device.isGpu() ? readOnGpu(array, target, options, stream, job)
-                                 : readOnHost(array, target, options, job);
+    LossReport loss;
+    stream::Pass::run({.device = target.device}, job, [&](const stream::Pass& pass) {
+        loss = convertInto(pass, array, target, options, stream);
+    });
+    return loss;
 }
 
 } // namespace

@@ -8,6 +8,7 @@
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
 
+#include "engine/stream/file_watch.hpp"
 #include <set>
 
 namespace h5prism::datasets {
@@ -73,9 +74,11 @@ Saved save(const Source& source, const Destination& destination, const Job& job)
             saved.bytes += converted.sourceBytes;
             saved.notes.insert(saved.notes.end(), converted.notes.begin(), converted.notes.end());
         } else {
-            writer.copyDataset(name, members[index].dataset);
-            carryAttributes(members[index].dataset, {}, true, writer, name, saved.notes);
-            members[index].dataset.file->requireUnchanged();
+            const hdf5::Object& dataset = members[index].dataset;
+            stream::FileWatch(dataset).during([&] {
+                writer.copyDataset(name, dataset);
+                carryAttributes(dataset, {}, true, writer, name, saved.notes);
+            });
         }
     }
     writer.commit();

@@ -2,6 +2,7 @@
 
 #include "engine/core/records/convert_options.hpp"
 #include "engine/device/copy.hpp"
+#include "engine/device/scratch.hpp"
 
 namespace h5prism::datasets {
 
@@ -15,11 +16,7 @@ TileConverter::TileConverter(const ops::Context& context, Extents extents, DType
       stream_(context.device()) {}
 
 std::byte* TileConverter::onDevice(device::Memory& memory, std::uint64_t bytes) const {
-    if (memory.size() < bytes) {
-        memory = {};
-        memory = device::Memory(context_.device(), bytes);
-    }
-    return memory.data();
+    return growTo(memory, context_.device(), bytes);
 }
 
 std::byte* TileConverter::onHost(device::Memory& memory, std::uint64_t bytes) const {

@@ -1,15 +1,12 @@
 #include "engine/datasets/convert/write.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/core/parallel.hpp"
-#include "engine/core/progress_meter.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/datasets/convert/tile_converter.hpp"
+#include "engine/stream/pass.hpp"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 namespace h5prism::datasets {
 namespace {
@@ -36,24 +33,26 @@ LossReport convertTiles(ConstTensor tensor, DType target, const ConversionRules&
         tensor = unpacked.view();
     }
     const std::uint64_t elements = kTileBytes / byteSize(target);
-    const Tiling tiles =
-        dataset != nullptr ? dataset->grain().joinedInRows(elements) : tileInRows(tensor.extents(), elements);
-    const std::uint64_t threadBytes = elementCount(tiles.tileExtents()) * byteSize(target) +
-                                      (dataset != nullptr ? dataset->bytesPerThread() : 0);
-    const auto threads = static_cast<unsigned>(
-        std::clamp<std::uint64_t>(job.hostBudget() / (threadBytes + 1), 1, availableThreads()));
-
-    const ops::Context context(tensor.device);
-    std::vector<std::optional<TileConverter>> converters(threads);
-    ProgressMeter progress(job, tensor.descriptor.size() * byteSize(tensor.dtype()));
-    parallelFor(tiles.size(), threads, [&](std::uint64_t index, unsigned worker) {
-        if (!converters[worker]) converters[worker].emplace(context, tensor.extents(), target, rules.part);
-        const Box box = tiles[index];
-        const ConstTensor values = converters[worker]->convert(box, tensor.sliced(box));
-        if (dataset != nullptr) dataset->write(box.origin, values);
-        progress.add(values.descriptor.size() * byteSize(tensor.dtype()));
+    const std::uint64_t writerBytes = dataset != nullptr ? dataset->bytesPerThread() : 0;
+    const stream::TilePlan plan{
+        .tiles = dataset != nullptr ? dataset->chunks().joinedInRows(elements)
+                                    : tileInRows(tensor.extents(), elements),
+        .fetch = stream::Fetch::ByWorker,
+        .scratchBytes =
+            [=](const Extents& tile) { return elementCount(tile) * byteSize(target) + writerBytes; },
+        .progressBytes = tensor.descriptor.size() * byteSize(tensor.dtype())};
+    LossReport loss;
+    stream::Pass::run({.device = tensor.device}, job, [&](const stream::Pass& pass) {
+        std::vector<std::optional<TileConverter>> converters(availableThreads());
+        pass.forEachTile(plan, [&](const stream::PassTile& tile) {
+            std::optional<TileConverter>& converter = converters[tile.worker()];
+            if (!converter)
+                converter.emplace(ops::Context::shared(tensor.device), tensor.extents(), target, rules.part);
+            const ConstTensor values = converter->convert(tile.box(), tensor.sliced(tile.box()));
+            if (dataset != nullptr) dataset->write(tile.box().origin, values);
+        });
+        loss = totalLoss(converters);
     });
-    const LossReport loss = totalLoss(converters);
     rules.requireAllowed(loss, "the tensor", tensor.extents(), target);
     return loss;
 }

@@ -5,7 +5,6 @@
 #include "engine/datasets/measure/compare_arrays.hpp"
 #include "engine/datasets/measure/compare_objects.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/hdf5/objects/located.hpp"
 #include "engine/hdf5/write/writer.hpp"
 
@@ -50,7 +49,7 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
     options.tolerance.check();
     Compared result{.report = {.objects = 1}};
     if (a.extents() != b.extents()) {
-        result.device = chooseDevice({}, job);
+        result.device = stream::chooseDevice({}, job);
         result.report.add(contrastFinding("", Finding::Aspect::Shape, formatExtents(a.extents()),
                                           formatExtents(b.extents())));
         if (options.difference) result.notes.emplace_back("The shapes differ, so no difference was written.");
@@ -68,9 +67,8 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
         result.difference = TensorDescriptor::rowMajor(layout.dtype, layout.extents);
     }
     Differences& found = result.report.values.emplace();
-    result.device = runOnBestDevice({{pair.a, pair.b}}, job, [&](Device device, std::uint64_t memory) {
-        found = compareOn(pair, device, memory, job);
-    });
+    result.device = stream::Pass::run({{pair.a, pair.b}}, job,
+                                      [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
     if (hasWideNumbers(a) || hasWideNumbers(b)) result.device = Device::cpu();
     result.report.mismatches = found.mismatches;
     if (found.worst)

@@ -5,12 +5,10 @@
 #include "engine/datasets/measure/compare_rows.hpp"
 #include "engine/datasets/measure/compare_values.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/values/value_text.hpp"
 #include "engine/hdf5/write/writer.hpp"
-#include "engine/stream/resident.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -71,20 +69,20 @@ public:
     Comparer(Tolerance tolerance, const Job& job, bool typesCount)
         : tolerance_(tolerance), job_(job), typesCount_(typesCount) {
         // Each dataset is read once, so no one of them would make the choice another.
-        result_.device = chooseDevice({}, job);
+        result_.device = stream::chooseDevice({}, job);
     }
 
     void compareTrees(const NamedObject& a, const NamedObject& b) {
         expectedBytes_ = a.object.file->version().size + b.object.file->version().size;
-        compareObjects("", a, b);
-        while (!pending_.empty()) {
-            job_.throwIfStopped();
-            const Child child = std::move(pending_.front());
-            pending_.pop_front();
-            follow(child);
-        }
-        a.object.file->requireUnchanged();
-        b.object.file->requireUnchanged();
+        stream::FileWatch(a.object).add(stream::FileWatch(b.object)).during([&] {
+            compareObjects("", a, b);
+            while (!pending_.empty()) {
+                job_.throwIfStopped();
+                const Child child = std::move(pending_.front());
+                pending_.pop_front();
+                follow(child);
+            }
+        });
     }
 
     void compareValues(const std::string& path, const Located& a, const Located& b) {
@@ -293,9 +291,9 @@ private:
             if (!hasWideNumbers(*side) && result_.notes.empty())
                 addRoundingNote(*side, side->name() + ": ", result_.notes);
         }
-        const Device device = result_.device;
-        const Differences found =
-            compareOn(pair, device, device.isGpu() ? stream::gpuBudget(device, job_) : 0, partOfJob());
+        Differences found;
+        stream::Pass::run({.device = result_.device}, partOfJob(),
+                          [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
         result_.bytes += pair.a.bytes() + pair.b.bytes();
         if (found.mismatches == 0) return;
         const Coordinates& at = *found.worst;

@@ -1,13 +1,11 @@
 #include "engine/datasets/measure/compare_rows.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/datasets/measure/compare_arrays.hpp"
 #include "engine/datasets/measure/compare_values.hpp"
 #include "engine/datasets/measure/exact_number.hpp"
 #include "engine/datasets/measure/stored_rows.hpp"
-#include "engine/datasets/measure/stretches.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/hdf5/values/pack_numbers.hpp"
+#include "engine/ops/compare/compare.hpp"
 #include "engine/ops/measure/measurer.hpp"
 
 #include <fmt/format.h>
@@ -62,61 +60,42 @@ public:
         : columns_(columns),
           tolerance_(tolerance),
           job_(job),
-          half_(withHalfBudget(job)),
-          a_(a, half_),
-          b_(b, half_),
+          a_(a, plan_),
+          b_(b, plan_),
           rowBytes_(a.leaf.type->size + b.leaf.type->size),
           bytesTell_(*a.leaf.type == *b.leaf.type && !a.leaf.type->isIndirect()),
           tallies_(columns.size()) {}
 
     std::vector<ColumnDifferences> run() && {
-        const std::uint64_t mostBytes = std::min(job_.hostBudget() / 4 / availableThreads(), kMostTileBytes);
-        const Tiling tiles = sharedTiles(a_.grain(), b_.grain(), rowBytes_, job_)
-                                 .joinedInRows(std::min(kRowsAtOnce, mostBytes / rowBytes_));
-        const std::uint64_t tileBytes = elementCount(tiles.tileExtents()) * rowBytes_;
-        const unsigned workers = std::min(a_.affordableReaders(tileBytes), b_.affordableReaders(tileBytes));
-        numbers_.resize(workers);
-        std::vector<ops::Block> blocks = findStretches(
-            tiles, [this](const Box& box) { return a_.isUniform(box) && b_.isUniform(box); }, job_);
-        if (blocks.empty()) blocks.push_back({wholeBox(tiles.extents())});
-
-        ProgressMeter progress(job_, checkedProduct(elementCount(tiles.extents()), rowBytes_));
-        for (const ops::Block& block : blocks) {
-            const Box& box = block.box;
-            const Tiling parts = block.uniform ? Tiling(box.extents, box.extents) : tiles.within(box);
-            parallelFor(parts.size(), workers, [&](std::uint64_t index, unsigned worker) {
-                const Box part = placeWithin(box, parts[index]);
-                const std::uint64_t rows = elementCount(part.extents);
-                if (block.uniform) compareBox({part.origin, Extents(part.origin.size(), 1)}, rows, worker);
-                else compareBox(part, 1, worker);
-                progress.add(rows * rowBytes_);
-            });
-        }
-        a_.requireUnchanged();
-        b_.requireUnchanged();
+        const stream::Pass pass(job_);
+        plan_.tiles = pass.sharedTiles(a_.chunks(), b_.chunks(), rowBytes_)
+                          .joinedInRows(std::min(kRowsAtOnce, pass.valuesPerTile(rowBytes_, kMostTileBytes)));
+        plan_.isUniform = [this](const Box& box) { return a_.isUniform(box) && b_.isUniform(box); };
+        plan_.scratchBytes = stream::bytesPerValue(2 * rowBytes_);
+        plan_.progressBytes = checkedProduct(elementCount(plan_.tiles->extents()), rowBytes_);
+        pass.forEachTile(plan_, [this](stream::PassTile& tile) { compareBox(tile, tile.distinctBox()); });
         return std::move(tallies_);
     }
 
 private:
-    /// Each row stands for `repeats` of them.
-    void compareBox(const Box& box, std::uint64_t repeats, unsigned worker) {
+    void compareBox(stream::PassTile& tile, const Box& box) {
         job_.throwIfStopped();
         hdf5::Values a;
         hdf5::Values b;
         try {
-            a = a_.read(box, worker);
-            b = b_.read(box, worker);
+            a = a_.read(tile, box);
+            b = b_.read(tile, box);
         } catch (const Error& error) { // Values of variable length may be too long to be read many at once.
             if (error.status() != Status::LimitExceeded || elementCount(box.extents) == 1) throw;
-            const Tiling parts = tileInRows(box.extents, elementCount(box.extents) / 64);
-            for (std::uint64_t index = 0; index < parts.size(); ++index)
-                compareBox(placeWithin(box, parts[index]), repeats, worker);
+            const Tiling smaller = tileInRows(box.extents, elementCount(box.extents) / 64);
+            for (std::uint64_t index = 0; index < smaller.size(); ++index)
+                compareBox(tile, placeWithin(box, smaller[index]));
             return;
         }
         if (bytesTell_ && haveSameBytes(a, b)) return;
         for (std::size_t column = 0; column < columns_.size(); ++column) {
             compareColumn(columnOf(a, columns_[column].a), columnOf(b, columns_[column].b), box.origin,
-                          repeats, worker, tallies_[column]);
+                          tile.repeats(), tile.worker(), tallies_[column]);
         }
     }
 
@@ -151,13 +130,13 @@ private:
     const std::vector<ColumnPair>& columns_;
     Tolerance tolerance_;
     const Job& job_;
-    Job half_;
+    stream::TilePlan plan_;
     StoredRows a_;
     StoredRows b_;
     std::uint64_t rowBytes_; ///< On both sides.
     bool bytesTell_;
-    std::vector<ops::Measurer> measurers_ = ops::Measurer::forEachWorker(contextFor(Device::cpu()));
-    std::vector<std::pair<HostBytes, HostBytes>> numbers_;
+    ops::Measurers measurers_{Device::cpu()};
+    std::vector<std::pair<HostBytes, HostBytes>> numbers_{availableThreads()};
     std::mutex mutex_;
     std::vector<ColumnDifferences> tallies_;
 };

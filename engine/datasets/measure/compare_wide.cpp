@@ -1,9 +1,6 @@
 #include "engine/datasets/measure/compare_wide.hpp"
 
 #include "engine/core/number_text.hpp"
-#include "engine/core/ordered_merge.hpp"
-#include "engine/core/parallel.hpp"
-#include "engine/core/progress_meter.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/ops/compare/compare.hpp"
@@ -45,27 +42,24 @@ Differences compareWide(const ArrayPair& pair, const Job& job) {
     constexpr std::uint64_t kBytesEach = 4 * hdf5::kMaxNumberBytes;
     const Extents& extents = pair.a.extents();
     if (elementCount(extents) == 0) return ops::toDifferences({}, extents);
-    const Tiling tiles = sharedTiles(pair.a.grain(), pair.b.grain(), kBytesEach, job);
-    const std::uint64_t tileBytes = elementCount(tiles.tileExtents()) * kBytesEach;
-    const Job half = withHalfBudget(job);
-    const unsigned workers = std::min(stream::affordableReaders(pair.a, half, tileBytes / 2),
-                                      stream::affordableReaders(pair.b, half, tileBytes / 2));
-    ExactReaders aReaders(pair.a, half);
-    ExactReaders bReaders(pair.b, half);
+    const stream::Pass pass(job);
+    stream::TilePlan plan{.tiles = pass.sharedTiles(pair.a.chunks(), pair.b.chunks(), kBytesEach),
+                          .scratchBytes = stream::bytesPerValue(kBytesEach),
+                          .progressBytes = pair.a.bytes() + pair.b.bytes()};
+    const ExactReader aReader(pair.a, plan);
+    const ExactReader bReader(pair.b, plan);
     const DType written = differenceType(pair.a.dtype(), pair.b.dtype());
-    ProgressMeter progress(job, pair.a.bytes() + pair.b.bytes());
-    OrderedMerge<WideTally> merged;
-    parallelFor(tiles.size(), workers, [&](std::uint64_t index, unsigned worker) {
-        const Box box = tiles[index];
-        const ExactTile a = aReaders.read(box, worker);
-        const ExactTile b = bReaders.read(box, worker);
+    const WideTally total = pass.gather(plan, [&](stream::PassTile& tile) {
+        const Box& box = tile.box();
+        const ExactTile a = aReader.read(tile);
+        const ExactTile b = bReader.read(tile);
         const std::uint64_t count = elementCount(box.extents);
-        WideTally part;
+        WideTally partial;
         std::vector<double> differences;
         for (std::uint64_t at = 0; at < count; ++at) {
             const ExactNumber left = a[at];
             const ExactNumber right = b[at];
-            part.add(left, right, at, pair.tolerance);
+            partial.add(left, right, at, pair.tolerance);
             if (pair.difference == nullptr) continue;
             const std::complex<long double> difference = left - right;
             differences.push_back(static_cast<double>(difference.real()));
@@ -74,14 +68,11 @@ Differences compareWide(const ArrayPair& pair, const Job& job) {
         if (pair.difference != nullptr)
             pair.difference->write(box.origin,
                                    {TensorDescriptor::rowMajor(written, box.extents), differences.data()});
-        ops::placeWithin(part.tally, box, extents);
-        merged.add(index, part);
-        progress.add(count * (byteSize(pair.a.dtype()) + byteSize(pair.b.dtype())));
+        ops::placeWithin(partial.tally, box, extents);
+        return partial;
     });
-    pair.a.requireUnchanged();
-    pair.b.requireUnchanged();
-    Differences found = ops::toDifferences(merged.total().tally, extents);
-    ops::setErrorFigures(found, merged.total().error, merged.total().reference);
+    Differences found = ops::toDifferences(total.tally, extents);
+    ops::setErrorFigures(found, total.error, total.reference);
     return found;
 }
 

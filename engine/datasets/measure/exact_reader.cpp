@@ -7,11 +7,13 @@
 namespace h5prism::datasets {
 
 bool hasWideNumbers(const stream::Array& array) {
-    return isWiderThanFloat64(*array.stored().located.leaf.type) && !array.unpacking().converts();
+    return array.stored() != nullptr && isWiderThanFloat64(*array.stored()->located.leaf.type) &&
+           !array.unpacking().converts();
 }
 
 void addRoundingNote(const stream::Array& array, const std::string& prefix, std::vector<std::string>& notes) {
-    const TypeNode& stored = *array.stored().located.leaf.type;
+    if (array.stored() == nullptr) return;
+    const TypeNode& stored = *array.stored()->located.leaf.type;
     if (isWiderThanFloat64(stored) || (isWideInteger(*stored.dtype) && !isInteger(array.valueType())))
         notes.push_back(prefix +
                         "The stored numbers may have more digits than float64, and were rounded to it.");
@@ -37,20 +39,30 @@ std::string ExactTile::text(std::uint64_t index) const {
                    : formatNumber(values_.dtype(), element(index));
 }
 
-ExactReaders::ExactReaders(const stream::Array& array, const Job& job)
-    : mark_(array.missingMark()), values_(array, job, stream::Visits::One) {
-    if (!hasWideNumbers(array)) return;
-    hdf5::Located located = array.stored().located;
-    located.selection = array.selection();
-    stored_.emplace(std::move(located), job);
+ExactReader::ExactReader(const stream::Array& array, stream::TilePlan& plan)
+    : mark_(array.missingMark()), input_(plan.inputs.size()) {
+    plan.inputs.push_back(array);
+    if (hasWideNumbers(array)) stored_.emplace(array.stored()->locate(array.selection()), plan);
 }
 
-ExactTile ExactReaders::read(const Box& box, unsigned worker) {
-    ExactTile tile;
-    tile.mark_ = mark_;
-    if (stored_) tile.stored_ = stored_->read(box, worker);
-    if (!stored_ || mark_) tile.values_ = values_[worker].read(box);
-    return tile;
+ExactTile ExactReader::read(stream::PassTile& tile) const {
+    ExactTile values;
+    values.mark_ = mark_;
+    if (stored_) values.stored_ = stored_->read(tile, tile.box());
+    if (!stored_ || mark_) values.values_ = tile.read(input_);
+    return values;
+}
+
+ExactValue exactValueAt(const stream::Array& array, const Coordinates& at, const Job& job) {
+    stream::TilePlan plan{.tiles = array.tiles(), .box = Box{at, Extents(at.size(), 1)}};
+    const ExactReader reader(array, plan);
+    std::optional<ExactValue> value;
+    const Job quiet = job.quiet();
+    stream::Pass(quiet).forEachTile(plan, [&](stream::PassTile& tile) {
+        const ExactTile one = reader.read(tile);
+        value = {one[0], one.text(0)};
+    });
+    return value.value();
 }
 
 } // namespace h5prism::datasets

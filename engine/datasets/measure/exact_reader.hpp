@@ -20,7 +20,7 @@ public:
     [[nodiscard]] std::string text(std::uint64_t index) const;
 
 private:
-    friend class ExactReaders;
+    friend class ExactReader;
 
     [[nodiscard]] const std::byte* element(std::uint64_t index) const;
     [[nodiscard]] bool isMissing(std::uint64_t index) const;
@@ -30,19 +30,26 @@ private:
     std::optional<hdf5::Values> stored_; ///< Of wide numbers.
 };
 
-/// A reader for each worker of a parallelFor.
-class ExactReaders {
+/// An array as one more input of a trip, whose kernel gets every digit of its values.
+class ExactReader {
 public:
-    /// The job must outlive it.
-    ExactReaders(const stream::Array& array, const Job& job);
+    /// Adds what it needs to the plan.
+    ExactReader(const stream::Array& array, stream::TilePlan& plan);
 
-    /// The box is not empty. Its values are valid until that worker's next call.
-    [[nodiscard]] ExactTile read(const Box& box, unsigned worker);
+    /// Valid until that worker's next call.
+    [[nodiscard]] ExactTile read(stream::PassTile& tile) const;
 
 private:
     MissingMark mark_;
-    stream::Readers values_;
+    std::size_t input_;
     std::optional<StoredRows> stored_;
 };
+
+struct ExactValue {
+    ExactNumber number;
+    std::string text;
+};
+
+[[nodiscard]] ExactValue exactValueAt(const stream::Array& array, const Coordinates& at, const Job& job);
 
 } // namespace h5prism::datasets

@@ -2,13 +2,11 @@
 
 #include "engine/core/records/statistics.hpp"
 #include "engine/ops/stats/bins.hpp"
-#include "engine/stream/traverse.hpp"
+#include "engine/stream/pass.hpp"
 
 #include <memory>
 
 namespace h5prism::datasets {
-
-class Projection;
 
 /// Values that statistics are taken of. Each call reads them again.
 class Population {
@@ -23,11 +21,11 @@ public:
 
 // What these are given must outlive them.
 
-/// `part` is taken of complex values. `memory` is the budget on a GPU.
+/// `part` is taken of complex values.
 [[nodiscard]] std::unique_ptr<Population> populationOf(const stream::Array& array, ComplexPart part,
-                                                       Device device, std::uint64_t memory, const Job& job);
-/// Folded values, as they are shown.
-[[nodiscard]] std::unique_ptr<Population> populationOf(const Projection& projection, const Job& job);
+                                                       const stream::Pass& pass);
+/// The magnitudes of signed integers, exactly, and on the CPU.
+[[nodiscard]] std::unique_ptr<Population> magnitudesOf(const stream::Array& array, const stream::Pass& pass);
 /// Real numbers that are wider than float64, with all of their digits and on the CPU.
 [[nodiscard]] std::unique_ptr<Population> widePopulationOf(const stream::Array& array, const Job& job);
 

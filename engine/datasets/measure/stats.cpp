@@ -3,9 +3,8 @@
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/measure/histogram.hpp"
 #include "engine/datasets/measure/population.hpp"
-#include "engine/datasets/placement.hpp"
+#include "engine/datasets/views/cut_values.hpp"
 #include "engine/datasets/views/pictures.hpp"
-#include "engine/datasets/views/projection.hpp"
 #include "engine/ops/reduce/reduction.hpp"
 
 namespace h5prism::datasets {
@@ -45,10 +44,20 @@ Statistics describe(Population& population, const Binning& binning) {
     return found;
 }
 
-/// Whether the folds give 64-bit integers, provided that each sum fits.
-bool foldsToWideIntegers(const Projection& projection) {
-    DType dtype = projection.array().dtype();
-    for (const ReducedAxis& fold : projection.folds()) dtype = ops::reducedType(dtype, fold.op);
+/// Of a cut's reduced values, as they are shown.
+Statistics describeReduced(const CutValues& cut, const Job& job, const Binning& binning) {
+    const stream::Pass pass(job);
+    const stream::Array& values = cut.values();
+    if (cut.part() != ComplexPart::Abs || isComplex(values.dtype()))
+        return describe(*populationOf(values, cut.part(), pass), binning);
+    if (isInteger(values.dtype())) return describe(*magnitudesOf(values, pass), binning);
+    return describe(*populationOf(values.withPart(cut.part()), cut.part(), pass), binning);
+}
+
+/// Whether the reductions give 64-bit integers, provided that each sum fits.
+bool reducesToWideIntegers(const CutValues& cut) {
+    DType dtype = cut.input().dtype();
+    for (const ReducedAxis& reduction : cut.reductions()) dtype = ops::reducedType(dtype, reduction.op);
     return isWideInteger(dtype);
 }
 
@@ -62,8 +71,8 @@ Summarized statistics(const stream::Array& array, ComplexPart part, const Job& j
     if (hasWideNumbers(exact) && !complex) {
         result.statistics = describe(*widePopulationOf(exact, job), binning);
     } else {
-        result.device = runOnBestDevice({{exact}}, job, [&](Device device, std::uint64_t memory) {
-            result.statistics = describe(*populationOf(exact, part, device, memory, job), binning);
+        result.device = stream::Pass::run({{exact}}, job, [&](const stream::Pass& pass) {
+            result.statistics = describe(*populationOf(exact, part, pass), binning);
         });
     }
     result.notes = exact.notes(result.statistics.missing);
@@ -83,12 +92,13 @@ Summarized statistics(const Cut& cut, const Job& job, const Binning& binning) {
             cut.part == ComplexPart::Abs && !isComplex(slice.dtype()) && !isUnsigned(slice.valueType());
         return statistics(dropsSigns ? slice.withPart(cut.part) : slice, cut.part, job, binning);
     }
-    const Projection projection = project({cut}, job).front();
-    Summarized result{describe(*populationOf(projection, job), binning),
-                      projection.held() ? projection.held()->device : Device::cpu(),
-                      projection.array().notes(), projection.array().bytes()};
-    addRoundingNote(projection.array(), "", result.notes);
-    if (result.statistics.count != 0 && !result.statistics.integers && foldsToWideIntegers(projection))
+    const CutValues values = valuesOfCuts({cut}, job).front();
+    Summarized result{
+        values.exactlyIfItFits([&](const CutValues& each) { return describeReduced(each, job, binning); }),
+        values.held() ? values.held()->device : Device::cpu(), values.input().notes(),
+        values.input().bytes()};
+    addRoundingNote(values.input(), "", result.notes);
+    if (result.statistics.count != 0 && !result.statistics.integers && reducesToWideIntegers(values))
         result.notes.emplace_back("Some sums do not fit 64-bit integers, so all were rounded to float64.");
     return result;
 }

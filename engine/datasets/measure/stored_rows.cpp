@@ -1,7 +1,5 @@
 #include "engine/datasets/measure/stored_rows.hpp"
 
-#include "engine/hdf5/storage/sources.hpp"
-
 namespace h5prism::datasets {
 namespace {
 
@@ -29,27 +27,23 @@ Box withBytes(Box box, std::uint64_t size) {
 
 } // namespace
 
-StoredRows::StoredRows(hdf5::Located located, const Job& job) : located_(std::move(located)), job_(job) {
-    hdf5::requireSources(located_, located_.selection);
-    if (located_.extents.size() >= kMaxRank || located_.padding) return;
-    bytes_ = stream::Array::open(asBytes(located_), true);
-    if (!located_.leaf.type->isIndirect()) readers_.emplace(*bytes_, job, stream::Visits::One);
+StoredRows::StoredRows(hdf5::Located located, stream::TilePlan& plan) : located_(std::move(located)) {
+    if (located_.extents.size() < kMaxRank && !located_.padding)
+        bytes_ = stream::Array::open(asBytes(located_), true);
+    if (bytes_ && !located_.leaf.type->isIndirect()) {
+        input_ = plan.inputs.size();
+        plan.inputs.push_back(*bytes_);
+    } else {
+        plan.files.add({located_, located_.selection});
+        plan.inOrder = true; // Other threads would only wait for libhdf5.
+    }
 }
 
-Tiling StoredRows::grain() const {
+Tiling StoredRows::chunks() const {
     const Extents extents = selectedExtents(located_.selection);
-    if (!bytes_ || (!readers_ && !bytes_->isCompressed()))
+    if (!bytes_ || (!input_ && !bytes_->isCompressed()))
         return tileInRows(extents, std::min(kLibraryRows, (1U << 20) / located_.type->size));
-    const Tiling grain = bytes_->grain();
-    const Box first = grain[0];
-    Extents cell(grain.cell().begin(), grain.cell().end() - 1);
-    Coordinates phase;
-    for (std::size_t axis = 0; axis < cell.size(); ++axis) phase.push_back(cell[axis] - first.extents[axis]);
-    return {extents, std::move(cell), std::move(phase)};
-}
-
-unsigned StoredRows::affordableReaders(std::uint64_t extraBytes) const {
-    return readers_ ? stream::affordableReaders(*bytes_, job_, extraBytes) : 1;
+    return bytes_->chunks().without({extents.size()});
 }
 
 bool StoredRows::isUniform(const Box& box) const {
@@ -58,21 +52,16 @@ bool StoredRows::isUniform(const Box& box) const {
            bytes_->isUnwritten(withBytes(box, located_.leaf.type->size));
 }
 
-hdf5::Values StoredRows::read(const Box& box, unsigned worker) {
-    if (!readers_) return hdf5::readValues(located_, compose(located_.selection, selectBox(box)));
+hdf5::Values StoredRows::read(stream::PassTile& tile, const Box& box) const {
+    if (!input_) return hdf5::readValues(located_, compose(located_.selection, selectBox(box)));
     const TypeNode* const type = located_.leaf.type;
-    const ConstTensor bytes = (*readers_)[worker].read(withBytes(box, type->size));
+    const ConstTensor bytes = tile.reader(*input_).read(withBytes(box, type->size));
     return {located_.dataset,
             type,
             box.extents,
             hdf5::packedStrides(box.extents, type->size),
             static_cast<const std::byte*>(bytes.data),
             located_.type};
-}
-
-void StoredRows::requireUnchanged() const {
-    if (bytes_) bytes_->requireUnchanged();
-    else located_.dataset.file->requireUnchanged();
 }
 
 } // namespace h5prism::datasets

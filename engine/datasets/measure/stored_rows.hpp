@@ -1,37 +1,32 @@
 #pragma once
 
 #include "engine/hdf5/values/values.hpp"
-#include "engine/stream/tile_reader.hpp"
+#include "engine/stream/pass.hpp"
 
 namespace h5prism::datasets {
 
-/// The elements of a dataset or a field as they are stored, whatever their type. Those that lie whole in
-/// their chunks are read as an array of bytes, and so on all cores.
+/// The elements of a dataset or a field as they are stored, whatever their type, as one more input of a trip.
+/// Those that lie whole in their chunks are read as an array of bytes, and so on all cores.
 class StoredRows {
 public:
-    /// The job must outlive it.
-    StoredRows(hdf5::Located located, const Job& job);
+    /// Adds what it needs to the plan, whose kernel may then call `read`.
+    StoredRows(hdf5::Located located, stream::TilePlan& plan);
 
     /// The smallest boxes that can be read without decoding anything twice.
-    [[nodiscard]] Tiling grain() const;
-    /// How many threads may read within the job's budget, if each needs `extraBytes` besides.
-    [[nodiscard]] unsigned affordableReaders(std::uint64_t extraBytes) const;
+    [[nodiscard]] Tiling chunks() const;
     /// True if the box is known to repeat one element, as it is unwritten.
     [[nodiscard]] bool isUniform(const Box& box) const;
 
-    /// Valid until that worker's next call.
-    [[nodiscard]] hdf5::Values read(const Box& box, unsigned worker);
-    /// Throws FileChanged if what was read may mix two versions of the file.
-    void requireUnchanged() const;
+    /// `box` lies within the tile. The values are valid until that worker's next call.
+    [[nodiscard]] hdf5::Values read(stream::PassTile& tile, const Box& box) const;
 
 private:
     hdf5::Located located_;
-    const Job& job_;
     /// With one more axis, along an element's bytes. Empty if there is no room for that, or the dataset is
     /// padded.
     std::optional<stream::Array> bytes_;
-    /// Empty where only libhdf5 can read the elements.
-    std::optional<stream::Readers> readers_;
+    /// Its number in the plan. Empty where only libhdf5 can read the elements.
+    std::optional<std::size_t> input_;
 };
 
 } // namespace h5prism::datasets

@@ -1,8 +1,5 @@
 // Plain passes in long double. Such numbers are decoded bit by bit, which costs more than all the rest.
 
-#include "engine/core/ordered_merge.hpp"
-#include "engine/core/parallel.hpp"
-#include "engine/core/progress_meter.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/measure/population.hpp"
 #include "engine/ops/stats/summary.hpp"
@@ -140,31 +137,23 @@ private:
     /// Calls `add(result, number, index)` for each element, on all cores.
     template <class Result, class Add>
     [[nodiscard]] Result gather(const Add& add) const {
-        const Tiling tiles = array_.tiles();
-        if (tiles.size() == 0) return {};
-        ExactReaders readers(array_, job_);
-        ProgressMeter progress(job_, array_.bytes());
-        OrderedMerge<Result> merged;
-        const unsigned workers = stream::affordableReaders(
-            array_, job_, elementCount(tiles.tileExtents()) * hdf5::kMaxNumberBytes);
-        parallelFor(tiles.size(), workers, [&](std::uint64_t index, unsigned worker) {
-            const Box box = tiles[index];
-            const ExactTile tile = readers.read(box, worker);
-            const std::uint64_t count = elementCount(box.extents);
-            Result part;
-            for (std::uint64_t at = 0; at < count; ++at)
-                add(part, tile[at], indexInWhole(at, box, array_.extents()));
-            merged.add(index, part);
-            progress.add(count * byteSize(array_.dtype()));
+        stream::TilePlan plan{.tiles = array_.tiles(),
+                              .scratchBytes = stream::bytesPerValue(hdf5::kMaxNumberBytes),
+                              .progressBytes = array_.bytes()};
+        const ExactReader reader(array_, plan);
+        return stream::Pass(job_).gather(plan, [&](stream::PassTile& tile) {
+            const ExactTile values = reader.read(tile);
+            Result partial;
+            for (std::uint64_t at = 0, count = elementCount(tile.box().extents); at < count; ++at)
+                add(partial, values[at], indexInWhole(at, tile.box(), array_.extents()));
+            return partial;
         });
-        array_.requireUnchanged();
-        return merged.total();
     }
 
     [[nodiscard]] Extreme toExtreme(const Candidate& candidate) const {
         const Coordinates at = unravel(candidate.at, array_.extents());
-        return {static_cast<double>(candidate.value.nearest().real()),
-                ExactReaders(array_, job_).read({at, Extents(at.size(), 1)}, 0).text(0), at};
+        return {static_cast<double>(candidate.value.nearest().real()), exactValueAt(array_, at, job_).text,
+                at};
     }
 
     const stream::Array& array_;

@@ -52,12 +52,11 @@ std::vector<std::string> plainNames(const std::vector<NamedCut>& cuts) {
 }
 
 Labels labelsOfShown(const ShownValues& values, const Job& job) {
-    const Projection& projection = values.projection();
-    Labels labels = labelsOf(projection.array(), job);
-    for (auto fold = projection.folds().rbegin(); fold != projection.folds().rend(); ++fold)
+    const CutValues& shown = values.cutValues();
+    Labels labels = labelsOf(shown.input(), job);
+    for (auto fold = shown.reductions().rbegin(); fold != shown.reductions().rend(); ++fold)
         labels = labels.reduced({fold->axis}, fold->op);
-    if (projection.partBeforeFolding().value_or(projection.part()) == ComplexPart::Phase)
-        labels.units = "rad";
+    if (shown.partBeforeReducing().value_or(shown.part()) == ComplexPart::Phase) labels.units = "rad";
     return labels.permuted(values.order());
 }
 
@@ -67,7 +66,7 @@ std::vector<ShownValues> coordinatesOf(const ShownValues& curve, const Job& job)
     const AxisLabels axis = labelsOfShown(curve, job).axes.at(0);
     const auto column = [&](const std::string& name, const Source& source) {
         const Cut cut{source, selectAll(curve.extents())};
-        return ShownValues({name, cut}, std::move(project({cut}, job).at(0)), true, job);
+        return ShownValues({name, cut}, std::move(valuesOfCuts({cut}, job).at(0)), true, job);
     };
     std::vector<ShownValues> columns;
     // A count of days means nothing without its first day.
@@ -167,11 +166,11 @@ public:
             const DType dtype = values_[i].dtype();
             hdf5::DatasetWriter& dataset =
                 createMarkedDataset(writer, names[i], {dtype, values_[i].extents()}, values_[i].missing());
-            const auto write = [&](const Box& box, const hdf5::Values& slab) {
-                dataset.write(box.origin, {TensorDescriptor::rowMajor(dtype, box.extents), slab.first});
-                progress.add(slab.size() * byteSize(dtype));
+            const auto write = [&](const Box& box, const hdf5::Values& tile) {
+                dataset.write(box.origin, {TensorDescriptor::rowMajor(dtype, box.extents), tile.first});
+                progress.add(tile.size() * byteSize(dtype));
             };
-            sheets[i].forEachSlab(job_, write, dataset.grain());
+            sheets[i].forEachTile(job_, write, dataset.chunks());
         }
         writer.commit();
         done_.files = {file};
@@ -205,9 +204,9 @@ private:
         std::vector<Cut> cuts;
         cuts.reserve(cuts_.size());
         for (const NamedCut& each : cuts_) cuts.push_back(each.cut);
-        std::vector<Projection> projections = project(cuts, job_);
+        std::vector<CutValues> cutValues = valuesOfCuts(cuts, job_);
         for (std::size_t i = 0; i < cuts_.size(); ++i)
-            note(values_.emplace_back(cuts_[i], std::move(projections[i]), marksIntegers, quiet_).notes());
+            note(values_.emplace_back(cuts_[i], std::move(cutValues[i]), marksIntegers, quiet_).notes());
     }
 
     void note(const std::vector<std::string>& notes) {
@@ -242,11 +241,11 @@ private:
         return bytes;
     }
 
-    void write(const Sheet& sheet, const ExportFormat& format, SlabWriter::Sink sink,
+    void write(const Sheet& sheet, const ExportFormat& format, ExportWriter::Sink sink,
                ProgressMeter& progress) const {
-        SlabWriter writer(format, std::move(sink), progress);
-        sheet.forEachSlab(job_,
-                          [&writer](const Box& /*box*/, const hdf5::Values& slab) { writer.write(slab); });
+        ExportWriter writer(format, std::move(sink), progress);
+        sheet.forEachTile(job_,
+                          [&writer](const Box& /*box*/, const hdf5::Values& tile) { writer.write(tile); });
     }
 
     const Drawing& drawing_;

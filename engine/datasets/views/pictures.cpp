@@ -21,35 +21,35 @@ public:
         for (std::size_t i = 0; i < queries.size(); ++i) {
             if (i == 0 || queries[i].cut.source != queries[i - 1].cut.source)
                 source = stream::Array::open(queries[i].cut.source);
-            projections_.emplace_back(*source, queries[i].cut, job);
+            cutValues_.emplace_back(*source, queries[i].cut, job);
         }
         made_.pictures.resize(queries.size());
     }
 
-    std::vector<Projection> project() && {
-        foldAll();
-        return std::move(projections_);
+    std::vector<CutValues> valuesOfCuts() && {
+        reduceAll();
+        return std::move(cutValues_);
     }
 
     Pictures take() && {
-        foldAll();
-        for (const Projection& projection : projections_) note(projection.notes());
+        reduceAll();
+        for (const CutValues& values : cutValues_) note(values.notes());
         takeHeld(true);
         for (std::size_t i = 0; i < queries_.size(); ++i) {
-            if (!projections_[i].held()) takeStreaming(i);
+            if (!cutValues_[i].held()) takeStreaming(i);
         }
         allowForCancellation();
         return std::move(made_);
     }
 
 private:
-    void foldAll() {
+    void reduceAll() {
         std::vector<bool> tried(queries_.size());
         for (std::size_t i = 0; i < queries_.size(); ++i) {
             if (tried[i] || !isWorthHolding(i)) continue;
             const std::vector<std::size_t> group = sharingPassWith(i);
             for (const std::size_t member : group) tried[member] = true;
-            foldTogether(group);
+            reduceTogether(group);
         }
     }
 
@@ -59,12 +59,12 @@ private:
         }
     }
 
-    /// A look at a small part folds only that part.
+    /// A look at a small part reduces only that part.
     [[nodiscard]] bool isWorthHolding(std::size_t i) const {
-        const Projection& projection = projections_[i];
-        return !projection.held() && projection.canBeHeld(job_) &&
+        const CutValues& values = cutValues_[i];
+        return !values.held() && values.canBeHeld() &&
                (queries_[i].total ||
-                elementCount(queries_[i].box.extents) >= elementCount(projection.extents()) / 4);
+                elementCount(queries_[i].box.extents) >= elementCount(values.extents()) / 4);
     }
 
     [[nodiscard]] std::vector<std::size_t> sharingPassWith(std::size_t first) const {
@@ -75,75 +75,72 @@ private:
             if (cut.source != model.source || cut.selection != model.selection ||
                 cut.skipNan != model.skipNan)
                 continue;
-            const Projection& projection = projections_[i];
-            if (projection.partBeforeFolding() != projections_[first].partBeforeFolding()) continue;
+            const CutValues& values = cutValues_[i];
+            if (values.partBeforeReducing() != cutValues_[first].partBeforeReducing()) continue;
             const bool sameOp = !cut.folds.empty() && cut.folds[0].op == model.folds[0].op;
-            if (sameOp && !projection.held() && (cut.folds == model.folds || isWorthHolding(i)))
+            if (sameOp && !values.held() && (cut.folds == model.folds || isWorthHolding(i)))
                 group.push_back(i);
         }
         return group;
     }
 
-    void foldTogether(const std::vector<std::size_t>& group) {
-        const Projection& model = projections_[group[0]];
-        SumOptions summing{.op = model.folds()[0].op, .skipNan = model.skipsNan(), .repeated = true};
+    void reduceTogether(const std::vector<std::size_t>& group) {
+        const CutValues& model = cutValues_[group[0]];
+        SumOptions summing{.op = model.reductions()[0].op, .skipNan = model.skipsNan(), .repeated = true};
         std::vector<std::size_t> resultOf;
         for (const std::size_t member : group) {
             Axes axes;
-            for (const ReducedAxis& fold : projections_[member].folds()) axes.push_back(fold.axis);
+            for (const ReducedAxis& fold : cutValues_[member].reductions()) axes.push_back(fold.axis);
             resultOf.push_back(std::ranges::find(summing.axisSets, axes) - summing.axisSets.begin());
             if (resultOf.back() == summing.axisSets.size()) summing.axisSets.push_back(axes);
         }
         const Stopwatch stopwatch;
         const auto holdAll = [&](const Sums& sums, const auto& valuesAt) {
             const double seconds = stopwatch.seconds();
-            std::vector<std::shared_ptr<const Folded>> results;
+            std::vector<std::shared_ptr<const HeldReduction>> results;
             results.reserve(sums.results.size());
             for (std::size_t at = 0; at < sums.results.size(); ++at)
-                results.push_back(std::make_shared<Folded>(
-                    Folded{valuesAt(at), sums.device, seconds, sums.notes, sums.missingMarks[at]}));
-            for (std::size_t i = 0; i < group.size(); ++i) projections_[group[i]].hold(results[resultOf[i]]);
+                results.push_back(std::make_shared<HeldReduction>(
+                    HeldReduction{stream::Array::of(valuesAt(at), sums.missingMarks[at]).withExactIntegers(),
+                                  sums.device, seconds, sums.notes}));
+            for (std::size_t i = 0; i < group.size(); ++i) cutValues_[group[i]].hold(results[resultOf[i]]);
         };
         if (options_.onPartial) {
             summing.onPartial = [&](const Sums& sums) {
                 // Borrowed for as long as this call lasts.
-                holdAll(sums, [&](std::size_t at) {
-                    return std::shared_ptr<const HostTensor>(std::shared_ptr<void>(), &sums.results[at]);
-                });
+                holdAll(sums, [&](std::size_t at) { return sums.results[at].view(); });
                 takeHeld(false);
-                for (const std::size_t member : group) projections_[member].hold(nullptr);
+                for (const std::size_t member : group) cutValues_[member].hold(nullptr);
                 options_.onPartial(made_);
             };
         }
 
         Sums sums;
         try {
-            sums = sum(model.array(), summing, job_);
+            sums = sum(model.input(), summing, job_);
         } catch (const Error& error) {
-            if (leavesHole(error.status())) return; // Folding block by block will find where.
+            if (stream::leavesHole(error.status())) return; // Reducing tile by tile will find where.
             throw;
         }
-        holdAll(sums, [&](std::size_t at) {
-            return std::make_shared<const HostTensor>(std::move(sums.results[at]));
-        });
+        holdAll(sums, [&](std::size_t at) { return std::move(sums.results[at]); });
         if (!options_.remember) return;
-        for (const std::size_t member : group) projections_[member].remember(job_);
+        for (const std::size_t member : group) cutValues_[member].remember();
     }
 
     void takeHeld(bool finished) {
         std::vector<std::size_t> held;
         for (std::size_t i = 0; i < queries_.size(); ++i) {
-            const std::shared_ptr<const Folded>& folded = projections_[i].held();
-            if (!folded) continue;
+            const std::shared_ptr<const HeldReduction>& reduction = cutValues_[i].held();
+            if (!reduction) continue;
             held.push_back(i);
-            made_.device = folded->device;
-            made_.seconds = folded->seconds;
-            made_.bytes = projections_[i].sourceBytes();
+            made_.device = reduction->device;
+            made_.seconds = reduction->seconds;
+            made_.bytes = cutValues_[i].sourceBytes();
         }
         parallelFor(held.size(), availableThreads(), [&](std::uint64_t index, unsigned /*worker*/) {
             PictureQuery query = queries_[held[index]];
             query.total = query.total && finished;
-            made_.pictures[held[index]] = takePicture(projections_[held[index]], query, quiet_);
+            made_.pictures[held[index]] = takePicture(cutValues_[held[index]], query, quiet_);
         });
     }
 
@@ -157,21 +154,23 @@ private:
             return;
         const Cut& cut = queries_[0].cut;
         const ReduceOp op = cut.folds.empty() ? ReduceOp::Sum : cut.folds[0].op;
-        const stream::Array& array = projections_[0].array();
+        const stream::Array& array = cutValues_[0].input();
         const bool leavesOut = cut.skipNan || array.marksMissing();
         if (isInteger(array.dtype()) && op == ReduceOp::Sum) return;
         if (op != ReduceOp::Sum && (op != ReduceOp::Mean || leavesOut)) return;
 
-        const Projection values(array, {cut.source, selectAll(array.extents())}, job_);
+        const CutValues values(array, {cut.source, selectAll(array.extents())}, job_);
         std::vector<HostBytes> scratch(availableThreads());
         std::vector<double> magnitudes(scratch.size());
-        const auto add = [&](const Box& /*box*/, const Block& block, unsigned worker) {
-            double sum = 0;
-            for (const double value : block.reals<double>(ComplexPart::Abs, scratch[worker]))
-                sum += std::isfinite(value) ? value : 0;
-            magnitudes[worker] += sum;
-        };
-        values.forEachBlock(wholeBox(array.extents()), job_, add, {.joinUnwritten = false});
+        std::vector<Hole> holes;
+        stream::Pass(job_).forEachTile(
+            values.planFor(wholeBox(array.extents()), &holes), [&](stream::PassTile& tile) {
+                double sum = 0;
+                const MarkedValues tileValues = values.view(tile);
+                for (const double value : tileValues.reals<double>(ComplexPart::Abs, scratch[tile.worker()]))
+                    sum += std::isfinite(value) ? value : 0;
+                magnitudes[tile.worker()] += sum;
+            });
         const double count = op == ReduceOp::Mean ? static_cast<double>(elementCount(array.extents())) : 1;
         const double tolerance = kSumTolerance * std::reduce(magnitudes.begin(), magnitudes.end()) / count;
         for (Picture& picture : made_.pictures) {
@@ -187,24 +186,25 @@ private:
                 options_.onPartial(made_);
             };
         }
-        made_.pictures[i] = takePicture(projections_[i], queries_[i], job_, onPartial);
+        made_.pictures[i] = cutValues_[i].exactlyIfItFits(
+            [&](const CutValues& values) { return takePicture(values, queries_[i], job_, onPartial); });
     }
 
     const std::vector<PictureQuery>& queries_;
     const PictureOptions& options_;
     const Job& job_;
     Job quiet_; ///< Reports no progress.
-    std::vector<Projection> projections_;
+    std::vector<CutValues> cutValues_;
     Pictures made_;
 };
 
 } // namespace
 
-std::vector<Projection> project(const std::vector<Cut>& cuts, const Job& job) {
+std::vector<CutValues> valuesOfCuts(const std::vector<Cut>& cuts, const Job& job) {
     std::vector<PictureQuery> queries;
     queries.reserve(cuts.size());
     for (const Cut& cut : cuts) queries.push_back({cut, cut.bounds()});
-    return PictureTaker(queries, {}, job).project();
+    return PictureTaker(queries, {}, job).valuesOfCuts();
 }
 
 Pictures takePictures(const std::vector<PictureQuery>& queries, const PictureOptions& options,

@@ -2,7 +2,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/core/records/picture.hpp"
-#include "engine/datasets/views/projection.hpp"
+#include "engine/datasets/views/cut_values.hpp"
 
 #include <functional>
 #include <vector>
@@ -24,8 +24,8 @@ struct PictureOptions {
 [[nodiscard]] Pictures takePictures(const std::vector<PictureQuery>& queries,
                                     const PictureOptions& options = {}, const Job& job = {});
 
-/// The values of cuts, which are folded in shared passes and held wherever they fit.
-[[nodiscard]] std::vector<Projection> project(const std::vector<Cut>& cuts, const Job& job = {});
+/// The values of cuts, which are reduced in shared passes and held wherever they fit.
+[[nodiscard]] std::vector<CutValues> valuesOfCuts(const std::vector<Cut>& cuts, const Job& job = {});
 
 /// The points of one cut against those of another. Throws TensorMismatch if their shapes differ.
 [[nodiscard]] Scatter scatter(const ScatterAxis& x, const ScatterAxis& y, const Job& job = {});

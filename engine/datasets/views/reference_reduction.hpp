@@ -3,7 +3,7 @@
 #include "engine/core/dtype.hpp"
 #include "engine/core/records/picture.hpp"
 #include "engine/core/records/reduce_op.hpp"
-#include "engine/datasets/views/block.hpp"
+#include "engine/datasets/views/marked_values.hpp"
 
 #include <cmath>
 #include <limits>
@@ -62,11 +62,11 @@ struct PlainValues {
     std::vector<double> im;            ///< Empty unless they are complex.
     std::vector<std::uint8_t> missing; ///< Empty if none can be.
 
-    void assign(const Block& block) {
-        const DType dtype = block.dtype();
-        const void* const elements = block.dense(scratch_);
-        const std::size_t count = block.descriptor.size();
-        missing = block.missingFlags();
+    void assign(const MarkedValues& tile) {
+        const DType dtype = tile.dtype();
+        const void* const elements = tile.dense(scratch_);
+        const std::size_t count = tile.descriptor.size();
+        missing = tile.missingFlags();
         re.resize(count);
         widen(dtype, elements, ComplexPart::Real, re);
         im.resize(isComplex(dtype) ? count : 0);

@@ -1,13 +1,12 @@
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/datasets/views/cut_values.hpp"
 #include "engine/datasets/views/pictures.hpp"
-#include "engine/datasets/views/projection.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <limits>
 #include <mutex>
 
@@ -23,49 +22,43 @@ double positionOf(double value, const ScatterAxis& axis) {
     return axis.logarithmic ? std::log10(value) : value;
 }
 
-/// Visits the same blocks of two cuts.
+/// Visits the same tiles of two cuts.
 class Pairs {
 public:
     using Visitor = std::function<void(const Box&, std::span<const double> xs, std::span<const double> ys)>;
 
     Pairs(const Cut& x, const Cut& y, const Job& job)
-        : x_(stream::Array::open(x.source), x, job),
-          y_(stream::Array::open(y.source), y, job),
+        : x_(CutValues(stream::Array::open(x.source), x, job).rounded()),
+          y_(CutValues(stream::Array::open(y.source), y, job).rounded()),
           same_(x.source == y.source && x.selection == y.selection && x.folds == y.folds &&
-                x.skipNan == y.skipNan && x_.partBeforeFolding() == y_.partBeforeFolding()),
+                x.skipNan == y.skipNan && x_.partBeforeReducing() == y_.partBeforeReducing() &&
+                x_.held() == y_.held()),
           job_(job) {
         requireSameExtents(y_.extents(), x_.extents(),
-                           fmt::format("{}, to plot {} against it", x_.array().name(), y_.array().name()));
-        for (unsigned worker = 0; worker < availableThreads(); ++worker) workers_.emplace_back(x_, job);
+                           fmt::format("{}, to plot {} against it", x_.input().name(), y_.input().name()));
     }
 
     [[nodiscard]] const Extents& extents() const { return y_.extents(); }
 
-    std::vector<Hole> forEach(const Visitor& visit) {
-        const auto pair = [&](const Box& box, const Block& ys, unsigned index) {
-            Worker& worker = workers_[index];
-            visit(box, x_.realValues<double>(same_ ? ys : worker.reader.view(box), worker.xs),
-                  y_.realValues<double>(ys, worker.ys));
-        };
-        std::vector<Hole> holes = y_.forEachBlock(wholeBox(extents()), job_, pair, {.joinUnwritten = false});
-        x_.array().requireUnchanged();
+    std::vector<Hole> forEach(const Visitor& visit) const {
+        std::vector<Hole> holes;
+        stream::TilePlan plan = y_.planFor(wholeBox(extents()), &holes);
+        if (!same_) plan.inputs.push_back(x_.values());
+        std::vector<std::pair<HostBytes, HostBytes>> scratch(availableThreads());
+        stream::Pass(job_).forEachTile(plan, [&](stream::PassTile& tile) {
+            const MarkedValues ys = y_.view(tile);
+            const MarkedValues xs = same_ ? ys : x_.view(tile, 1);
+            auto& [xRoom, yRoom] = scratch[tile.worker()];
+            visit(tile.box(), xs.reals<double>(x_.part(), xRoom), ys.reals<double>(y_.part(), yRoom));
+        });
         return holes;
     }
 
 private:
-    struct Worker {
-        Worker(const Projection& projection, const Job& job) : reader(projection, job) {}
-
-        Projection::Reader reader;
-        HostBytes xs;
-        HostBytes ys;
-    };
-
-    Projection x_;
-    Projection y_;
+    CutValues x_;
+    CutValues y_;
     bool same_;
     const Job& job_;
-    std::deque<Worker> workers_;
 };
 
 struct Reach {
@@ -90,23 +83,23 @@ struct Reach {
     }
 };
 
-void frame(Pairs& pairs, ScatterAxis& x, ScatterAxis& y) {
+void frame(const Pairs& pairs, ScatterAxis& x, ScatterAxis& y) {
     Reach across;
     Reach up;
     std::mutex mutex;
     pairs.forEach([&](const Box& /*box*/, std::span<const double> xs, std::span<const double> ys) {
-        Reach blockAcross;
-        Reach blockUp;
+        Reach tileAcross;
+        Reach tileUp;
         for (std::size_t i = 0; i < xs.size(); ++i) {
             const double px = positionOf(xs[i], x);
             const double py = positionOf(ys[i], y);
             if (!std::isfinite(px) || !std::isfinite(py)) continue;
-            blockAcross.add({px, px});
-            blockUp.add({py, py});
+            tileAcross.add({px, px});
+            tileUp.add({py, py});
         }
         const std::scoped_lock lock(mutex);
-        across.add(blockAcross);
-        up.add(blockUp);
+        across.add(tileAcross);
+        up.add(tileUp);
     });
     across.frame(x);
     up.frame(y);
@@ -127,7 +120,7 @@ Scatter scatter(const ScatterAxis& x, const ScatterAxis& y, const Job& job) {
     if (checkedProduct(width, height) > kMaxPictureCells)
         throw Error(Status::LimitExceeded,
                     fmt::format("A scatter plot cannot have {} x {} pixels", width, height));
-    Pairs pairs(x.cut, y.cut, job);
+    const Pairs pairs(x.cut, y.cut, job);
     if (x.low == x.high || y.low == y.high) frame(pairs, made.x, made.y);
 
     made.counts.resize(width * height);

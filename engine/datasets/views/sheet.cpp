@@ -12,7 +12,7 @@ namespace h5prism::datasets {
 namespace {
 
 /// Large, so that a transposed source is not read many times over.
-constexpr std::uint64_t kSlabBytes = 128 << 20;
+constexpr std::uint64_t kTileBytes = 128 << 20;
 constexpr std::uint64_t kMaxColumns = 1 << 12;
 
 /// Which of the values' own axes a curve runs along.
@@ -125,20 +125,24 @@ void Sheet::fill(const Box& box, std::byte* records) const {
     }
 }
 
-void Sheet::forEachSlab(const Job& job, const SlabVisitor& write, const std::optional<Tiling>& grain) const {
+void Sheet::forEachTile(const Job& job, const TileVisitor& write, const std::optional<Tiling>& chunks) const {
     if (size() == 0) return;
-    const std::uint64_t room = std::min(kSlabBytes, viewBudget(job)) / record_.size;
-    const Tiling slabs = grain ? grain->joinedInRows(room) : tileInRows(extents_, room);
+    const Job quiet = job.quiet();
+    const stream::Pass pass(quiet);
+    const std::uint64_t room = pass.valuesPerLoneTile(record_.size, kTileBytes);
+    const stream::TilePlan plan{.tiles = chunks ? chunks->joinedInRows(room) : tileInRows(extents_, room),
+                                .inOrder = true,
+                                .scratchBytes = stream::bytesPerValue(record_.size)};
     HostBytes buffer;
-    for (std::uint64_t index = 0; index < slabs.size(); ++index) {
-        const Box box = slabs[index];
+    pass.forEachTile(plan, [&](const stream::PassTile& tile) {
+        const Box& box = tile.box();
         std::byte* const records = buffer.reserve(elementCount(box.extents) * record_.size);
         fill(box, records);
         write(box, {.type = &record_,
                     .extents = box.extents,
                     .strides = hdf5::packedStrides(box.extents, record_.size),
                     .first = records});
-    }
+    });
 }
 
 } // namespace h5prism::datasets

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/datasets/browse/slab_writer.hpp"
+#include "engine/datasets/browse/export_writer.hpp"
 #include "engine/datasets/views/shown_values.hpp"
 
 namespace h5prism::datasets {
@@ -25,10 +25,11 @@ public:
     [[nodiscard]] ExportFormat textFormat(char separator) const;
     /// A table becomes a structured array.
     [[nodiscard]] ExportFormat npyFormat() const;
-    using SlabVisitor = std::function<void(const Box& box, const hdf5::Values& slab)>;
-    /// Gives `write` all its records in order, a slab at a time. `box` is where they lie in the sheet, and is
-    /// made of whole boxes of `grain`, if there is one.
-    void forEachSlab(const Job& job, const SlabVisitor& write, const std::optional<Tiling>& grain = {}) const;
+    using TileVisitor = std::function<void(const Box& box, const hdf5::Values& tile)>;
+    /// Gives `write` all its records in order, a tile at a time. `box` is where they lie in the sheet, and is
+    /// made of whole boxes of `chunks`, if there is one.
+    void forEachTile(const Job& job, const TileVisitor& write,
+                     const std::optional<Tiling>& chunks = {}) const;
 
 private:
     /// One number of each record.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/datasets/views/projection.hpp"
+#include "engine/datasets/views/cut_values.hpp"
 
 namespace h5prism::datasets {
 
@@ -10,26 +10,27 @@ class ShownValues {
 public:
     /// Unless `marksIntegers`, integers that lack a value become float64, to have a NaN for it. The job must
     /// outlive it.
-    ShownValues(NamedCut named, Projection projection, bool marksIntegers, const Job& job);
+    ShownValues(NamedCut named, CutValues values, bool marksIntegers, const Job& job);
 
     [[nodiscard]] const std::string& name() const { return named_.name; }
     [[nodiscard]] const Cut& cut() const { return named_.cut; }
-    [[nodiscard]] const Projection& projection() const { return projection_; }
+    [[nodiscard]] const CutValues& cutValues() const { return cutValues_; }
     /// Its axis `i` is axis `order()[i]` of the cut.
     [[nodiscard]] const Axes& order() const { return order_; }
-    [[nodiscard]] Extents extents() const { return reordered(projection_.extents(), order_); }
+    [[nodiscard]] Extents extents() const { return reordered(cutValues_.extents(), order_); }
     [[nodiscard]] DType dtype() const { return dtype_; }
     [[nodiscard]] const MissingMark& missing() const { return missing_; }
     [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
-    /// Copies a box to memory whose strides count bytes. Throws ReadFailed if any of it cannot be read.
+    /// Copies a box to memory whose strides count bytes.
     void read(const Box& box, std::byte* to, const Strides& strides) const;
 
 private:
-    void visit(const Box& box, const Projection::Visitor& visitor) const;
+    /// Only all the values can tell. Throws SumDoesNotFit.
+    [[nodiscard]] bool lacksAnyValue() const;
 
     NamedCut named_;
-    Projection projection_;
+    CutValues cutValues_;
     const Job& job_;
     Axes order_;
     DType dtype_;

@@ -8,18 +8,19 @@
 namespace h5prism::datasets {
 
 // One thread adds in a fixed order, so the digits are repeatable.
-std::optional<Total> totalOf(const Projection& projection, const Job& job) {
-    const ReduceOp op = projection.folds().empty() ? ReduceOp::Sum : projection.folds().front().op;
-    const bool skipNan = projection.skipsNan();
+std::optional<Total> totalOf(const CutValues& cut, const Job& job) {
+    const ReduceOp op = cut.reductions().empty() ? ReduceOp::Sum : cut.reductions().front().op;
+    const bool skipNan = cut.skipsNan();
     ReferenceReduction re;
     ReferenceReduction im;
     PlainValues plain;
-    DType dtype = DType::Float64;
-    bool exact = op != ReduceOp::Mean;
-    const auto add = [&](const Box& /*block*/, const Block& values, unsigned /*worker*/) {
-        dtype = values.dtype();
-        exact = exact && (op != ReduceOp::Sum || isInteger(dtype));
-        plain.assign(values);
+    const DType dtype = cut.values().dtype();
+    const bool exact = op != ReduceOp::Mean && (op != ReduceOp::Sum || isInteger(dtype));
+    std::vector<Hole> holes;
+    stream::TilePlan plan = cut.planFor(wholeBox(cut.extents()), &holes);
+    plan.inOrder = true;
+    stream::Pass(job).forEachTile(plan, [&](stream::PassTile& tile) {
+        plain.assign(cut.view(tile));
         ReferenceReduction real = re; // A local stays in registers.
         for (std::size_t i = 0; i < plain.re.size(); ++i) {
             if (plain.isLeftOut(i, skipNan)) continue;
@@ -27,11 +28,10 @@ std::optional<Total> totalOf(const Projection& projection, const Job& job) {
             if (!plain.im.empty()) im.add(op, plain.im[i]);
         }
         re = real;
-    };
-    if (!projection.forEachBlock(wholeBox(projection.extents()), job, add, {.inOrder = true}).empty())
-        return {};
+    });
+    if (!holes.empty()) return {};
 
-    if (re.isEmpty() && projection.array().marksMissing()) return Total{"missing"};
+    if (re.isEmpty() && cut.input().marksMissing()) return Total{"missing"};
     const Complex<double> value{static_cast<double>(re.value(op)),
                                 isComplex(dtype) ? static_cast<double>(im.value(op)) : 0};
     Total total{formatNumber(isComplex(dtype) ? DType::Complex128 : DType::Float64, &value), value.re,

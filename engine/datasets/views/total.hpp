@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/datasets/views/projection.hpp"
+#include "engine/datasets/views/cut_values.hpp"
 
 namespace h5prism::datasets {
 
-/// All the values of a projection, folded by its own operation. Empty if there are holes.
-[[nodiscard]] std::optional<Total> totalOf(const Projection& projection, const Job& job);
+/// All the values of a cut, reduced by its own operation. Empty if there are holes.
+[[nodiscard]] std::optional<Total> totalOf(const CutValues& cut, const Job& job);
 
 } // namespace h5prism::datasets

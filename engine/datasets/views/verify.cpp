@@ -1,9 +1,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
-#include "engine/core/progress_meter.hpp"
 #include "engine/core/stopwatch.hpp"
+#include "engine/datasets/views/cut_values.hpp"
 #include "engine/datasets/views/pictures.hpp"
-#include "engine/datasets/views/projection.hpp"
 #include "engine/datasets/views/reference_reduction.hpp"
 
 #include <fmt/format.h>
@@ -13,31 +12,31 @@
 namespace h5prism::datasets {
 namespace {
 
-constexpr std::uint64_t kSlabElements = 1 << 20;
+constexpr std::uint64_t kTileValues = 1 << 20;
 
-/// One projection, folded again an element at a time.
+/// One cut, reduced again an element at a time.
 class Recount {
 public:
-    explicit Recount(const Projection& projection)
-        : op_(projection.folds().at(0).op),
-          skipNan_(projection.skipsNan()),
-          marksMissing_(projection.array().marksMissing()),
-          strides_(rowMajorStrides(projection.extents())),
-          re_(elementCount(projection.extents())),
-          im_(isComplex(projection.array().dtype()) ? re_.size() : 0) {
-        for (const ReducedAxis& fold : projection.folds())
+    explicit Recount(const CutValues& cut)
+        : op_(cut.reductions().at(0).op),
+          skipNan_(cut.skipsNan()),
+          marksMissing_(cut.input().marksMissing()),
+          strides_(rowMajorStrides(cut.extents())),
+          re_(elementCount(cut.extents())),
+          im_(isComplex(cut.input().dtype()) ? re_.size() : 0) {
+        for (const ReducedAxis& fold : cut.reductions())
             strides_.insert(strides_.begin() + static_cast<std::ptrdiff_t>(fold.axis), 0);
     }
 
-    void add(const Box& slab, const PlainValues& values) {
-        Extents rows = slab.extents;
+    void add(const Box& tile, const PlainValues& values) {
+        Extents rows = tile.extents;
         const std::uint64_t length = std::exchange(rows.back(), 1);
         Coordinates at(rows.size());
         std::size_t from = 0;
         do {
             std::size_t to = 0;
             for (std::size_t axis = 0; axis < at.size(); ++axis)
-                to += (slab.origin[axis] + at[axis]) * strides_[axis];
+                to += (tile.origin[axis] + at[axis]) * strides_[axis];
             for (const std::size_t end = from + length; from < end; ++from, to += strides_.back()) {
                 if (values.isLeftOut(from, skipNan_)) continue;
                 re_[to].add(op_, values.re[from], values.rest[from]);
@@ -46,33 +45,34 @@ public:
         } while (advance(at, rows));
     }
 
-    /// Compares with the values that the views show.
-    void judge(const Projection& projection, const Job& job, Verdict& verdict) const {
+    /// Compares with the values that the views show, and adds to the verdict so far.
+    [[nodiscard]] Verdict judge(const CutValues& cut, const Job& job, Verdict verdict) const {
         PlainValues shown;
-        const Strides strides = rowMajorStrides(projection.extents());
-        const auto compare = [&](const Box& block, const Block& values, unsigned /*worker*/) {
-            shown.assign(values);
+        const Strides strides = rowMajorStrides(cut.extents());
+        stream::TilePlan plan = cut.planFor(wholeBox(cut.extents()));
+        plan.inOrder = true;
+        stream::Pass(job).forEachTile(plan, [&](stream::PassTile& tile) {
+            const Box& box = tile.box();
+            shown.assign(cut.view(tile));
             Coordinates at(strides.size());
-            for (std::size_t i = 0; i < shown.re.size(); ++i, advance(at, block.extents)) {
+            for (std::size_t i = 0; i < shown.re.size(); ++i, advance(at, box.extents)) {
                 std::size_t to = 0;
                 for (std::size_t axis = 0; axis < at.size(); ++axis)
-                    to += (block.origin[axis] + at[axis]) * strides[axis];
+                    to += (box.origin[axis] + at[axis]) * strides[axis];
                 ++verdict.compared;
                 const bool hasNoValue = marksMissing_ && re_[to].isEmpty();
                 if (hasNoValue || shown.isMissing(i)) {
                     verdict.wrong += hasNoValue == shown.isMissing(i) ? 0 : 1;
                     continue;
                 }
-                const bool exact = isInteger(values.dtype());
+                const bool exact = isInteger(cut.values().dtype());
                 bool right =
                     isRight(static_cast<long double>(shown.re[i]) + shown.rest[i], re_[to], exact, verdict);
                 if (!im_.empty()) right = isRight(shown.im[i], im_[to], exact, verdict) && right;
                 verdict.wrong += right ? 0 : 1;
             }
-        };
-        const auto holes =
-            projection.forEachBlock(wholeBox(projection.extents()), job, compare, {.inOrder = true});
-        if (!holes.empty()) throw Error(Status::ReadFailed, holes[0].reason);
+        });
+        return verdict;
     }
 
 private:
@@ -92,9 +92,9 @@ private:
     std::vector<ReferenceReduction> im_;
 };
 
-std::vector<Projection> foldAsViewsDo(const std::vector<Cut>& cuts, const Job& job) {
+std::vector<CutValues> reduceAsViewsDo(const std::vector<Cut>& cuts, const Job& job) {
     const Source& source = cuts[0].source;
-    std::uint64_t room = job.hostBudget() / (2 * sizeof(ReferenceReduction));
+    std::uint64_t room = stream::Pass(job).memory() / (2 * sizeof(ReferenceReduction));
     for (const Cut& cut : cuts) {
         const auto otherOp = [&](const ReducedAxis& fold) { return fold.op != cut.folds[0].op; };
         if (cut.source != source || cut.selection != cuts[0].selection || cut.folds.empty() ||
@@ -114,7 +114,7 @@ std::vector<Projection> foldAsViewsDo(const std::vector<Cut>& cuts, const Job& j
         }
         room -= elementCount(bounds.extents);
     }
-    return project(cuts, job.quiet());
+    return valuesOfCuts(cuts, job.quiet());
 }
 
 } // namespace
@@ -122,29 +122,32 @@ std::vector<Projection> foldAsViewsDo(const std::vector<Cut>& cuts, const Job& j
 Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
     const Stopwatch stopwatch;
     if (cuts.empty()) return {};
-    const std::vector<Projection> projections = foldAsViewsDo(cuts, job);
-    std::vector<Recount> recounts(projections.begin(), projections.end());
-    // A part that is taken first is taken here too, by other code.
-    const std::optional<ComplexPart> part = projections[0].partBeforeFolding();
+    // Opened first, so that its check for a changed file covers the views' sums too.
     const stream::Array array =
         stream::Array::open(cuts[0].source).sliced(cuts[0].selection).withExactIntegers().viaLibhdf5();
-    const Tiling slabs = array.grain().joinedInRows(kSlabElements);
-    stream::TileReader reader(array, job);
-    ProgressMeter meter(job, array.bytes());
+    const std::vector<CutValues> cutValues = reduceAsViewsDo(cuts, job);
+    std::vector<Recount> recounts(cutValues.begin(), cutValues.end());
+    // A part that is taken first is taken here too, by other code.
+    const std::optional<ComplexPart> part = cutValues[0].partBeforeReducing();
+    stream::TilePlan plan{.inputs = {array},
+                          .tiles = array.chunks().joinedInRows(kTileValues),
+                          .inOrder = true,
+                          .scratchBytes = stream::bytesPerValue(3 * sizeof(double))};
+    for (const CutValues& cut : cutValues)
+        plan.heldBytes += elementCount(cut.extents()) * sizeof(ReferenceReduction);
     PlainValues values;
-    for (std::uint64_t index = 0; index < slabs.size(); ++index) {
-        const Box slab = slabs[index];
-        const std::uint64_t count = elementCount(slab.extents);
-        values.assign({reader.read(slab), array.missingMark()});
+    stream::Pass(job).forEachTile(plan, [&](stream::PassTile& tile) {
+        values.assign({tile.read(), array.missingMark()});
         if (part) values.takePart(*part);
         parallelFor(recounts.size(), availableThreads(),
-                    [&](std::uint64_t i, unsigned /*worker*/) { recounts[i].add(slab, values); });
-        meter.add(count * byteSize(array.dtype()));
-    }
+                    [&](std::uint64_t i, unsigned /*worker*/) { recounts[i].add(tile.box(), values); });
+    });
 
     Verdict verdict;
-    for (std::size_t i = 0; i < recounts.size(); ++i) recounts[i].judge(projections[i], job.quiet(), verdict);
-    array.requireUnchanged();
+    for (std::size_t i = 0; i < recounts.size(); ++i) {
+        verdict = cutValues[i].exactlyIfItFits(
+            [&](const CutValues& cut) { return recounts[i].judge(cut, job.quiet(), verdict); });
+    }
     verdict.seconds = stopwatch.seconds();
     return verdict;
 }

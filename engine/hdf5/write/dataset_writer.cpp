@@ -94,7 +94,7 @@ DatasetWriter::DatasetWriter(std::int64_t dataset) {
 
 DatasetWriter::~DatasetWriter() = default;
 
-Tiling DatasetWriter::grain() const {
+Tiling DatasetWriter::chunks() const {
     return {layout_.extents, layout_.chunk.empty() ? Extents(layout_.extents.size(), 1) : layout_.chunk};
 }
 

@@ -26,7 +26,7 @@ public:
 
     [[nodiscard]] const DatasetLayout& layout() const { return layout_; }
     /// The smallest boxes that can be written: the chunks, or else single elements.
-    [[nodiscard]] Tiling grain() const;
+    [[nodiscard]] Tiling chunks() const;
     /// The memory that a thread needs here, besides its box.
     [[nodiscard]] std::uint64_t bytesPerThread() const;
     /// Of the data in the file.

@@ -2,8 +2,8 @@
 
 // The algorithm that statistics and comparisons share: measure each run, and merge in order.
 
-#include "engine/core/ordered_merge.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/tile_loop.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/device/stream.hpp"
 #include "engine/ops/measure/runs.hpp"
@@ -42,14 +42,18 @@ Algorithm<typename Operation::Operands> measureRunsOnCpu(const RunLayout& layout
         std::clamp<std::uint64_t>(layout.runs.size(), 1, device::properties(Device::cpu()).multiprocessors));
     return {{"runs", slots * layout.scratchBytes, layout.seconds(Device::cpu())},
             [=](const typename Operation::Operands& operands, Workspace workspace, device::Stream& stream) {
-                OrderedMerge<typename Operation::Result> merged;
-                parallelFor(layout.runs.size(), std::min(slots, availableThreads()),
-                            [&](std::uint64_t index, unsigned worker) {
-                                std::byte* scratch =
-                                    static_cast<std::byte*>(workspace.data) + worker * layout.scratchBytes;
-                                merged.add(index, measure(operands, layout.run(index, scratch), stream));
-                            });
-                *operands.result = merged.total();
+                const unsigned workers = std::min(slots, availableThreads());
+                typename Operation::Result total{};
+                std::vector<typename Operation::Result> partials(workers == 1 ? 1 : 8 * workers);
+                const auto visit = [&](const TileLoop::Step& step) {
+                    std::byte* scratch =
+                        static_cast<std::byte*>(workspace.data) + step.worker * layout.scratchBytes;
+                    partials[step.slot] = measure(operands, layout.run(step.batchIndex, scratch), stream);
+                };
+                TileLoop(layout.runs, {}, wholeBox(layout.runs.extents()))
+                    .run(workers, partials.size(),
+                         {visit, [&](std::size_t slot) { total.merge(partials[slot]); }});
+                *operands.result = total;
             }};
 }
 

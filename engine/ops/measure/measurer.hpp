@@ -2,6 +2,7 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/device/copy.hpp"
+#include "engine/device/scratch.hpp"
 #include "engine/ops/plan.hpp"
 
 namespace h5prism::ops {
@@ -13,14 +14,6 @@ public:
     /// The context must outlive it.
     explicit Measurer(const Context& context) : context_(context), stream_(context.device()) {}
 
-    /// One for each thread of a parallel loop on the CPU; a single one on a GPU.
-    [[nodiscard]] static std::vector<Measurer> forEachWorker(const Context& context) {
-        std::vector<Measurer> measurers;
-        const unsigned count = context.device().isGpu() ? 1 : availableThreads();
-        while (measurers.size() < count) measurers.emplace_back(context);
-        return measurers;
-    }
-
     /// Sets `operands.result` itself.
     template <class Operation>
     [[nodiscard]] typename Operation::Result run(const Operation& operation,
@@ -29,10 +22,7 @@ public:
         const Device device = context_.device();
         const auto plan = context_.plan(operation);
         const std::uint64_t resultBytes = roundUp(sizeof result, 256);
-        if (memory_.size() < resultBytes + plan->workspaceBytes()) {
-            memory_ = {};
-            memory_ = device::Memory(device, resultBytes + plan->workspaceBytes());
-        }
+        growTo(memory_, device, resultBytes + plan->workspaceBytes());
         operands.result = reinterpret_cast<typename Operation::Result*>(memory_.data());
         plan->execute(operands, {memory_.data() + resultBytes, plan->workspaceBytes()}, stream_);
         device::copyBytes(&result, Device::cpu(), memory_.data(), device, sizeof result, stream_);
@@ -44,6 +34,21 @@ private:
     const Context& context_;
     device::Stream stream_;
     device::Memory memory_;
+};
+
+/// A Measurer for each worker of a parallel loop, made when it is first asked for.
+class Measurers {
+public:
+    explicit Measurers(Device device) : context_(Context::shared(device)), measurers_(availableThreads()) {}
+
+    [[nodiscard]] Measurer& operator[](unsigned worker) {
+        std::optional<Measurer>& measurer = measurers_.at(worker);
+        return measurer ? *measurer : measurer.emplace(context_);
+    }
+
+private:
+    const Context& context_;
+    std::vector<std::optional<Measurer>> measurers_;
 };
 
 } // namespace h5prism::ops

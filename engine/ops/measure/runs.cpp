@@ -18,10 +18,8 @@ Tiling cutIntoRuns(const Extents& extents, Device device, bool needsScratch) {
     return tileInRows(extents, needsScratch ? kGpuScratchElements : 1U << 31);
 }
 
-std::uint64_t elementsWithin(std::uint64_t memory, std::uint64_t itemBytes, std::uint64_t scratchBytes) {
-    const std::uint64_t inOneRun = std::max<std::uint64_t>(memory / (itemBytes + scratchBytes), 1);
-    return inOneRun <= kGpuScratchElements ? inOneRun
-                                           : (memory - kGpuScratchElements * scratchBytes) / itemBytes;
+std::uint64_t scratchBytesOnGpu(std::uint64_t elements, std::uint64_t bytesEach) {
+    return std::min(elements, kGpuScratchElements) * bytesEach;
 }
 
 RunReader::RunReader(TensorDescriptor layout, DType dtype, ConversionOptions options)

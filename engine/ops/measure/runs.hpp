@@ -12,10 +12,8 @@ namespace h5prism::ops {
 /// Cuts a tensor into runs that suit the device: a share of a core's cache, or much of a GPU's work.
 [[nodiscard]] Tiling cutIntoRuns(const Extents& extents, Device device, bool needsScratch);
 
-/// How many elements of `itemBytes` fit in a GPU's `memory`, if each one of a run needs
-/// `scratchBytes` besides.
-[[nodiscard]] std::uint64_t elementsWithin(std::uint64_t memory, std::uint64_t itemBytes,
-                                           std::uint64_t scratchBytes);
+/// The scratch memory of an operation on this many elements, if each one of a run needs `bytesEach`.
+[[nodiscard]] std::uint64_t scratchBytesOnGpu(std::uint64_t elements, std::uint64_t bytesEach);
 
 /// Gives runs of a tensor without gaps and as another type.
 class RunReader {

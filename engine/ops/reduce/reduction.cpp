@@ -5,8 +5,8 @@
 #include "engine/device/memory.hpp"
 #include "engine/device/stream.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/ops/reduce/cpu_folding.hpp"
 #include "engine/ops/reduce/folding.hpp"
-#include "engine/ops/reduce/totals.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -17,8 +17,8 @@
 namespace h5prism::ops {
 namespace {
 
-/// Runs of a few pages along the axes that are closest in memory.
-Tiling grainOf(const TensorDescriptor& input) {
+/// A few pages along the axes that are closest in memory.
+Tiling smallestTiles(const TensorDescriptor& input) {
     Axes order(input.rank());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::size_t axis) { return std::abs(input.strides()[axis]); });
@@ -36,12 +36,18 @@ void reduceOnCpu(const Reduction& reduction, const Reduction::Operands& operands
     std::vector<Axes> axisSets;
     for (const Reduction::Output& output : reduction.outputs()) axisSets.push_back(output.axes);
     Totals totals(input.dtype(), input.extents(), axisSets, reduction.options());
-    const TileFeed feed{.grain = grainOf(input.descriptor),
-                        .view = [&](const Box& box, unsigned) { return input.sliced(box); },
-                        .workers = [](std::uint64_t) { return availableThreads(); },
-                        .budget = 1U << 30};
-    do totals.add(feed);
-    while (totals.needsSecondPass());
+    do {
+        constexpr std::uint64_t kPlannedMemory = 1U << 30;
+        CpuFolding folding(totals, smallestTiles(input.descriptor), 0, kPlannedMemory);
+        std::vector<CpuFolding::Partial> partials(std::size_t{2} * availableThreads());
+        folding.start();
+        TileLoop(folding.division().tiles, folding.division().batches, wholeBox(input.extents()))
+            .run(availableThreads(), partials.size(),
+                 {[&](const TileLoop::Step& step) {
+                      folding.add(step, input.sliced(step.tile), {}, partials[step.slot]);
+                  },
+                  [&](std::size_t slot) { folding.merge(partials[slot]); }});
+    } while (totals.needsSecondPass());
 
     std::vector<HostTensor> results = std::move(totals).results();
     for (std::size_t i = 0; i < results.size(); ++i) {

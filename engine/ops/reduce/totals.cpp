@@ -1,8 +1,8 @@
 #include "engine/ops/reduce/totals.hpp"
 
 #include "engine/device/copy.hpp"
-#include "engine/ops/reduce/block_pass.hpp"
 #include "engine/ops/reduce/folding.hpp"
+#include "engine/ops/reduce/missing_counts.hpp"
 
 #include <algorithm>
 
@@ -71,16 +71,10 @@ void Totals::clearOnce() {
     for (States& states : states_) states.clear();
 }
 
-void Totals::add(const TileFeed& feed) {
-    using Clock = std::chrono::steady_clock;
-    clearOnce();
-    if (folds_.empty() || feed.grain.size() == 0) return;
-    BlockPass pass(states_, isSecondPass() ? nullptr : missing_, feed,
-                   divide(feed.grain, std::max(byteSize(input_), feed.weight), folds_, feed.budget));
-    while (!pass.runUntil(feed.onPause ? Clock::now() + std::chrono::milliseconds(250)
-                                       : Clock::time_point::max()))
-        feed.onPause();
-    mayHaveOverflowed_ = pass.overflowed();
+std::uint64_t Totals::bytes() const {
+    std::uint64_t bytes = 0;
+    for (const States& states : states_) bytes += states.bytes();
+    return bytes;
 }
 
 void Totals::add(const Box& box, const ConstTensor& values, const Context& context,

@@ -1,35 +1,18 @@
 #pragma once
 
-#include "engine/core/tiling.hpp"
 #include "engine/ops/reduce/states.hpp"
 
-#include <functional>
+#include <atomic>
 
 namespace h5prism::ops {
 
 class MissingCounts;
 
-/// An input that arrives in pieces, on the host.
-struct TileFeed {
-    /// Tiles are made by joining its boxes.
-    Tiling grain;
-    /// Valid until that worker asks again.
-    std::function<ConstTensor(const Box& box, unsigned worker)> view;
-    /// Whether `view` gives this box, however large, as one repeated value.
-    std::function<bool(const Box& box)> isUniform = [](const Box&) { return false; };
-    /// How many workers there may be if each needs this much memory.
-    std::function<unsigned(std::uint64_t bytes)> workers;
-    /// Bounds the memory for partial results.
-    std::uint64_t budget = 0;
-    /// If set, called a few times a second, while no worker runs.
-    std::function<void()> onPause{};
-    /// The bytes that a value counts for in a tile, if more than its own.
-    std::uint64_t weight = 0;
-    /// If missing values are counted: bytes that are 1 for those in the worker's last view, if it has any.
-    std::function<std::optional<ConstTensor>(unsigned worker)> missing{};
-};
+/// Merges after which rounding errors could add up to more than is promised.
+inline constexpr std::uint64_t kManyMerges = 512;
 
-/// The results so far of a reduction whose input need not be in memory at once.
+/// The results so far of a reduction whose input need not be in memory at once. CpuFolding adds to them on
+/// the CPU.
 class Totals {
 public:
     /// If the input holds a neutral value in place of each missing one, `missing` gets their counts.
@@ -38,13 +21,14 @@ public:
     Totals(const Totals&) = delete;
     Totals& operator=(const Totals&) = delete;
 
-    /// Folds in the whole input on the CPU.
-    void add(const TileFeed& feed);
     /// Folds in one box of the input, which lies on the context's GPU, as do the flags of its missing values.
     void add(const Box& box, const ConstTensor& values, const Context& context,
              const std::optional<ConstTensor>& missing = {});
     /// Ask once all is added. If a mean's sum has overflowed, the input must be added once more.
     [[nodiscard]] bool needsSecondPass();
+
+    /// The memory of the running states.
+    [[nodiscard]] std::uint64_t bytes() const;
 
     struct Result {
         HostTensor values;
@@ -57,6 +41,8 @@ public:
     [[nodiscard]] std::vector<HostTensor> results() &&;
 
 private:
+    friend class CpuFolding;
+
     void makeStates();
     void clearOnce();
     [[nodiscard]] const double* countsOf(std::size_t fold) const;
@@ -70,7 +56,7 @@ private:
     /// Those of each fold's rule, then those of each count rule.
     std::vector<States> states_;
     bool started_ = false;
-    bool mayHaveOverflowed_ = false;
+    std::atomic<bool> mayHaveOverflowed_ = false;
     std::vector<Result> firstPass_;
 };
 

@@ -16,17 +16,12 @@ struct BinCounts {
     void merge(const BinCounts& other);
 };
 
-/// Counts have no positions, so there is nothing to place.
-inline void placeWithin(BinCounts& /*counts*/, const Box& /*box*/, const Extents& /*extents*/) {}
-
 /// Counts the finite values of tensors of one type into a histogram's bins. Give each thread its own.
 class BinCounter {
 public:
     /// Takes the bins that `histogram` lays out, but not its counts.
     BinCounter(const Histogram& histogram, DType dtype, Sampling sampling, Device device);
 
-    /// For the tensors that follow, in place of the sampling's mark.
-    void setMark(MissingMark mark) { sampling_.mark = mark; }
     /// Returns when it has finished with the tensor, which is on the counter's device.
     void add(const ConstTensor& values);
     [[nodiscard]] BinCounts total();

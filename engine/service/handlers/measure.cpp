@@ -2,8 +2,8 @@
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/measure/compare.hpp"
 #include "engine/datasets/measure/stats.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/service/handlers.hpp"
+#include "engine/stream/placement.hpp"
 
 namespace h5prism::service {
 
@@ -35,9 +35,9 @@ protocol::CompareReply answer(const protocol::CompareRequest& request, Call& cal
 
 template <>
 Device answer(const protocol::PlacementRequest& request, Call& call) {
-    datasets::Work work;
+    stream::Work work;
     for (const Source& source : request.sources) work.inputs.push_back(stream::Array::open(source));
-    return datasets::expectedDevice(work, call.job());
+    return stream::expectedDevice(work, call.job());
 }
 
 } // namespace h5prism::service

@@ -2,11 +2,11 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/stopwatch.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/ops/reduce/reduction.hpp"
 #include "engine/service/delivery.hpp"
 #include "engine/service/handlers.hpp"
+#include "engine/stream/placement.hpp"
 
 #include <fmt/format.h>
 
@@ -57,7 +57,7 @@ template <>
 Computed answer(const protocol::SumPlanRequest& request, Call& call) {
     const stream::Array array = valuesOf(request.sum);
     Computed computed = outline(request.sum, array);
-    computed.device = datasets::expectedDevice({{array}}, call.job());
+    computed.device = stream::expectedDevice({{array}}, call.job());
     return computed;
 }
 

@@ -32,7 +32,7 @@ protected:
         ok(H5Fflush(dataset, H5F_SCOPE_LOCAL));
 
         const auto array = stream::Array::open({file, "/x"});
-        EXPECT_EQ(array.stored().kind(), hdf5::Storage::Kind::Chunked);
+        EXPECT_EQ(array.stored()->kind(), hdf5::Storage::Kind::Chunked);
         const auto bytesOf = [](const stream::Array& way) {
             HostTensor read(way.dtype(), way.extents());
             readInto(way, read.view(), {});

@@ -1,8 +1,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/log.hpp"
-#include "engine/datasets/placement.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/device/devices.hpp"
+#include "engine/stream/pass.hpp"
 #include "engine/stream/resident.hpp"
 #include "tests/support/each_device.hpp"
 #include "tests/support/h5_file.hpp"
@@ -58,7 +58,7 @@ TEST_F(Placement, OnePassStaysOnTheCpuAndSaysWhy) {
     EXPECT_THAT(lines, Contains(HasSubstr("Using cpu: " + reason)));
 }
 
-struct PretendedGpu : datasets::GpuStanding {
+struct PretendedGpu : stream::GpuStanding {
     [[nodiscard]] std::string whyAbsent(bool /*mayCount*/) const override { return {}; }
     [[nodiscard]] std::uint64_t budget(Device /*gpu*/, const Job& /*job*/) const override {
         ++starts;
@@ -70,10 +70,10 @@ struct PretendedGpu : datasets::GpuStanding {
 
     /// Of work that would pay on a GPU.
     Device place(bool failsOnGpu = false) {
-        const auto run = [&](Device device, std::uint64_t /*memory*/) {
-            if (device.isGpu() && failsOnGpu) throw Error(Status::GpuError, "no such kernel");
+        const auto run = [&](const stream::Pass& pass) {
+            if (pass.device().isGpu() && failsOnGpu) throw Error(Status::GpuError, "no such kernel");
         };
-        return runOnBestDevice({.flops = 1e15}, {}, run, *this);
+        return stream::Pass::run({.flops = 1e15}, {}, run, *this);
     }
 
     std::optional<Error> refusal;
@@ -125,12 +125,11 @@ TEST_F(Placement, WhenTheGpuRunsOutOfMemoryTheJobFinishesOnTheCpu) {
     H5PRISM_SKIP_WITHOUT_GPU();
     std::vector<device::Memory> taken;
     std::vector<std::uint64_t> budgets;
-    const Device finished =
-        datasets::runOnBestDevice({.flops = 1e15}, {}, [&](Device device, std::uint64_t memory) {
-            if (budgets.empty()) taken = takeAllGpuMemory(); // As if another program had just started.
-            budgets.push_back(memory);
-            const device::Memory needed(device, 64U << 20);
-        });
+    const Device finished = stream::Pass::run({.flops = 1e15}, {}, [&](const stream::Pass& pass) {
+        if (budgets.empty()) taken = takeAllGpuMemory(); // As if another program had just started.
+        budgets.push_back(pass.memory());
+        const device::Memory needed(pass.device(), 64U << 20);
+    });
     EXPECT_EQ(finished, Device::cpu());
     ASSERT_GE(budgets.size(), 3);
     EXPECT_LT(budgets[1], budgets[0]);

@@ -175,7 +175,7 @@ TEST_F(Storage, NoChunkIsCutByTheGrainOfASliceWithAStep) {
     writeDataset(createFile(file), "x", H5T_NATIVE_INT32, {60 * kChunk}, nullptr, gzipped({kChunk}));
     for (const char* slice : {"/x[7::3]", "/x[99999::7]", "/x[::-6]", "/x[5::4]"}) {
         const Array array = open(slice);
-        const Tiling grain = array.grain();
+        const Tiling grain = array.chunks();
         EXPECT_GT(grain.size(), 5);
         for (std::uint64_t box = 1; box < grain.size(); ++box) {
             const std::uint64_t first = grain[box].origin[0];

@@ -81,7 +81,7 @@ protected:
         return Array::open({file, "/x"});
     }
 
-    static Cover coverOf(const Array& array) { return array.stored().map->cover(array.selection()); }
+    static Cover coverOf(const Array& array) { return array.stored()->map->cover(array.selection()); }
 
     static std::vector<std::int32_t> valuesOf(const Array& array, bool keepResident = true) {
         std::vector<std::int32_t> values(elementCount(array.extents()), 99);
@@ -263,8 +263,8 @@ TEST_F(Virtual, RowsFoldedFromOneAxisAreReadAtOnce) {
     const Array array = create(makeSpace({50, 3, 4}));
     const auto shares = [&](const char* slice, const Strides& strides) {
         int count = 0;
-        array.stored().map->forEachShare(parseSlice(slice, array.extents()), strides,
-                                         [&](const auto&) { ++count; });
+        array.stored()->map->forEachShare(parseSlice(slice, array.extents()), strides,
+                                          [&](const auto&) { ++count; });
         return count;
     };
     EXPECT_EQ(shares("5:45", {12, 4, 1}), 1);
@@ -313,7 +313,7 @@ TEST_F(Virtual, TilesFollowTheChunksOfTheSources) {
     }
     const Array array = create(makeSpace({8, 90, 110}));
     EXPECT_TRUE(array.isCompressed());
-    EXPECT_THAT(array.grain().cell(), ElementsAre(1, 90, 110));
+    EXPECT_THAT(array.chunks().cell(), ElementsAre(1, 90, 110));
 }
 
 } // namespace

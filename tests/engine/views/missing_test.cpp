@@ -44,12 +44,13 @@ TEST_F(MaskedRun, VerifyPassesForEveryOperation) {
 TEST_F(MaskedRun, VerifyNoticesAZeroInPlaceOfAMissingCell) {
     cut_.folds = {{0}};
     const Cells expected = run_.sumsAlong(0);
-    auto sums = std::make_shared<HostTensor>(DType::UInt64, Extents{8, 9});
-    std::ranges::transform(expected, sums->values<std::uint64_t>().begin(),
+    HostTensor sums(DType::UInt64, Extents{8, 9});
+    std::ranges::transform(expected, sums.values<std::uint64_t>().begin(),
                            [](auto sum) { return sum.value_or(0); });
-    datasets::Projection projection(stream::Array::open(cut_.source), cut_, {});
-    projection.hold(std::make_shared<datasets::Folded>(datasets::Folded{sums}));
-    projection.remember({});
+    datasets::CutValues planted(stream::Array::open(cut_.source), cut_, {});
+    planted.hold(std::make_shared<datasets::HeldReduction>(
+        datasets::HeldReduction{stream::Array::of(std::move(sums))}));
+    planted.remember();
     EXPECT_EQ(datasets::verify({cut_}).wrong, std::ranges::count(expected, std::optional<std::uint64_t>()));
 }
 

@@ -1,4 +1,4 @@
-#include "engine/datasets/views/projection.hpp"
+#include "engine/datasets/views/cut_values.hpp"
 #include "tests/engine/views/views_fixture.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/reference_sums.hpp"
@@ -233,12 +233,13 @@ TEST_F(Views, BadShotsAreRefused) {
 TEST_F(Views, VerifyNoticesAWrongSum) {
     const std::vector<Cut> cuts = eachAxis(write<double>({2, 2}, {1, 2, 3, 4}));
     // Plant it among the sums that views remember.
-    auto sums = std::make_shared<HostTensor>(DType::Float64, Extents{2});
-    sums->values<double>()[0] = 4;
-    sums->values<double>()[1] = 6.25;
-    datasets::Projection projection(stream::Array::open(cuts[0].source), cuts[0], {});
-    projection.hold(std::make_shared<datasets::Folded>(datasets::Folded{sums}));
-    projection.remember({});
+    HostTensor sums(DType::Float64, Extents{2});
+    sums.values<double>()[0] = 4;
+    sums.values<double>()[1] = 6.25;
+    datasets::CutValues planted(stream::Array::open(cuts[0].source), cuts[0], {});
+    planted.hold(std::make_shared<datasets::HeldReduction>(
+        datasets::HeldReduction{stream::Array::of(std::move(sums))}));
+    planted.remember();
 
     const Verdict verdict = datasets::verify(cuts);
     EXPECT_EQ(verdict.compared, 4);

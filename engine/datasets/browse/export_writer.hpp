@@ -6,12 +6,12 @@
 namespace h5prism::datasets {
 
 /// Turns values into an exported file's bytes on all cores, and hands them on in order.
-class SlabWriter {
+class ExportWriter {
 public:
     using Sink = std::function<void(std::string_view bytes)>;
 
     /// Starts with the format's header. The format and the meter must outlive it.
-    SlabWriter(const ExportFormat& format, Sink sink, ProgressMeter& progress);
+    ExportWriter(const ExportFormat& format, Sink sink, ProgressMeter& progress);
 
     /// The file's next values.
     void write(const hdf5::Values& values);

@@ -1,16 +1,14 @@
-#include "engine/datasets/gpu_standing.hpp"
+#include "engine/stream/gpu_standing.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/stream/resident.hpp"
 
-namespace h5prism::datasets {
+namespace h5prism::stream {
 
-GpuStanding& GpuStanding::ofProcess() {
-    static GpuStanding standing;
-    return standing;
-}
+GpuStanding& GpuStanding::ofProcess() { return engine().part<GpuStanding>(); }
 
 std::string GpuStanding::knownProblem() const {
     const std::scoped_lock lock(mutex_);
@@ -43,9 +41,9 @@ std::string GpuStanding::whyAbsent(bool mayCount) const {
 
 std::uint64_t GpuStanding::budget(Device gpu, const Job& job) const {
     device::requireKernels(gpu);
-    return stream::gpuBudget(gpu, job);
+    return gpuBudget(gpu, job);
 }
 
 bool GpuStanding::hasFaulted() const { return device::hasFaulted(); }
 
-} // namespace h5prism::datasets
+} // namespace h5prism::stream

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-namespace h5prism::datasets {
+namespace h5prism::stream {
 
 /// Whether the GPU is fit for work, as the choice of a device needs to know. A GPU that is busy, full or too
 /// old is set aside for a while, so that it does not cost every job another try. Usable from any thread.
@@ -42,4 +42,4 @@ private:
     Clock::time_point asideUntil_;
 };
 
-} // namespace h5prism::datasets
+} // namespace h5prism::stream

@@ -1,8 +1,9 @@
-#include "engine/ops/reduce/blocks.hpp"
+#include "engine/ops/reduce/division.hpp"
 
 #include "engine/core/parallel.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 namespace h5prism::ops {
@@ -10,10 +11,10 @@ namespace {
 
 constexpr std::uint64_t kTileBytes = 512U << 10;
 constexpr std::uint64_t kFramesBytes = 10U << 20;
-constexpr std::uint64_t kBlocksToShare = 96;
-constexpr std::uint64_t kSmallestBlockBytes = 1U << 20;
-constexpr std::uint64_t kLargeBlock = 1U << 22;
-/// States touched for each value read, below which a larger block gains nothing.
+constexpr std::uint64_t kBatchesToShare = 96;
+constexpr std::uint64_t kSmallestBatchBytes = 1U << 20;
+constexpr std::uint64_t kLargeBatch = 1U << 22;
+/// States touched for each value read, below which a larger batch gains nothing.
 constexpr double kLittleTraffic = 1.0 / 64;
 
 std::uint64_t boxSize(const Tiling& tiling) { return elementCount(tiling.tileExtents()); }
@@ -45,23 +46,6 @@ std::optional<Tiling> grown(const Tiling& tiling, std::span<const Fold> folds,
     return best;
 }
 
-void appendBlocks(const Tiling& blocks, const Box& box, const std::function<bool(const Box&)>& isUniform,
-                  std::vector<Block>& list) {
-    const Tiling inside = blocks.within(box);
-    const bool uniform = isUniform(box);
-    if (uniform || inside.size() == 1) return list.push_back({box, uniform});
-    const Extents& counts = inside.counts();
-    const auto axis = static_cast<std::size_t>(
-        std::ranges::find_if(counts, [](auto count) { return count > 1; }) - counts.begin());
-    const std::uint64_t half = inside[counts[axis] / 2 * (inside.size() / counts[axis])].origin[axis];
-    Box part = box;
-    part.extents[axis] = half;
-    appendBlocks(blocks, part, isUniform, list);
-    part.origin[axis] += half;
-    part.extents[axis] = box.extents[axis] - half;
-    appendBlocks(blocks, part, isUniform, list);
-}
-
 } // namespace
 
 std::uint64_t boxesPerResult(const Tiling& tiling, const Fold& fold) {
@@ -71,9 +55,9 @@ std::uint64_t boxesPerResult(const Tiling& tiling, const Fold& fold) {
     return boxes;
 }
 
-Division divide(const Tiling& grain, std::size_t elementBytes, std::span<const Fold> folds,
-                std::uint64_t budget) {
-    Tiling tiles = grain;
+Division divide(const Tiling& smallest, std::size_t elementBytes, std::span<const Fold> folds,
+                std::uint64_t memory) {
+    Tiling tiles = smallest;
     const auto fitsCache = [&](const Tiling& larger) {
         return boxSize(larger) * elementBytes <= kTileBytes * 5 / 4;
     };
@@ -81,8 +65,8 @@ Division divide(const Tiling& grain, std::size_t elementBytes, std::span<const F
 
     // Large frames leave the cache anyway. Several at once spare a trip through as many states for each.
     const auto holdsFewFrames = [&](const Tiling& larger) {
-        return boxSize(larger) * elementBytes <= std::min(kFramesBytes, budget / 64) &&
-               larger.size() >= kBlocksToShare / 3 && traffic(larger, folds) < 0.6 * traffic(tiles, folds);
+        return boxSize(larger) * elementBytes <= std::min(kFramesBytes, memory / 64) &&
+               larger.size() >= kBatchesToShare / 3 && traffic(larger, folds) < 0.6 * traffic(tiles, folds);
     };
     while (traffic(tiles, folds) > 0.2) {
         const auto larger = grown(tiles, folds, holdsFewFrames);
@@ -92,31 +76,26 @@ Division divide(const Tiling& grain, std::size_t elementBytes, std::span<const F
 
     const Fold& first = folds.front();
     const std::uint64_t stateBytes = first.rule.stateBytes() * first.parts() * (first.countRule ? 2 : 1);
-    // Where no order of merging can change a bit, a few blocks for each core will do.
+    // Where no order of merging can change a bit, a few batches for each core will do.
     const bool isExact = first.rule.combine != Combine::Add || isInteger(first.rule.part);
     const std::uint64_t toShare =
-        isExact ? std::min<std::uint64_t>(kBlocksToShare, 8 * availableThreads()) : kBlocksToShare;
-    Tiling blocks = tiles;
+        isExact ? std::min<std::uint64_t>(kBatchesToShare, 8 * availableThreads()) : kBatchesToShare;
+    Tiling batches = tiles;
     const auto isUseful = [&](const Tiling& larger) {
         const bool shareable =
-            larger.size() >= toShare || boxSize(larger) * elementBytes <= kSmallestBlockBytes;
-        // Merging is serial, so heavy traffic is worse than few blocks.
-        const bool needed = traffic(blocks, folds) > 4 * kLittleTraffic && larger.size() >= toShare / 3;
+            larger.size() >= toShare || boxSize(larger) * elementBytes <= kSmallestBatchBytes;
+        // Merging is serial, so heavy traffic is worse than few batches.
+        const bool needed = traffic(batches, folds) > 4 * kLittleTraffic && larger.size() >= toShare / 3;
         return (shareable || needed) && sharedStates(larger, folds) * stateBytes <=
-                                            std::max(budget / 64, sharedStates(blocks, folds) * stateBytes);
+                                            std::max(memory / 64, sharedStates(batches, folds) * stateBytes);
     };
-    while (blocks.size() > 1 && (boxSize(blocks) < kLargeBlock || traffic(blocks, folds) > kLittleTraffic)) {
-        const auto larger = grown(blocks, folds, isUseful);
+    while (batches.size() > 1 &&
+           (boxSize(batches) < kLargeBatch || traffic(batches, folds) > kLittleTraffic)) {
+        const auto larger = grown(batches, folds, isUseful);
         if (!larger) break;
-        blocks = *larger;
+        batches = *larger;
     }
-    return {tiles, blocks, sharedStates(blocks, folds) * stateBytes, boxSize(tiles) * elementBytes};
-}
-
-std::vector<Block> listBlocks(const Tiling& blocks, const std::function<bool(const Box&)>& isUniform) {
-    std::vector<Block> list;
-    if (blocks.size() != 0) appendBlocks(blocks, wholeBox(blocks.extents()), isUniform, list);
-    return list;
+    return {tiles, batches, sharedStates(batches, folds) * stateBytes};
 }
 
 } // namespace h5prism::ops

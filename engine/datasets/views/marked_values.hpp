@@ -10,18 +10,18 @@
 namespace h5prism::datasets {
 
 /// Values on the host, with any strides, some of which may be missing.
-struct Block : ConstTensor {
+struct MarkedValues : ConstTensor {
     MissingMark missing{};
 
     /// Whether all the elements are one in memory.
     [[nodiscard]] bool isUniform() const;
     /// Just that one, if they are.
-    [[nodiscard]] Block distinct() const;
+    [[nodiscard]] MarkedValues distinct() const;
     /// The values without gaps, in `scratch` unless they are so already.
     [[nodiscard]] const void* dense(HostBytes& scratch) const;
-    /// A byte for each value in row-major order, 1 if it is missing. Empty if the block has no mark.
+    /// A byte for each value in row-major order, 1 if it is missing. Empty if there is no mark.
     [[nodiscard]] std::vector<std::uint8_t> missingFlags() const;
-    /// A part of each value as a dense run of float or double, in `scratch` unless they are that already.
+    /// A part of each value as floats or doubles without gaps, in `scratch` unless they are that already.
     /// A missing one is missingValue().
     template <class Real>
     [[nodiscard]] std::span<const Real> reals(ComplexPart part, HostBytes& scratch) const;

@@ -1,4 +1,4 @@
-#include "engine/datasets/browse/slab_writer.hpp"
+#include "engine/datasets/browse/export_writer.hpp"
 
 #include "engine/core/parallel.hpp"
 #include "engine/core/strided_copy.hpp"
@@ -12,12 +12,12 @@ constexpr std::uint64_t kPieceBytes = 128 << 10;
 
 } // namespace
 
-SlabWriter::SlabWriter(const ExportFormat& format, Sink sink, ProgressMeter& progress)
+ExportWriter::ExportWriter(const ExportFormat& format, Sink sink, ProgressMeter& progress)
     : format_(format), sink_(std::move(sink)), progress_(progress), pieces_(4 * availableThreads()) {
     append(format.header);
 }
 
-void SlabWriter::write(const hdf5::Values& values) {
+void ExportWriter::write(const hdf5::Values& values) {
     const std::uint64_t size = values.type->size;
     if (format_.isVerbatim && values.strides == hdf5::packedStrides(values.extents, size))
         return writeAsItIs({reinterpret_cast<const char*>(values.first), values.size() * size});
@@ -34,7 +34,7 @@ void SlabWriter::write(const hdf5::Values& values) {
     valuesWritten_ += values.size();
 }
 
-void SlabWriter::writeAsItIs(std::string_view bytes) {
+void ExportWriter::writeAsItIs(std::string_view bytes) {
     for (std::size_t done = 0; done < bytes.size(); done += 16 * kPieceBytes) {
         const std::string_view piece = bytes.substr(done, 16 * kPieceBytes);
         append(piece);
@@ -42,7 +42,7 @@ void SlabWriter::writeAsItIs(std::string_view bytes) {
     }
 }
 
-void SlabWriter::encode(const hdf5::Values& values, const Box& box, std::string& piece) const {
+void ExportWriter::encode(const hdf5::Values& values, const Box& box, std::string& piece) const {
     const std::uint64_t first = ravel(box.origin, values.extents);
     const std::uint64_t count = elementCount(box.extents);
     if (format_.isVerbatim) {
@@ -57,7 +57,7 @@ void SlabWriter::encode(const hdf5::Values& values, const Box& box, std::string&
         format_.append(piece, values.at(index), valuesWritten_ + index);
 }
 
-void SlabWriter::append(std::string_view bytes) {
+void ExportWriter::append(std::string_view bytes) {
     sink_(bytes);
     bytesWritten_ += bytes.size();
 }

@@ -7,15 +7,14 @@
 namespace h5prism::stream {
 
 /// Gets stored numbers out of the blocks that hold them: chunks, or contiguous data. One a thread.
-class BlockReader {
+class ChunkReader final : public Origin::Reader {
 public:
     /// The array and the job must outlive it.
-    BlockReader(const Array& array, const Job& job, bool mayKeep);
+    ChunkReader(const Array& array, const Job& job, bool mayKeep);
 
-    /// `selection` is of the stored array and not empty; `targetStrides` has bytes for each of its axes.
-    void read(const Selection& selection, std::byte* target, const Strides& targetStrides);
-    /// The numbers where they lie in a decoded chunk, if one holds them all and they need no change.
-    [[nodiscard]] std::optional<ConstTensor> inPlace(const Selection& selection);
+    void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override;
+    /// Only if one decoded chunk holds them all, and they need no change.
+    [[nodiscard]] std::optional<ConstTensor> inPlace(const Selection& selection) override;
 
 private:
     /// The part of a selection that lies in one block.

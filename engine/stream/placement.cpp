@@ -1,17 +1,13 @@
-#include "engine/datasets/placement.hpp"
+#include "engine/stream/placement.hpp"
 
-#include "engine/core/error.hpp"
 #include "engine/core/log.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/device/devices.hpp"
-#include "engine/stream/resident.hpp"
+#include "engine/stream/tile_buffer.hpp"
 
-#include <algorithm>
 #include <atomic>
-#include <map>
-#include <mutex>
 
-namespace h5prism::datasets {
+namespace h5prism::stream {
 namespace {
 
 constexpr double kGpuStartSeconds = 0.4;
@@ -27,13 +23,17 @@ struct Choice {
 };
 
 Choice chooseByModel(const Work& work, const Job& job, GpuStanding& standing) {
+    for (const Array& input : work.inputs) {
+        const std::optional<ConstTensor> tensor = input.inMemory();
+        if (tensor && tensor->device.isGpu()) return {tensor->device, "the data is already there"};
+    }
     if (std::string problem = standing.knownProblem(); !problem.empty()) return {Device::cpu(), problem};
     const Device gpu = Device::gpu();
     std::uint64_t bytes = 0;
     std::uint64_t missingBytes = 0;
-    for (const stream::Array& input : work.inputs) {
+    for (const Array& input : work.inputs) {
         bytes += input.bytes();
-        if (!stream::findOnGpu(input, gpu, work.repeated ? stream::Match::Within : stream::Match::Exact))
+        if (!findOnDevice(input, gpu, work.repeated ? Match::Within : Match::Exact))
             missingBytes += input.bytes();
     }
     if (bytes != 0 && missingBytes == 0) return {gpu, "the data is already there"};
@@ -78,43 +78,8 @@ Device expectedDevice(const Work& work, const Job& job) {
     return choose(work, job, GpuStanding::ofProcess()).device;
 }
 
-Device chooseDevice(const Work& work, const Job& job) {
-    return announce(choose(work, job, GpuStanding::ofProcess()), work);
+Device chooseDevice(const Work& work, const Job& job, GpuStanding& standing) {
+    return announce(choose(work, job, standing), work);
 }
 
-Device runOnBestDevice(const Work& work, const Job& job,
-                       const std::function<void(Device, std::uint64_t)>& run, GpuStanding& standing) {
-    constexpr std::uint64_t kLeastMemory = 16U << 20;
-    const Device device = announce(choose(work, job, standing), work);
-    for (std::uint64_t memory = UINT64_MAX; device.isGpu(); memory /= 4) {
-        bool hasStarted = false;
-        try {
-            memory = std::min(memory, standing.budget(device, job));
-            hasStarted = true;
-            run(device, memory);
-            return device;
-        } catch (const Error& error) {
-            const bool isFull = error.status() == Status::AllocationFailed;
-            if (!isFull && (error.status() != Status::GpuError || standing.hasFaulted())) throw;
-            const bool canShrink = isFull && hasStarted && memory > kLeastMemory;
-            if (!canShrink && job.settings.device) throw;
-            log(LogLevel::Warning, std::string(error.what()) +
-                                       (canShrink ? "; trying smaller tiles" : "; finishing on the CPU"));
-            if (isFull) stream::releaseResident();
-            else standing.setAside(error.what());
-            if (!canShrink) break;
-        }
-    }
-    run(Device::cpu(), job.hostBudget());
-    return Device::cpu();
-}
-
-const ops::Context& contextFor(Device device) {
-    static std::mutex mutex;
-    static auto* const contexts =
-        new std::map<int, ops::Context>; // Never destroyed: the GPU runtime may end first.
-    const std::scoped_lock lock(mutex);
-    return contexts->try_emplace(device.ordinal, device).first->second;
-}
-
-} // namespace h5prism::datasets
+} // namespace h5prism::stream

@@ -1,4 +1,4 @@
-#include "engine/datasets/views/block.hpp"
+#include "engine/datasets/views/marked_values.hpp"
 
 #include "engine/core/records/picture.hpp"
 #include "engine/core/strided_copy.hpp"
@@ -9,11 +9,11 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Calls `visit` with the index of each value, and whether it has the block's mark.
-void forEachValue(const Block& block, const auto& visit) {
+/// Calls `visit` with the index of each value, and whether it has the values's mark.
+void forEachValue(const MarkedValues& values, const auto& visit) {
     HostBytes scratch;
-    const auto* const bytes = static_cast<const std::byte*>(block.dense(scratch));
-    const std::uint64_t count = block.descriptor.size();
+    const auto* const bytes = static_cast<const std::byte*>(values.dense(scratch));
+    const std::uint64_t count = values.descriptor.size();
     const auto compare = [bytes, count, &visit](auto mark) {
         for (std::uint64_t i = 0; i < count; ++i) {
             decltype(mark) bits;
@@ -21,43 +21,43 @@ void forEachValue(const Block& block, const auto& visit) {
             visit(i, bits == mark);
         }
     };
-    switch (byteSize(block.dtype())) {
-    case 1: return compare(static_cast<std::uint8_t>(*block.missing));
-    case 2: return compare(static_cast<std::uint16_t>(*block.missing));
-    case 4: return compare(static_cast<std::uint32_t>(*block.missing));
-    default: return compare(*block.missing);
+    switch (byteSize(values.dtype())) {
+    case 1: return compare(static_cast<std::uint8_t>(*values.missing));
+    case 2: return compare(static_cast<std::uint16_t>(*values.missing));
+    case 4: return compare(static_cast<std::uint32_t>(*values.missing));
+    default: return compare(*values.missing);
     }
 }
 
 template <class Real>
-void markMissing(const Block& block, Real* reals) {
-    if (!block.missing) return;
-    forEachValue(block, [reals](std::uint64_t i, bool marked) {
+void markMissing(const MarkedValues& values, Real* reals) {
+    if (!values.missing) return;
+    forEachValue(values, [reals](std::uint64_t i, bool marked) {
         reals[i] = marked ? missingValue<Real>() : reals[i];
     });
 }
 
 } // namespace
 
-bool Block::isUniform() const {
+bool MarkedValues::isUniform() const {
     for (std::size_t axis = 0; axis < extents().size(); ++axis) {
         if (extents()[axis] > 1 && strides()[axis] != 0) return false;
     }
     return true;
 }
 
-Block Block::distinct() const {
-    return isUniform() ? Block{{TensorDescriptor::rowMajor(dtype(), {}), data}, missing} : *this;
+MarkedValues MarkedValues::distinct() const {
+    return isUniform() ? MarkedValues{{TensorDescriptor::rowMajor(dtype(), {}), data}, missing} : *this;
 }
 
-const void* Block::dense(HostBytes& scratch) const {
+const void* MarkedValues::dense(HostBytes& scratch) const {
     if (descriptor.isDense()) return data;
     const auto layout = TensorDescriptor::rowMajor(dtype(), extents());
     copyOnHost({layout, scratch.reserve(layout.spanBytes())}, *this);
     return scratch.data();
 }
 
-std::vector<std::uint8_t> Block::missingFlags() const {
+std::vector<std::uint8_t> MarkedValues::missingFlags() const {
     if (!missing) return {};
     std::vector<std::uint8_t> flags(descriptor.size());
     forEachValue(*this, [into = flags.data()](std::uint64_t i, bool marked) { into[i] = marked ? 1 : 0; });
@@ -65,7 +65,7 @@ std::vector<std::uint8_t> Block::missingFlags() const {
 }
 
 template <class Real>
-std::span<const Real> Block::reals(ComplexPart part, HostBytes& scratch) const {
+std::span<const Real> MarkedValues::reals(ComplexPart part, HostBytes& scratch) const {
     const std::uint64_t count = descriptor.size();
     const bool takesPart = isComplex(dtype()) || part == ComplexPart::Abs;
     if (!takesPart && dtype() == kDTypeOf<Real> && descriptor.isDense())
@@ -77,10 +77,10 @@ std::span<const Real> Block::reals(ComplexPart part, HostBytes& scratch) const {
     return {target, count};
 }
 
-template std::span<const float> Block::reals(ComplexPart, HostBytes&) const;
-template std::span<const double> Block::reals(ComplexPart, HostBytes&) const;
+template std::span<const float> MarkedValues::reals(ComplexPart, HostBytes&) const;
+template std::span<const double> MarkedValues::reals(ComplexPart, HostBytes&) const;
 
-std::span<const double> Block::realsFrom(double origin, HostBytes& scratch) const {
+std::span<const double> MarkedValues::realsFrom(double origin, HostBytes& scratch) const {
     const std::uint64_t count = descriptor.size();
     const std::span target(reinterpret_cast<double*>(scratch.reserve(count * sizeof(double))), count);
     HostBytes gapless;

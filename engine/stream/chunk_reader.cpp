@@ -1,4 +1,4 @@
-#include "engine/stream/block_reader.hpp"
+#include "engine/stream/chunk_reader.hpp"
 
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
@@ -38,8 +38,8 @@ Extents countsOf(const Selection& selection) {
 bool isLargeAndDense(const Array& array) {
     constexpr std::uint64_t kLargeBytes = 32U << 20;
     const std::uint64_t elements = elementCount(array.extents());
-    if (elements < kLargeBytes / array.stored().located.type->size + 1) return false;
-    const Strides strides = rowMajorStrides(array.stored().located.extents);
+    if (elements < kLargeBytes / array.stored()->located.type->size + 1) return false;
+    const Strides strides = rowMajorStrides(array.stored()->located.extents);
     std::uint64_t span = 1;
     for (std::size_t axis = 0; axis < strides.size(); ++axis) {
         const Range& range = array.selection()[axis];
@@ -50,8 +50,8 @@ bool isLargeAndDense(const Array& array) {
 
 } // namespace
 
-BlockReader::BlockReader(const Array& array, const Job& job, bool mayKeep)
-    : stored_(array.stored()),
+ChunkReader::ChunkReader(const Array& array, const Job& job, bool mayKeep)
+    : stored_(*array.stored()),
       type_(*stored_.located.leaf.type),
       isNative_(hdf5::isNative(type_)),
       job_(job),
@@ -76,7 +76,7 @@ BlockReader::BlockReader(const Array& array, const Job& job, bool mayKeep)
     keeps_ = mayKeep && blocks <= capacity / 4 * 3 / slotBytes;
 }
 
-void BlockReader::turnTo(const hdf5::Storage& storage, std::uint64_t source) {
+void ChunkReader::turnTo(const hdf5::Storage& storage, std::uint64_t source) {
     const std::uint64_t elementBytes = stored_.located.type->size;
     bytes_.turnTo(storage);
     source_ = source;
@@ -88,7 +88,7 @@ void BlockReader::turnTo(const hdf5::Storage& storage, std::uint64_t source) {
     blockBytes_ = elementCount(block_) * elementBytes;
 }
 
-Piece BlockReader::pieceOf(const Selection& selection, const Extents& block) const {
+Piece ChunkReader::pieceOf(const Selection& selection, const Extents& block) const {
     const hdf5::Leaf& leaf = stored_.located.leaf;
     Piece piece{static_cast<std::int64_t>(leaf.offset), countsOf(selection), rowMajorStrides(block)};
     for (std::int64_t& stride : piece.strides)
@@ -104,7 +104,7 @@ Piece BlockReader::pieceOf(const Selection& selection, const Extents& block) con
     return piece;
 }
 
-void BlockReader::forEachPart(const Selection& selection, std::byte* target, const Strides& targetStrides,
+void ChunkReader::forEachPart(const Selection& selection, std::byte* target, const Strides& targetStrides,
                               const std::function<void(const Part&)>& visit) const {
     /// What one axis adds to a part. A part of a small chunk leaves no time for more than adding these up.
     struct Cut {
@@ -159,14 +159,14 @@ void BlockReader::forEachPart(const Selection& selection, std::byte* target, con
     } while (advance(at, counts));
 }
 
-void BlockReader::read(const Selection& selection, std::byte* target, const Strides& targetStrides) {
+void ChunkReader::read(const Selection& selection, std::byte* target, const Strides& targetStrides) {
     if (stored_.kind() == Kind::Opaque) readThroughLibrary(selection, target, targetStrides);
     else if (stored_.located.padding) readPadded(selection, target, targetStrides);
     else if (stored_.kind() == Kind::Virtual) readVirtual(selection, target, targetStrides);
     else readBlocks(selection, target, targetStrides);
 }
 
-void BlockReader::readPadded(const Selection& selection, std::byte* target, const Strides& targetStrides) {
+void ChunkReader::readPadded(const Selection& selection, std::byte* target, const Strides& targetStrides) {
     const hdf5::Padding& padding = *stored_.located.padding;
     const Selection part = padding.storedPart(selection);
     if (part != selection)
@@ -180,12 +180,12 @@ void BlockReader::readPadded(const Selection& selection, std::byte* target, cons
     readBlocks(part, target, targetStrides);
 }
 
-void BlockReader::readBlocks(const Selection& selection, std::byte* target, const Strides& targetStrides) {
+void ChunkReader::readBlocks(const Selection& selection, std::byte* target, const Strides& targetStrides) {
     if (bytes_.storage().kind() == Kind::Contiguous) readContiguous(selection, target, targetStrides);
     else forEachPart(selection, target, targetStrides, [this](const Part& part) { readPartOfChunk(part); });
 }
 
-void BlockReader::readContiguous(const Selection& selection, std::byte* target,
+void ChunkReader::readContiguous(const Selection& selection, std::byte* target,
                                  const Strides& targetStrides) {
     const hdf5::Storage& storage = bytes_.storage();
     if (!storage.offset()) return packFill(storage, selection, target, targetStrides);
@@ -201,7 +201,7 @@ void BlockReader::readContiguous(const Selection& selection, std::byte* target,
                 [this](const Part& part) { pack(load(part.cell), part.piece); });
 }
 
-void BlockReader::readPartOfChunk(const Part& part) {
+void ChunkReader::readPartOfChunk(const Part& part) {
     const hdf5::Storage& storage = bytes_.storage();
     const hdf5::ChunkIndex* const index = storage.index();
     const hdf5::ChunkIndex::Entry* const entry = index != nullptr ? index->find(part.cell) : nullptr;
@@ -219,7 +219,7 @@ void BlockReader::readPartOfChunk(const Part& part) {
     else if (chunk != piece.target) pack(chunk, piece);
 }
 
-bool BlockReader::isWholeChunk(const Part& part) const {
+bool ChunkReader::isWholeChunk(const Part& part) const {
     const Piece& piece = part.piece;
     std::uint64_t bytes = type_.size;
     for (std::size_t axis = 0; axis < piece.extents.size(); ++axis) {
@@ -229,7 +229,7 @@ bool BlockReader::isWholeChunk(const Part& part) const {
     return isNative_ && piece.offset == 0 && bytes == blockBytes_;
 }
 
-void BlockReader::readVirtual(const Selection& selection, std::byte* target, const Strides& targetStrides) {
+void ChunkReader::readVirtual(const Selection& selection, std::byte* target, const Strides& targetStrides) {
     using Cover = hdf5::VirtualMap::Cover;
     const Cover cover = stored_.map->cover(selection);
     if (cover == Cover::Unknown) return readThroughLibrary(selection, target, targetStrides);
@@ -245,7 +245,7 @@ void BlockReader::readVirtual(const Selection& selection, std::byte* target, con
     });
 }
 
-void BlockReader::readThroughLibrary(const Selection& selection, std::byte* target,
+void ChunkReader::readThroughLibrary(const Selection& selection, std::byte* target,
                                      const Strides& targetStrides) {
     constexpr std::uint64_t kSlabBytes = 8U << 20; // No other thread can use libhdf5 during a slab.
     const Extents counts = countsOf(selection);
@@ -257,7 +257,7 @@ void BlockReader::readThroughLibrary(const Selection& selection, std::byte* targ
         job_.throwIfStopped();
         const Box box = slabs[index];
         const Selection slab = compose(undropped, selectBox(box));
-        stored_.requireSources(slab);
+        stored_.requireReadable(slab);
         const hdf5::Values values = hdf5::readValues(stored_.located, slab);
         std::byte* to = target;
         for (std::size_t axis = 0; axis < counts.size(); ++axis)
@@ -266,14 +266,14 @@ void BlockReader::readThroughLibrary(const Selection& selection, std::byte* targ
     }
 }
 
-void BlockReader::pack(const std::byte* block, const Piece& piece) const {
+void ChunkReader::pack(const std::byte* block, const Piece& piece) const {
     const std::byte* const first = block + piece.offset;
     if (isNative_)
         copyStrided(piece.target, piece.targetStrides, first, piece.strides, piece.extents, type_.size);
     else hdf5::packNumbers(type_, first, piece.strides, piece.extents, piece.target, piece.targetStrides);
 }
 
-void BlockReader::packFill(const hdf5::Storage& storage, const Selection& selection, std::byte* target,
+void ChunkReader::packFill(const hdf5::Storage& storage, const Selection& selection, std::byte* target,
                            const Strides& targetStrides) const {
     const std::size_t rank = storage.extents().size();
     Piece piece = pieceOf(selection, Extents(rank, 1));
@@ -283,7 +283,7 @@ void BlockReader::packFill(const hdf5::Storage& storage, const Selection& select
     pack(storage.fill(), piece);
 }
 
-const std::byte* BlockReader::load(const Coordinates& cell, std::uint64_t following, std::byte* place) {
+const std::byte* ChunkReader::load(const Coordinates& cell, std::uint64_t following, std::byte* place) {
     const hdf5::Storage& storage = bytes_.storage();
     const ChunkShelf::Name name{source_, ravel(cell, grid_)};
     if (loaded_ && loadedName_ == name) return loaded_.get();
@@ -316,7 +316,7 @@ const std::byte* BlockReader::load(const Coordinates& cell, std::uint64_t follow
     return room.data();
 }
 
-std::optional<ConstTensor> BlockReader::inPlace(const Selection& selection) {
+std::optional<ConstTensor> ChunkReader::inPlace(const Selection& selection) {
     if (stored_.kind() != Kind::Chunked || !stored_.isFiltered() || !isNative_ ||
         !stored_.located.fields.empty() || stored_.located.padding)
         return std::nullopt;

@@ -1,0 +1,143 @@
+#include "engine/datasets/summation.hpp"
+
+#include "engine/core/strided_copy.hpp"
+#include "engine/ops/convert/convert.hpp"
+#include "engine/ops/reduce/cpu_folding.hpp"
+#include "engine/ops/reduce/missing_counts.hpp"
+
+#include <cstring>
+
+namespace h5prism::datasets {
+namespace {
+
+using stream::Pass;
+using stream::PassTile;
+
+/// What a cell's running state takes besides the cell itself.
+std::uint64_t stateBytesPerCell(const stream::Array& array, const ops::Fold& fold) {
+    // The counts of its missing values, those of the others, and whether any is left.
+    constexpr std::uint64_t kCountBytes = 3 * sizeof(double) + 1;
+    return fold.extraBytesPerResult() + (array.marksMissing() ? kCountBytes : 0);
+}
+
+void addOnCpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops::Totals& totals) {
+    using Partial = ops::CpuFolding::Partial;
+    ops::CpuFolding folding(totals, sum.array.smallestTiles(), sum.array.readCostPerValue(), pass.memory());
+    plan.tiles = folding.division().tiles;
+    plan.batches = folding.division().batches;
+    plan.isUniform = [&](const Box& box) { return sum.array.isUnwritten(box); };
+    plan.partialBytes = folding.partialBytes();
+    plan.onStart = [&] { folding.start(); };
+    pass.fold<Partial>(
+        plan,
+        [&](PassTile& tile, Partial& partial) {
+            const ConstTensor values = tile.view();
+            folding.add(tile.step(), values, tile.missing(), partial);
+        },
+        [&](Partial& partial) { folding.merge(partial); });
+}
+
+void addOnGpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops::Totals& totals) {
+    plan.scratchBytes = [&](const Extents& tile) {
+        constexpr std::uint64_t kStateBytes = 16;
+        std::uint64_t bytes = elementCount(tile) * byteSize(sum.array.dtype()) / 4; // The kernels' workspace.
+        for (const Axes& axes : sum.axisSets)
+            bytes += kStateBytes * elementCount(ops::reducedExtents(tile, axes));
+        return bytes;
+    };
+    pass.forEachTile(plan, [&](PassTile& tile) {
+        const ConstTensor values = tile.view();
+        totals.add(tile.box(), values, ops::Context::shared(pass.device()), tile.missing());
+    });
+}
+
+/// All the results from one trip through the array.
+std::vector<SumResult> sumTogether(const Summation& sum, const Pass& pass) {
+    const stream::Array& array = sum.array;
+    std::optional<ops::MissingCounts> missing;
+    if (array.marksMissing()) missing.emplace(array.extents(), sum.axisSets);
+    if (const auto mask = array.fixedMask(pass.job()); mask && missing) missing->setFixedMask(*mask);
+    ops::Totals totals(array.dtype(), array.extents(), sum.axisSets, sum.options,
+                       missing ? &*missing : nullptr);
+
+    stream::TilePlan plan{.inputs = {array},
+                          .visits = sum.repeated ? stream::Visits::Many : stream::Visits::One,
+                          .heldBytes = totals.bytes()};
+    if (sum.onPartial) plan.onPause = [&] { sum.onPartial(totals.finish(false)); };
+    do (pass.device().isGpu() ? addOnGpu : addOnCpu)(sum, plan, pass, totals);
+    while (totals.needsSecondPass());
+    return totals.finish(true);
+}
+
+/// Tiles that reach all along the reduced axes, and so each give some of the result's cells.
+Tiling tilesOfResult(const stream::Array& array, const ops::Fold& fold, std::uint64_t cells) {
+    Tiling tiles = array.chunks();
+    std::uint64_t terms = 1;
+    for (std::size_t axis = 0; axis < fold.reduced.size(); ++axis) {
+        while (fold.reduced[axis] && tiles.counts()[axis] > 1) tiles = tiles.doubled(axis);
+        terms *= fold.reduced[axis] ? array.extents()[axis] : 1;
+    }
+    return tiles.joinedInRows(cells * terms);
+}
+
+void placeCells(SumResult& whole, const Box& cells, const SumResult& some) {
+    if (some.values.dtype() != whole.values.dtype() && some.values.dtype() == DType::Float64) {
+        HostTensor rounded(DType::Float64, whole.values.extents());
+        ops::convert(rounded.view(), whole.values.view());
+        whole.values = std::move(rounded);
+    }
+    const Tensor place = whole.values.view().sliced(cells);
+    if (some.values.dtype() == place.dtype()) copyOnHost(place, some.values.view());
+    else ops::convert(place, some.values.view());
+    whole.missing += some.missing;
+    if (some.empty.empty()) return;
+    whole.empty.resize(elementCount(whole.values.extents()));
+    const Tensor empty{TensorDescriptor::rowMajor(DType::UInt8, whole.values.extents()), whole.empty.data()};
+    copyOnHost(empty.sliced(cells),
+               {TensorDescriptor::rowMajor(DType::UInt8, cells.extents), some.empty.data()});
+}
+
+/// One result whose running states would not fit, some of its cells at a time.
+SumResult sumByCells(const Summation& sum, const Axes& axes, const ops::Fold& fold, const Pass& pass) {
+    SumResult whole{HostTensor(fold.resultType, fold.resultExtents)};
+    std::memset(whole.values.view().data, 0, whole.values.bytes().size());
+    Job quiet = pass.job().quiet();
+    quiet.settings.keepResident = false;
+    const stream::TilePlan plan{
+        .tiles = tilesOfResult(sum.array, fold, pass.memoryForState() / stateBytesPerCell(sum.array, fold)),
+        .inOrder = true,
+        .heldBytes = pass.memoryForState(),
+        .progressBytes = sum.array.bytes()};
+    pass.forEachTile(plan, [&](PassTile& tile) {
+        const Summation ofTile{sum.array.sliced(selectBox(tile.box())), {axes}, sum.options};
+        placeCells(whole, fold.project(tile.box()), sumTogether(ofTile, pass.within(quiet))[0]);
+    });
+    return whole;
+}
+
+} // namespace
+
+std::vector<SumResult> Summation::run(const Pass& pass) const {
+    std::vector<SumResult> results(axisSets.size());
+    std::vector<SumResult*> places;
+    Summation together = *this;
+    together.axisSets.clear();
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        const ops::Fold fold(array.dtype(), array.extents(), axisSets[i], options);
+        const std::uint64_t stateBytes =
+            checkedProduct(elementCount(fold.resultExtents), stateBytesPerCell(array, fold));
+        if (stateBytes > pass.memoryForState() && array.bytes() != 0) {
+            results[i] = sumByCells(*this, axisSets[i], fold, pass);
+            together.onPartial = {};
+        } else {
+            together.axisSets.push_back(axisSets[i]);
+            places.push_back(&results[i]);
+        }
+    }
+    if (places.empty()) return results;
+    std::vector<SumResult> rest = sumTogether(together, pass);
+    for (std::size_t i = 0; i < rest.size(); ++i) *places[i] = std::move(rest[i]);
+    return results;
+}
+
+} // namespace h5prism::datasets

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/ops/reduce/totals.hpp"
+#include "engine/stream/pass.hpp"
+
+namespace h5prism::datasets {
+
+using SumResult = ops::Totals::Result;
+
+/// The kernel of `sum`. Its results say which of their cells have no value, and do not mark them yet.
+struct Summation {
+    /// From summedValues.
+    stream::Array array;
+    std::vector<Axes> axisSets;
+    ops::ReductionOptions options;
+    /// More sums over the same data will follow.
+    bool repeated = false;
+    /// If set, gets the results so far a few times a second.
+    std::function<void(std::vector<SumResult>)> onPartial{};
+
+    /// One result for each set of axes.
+    [[nodiscard]] std::vector<SumResult> run(const stream::Pass& pass) const;
+};
+
+} // namespace h5prism::datasets

@@ -1,0 +1,135 @@
+#include "engine/stream/pass.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/log.hpp"
+#include "engine/core/number_text.hpp"
+#include "engine/stream/resident.hpp"
+#include "engine/stream/trip.hpp"
+
+#include <algorithm>
+
+namespace h5prism::stream {
+namespace {
+
+constexpr std::uint64_t kLeastMemory = 16U << 20;
+
+} // namespace
+
+bool leavesHole(Status status) {
+    return status == Status::Damaged || status == Status::ReadFailed || status == Status::MissingFilter ||
+           status == Status::MissingSource;
+}
+
+void requireRoomForResult(const Work& work, const Job& job) {
+    if (work.resultBytes <= std::max(kLeastMemory, job.hostBudget())) return;
+    throw Error(Status::LimitExceeded,
+                "The result takes " + formatBytes(work.resultBytes) + ", and the memory allowed is " +
+                    formatBytes(job.hostBudget()),
+                Remedy::WriteToFile);
+}
+
+Device Pass::run(const Work& work, const Job& job, const std::function<void(const Pass&)>& attempt,
+                 GpuStanding& standing) {
+    const bool isFixed = work.device || job.settings.device;
+    const Device device = work.device ? *work.device : chooseDevice(work, job, standing);
+    for (std::uint64_t memory = UINT64_MAX; device.isGpu(); memory /= 4) {
+        bool hasStarted = false;
+        try {
+            memory = std::min(memory, standing.budget(device, job));
+            hasStarted = true;
+            attempt(Pass(job, device, memory, work.resultBytes));
+            return device;
+        } catch (const Error& error) {
+            const bool isFull = error.status() == Status::AllocationFailed;
+            if (!isFull && (error.status() != Status::GpuError || standing.hasFaulted())) throw;
+            const bool canShrink = isFull && hasStarted && memory > kLeastMemory;
+            if (!canShrink && isFixed) throw;
+            log(LogLevel::Warning, std::string(error.what()) +
+                                       (canShrink ? "; trying smaller tiles" : "; finishing on the CPU"));
+            if (isFull) releaseResident();
+            else standing.setAside(error.what());
+            if (!canShrink) break;
+        }
+    }
+    // A small result comes on top of the budget, and a large one leaves a little for the work.
+    std::uint64_t memory = job.hostBudget();
+    if (work.resultBytes > kLeastMemory)
+        memory = std::max(kLeastMemory, memory - std::min(memory, work.resultBytes));
+    attempt(Pass(job, Device::cpu(), memory, work.resultBytes));
+    return Device::cpu();
+}
+
+std::uint64_t Pass::valuesPerTile(std::uint64_t valueBytes, std::uint64_t wantedBytes) const {
+    const std::uint64_t each = std::min(memory_, job_.hostBudget()) / 4 / availableThreads();
+    return std::min(wantedBytes, each) / valueBytes;
+}
+
+std::uint64_t Pass::valuesPerLoneTile(std::uint64_t valueBytes, std::uint64_t wantedBytes) const {
+    return std::min(wantedBytes, job_.hostBudget() / 4) / valueBytes;
+}
+
+Tiling Pass::sharedTiles(Tiling chunks, Tiling other, std::uint64_t valueBytes,
+                         std::uint64_t shortestRow) const {
+    constexpr std::uint64_t kMostBytes = 128U << 20;
+    const auto values = [](const Tiling& tiling) { return elementCount(tiling.tileExtents()); };
+    if (values(other) > values(chunks)) std::swap(chunks, other);
+    const Extents spanned = other.tileExtents();
+    const Extents row = tileInRows(chunks.extents(), shortestRow).tileExtents();
+    // Decoding twice costs more than leaving some cores idle.
+    const std::uint64_t most = 2 * valuesPerTile(valueBytes, kMostBytes);
+    for (std::size_t axis = spanned.size(); axis-- > 0;) {
+        while (chunks.cell()[axis] < std::max(spanned[axis], row[axis]) &&
+               values(chunks.doubled(axis)) <= most)
+            chunks = chunks.doubled(axis);
+    }
+    return chunks.joinedInRows(kTileBytes / valueBytes);
+}
+
+void Pass::runTrip(const TilePlan& plan, const Kernel& kernel,
+                   const std::function<void(std::size_t)>& merge) const {
+    for (const Array& input : plan.inputs) {
+        if (plan.holes == nullptr) input.origin().requireReadable(input.selection());
+    }
+    plan.files.during([&] { Trip(*this, plan).run(kernel, merge); });
+    for (const Array& input : plan.inputs) input.origin().requireUnchanged();
+}
+
+Box PassTile::distinctBox() const {
+    return step_.isUniform ? Box{box().origin, Extents(box().extents.size(), 1)} : box();
+}
+
+ConstTensor PassTile::read(std::size_t input) { return fetch(input, distinctBox(), true); }
+
+ConstTensor PassTile::view(std::size_t input) { return fetch(input, box(), false); }
+
+ConstTensor PassTile::fetch(std::size_t input, const Box& box, bool withoutGaps) {
+    const Box own = trip_.boxOfInput(input, box);
+    if (!trip_.usesBuffers()) return withoutGaps ? reader(input).read(own) : reader(input).view(own);
+
+    const double start = done_;
+    const double share = trip_.fetchSharePerInput();
+    Job fetching = trip_.job().quiet();
+    fetching.onProgress = [&](Progress progress) {
+        const double part = static_cast<double>(progress.done) /
+                            static_cast<double>(std::max<std::uint64_t>(progress.total, 1));
+        advance(start + share * part - done_);
+    };
+    ConstTensor values =
+        trip_.buffer(worker(), trip_.firstAlike(input, box)).fetch(own, withoutGaps, fetching);
+    advance(start + share - done_);
+    return values;
+}
+
+std::optional<ConstTensor> PassTile::missing(std::size_t input) {
+    return trip_.usesBuffers() ? trip_.buffer(worker(), trip_.firstAlike(input, box())).missing()
+                               : reader(input).missing();
+}
+
+TileReader& PassTile::reader(std::size_t input) { return trip_.reader(worker(), input); }
+
+void PassTile::advance(double share) {
+    done_ = std::clamp(done_ + share, done_, 1.0);
+    trip_.reportWithin(box(), done_);
+}
+
+} // namespace h5prism::stream

@@ -1,0 +1,68 @@
+#include "engine/stream/tile_buffer.hpp"
+
+#include "engine/device/copy.hpp"
+#include "engine/stream/traverse.hpp"
+#include "engine/stream/unpacking.hpp"
+#include "engine/stream/upload.hpp"
+
+namespace h5prism::stream {
+
+std::optional<ResidentTensor> findOnDevice(const Array& array, Device device, Match match) {
+    if (const auto values = array.inMemory(); values && values->device == device)
+        return ResidentTensor{*values};
+    return device.isGpu() ? findOnGpu(array, device, match) : std::nullopt;
+}
+
+std::uint64_t TileBuffer::bytesFor(const Array& array, std::uint64_t values) {
+    const bool hasFlags = array.marksMissing() && array.unpacking().form().isNeutral();
+    return checkedProduct(values, byteSize(array.dtype()) + (hasFlags ? 1 : 0));
+}
+
+Tensor TileBuffer::roomFor(const Extents& extents) {
+    const auto layout = TensorDescriptor::rowMajor(array_.dtype(), extents);
+    filled_.reset();
+    if (memory_.view().data == nullptr || memory_.descriptor().size() < layout.size()) {
+        memory_ = {};
+        memory_ = {device_, layout};
+    }
+    return {layout, memory_.view().data, device_};
+}
+
+ConstTensor TileBuffer::takePresent(const Box& box, bool withoutGaps) {
+    ConstTensor values = present_->values.sliced(box);
+    if (present_->missing) missing_ = present_->missing->sliced(box);
+    if (!withoutGaps) return values;
+    if (values.descriptor.isDense())
+        return {TensorDescriptor::rowMajor(values.dtype(), box.extents), values.data, device_};
+    const Tensor dense = roomFor(box.extents);
+    device::Stream stream(device_);
+    device::copy(dense, values, stream);
+    stream.synchronize();
+    return dense;
+}
+
+ConstTensor TileBuffer::fetch(const Box& box, bool withoutGaps, const Job& job) {
+    if (present_) return takePresent(box, withoutGaps);
+    if (filled_ == box)
+        return {TensorDescriptor::rowMajor(array_.dtype(), box.extents), memory_.view().data, device_};
+
+    flags_.reset();
+    missing_.reset();
+    const Tensor values = roomFor(box.extents);
+    const Array wanted = array_.sliced(selectBox(box));
+    // The buffer takes the cache's share of the memory, unless one fill is all that is needed.
+    Job filling = job;
+    filling.settings.keepResident = job.settings.keepResident && box.extents == array_.extents();
+    if (device_.isGpu()) flags_ = upload(wanted, values, filling);
+    else readInto(wanted, values, filling);
+    if (flags_) missing_ = std::as_const(*flags_).view();
+    filled_ = box;
+    return values;
+}
+
+void TileBuffer::keepIfWhole(const Job& job) && {
+    if (device_.isGpu() && filled_ && filled_->extents == array_.extents())
+        keepOnGpu(array_, std::move(memory_), job, std::move(flags_));
+}
+
+} // namespace h5prism::stream
