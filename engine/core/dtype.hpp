@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 namespace h5prism {
 
@@ -81,24 +82,60 @@ H5PRISM_HOST_DEVICE constexpr decltype(auto) visitDType(DType dtype, const Visit
 }
 
 namespace detail {
+/// std::complex and its likes, such as thrust::complex. They are known by their members, so that not every
+/// file has to include <complex>.
+template <class T>
+concept StandardComplex = requires(const T& value) {
+    value.real();
+    value.imag();
+    requires sizeof(T) == 2 * sizeof(typename T::value_type);
+};
+
+/// The type of visitDType that has the layout of T.
+template <class T>
+struct SameLayout : TypeTag<T> {};
+template <StandardComplex T>
+struct SameLayout<T> : TypeTag<Complex<typename T::value_type>> {};
+template <>
+struct SameLayout<long long> : TypeTag<std::int64_t> {};
+template <>
+struct SameLayout<unsigned long long> : TypeTag<std::uint64_t> {};
+
 template <class T>
 struct IsType {
     template <class U>
     H5PRISM_HOST_DEVICE constexpr bool operator()(TypeTag<U> /*tag*/) const {
-        return std::is_same_v<T, U>;
+        return std::is_same_v<typename SameLayout<std::remove_cv_t<T>>::Type, U>;
     }
 };
 
+inline constexpr int kDTypeCount = static_cast<int>(DType::CUInt32) + 1;
+
+/// The code of T's DType, or kDTypeCount if it has none.
 template <class T>
-constexpr DType findDType() {
-    int code = 0; // For a type that is no element type this never ends, and so does not compile.
-    while (!visitDType(static_cast<DType>(code), IsType<T>{})) ++code;
-    return static_cast<DType>(code);
+constexpr int findDType() {
+    int code = 0;
+    while (code < kDTypeCount && !visitDType(static_cast<DType>(code), IsType<T>{})) ++code;
+    return code;
 }
 } // namespace detail
 
+/// A C++ type that has a DType: a fixed-width integer, a float, a Complex or a std::complex.
 template <class T>
-inline constexpr DType kDTypeOf = detail::findDType<std::remove_cv_t<T>>();
+concept ElementType = (detail::findDType<T>() < detail::kDTypeCount);
+
+template <ElementType T>
+inline constexpr DType kDTypeOf = static_cast<DType>(detail::findDType<T>());
+
+template <class Container>
+using ElementOf = std::remove_cvref_t<decltype(*std::declval<Container&>().data())>;
+
+/// Holds elements side by side, as std::vector, std::array and std::span do.
+template <class Container>
+concept ElementContainer = requires(Container& values) {
+    values.size();
+    requires ElementType<ElementOf<Container>>;
+};
 
 [[nodiscard]] std::span<const DType> allDTypes();
 [[nodiscard]] std::string_view dtypeName(DType dtype);

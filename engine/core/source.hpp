@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace h5prism {
 
@@ -39,5 +40,17 @@ struct Destination {
     [[nodiscard]] static Destination parse(std::string_view text);
     [[nodiscard]] std::string text() const { return file + "::" + path; }
 };
+
+/// A std::string, a literal or the like. Functions take a Source or a Destination as text through a template
+/// with this constraint. A plain std::string_view would also accept {"file.h5", "/x"}, as two iterators.
+template <class T>
+concept StringLike = std::is_convertible_v<const T&, std::string_view>;
+
+/// Parses text as a Source or a Destination, and passes anything else on.
+template <class Place, class Given>
+[[nodiscard]] decltype(auto) parsedIfText(const Given& given) {
+    if constexpr (StringLike<Given>) return Place::parse(given);
+    else return given;
+}
 
 } // namespace h5prism
