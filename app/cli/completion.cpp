@@ -12,7 +12,8 @@ namespace {
 
 using protocol::shellQuote;
 
-/// "auto cpu gpu" of "auto|cpu|gpu|gpu:N": capitals stand for the user's own text.
+/// The words to offer: "auto|cpu|gpu|gpu:N" gives "auto cpu gpu". A choice with capitals is a pattern, and is
+/// left out.
 std::string choices(const OptionHelp& option) {
     const auto isCapital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
     if (option.placeholder.find('|') == std::string::npos) return {};
@@ -24,7 +25,7 @@ std::string choices(const OptionHelp& option) {
     return fmt::to_string(fmt::join(words, " "));
 }
 
-/// The cases of bash's "$command:$previous".
+/// The branches of a bash `case` on the command and the previous word, which offer each option's choices.
 std::string bashChoices(const std::string& command, const std::vector<OptionHelp>& options) {
     std::string cases;
     for (const OptionHelp& option : options) {

@@ -16,7 +16,7 @@ struct OptionHelp {
 struct CommandHelp {
     std::string name;
     std::string summary;
-    std::vector<OptionHelp> options; ///< The program's are those that all its commands take.
+    std::vector<OptionHelp> options; ///< For the program: the options that all commands take.
     std::string footer;              ///< Lines of prose, headings that end in ':', and indented examples.
 };
 

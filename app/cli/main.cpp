@@ -36,8 +36,8 @@ Exit run(const std::vector<std::string>& words) {
 } // namespace h5prism::cli
 
 int main(int count, char** words) {
-    // libhdf5 heeds nothing else for the raw storage of a virtual dataset's source, and with another
-    // value it would read other files than those that were checked to lie in the file's folder.
+    // Only this variable tells libhdf5 where the external raw storage of a virtual dataset's source lies.
+    // With any other value, it would read files other than those that the engine has checked.
     setenv("HDF5_EXTFILE_PREFIX", "${ORIGIN}", 1);
     // With this set, c-blosc2 runs `python` to find its tuner even when it only decodes.
     unsetenv("BTUNE_TRADEOFF");

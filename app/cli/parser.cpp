@@ -69,7 +69,7 @@ struct Collector {
     }
 };
 
-/// CLI11 takes the last word first, and would read "[old].h5::/x[1,2]" as a list.
+/// Reverses the words, as CLI11 expects, and keeps it from reading "[old].h5::/x[1,2]" as a list.
 std::vector<std::string> forParser(std::vector<std::string> words) {
     for (std::string& word : words) {
         if (word.starts_with('[') && word.find("::") != std::string::npos) word.insert(0, "./");

@@ -5,7 +5,7 @@
 
 namespace h5prism::cli {
 
-/// Shown on standard error if that is a terminal, once a job has lasted long enough to be waited for.
+/// A progress bar on standard error. It appears only on a terminal, and not for short jobs.
 class ProgressBar {
 public:
     ProgressBar() = default;
@@ -14,7 +14,7 @@ public:
     ~ProgressBar() { erase(); }
 
     void show(Progress progress);
-    /// Makes way for other output, until the next show().
+    /// Clears the line for other output. The next show() draws it again.
     void erase();
 
 private:

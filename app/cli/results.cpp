@@ -75,7 +75,7 @@ private:
 std::string toText(const ResultArray& array) {
     const std::string kind = fmt::format("{}, {}", dtypeName(array.dtype), formatExtents(array.extents));
     if (array.writtenTo) return fmt::format("Wrote {} ({})\n", printable(array.writtenTo->text()), kind);
-    // A lone number stands alone, for scripts to read.
+    // A single number is printed without a heading, so that scripts can read it.
     if (array.name.empty() && array.extents.empty()) return ValuePrinter(array).print() + "\n";
     const std::string heading = array.name.empty() ? kind : printable(array.name) + ": " + kind;
     return heading + "\n" + ValuePrinter(array).print() + "\n";

@@ -31,7 +31,7 @@ std::string Session::runEncoded(const protocol::Envelope& envelope,
         }
     };
     return service::serveOne(service::makeRouter(),
-                             {options_.logLevel, options_.waitSeconds, goesPastAccidents_}, envelope,
+                             {options_.logLevel, options_.waitSeconds, skipsDamagedObjects_}, envelope,
                              observe);
 }
 

@@ -27,8 +27,8 @@ public:
     [[nodiscard]] const Settings& settings() const { return options_.shared.settings; }
     [[nodiscard]] bool json() const { return options_.shared.json; }
 
-    /// From now on, an object that libhdf5 hangs or crashes on fails alone, and not the whole request.
-    void goPastAccidents() { goesPastAccidents_ = true; }
+    /// From now on, if libhdf5 hangs or crashes on an object, the request goes on without that object.
+    void skipDamagedObjects() { skipsDamagedObjects_ = true; }
 
     /// Runs a request in a supervised process of its own, with a progress bar. Throws its failure.
     template <class Request, class Reply = typename Request::Reply>
@@ -43,7 +43,7 @@ public:
     /// Writes `text` as it is: what came from a file must have been made printable. Throws FileIo.
     static void printText(std::string_view text);
     static void printJson(const Json& object);
-    /// As text or JSON.
+    /// Prints the results as text, or as JSON under --json.
     void print(const protocol::Computed& computed) const;
 
 private:
@@ -51,7 +51,7 @@ private:
                            const std::function<void(std::string_view)>& onPartial) const;
 
     const CommonOptions& options_;
-    bool goesPastAccidents_ = false;
+    bool skipsDamagedObjects_ = false;
 };
 
 } // namespace h5prism::cli

@@ -45,14 +45,15 @@ stream::Array summedValues(const stream::Array& array, ReduceOp op, bool skipNan
     return array.withNeutral(op == ReduceOp::Max ? MissingAs::Lowest : MissingAs::Zero);
 }
 
-Sums sum(const stream::Array& given, const SumOptions& options, const Job& job) {
+Sums sum(const stream::Array& given, const SumOptions& options, const Job& job,
+         const std::function<void(const Sums&)>& onPartial) {
     const stream::Array array = summedValues(given, options.op, options.skipNan);
     Sums sums;
     stream::Pass::run({.inputs = {array}, .repeated = options.repeated}, job, [&](const stream::Pass& pass) {
         Summation summation{array, options.axisSets, {options.op, options.skipNan}, options.repeated};
-        if (options.onPartial) {
+        if (onPartial) {
             summation.onPartial = [&](std::vector<SumResult> results) {
-                options.onPartial(described(std::move(results), array, options, pass.device()));
+                onPartial(described(std::move(results), array, options, pass.device()));
             };
         }
         sums = described(summation.run(pass), array, options, pass.device());

@@ -2,7 +2,7 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/job.hpp"
-#include "engine/core/records/reduce_op.hpp"
+#include "engine/core/records/sum_options.hpp"
 #include "engine/stream/array.hpp"
 
 #include <functional>
@@ -22,16 +22,7 @@ struct Sums {
     std::uint64_t missing = 0;
 };
 
-struct SumOptions {
-    /// Each set of axes gives one result, and all come from one pass over the file.
-    std::vector<Axes> axisSets;
-    ReduceOp op = ReduceOp::Sum;
-    bool skipNan = false;
-    /// More sums over the same data will follow.
-    bool repeated = false;
-    /// If set, gets the sums so far a few times a second while a long job runs.
-    std::function<void(const Sums&)> onPartial{};
-};
+using h5prism::SumOptions;
 
 /// {{0}, {1}, ...}
 [[nodiscard]] std::vector<Axes> eachAxis(std::size_t rank);
@@ -40,6 +31,8 @@ struct SumOptions {
 [[nodiscard]] stream::Array summedValues(const stream::Array& array, ReduceOp op, bool skipNan);
 
 /// Sum, mean, min or max of an array of any size. Missing values are left out, and integers stay exact.
-[[nodiscard]] Sums sum(const stream::Array& given, const SumOptions& options, const Job& job = {});
+/// `onPartial`, if set, gets the sums so far a few times a second while a long job runs.
+[[nodiscard]] Sums sum(const stream::Array& given, const SumOptions& options, const Job& job = {},
+                       const std::function<void(const Sums&)>& onPartial = {});
 
 } // namespace h5prism::datasets

@@ -25,7 +25,7 @@ struct WalkRequest {
     using Reply = Listing;
 
     Source source;
-    /// Also all that hard links lead to, each group once.
+    /// Also lists everything below the group. Only hard links are followed, and each group once.
     bool recursive = false;
 };
 
@@ -52,7 +52,7 @@ struct DescribeRequest {
     Source source;
 };
 
-/// Axes are those of Description::extents.
+/// A page of values as text. Its axes are those of Description::extents.
 struct TableRequest {
     static constexpr std::string_view kName = "table";
     static constexpr Purpose kPurpose = Purpose::View;
@@ -69,8 +69,8 @@ struct ElementRequest {
     using Reply = ValueNode;
 
     Source source;
-    Coordinates at; ///< In Description::extents.
-    /// With far more items of each list than a view shows, for copying.
+    Coordinates at; ///< A position within Description::extents.
+    /// Raises the limit on the items of each list, which copying needs.
     bool wholeLists = false;
 };
 
@@ -78,7 +78,7 @@ struct FileVersions {
     std::vector<FileVersion> versions;
 };
 
-/// Opens nothing, so it is cheap enough to poll.
+/// Tells whether files have changed. It opens nothing, so it is cheap enough to poll.
 struct VersionsRequest {
     static constexpr std::string_view kName = "versions";
     static constexpr Purpose kPurpose = Purpose::View;

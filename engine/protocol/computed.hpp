@@ -31,7 +31,7 @@ struct Computed {
     Device device;
     std::vector<std::string> notes;
     double seconds = 0;
-    std::uint64_t bytes = 0; ///< Of input.
+    std::uint64_t bytes = 0; ///< The size of the input.
     double flops = 0;
     /// How many values of the input were missing, if the job counts them.
     std::optional<std::uint64_t> missing{};
@@ -40,7 +40,8 @@ struct Computed {
 /// Where a computing job's results go.
 struct Output {
     std::optional<Destination> destination;
-    /// With no destination: abridge a large result, or refuse one past a million values.
+    /// Without a destination, a large result is abridged. If this is off, one of more than a million values
+    /// is refused.
     bool abridge = true;
 };
 

@@ -8,7 +8,7 @@
 namespace h5prism::protocol {
 
 struct ContractReply {
-    Computed computed; ///< Of a plan alone, the result has no values.
+    Computed computed; ///< In the reply to a ContractPlanRequest, the result has no values.
     ContractionPlan plan;
 };
 

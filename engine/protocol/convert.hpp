@@ -10,9 +10,9 @@
 
 namespace h5prism::protocol {
 
-/// What a conversion lost, with its places as coordinates in the source.
+/// A LossReport with coordinates in the source in place of indices.
 struct Loss {
-    std::uint64_t values = 0; ///< All that were converted.
+    std::uint64_t values = 0; ///< How many values were converted.
     std::uint64_t changed = 0;
     std::uint64_t clamped = 0;
     std::uint64_t flushed = 0;

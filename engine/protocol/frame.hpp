@@ -19,10 +19,10 @@ enum class FrameKind : std::uint32_t {
     Request, ///< An Envelope. Exactly one Reply or Failure with its id follows.
     Cancel,
     Restart,
-    Wait, ///< From now on a slow libhdf5 call may take any time. What was stopped for that is tried again.
-    Skip, ///< Stops the slow call, if there is one, and ends the waiting.
-    /// Between worker and supervisor: the one asks whether a request may put its file in place, and the
-    /// other agrees, unless it has cancelled the request.
+    Wait, ///< Lifts the time limit on libhdf5 calls, and retries what it has stopped.
+    Skip, ///< Stops the slow call, if there is one, and restores the time limit.
+    /// The worker sends this to ask whether a request may put its file in place. The supervisor sends it back
+    /// to agree, unless it has cancelled the request.
     Commit,
     // From the engine.
     Reply,
@@ -31,8 +31,8 @@ enum class FrameKind : std::uint32_t {
     Failure,  ///< A Failure.
     Log,      ///< A LogLine, with no id.
     Slow,     ///< Text that names what libhdf5 is slow on, with no id. Empty once it has finished.
-    /// A Failure that says why, with no id. A worker that must be replaced ends a request with it. Stays
-    /// last.
+    /// The worker was replaced; a Failure with no id says why. A worker also sends it, with the id of its
+    /// request, to ask to be replaced. This kind must stay last.
     Restarted,
 };
 

@@ -22,9 +22,10 @@ struct StatsRequest {
     using Reply = StatsReply;
 
     Source source;
-    ComplexPart part = ComplexPart::Abs; ///< Taken of complex values.
+    ComplexPart part = ComplexPart::Abs; ///< The part that is taken of complex values.
     Binning binning{};
-    /// What a view shows. It takes the place of `source` and `part`, and has no command line.
+    /// The values that a view shows. If set, it takes the place of `source` and `part`, and has no command
+    /// line.
     std::optional<Cut> cut{};
 
     bool operator==(const StatsRequest&) const = default;

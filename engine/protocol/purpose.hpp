@@ -4,11 +4,11 @@ namespace h5prism::protocol {
 
 /// What a request is for. Each request type states it as `kPurpose`.
 enum class Purpose {
-    /// Someone is looking at the screen for it. It writes nothing, so it may be sent again.
+    /// The user is waiting to see the reply. It writes nothing, so it may safely be sent again.
     View,
-    /// A view of what a job would do. A form asks at each keystroke, so a failure is no news.
+    /// A preview of what a job would do. A form sends one at each keystroke, so its failures are not logged.
     Plan,
-    /// It may take long, and gives way to views.
+    /// It may take long, and runs at a lower priority than views.
     Job,
 };
 

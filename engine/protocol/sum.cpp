@@ -12,9 +12,9 @@ void declareCommand(Syntax& command, SumRequest& request) {
     command
         .flag("--each-axis", "One result for each axis, from one pass: axis0, axis1, ...", request.eachAxis)
         .excludes = "--axis";
-    command.choice("--op", kReduceOpNames, "What to compute", request.op);
+    command.choice("--op", kReduceOpNames, "What to compute", request.options.op);
     command.choice("--part", kComplexPartNames, "The real number to take of each value first", request.part);
-    command.flag("--skip-nan", "Leave NaN out", request.skipNan);
+    command.flag("--skip-nan", "Leave NaN out", request.options.skipNan);
     command.output(request.output);
 }
 

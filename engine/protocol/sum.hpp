@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/records/complex_part.hpp"
-#include "engine/core/records/reduce_op.hpp"
+#include "engine/core/records/sum_options.hpp"
 #include "engine/protocol/command_line.hpp"
 #include "engine/protocol/computed.hpp"
 #include "engine/protocol/purpose.hpp"
@@ -18,11 +18,11 @@ struct SumRequest {
     Source source;
     std::vector<std::int64_t> axes; ///< Empty gives the total.
     bool eachAxis = false;
-    ReduceOp op = ReduceOp::Sum;
-    bool skipNan = false;
-    Output output;
-    /// Taken of each value before reducing.
+    /// The part that is taken of each value before reducing.
     std::optional<ComplexPart> part{};
+    /// Its `axisSets` are ignored. They follow from `axes` and `eachAxis` once the source's rank is known.
+    SumOptions options{};
+    Output output{};
 };
 
 /// What a sum would give and where it would run, without running it. The results have no values.

@@ -7,14 +7,15 @@
 
 namespace h5prism::protocol {
 
-/// Images, curves and live sums. Folds of the same values share one pass. Replies come in parts.
+/// Images, curves and live sums. Reductions of the same values share one pass. Partial replies come while it
+/// runs.
 struct PicturesRequest {
     static constexpr std::string_view kName = "pictures";
     static constexpr Purpose kPurpose = Purpose::View;
     using Reply = Pictures;
 
     std::vector<PictureQuery> queries;
-    /// Keeps what was folded for later requests. Off for the frames of a drag.
+    /// Keeps the reduced values for later requests. It is off while a region is dragged.
     bool remember = true;
 
     bool operator==(const PicturesRequest&) const = default;
@@ -32,7 +33,7 @@ struct ScatterRequest {
     bool operator==(const ScatterRequest&) const = default;
 };
 
-/// Folds these cuts, which differ only in their folded axes, again by an independent plain path.
+/// Checks the reductions of these cuts against a plain loop. The cuts differ only in their reduced axes.
 struct VerifyRequest {
     static constexpr std::string_view kName = "verify";
     static constexpr Purpose kPurpose = Purpose::Job;

@@ -16,6 +16,9 @@ bool writeAll(int descriptor, std::string_view bytes) {
 }
 
 bool writeFrame(int descriptor, const protocol::Frame& frame) {
+    // A short frame goes in one write, so that the other process is woken only once.
+    constexpr std::size_t kShortPayload = 16U << 10;
+    if (frame.payload.size() <= kShortPayload) return writeAll(descriptor, frame.header() + frame.payload);
     return writeAll(descriptor, frame.header()) && writeAll(descriptor, frame.payload);
 }
 

@@ -9,10 +9,10 @@ namespace h5prism::service {
 
 /// Blocks until all is written. False, with errno set, if that fails.
 [[nodiscard]] bool writeAll(int descriptor, std::string_view bytes);
-/// The same for a frame. Throws LimitExceeded before writing any of it.
+/// Writes a whole frame in the same way. Throws LimitExceeded before writing any of it.
 [[nodiscard]] bool writeFrame(int descriptor, const protocol::Frame& frame);
 
-/// The frames that arrive on a descriptor that someone else owns.
+/// Reads frames from a descriptor, which it does not own.
 class FrameInput {
 public:
     explicit FrameInput(int descriptor) : descriptor_(descriptor) {}

@@ -29,7 +29,7 @@ protocol::ResultArray toResultArray(std::string name, const ConstTensor& tensor,
     protocol::ResultArray result{std::move(name), tensor.dtype(), tensor.extents()};
     if (abridge && tensor.descriptor.size() > kAbridgedAbove) result.edgeItems = kEdgeItems;
 
-    // An abridged axis becomes two: which end, and where in it.
+    // Each axis is split in two, so that one strided copy takes both ends: the end, and the index in it.
     const auto elementBytes = static_cast<std::int64_t>(byteSize(tensor.dtype()));
     Extents extents;
     Strides from;

@@ -15,21 +15,22 @@ class Writer;
 
 namespace h5prism::service {
 
-/// Takes a job's results where the request wants them: into a file, or into the reply.
+/// Writes a job's results to the request's destination or, if it has none, puts them into the reply.
 ///
 ///     Delivery delivery(request.output, {{"", DType::Float64, extents}}, call.job());
 ///     ... compute ...
 ///     reply.results = delivery.deliver(tensors);
 class Delivery {
 public:
-    /// Make it before the work: it refuses a bad destination, or a result too large for a reply, and
-    /// keeps other jobs from the destination. Of `planned` it reads the names, types and extents.
-    /// `labels` is empty, or has one for each result; a file gets their scales at once.
+    /// Construct it before the work starts, because it refuses a bad destination, or a result too large for a
+    /// reply, and keeps other jobs from the destination. Only the names, types and extents of `planned` are
+    /// used. `labels` is empty, or has one for each result; their dimension scales are written to the
+    /// destination here.
     Delivery(protocol::Output output, std::vector<protocol::ResultArray> planned, const Job& job,
              const std::vector<datasets::Labels>& labels = {});
     ~Delivery();
 
-    /// One row-major tensor for each planned result. Its type may differ from the plan's.
+    /// Takes one row-major tensor for each planned result. Its type may differ from the plan's.
     /// `marks` is empty, or has one for each tensor.
     [[nodiscard]] std::vector<protocol::ResultArray> deliver(std::span<const HostTensor> tensors,
                                                              std::span<const MissingMark> marks = {});
@@ -39,7 +40,7 @@ public:
     [[nodiscard]] hdf5::DatasetWriter& open(std::size_t result);
     [[nodiscard]] std::vector<protocol::ResultArray> commit();
 
-    /// Adds what a reply should say about the writing.
+    /// Appends the notes that writing gave rise to, such as a scale that had to be left out.
     void addNotes(std::vector<std::string>& notes) const {
         notes.insert(notes.end(), notes_.begin(), notes_.end());
     }
@@ -52,7 +53,8 @@ private:
     std::unique_ptr<hdf5::Writer> writer_;
 };
 
-/// A host tensor for a reply: whole, or if it may be abridged and is large, its edges as NumPy prints them.
+/// Copies a host tensor into a reply. With `abridge`, a large one keeps only the edges that NumPy would
+/// print.
 [[nodiscard]] protocol::ResultArray toResultArray(std::string name, const ConstTensor& tensor, bool abridge);
 
 } // namespace h5prism::service

@@ -13,7 +13,7 @@
 
 namespace h5prism::service {
 
-/// A request being served.
+/// What a handler gets beside its request: the job's settings and stop token, and a way to reply in part.
 class Call {
 public:
     explicit Call(Job job = {}, std::function<void(std::string)> sendEncoded = {})
@@ -33,7 +33,7 @@ private:
 };
 
 /// Knows the handler of each request. Handlers run side by side, each on a thread of its own, and
-/// fail by throwing. Adding one must not start anything: the engine's process is forked later.
+/// fail by throwing. Adding a handler must not start a thread or a GPU, because the worker is forked later.
 class Router {
 public:
     template <class Request>

@@ -14,7 +14,8 @@ namespace {
 using protocol::Frame;
 using protocol::FrameKind;
 
-/// While it lives, the signals that ask a program to end make a descriptor readable instead.
+/// While this object lives, SIGINT, SIGTERM and SIGHUP make a descriptor readable, and do not end the
+/// program.
 class StopSignals {
 public:
     StopSignals() {
@@ -48,15 +49,16 @@ private:
 } // namespace
 
 void serve(const Router& router, const ServeOptions& options, int input, int output) {
-    constexpr int kPipeBytes = 1 << 20; // An image then takes a sixteenth of the wake-ups.
+    constexpr int kPipeBytes = 1 << 20; // Sixteen times the default, so a large reply needs fewer writes.
     fcntl(output, F_SETPIPE_SZ, kPipeBytes);
     std::signal(SIGPIPE, SIG_IGN);
 
     const StopSignals stop;
-    bool heard = true;
+    bool isClientListening = true;
     Supervisor supervisor(router, {.logLevel = options.logLevel, .waitSeconds = options.waitSeconds},
-                          [&](const Frame& frame) { heard &= writeFrame(output, frame); });
-    for (FrameInput client(input); heard && !client.ended();) {
+                          [&](const Frame& frame) { isClientListening &= writeFrame(output, frame); });
+    supervisor.startWorker();
+    for (FrameInput client(input); isClientListening && !client.ended();) {
         const int ready = supervisor.wait({stop.descriptor(), input});
         if (ready == stop.descriptor()) break;
         if (ready != input) continue;
@@ -75,7 +77,7 @@ std::string serveOne(const Router& router, const ServeOptions& options, const pr
             if (frame.kind == FrameKind::Reply) {
                 reply = std::move(frame.payload);
             } else if (frame.kind == FrameKind::Failure || frame.kind == FrameKind::Restarted) {
-                if (frame.kind == FrameKind::Restarted && options.goesPastAccidents) return;
+                if (frame.kind == FrameKind::Restarted && options.skipsDamagedObjects) return;
                 throw protocol::decode<protocol::Failure>(frame.payload).error();
             } else {
                 observe(frame);

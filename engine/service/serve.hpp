@@ -1,6 +1,7 @@
 #pragma once
 
-// The two ways to use the engine. Both fork, and end in good order on Ctrl-C or SIGTERM.
+// The window uses the engine through `serve`, and a command through `serveOne`. Both fork a worker, and
+// cancel its requests on Ctrl-C or SIGTERM.
 
 #include "engine/protocol/frame.hpp"
 #include "engine/protocol/messages.hpp"
@@ -14,9 +15,9 @@ namespace h5prism::service {
 struct ServeOptions {
     LogLevel logLevel = LogLevel::Warning;
     double waitSeconds = protocol::kDefaultWaitSeconds;
-    /// For `serveOne`: after libhdf5 has hung, crashed or taken too long on an object, runs the request again
-    /// without it.
-    bool goesPastAccidents = false;
+    /// If libhdf5 hangs, crashes or takes too long on an object, `serveOne` runs the request again without
+    /// that object, instead of failing.
+    bool skipsDamagedObjects = false;
 };
 
 /// Answers the frames that arrive on `input` until it closes.

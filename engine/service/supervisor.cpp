@@ -17,7 +17,7 @@ using protocol::FrameKind;
 
 constexpr std::chrono::milliseconds kCancelGrace{100};
 constexpr int kTickMilliseconds = 20;
-/// A request that was answered for may still be running, and hang.
+/// The watchdog also runs when nothing is pending, because the handler of a cancelled request may still hang.
 constexpr int kIdleTickMilliseconds = 250;
 
 const Error kCancelled(Status::Cancelled, "Cancelled");
@@ -33,6 +33,14 @@ std::string describeExit(int status) {
 Supervisor::Supervisor(const Router& router, const WorkerOptions& options, std::function<void(Frame)> deliver)
     : router_(router), options_(options), deliver_(std::move(deliver)) {}
 
+void Supervisor::startWorker() {
+    try {
+        worker();
+    } catch (const Error&) {
+        return; // The first request tries again, and reports the failure.
+    }
+}
+
 void Supervisor::submit(Frame frame) {
     switch (frame.kind) {
     case FrameKind::Request: accept({std::move(frame)}); break;
@@ -44,7 +52,7 @@ void Supervisor::submit(Frame frame) {
     case FrameKind::Wait: waitWithoutLimit(); break;
     case FrameKind::Skip:
         waitsWithoutLimit_ = false;
-        if (isSlow_) stopWorkerFor(Watchdog::Accident::Slowness);
+        if (isSlow_) stopWorkerFor(Watchdog::Fault::Slowness);
         break;
     default: throw Error(Status::InvalidArgument, "The engine was sent a message that only it may send");
     }
@@ -70,7 +78,7 @@ void Supervisor::accept(Pending request) {
 
 void Supervisor::cancel(std::uint64_t id) {
     const auto found = pending_.find(id);
-    if (found == pending_.end() || found->second.deadline || found->second.commits) return;
+    if (found == pending_.end() || found->second.deadline || found->second.isCommitting) return;
     found->second.deadline = Clock::now() + kCancelGrace;
     worker().send({FrameKind::Cancel, id});
 }
@@ -78,12 +86,12 @@ void Supervisor::cancel(std::uint64_t id) {
 void Supervisor::allowCommit(std::uint64_t id) {
     Pending& request = pending_.at(id);
     if (request.deadline) return;
-    request.commits = true;
+    request.isCommitting = true;
     worker().send({FrameKind::Commit, id});
 }
 
 int Supervisor::wait(std::initializer_list<int> descriptors) {
-    std::vector<pollfd> watched{worker_ ? worker_->interest() : pollfd{-1, 0, 0}};
+    std::vector<pollfd> watched{worker_ ? worker_->awaitedEvents() : pollfd{-1, 0, 0}};
     for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
     poll(watched.data(), watched.size(), idle() ? kIdleTickMilliseconds : kTickMilliseconds);
 
@@ -127,24 +135,24 @@ void Supervisor::expireCancelled() {
 
 void Supervisor::watchWorker(short events) {
     using Finding = Watchdog::Finding;
-    using Accident = Watchdog::Accident;
+    using Fault = Watchdog::Fault;
     const Finding finding = watchdog_.examine(worker_->pid(), options_.slowSeconds,
                                               waitsWithoutLimit_ ? HUGE_VAL : options_.waitSeconds);
     announceSlowness(finding == Finding::Slow);
     if (finding == Finding::Hung || finding == Finding::TooSlow) {
-        stopWorkerFor(finding == Finding::Hung ? Accident::Hang : Accident::Slowness);
+        stopWorkerFor(finding == Finding::Hung ? Fault::Hang : Fault::Slowness);
     } else if (std::optional<Frame> frame = worker_->exchange(events)) {
         receive(std::move(*frame));
     } else if (worker_->ended()) {
         const int status = worker_->stop();
-        if (Watchdog::crashed(status)) stopWorkerFor(Accident::Crash);
+        if (Watchdog::crashed(status)) stopWorkerFor(Fault::Crash);
         else replaceWorker({Status::EngineStopped, describeExit(status)}, false);
     }
 }
 
-void Supervisor::stopWorkerFor(Watchdog::Accident accident) {
+void Supervisor::stopWorkerFor(Watchdog::Fault fault) {
     worker_->stop();
-    const Error reason = watchdog_.blame(accident);
+    const Error reason = watchdog_.blame(fault);
     replaceWorker(reason, reason.status() != Status::EngineStopped);
 }
 
@@ -154,28 +162,29 @@ void Supervisor::announceSlowness(bool isSlow) {
               isSlow ? watchdog_.subject() + " is slow to read: libhdf5 is still working on it" : ""});
 }
 
-void Supervisor::replaceWorker(const Error& reason, bool isExplained) {
+void Supervisor::replaceWorker(const Error& reason, bool isCauseKnown) {
     worker_.reset();
     announceSlowness(false);
     deliver_({FrameKind::Restarted, 0, encode(protocol::Failure::of(reason))});
 
-    // Where the cause is known, everything runs again, and whatever comes to a damaged object then fails
-    // by itself. Otherwise a job, which may have taken all the memory, does not.
-    const bool accident = reason.status() == Status::EngineStopped || reason.status() == Status::GpuError;
+    // If the cause is known, every request runs again, and only those that reach the damaged object fail. If
+    // it is not, jobs do not run again, because one of them may have used up the memory.
+    const bool isEngineFault =
+        reason.status() == Status::EngineStopped || reason.status() == Status::GpuError;
     for (auto& [id, request] : std::exchange(pending_, {})) {
         if (request.deadline) {
             fail(id, kCancelled);
-        } else if (request.commits) {
+        } else if (request.isCommitting) {
             // Its file may be in place already, and a dataset that replaces itself would be converted twice.
             fail(id,
                  {Status::EngineStopped,
                   fmt::format("{}. The result was just being put in place, so its file is either complete "
                               "or as it was",
                               reason.what())});
-        } else if ((request.isJob && !isExplained) || (accident && request.lostOnce)) {
+        } else if ((request.isJob && !isCauseKnown) || (isEngineFault && request.wasRetried)) {
             fail(id, {Status::EngineStopped, reason.what()});
         } else {
-            request.lostOnce |= accident;
+            request.wasRetried |= isEngineFault;
             accept(std::move(request));
         }
     }

@@ -18,9 +18,12 @@ public:
     Supervisor(const Router& router, const WorkerOptions& options,
                std::function<void(protocol::Frame)> deliver);
 
+    /// Starts the worker now, so that the first request does not wait for that.
+    void startWorker();
     /// Takes a frame from the client.
     void submit(protocol::Frame frame);
-    /// Serves until something happens. Returns one of `descriptors` that can be read, or -1.
+    /// Waits briefly for the worker or for `descriptors`, and handles what the worker sent. Returns one of
+    /// `descriptors` that can be read, or -1.
     int wait(std::initializer_list<int> descriptors = {});
     /// Cancels every request and serves until all are answered.
     void finish();
@@ -31,10 +34,11 @@ private:
     struct Pending {
         protocol::Frame frame;
         bool isJob = false;
-        bool lostOnce = false;
-        /// It was allowed to put its file in place, so it is too late to cancel it.
-        bool commits = false;
-        /// Set when it is cancelled: a handler that has not stopped by then is answered for.
+        bool wasRetried = false;
+        /// The request may now put its file in place, so it can no longer be cancelled.
+        bool isCommitting = false;
+        /// Set on cancelling. If the handler is still running at this time, the supervisor itself replies
+        /// "Cancelled".
         std::optional<Clock::time_point> deadline{};
     };
 
@@ -46,11 +50,11 @@ private:
     void expireCancelled();
     void watchWorker(short events);
     void waitWithoutLimit();
-    void stopWorkerFor(Watchdog::Accident accident);
+    void stopWorkerFor(Watchdog::Fault fault);
     /// Tells the client when libhdf5 turns slow, and when that is over.
     void announceSlowness(bool isSlow);
-    /// Where the cause is known, jobs run again.
-    void replaceWorker(const Error& reason, bool isExplained);
+    /// Pending views run again in the new worker. Jobs do so only if the cause is known.
+    void replaceWorker(const Error& reason, bool isCauseKnown);
     WorkerProcess& worker();
 
     const Router& router_;

@@ -20,11 +20,11 @@
 namespace h5prism::service {
 namespace {
 
-/// Slower than any filter decodes, and than libhdf5 goes through metadata.
+/// A call gets extra time for its data at this rate. Every filter, and reading metadata, is faster.
 constexpr double kSlowestBytesPerSecond = 4e6;
 constexpr int kCrashedInsideLibrary = 86;
 
-// For the signal handler, in the worker.
+// The worker's signal handler reads these.
 const hdf5::Activity* watchedActivity = nullptr;
 std::array<struct sigaction, NSIG> earlierActions;
 
@@ -76,7 +76,7 @@ bool readsEndlessHeap(const std::string& file, std::uint64_t address) try {
     return false; // The file is gone.
 }
 
-/// A crash may have overwritten the zero at its end.
+/// Reads a name from shared memory, where a crash may have overwritten its terminating zero.
 std::string textOf(std::span<const char> name) { return {name.data(), strnlen(name.data(), name.size())}; }
 
 } // namespace
@@ -120,26 +120,26 @@ void Watchdog::prepareThread() {
 
 Watchdog::Finding Watchdog::examine(pid_t worker, double slowSeconds, double waitSeconds) {
     const double elapsed = std::exchange(sinceExamined_, {}).seconds();
-    const Standstill now{activity_->thread, activity_->steps};
-    if (now.thread == 0 || now.thread != standstill_.thread || now.steps != standstill_.steps) {
-        standstill_ = now;
+    const Stall now{activity_->thread, activity_->steps};
+    if (now.thread == 0 || now.thread != stall_.thread || now.steps != stall_.steps) {
+        stall_ = now;
         return Finding::None;
     }
     const std::optional<ThreadState> state = stateOf(worker, now.thread);
     if (!state) return Finding::None;
-    if (!standstill_.cpuSecondsAtStart) standstill_.cpuSecondsAtStart = state->cpuSeconds;
-    if (state->ready && !standstill_.version) standstill_.version = FileVersion::of(textOf(activity_->file));
-    standstill_.cpuSeconds = state->cpuSeconds - *standstill_.cpuSecondsAtStart;
-    if (state->ready) standstill_.readySeconds += elapsed;
-    if (standstill_.cpuSeconds > slowSeconds / 4 && !std::exchange(standstill_.wasSearchedForLoop, true) &&
+    if (!stall_.cpuSecondsAtStart) stall_.cpuSecondsAtStart = state->cpuSeconds;
+    if (state->ready && !stall_.version) stall_.version = FileVersion::of(textOf(activity_->file));
+    stall_.cpuSeconds = state->cpuSeconds - *stall_.cpuSecondsAtStart;
+    if (state->ready) stall_.readySeconds += elapsed;
+    if (stall_.cpuSeconds > slowSeconds / 4 && !std::exchange(stall_.wasSearchedForLoop, true) &&
         activity_->address != hdf5::kNoAddress &&
         readsEndlessHeap(textOf(activity_->file), activity_->address))
         return Finding::Hung;
 
     const double allowance =
         static_cast<double>(activity_->expectedBytes + activity_->largestMetadata) / kSlowestBytesPerSecond;
-    if (standstill_.cpuSeconds > waitSeconds + allowance) return Finding::TooSlow;
-    return standstill_.readySeconds > slowSeconds + allowance ? Finding::Slow : Finding::None;
+    if (stall_.cpuSeconds > waitSeconds + allowance) return Finding::TooSlow;
+    return stall_.readySeconds > slowSeconds + allowance ? Finding::Slow : Finding::None;
 }
 
 std::string Watchdog::subject() const {
@@ -154,11 +154,11 @@ bool Watchdog::crashed(int status) {
     return WIFEXITED(status) && WEXITSTATUS(status) == kCrashedInsideLibrary;
 }
 
-Error Watchdog::blame(Accident accident) {
-    const bool isOnlySlow = accident == Accident::Slowness;
-    const std::string did = isOnlySlow ? fmt::format("was stopped after {:.1f} s", standstill_.cpuSeconds)
-                            : accident == Accident::Hang ? "hung"
-                                                         : "crashed";
+Error Watchdog::blame(Fault fault) {
+    const bool isOnlySlow = fault == Fault::Slowness;
+    const std::string did = isOnlySlow ? fmt::format("was stopped after {:.1f} s", stall_.cpuSeconds)
+                            : fault == Fault::Hang ? "hung"
+                                                   : "crashed";
     if (activity_->file[0] == '\0')
         return {Status::EngineStopped, "libhdf5 " + did + "; a file may be damaged"};
 
@@ -166,9 +166,9 @@ Error Watchdog::blame(Accident accident) {
                         subject() + (isOnlySlow ? " is slow to read: libhdf5 " + did
                                                 : " is damaged: libhdf5 " + did + " while reading it")};
     damage.isOnlySlow = isOnlySlow;
-    // A crash is found at once, so what else leads to the same place may as well be tried.
-    if (accident == Accident::Hang) damage.address = activity_->address;
-    if (accident != Accident::Crash) damage.version = standstill_.version.value_or(damage.version);
+    // Only a hang bars the address too. A crash costs no waiting, so other objects that use it may be tried.
+    if (fault == Fault::Hang) damage.address = activity_->address;
+    if (fault != Fault::Crash) damage.version = stall_.version.value_or(damage.version);
     const auto hasSameSubject = [&](const hdf5::Damage& old) {
         return std::tie(old.file, old.object, old.attribute) ==
                std::tie(damage.file, damage.object, damage.attribute);

@@ -23,48 +23,50 @@ public:
     Watchdog& operator=(const Watchdog&) = delete;
     ~Watchdog();
 
-    /// In a new worker: lets it be watched, and keeps it away from the damaged objects.
+    /// A new worker calls this. It then reports what libhdf5 is doing, and refuses the objects known to be
+    /// damaged.
     void attach() const;
-    /// On each of its threads that serves requests: lets a stack overflow be blamed as well.
+    /// Each thread that serves requests calls this, so that the crash handler also runs after a stack
+    /// overflow.
     static void prepareThread();
 
     enum class Finding {
         None,
         Slow,    ///< The call has shown no sign of life for `slowSeconds`.
-        TooSlow, ///< It has burnt `waitSeconds` of CPU time so.
+        TooSlow, ///< It has shown none for `waitSeconds` of CPU time.
         Hung,    ///< What it read last is damaged in a way that it can never get past.
     };
-    /// Call it several times a second. Waiting for a disk counts towards no finding.
+    /// Call it several times a second. Time spent waiting for a disk does not count.
     [[nodiscard]] Finding examine(pid_t worker, double slowSeconds, double waitSeconds);
     /// What libhdf5 is reading, as the start of a sentence.
     [[nodiscard]] std::string subject() const;
     /// Whether a worker that ended with this waitpid() status crashed inside libhdf5.
     [[nodiscard]] static bool crashed(int status);
 
-    enum class Accident { Hang, Crash, Slowness };
-    /// Once the worker is gone: Damaged or, for slowness, LimitExceeded. It names the object that libhdf5 was
-    /// reading, which later workers refuse. EngineStopped if there is no such object, or refusing it has not
-    /// helped.
-    [[nodiscard]] Error blame(Accident accident);
+    enum class Fault { Hang, Crash, Slowness };
+    /// Call it once the worker has ended. It records the object that libhdf5 was reading, which later workers
+    /// refuse, and names it in a Damaged error, or a LimitExceeded for slowness. The error is EngineStopped
+    /// if there is no such object, or if refusing it has not helped.
+    [[nodiscard]] Error blame(Fault fault);
     void forgetDamage() { damages_.clear(); }
-    /// Whether there was any.
+    /// Lets the objects that were only slow be tried again. Returns whether there were any.
     bool forgetSlowness() { return std::erase_if(damages_, std::mem_fn(&hdf5::Damage::isOnlySlow)) != 0; }
 
 private:
-    /// A stretch of time in which one thread stayed inside the gate without a step.
-    struct Standstill {
+    /// A period in which one thread has stayed inside libhdf5 without a sign of life, such as a read.
+    struct Stall {
         pid_t thread = 0;
         std::uint64_t steps = 0;
         std::optional<double> cpuSecondsAtStart{};
         double cpuSeconds = 0;
         bool wasSearchedForLoop = false;
-        double readySeconds = 0; ///< In which it ran, or waited for a core.
-        /// Of the file, early on: it may have been mended by the time of the verdict.
+        double readySeconds = 0; ///< The time in which it ran or waited for a core.
+        /// The file's version when the stall began. The file may be repaired before the stall is judged.
         std::optional<FileVersion> version{};
     };
 
     hdf5::Activity* activity_;
-    Standstill standstill_;
+    Stall stall_;
     Stopwatch sinceExamined_;
     std::vector<hdf5::Damage> damages_;
 };

@@ -3,6 +3,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/hdf5/library/gate.hpp"
 #include "engine/hdf5/write/replacement.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/service/channel.hpp"
@@ -38,8 +39,8 @@ struct Task {
     std::stop_token stop;
 };
 
-/// Tasks of one priority. Its threads last as long as there is work.
-struct Lane {
+/// The tasks of one priority. Up to `limit` threads work on them, and each ends when none is waiting.
+struct TaskQueue {
     unsigned limit;
     int niceness;
     unsigned threads = 0;
@@ -72,12 +73,12 @@ public:
 private:
     void enqueue(const Frame& frame) {
         auto envelope = protocol::decode<protocol::Envelope>(frame.payload);
-        Lane& lane = router_.find(envelope.name).isJob ? jobs_ : views_;
+        TaskQueue& queue = router_.find(envelope.name).isJob ? jobs_ : views_;
         const std::scoped_lock lock(tasksMutex_);
-        lane.waiting.push_back({frame.id, std::move(envelope), stops_[frame.id].get_token()});
-        if (lane.threads == lane.limit) return;
-        ++lane.threads;
-        std::thread([this, &lane] { drain(lane); }).detach();
+        queue.waiting.push_back({frame.id, std::move(envelope), stops_[frame.id].get_token()});
+        if (queue.threads == queue.limit) return;
+        ++queue.threads;
+        std::thread([this, &queue] { drain(queue); }).detach();
     }
 
     void cancel(std::uint64_t id) {
@@ -85,8 +86,8 @@ private:
         if (const auto found = stops_.find(id); found != stops_.end()) found->second.request_stop();
     }
 
-    /// The supervisor answers for a cancelled request that is slow to stop. So it alone can decide
-    /// between cancelling a write and completing it.
+    /// Waits until the supervisor lets the job put its file in place. The supervisor may already have told
+    /// the client that the job was cancelled, so only it can decide.
     void askToCommit(const Job& job) {
         std::unique_lock lock(tasksMutex_);
         const auto task = std::ranges::find_if(
@@ -105,22 +106,22 @@ private:
         commitAllowed_.notify_all();
     }
 
-    void drain(Lane& lane) {
+    void drain(TaskQueue& queue) {
         // On Linux this is the thread's own priority, and the threads that it starts inherit it.
-        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + lane.niceness);
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + queue.niceness);
         Watchdog::prepareThread();
         std::optional<NeverWait> urgent;
-        if (&lane == &views_) urgent.emplace();
+        if (&queue == &views_) urgent.emplace();
         std::unique_lock lock(tasksMutex_);
-        while (!lane.waiting.empty()) {
-            const Task task = std::move(lane.waiting.front());
-            lane.waiting.pop_front();
+        while (!queue.waiting.empty()) {
+            const Task task = std::move(queue.waiting.front());
+            queue.waiting.pop_front();
             lock.unlock();
             run(task);
             lock.lock();
             stops_.erase(task.id);
         }
-        --lane.threads;
+        --queue.threads;
     }
 
     void run(const Task& task) {
@@ -141,10 +142,10 @@ private:
             send({FrameKind::Reply, task.id, std::move(reply)});
         } catch (...) {
             const Error error = currentError();
-            // After a fault, every GPU call of this process fails. A GPU that is absent or busy spoils
-            // nothing.
-            const bool isSpoiled = error.status() == Status::GpuError && hasGpuFaulted_();
-            send({isSpoiled ? FrameKind::Restarted : FrameKind::Failure, task.id,
+            // After a fault, every GPU call of this process fails. A GPU that is merely absent or busy needs
+            // no new process.
+            const bool needsNewProcess = error.status() == Status::GpuError && hasGpuFaulted_();
+            send({needsNewProcess ? FrameKind::Restarted : FrameKind::Failure, task.id,
                   encode(protocol::Failure::of(error))});
         }
     }
@@ -159,19 +160,27 @@ private:
     bool (*hasGpuFaulted_)();
     std::mutex socketMutex_;
     std::mutex tasksMutex_;
-    Lane views_{kViewsAtOnce, 0};
-    Lane jobs_;
+    TaskQueue views_{kViewsAtOnce, 0};
+    TaskQueue jobs_;
     std::unordered_map<std::uint64_t, std::stop_source> stops_;
     std::unordered_set<std::uint64_t> mayCommit_;
     std::condition_variable_any commitAllowed_;
 };
 
+/// Reading the process's limits and starting libhdf5 take about 3 ms. The window's worker is started ahead of
+/// its first request, which is then spared that time.
+void warmUp() {
+    std::ignore = engine();
+    const hdf5::Gate gate;
+}
+
 } // namespace
 
 void runWorker(int socket, const Router& router, const WorkerOptions& options) {
-    // Handlers may still be running, so no destructor may.
+    // The process ends with _exit, because destructors must not run while handlers still do.
     Worker worker(socket, router, options);
     try {
+        warmUp();
         worker.listen();
     } catch (...) {
         _exit(EXIT_FAILURE);

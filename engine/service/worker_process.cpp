@@ -25,8 +25,8 @@ void prepareChild(pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(EXIT_SUCCESS);
 
-    // A terminal signals the whole group, and the parent decides what follows. The last two then
-    // come back as errors of the write that raised them.
+    // A terminal sends SIGINT and SIGHUP to the whole process group, but only the supervisor acts on them.
+    // With SIGPIPE and SIGXFSZ ignored, the write that would raise them returns an error.
     for (const int ignored : {SIGINT, SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(ignored, SIG_IGN);
     sigset_t none;
     sigemptyset(&none);
@@ -70,7 +70,7 @@ void WorkerProcess::flush() {
     if (count > 0) unsent_.erase(0, count);
 }
 
-pollfd WorkerProcess::interest() const {
+pollfd WorkerProcess::awaitedEvents() const {
     return {sockets_[0], static_cast<short>(unsent_.empty() ? POLLIN : POLLIN | POLLOUT), 0};
 }
 

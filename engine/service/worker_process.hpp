@@ -12,7 +12,7 @@
 
 namespace h5prism::service {
 
-/// A forked worker, which dies with this object or with the thread that made it.
+/// A forked worker. It is killed when this object is destroyed, or when the thread that made it ends.
 class WorkerProcess {
 public:
     /// The caller must have no other threads. Throws EngineStopped.
@@ -23,8 +23,8 @@ public:
 
     /// Never blocks: what the socket does not take now waits for exchange().
     void send(const protocol::Frame& frame);
-    /// What to wait for before the next exchange().
-    [[nodiscard]] pollfd interest() const;
+    /// The events to poll for before the next exchange().
+    [[nodiscard]] pollfd awaitedEvents() const;
     /// Writes and reads as far as `events` allow.
     [[nodiscard]] std::optional<protocol::Frame> exchange(short events);
     [[nodiscard]] bool ended() const { return input_.ended(); }
@@ -36,7 +36,7 @@ public:
 private:
     void flush();
 
-    std::array<int, 2> sockets_; ///< Ours, and the worker's.
+    std::array<int, 2> sockets_; ///< The supervisor's end, then the worker's.
     FrameInput input_;
     std::string unsent_;
     pid_t pid_;

@@ -46,6 +46,8 @@ public:
     void fill(SumRequest& request) {
         RandomFiller::fill(request);
         if (request.eachAxis) request.axes.clear();
+        request.options.axisSets.clear(); // The engine works these out.
+        request.options.repeated = false; // Only a view asks again.
     }
     void fill(StatsRequest& request) {
         RandomFiller::fill(request);

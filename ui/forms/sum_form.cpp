@@ -69,8 +69,7 @@ private:
         if (subject == nullptr) return;
         protocol::SumRequest request{.source = subject->source,
                                      .eachAxis = mode_->currentIndex() == EachAxis,
-                                     .op = op,
-                                     .skipNan = skipNan_->isChecked()};
+                                     .options = {.op = op, .skipNan = skipNan_->isChecked()}};
         if (mode_->currentIndex() == Ticked) {
             for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
                 if (axes_[axis]->isChecked()) request.axes.push_back(static_cast<std::int64_t>(axis));
@@ -86,7 +85,7 @@ private:
             !request.eachAxis && (request.axes.empty() || request.axes.size() == axes_.size());
         propose<protocol::SumRequest>(
             name + " of " + subject->name() + (isTotal ? QString() : " over " + axesText(request)),
-            std::string(reduceOpName(request.op)),
+            std::string(reduceOpName(request.options.op)),
             [request, isTotal](const Destination& place) {
                 protocol::SumRequest placed = request;
                 if (!isTotal) placed.output.destination = place;

@@ -14,7 +14,7 @@ Json toJson(const Entry& entry) {
                                 {"kind", objectKindName(entry.kind)},
                                 {"shape", entry.shape},
                                 {"dtype", textOrNull(entry.type)}});
-    // JSON cannot hold bytes that are not UTF-8, and only they open the object.
+    // JSON cannot hold a name that is not UTF-8, and a script needs its exact bytes to open the object.
     if (Json(entry.name).text().find("\\ufffd") != std::string::npos) {
         object.set(
             "path_hex",
@@ -44,7 +44,7 @@ std::vector<std::string> toRow(const Entry& entry) {
 }
 
 Exit list(Session& session, const protocol::WalkRequest& request) {
-    session.goPastAccidents();
+    session.skipDamagedObjects();
     const Listing listing = session.run(request);
     if (session.json()) {
         Json objects = Json::array();

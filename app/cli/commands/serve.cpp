@@ -25,7 +25,7 @@ Exit serve(Session& session, const NoArguments& /*arguments*/) {
     }
     service::serve(service::makeRouter(), {session.options().logLevel, session.options().waitSeconds},
                    STDIN_FILENO, STDOUT_FILENO);
-    // A window that crashed closes its pipes a moment before it lets go of its results.
+    // A window that crashes closes its pipes just before the lock on its results is released.
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     protocol::removeAbandonedScratch();
     return Exit::Done;

@@ -16,10 +16,11 @@ using Rows = std::vector<std::vector<std::string>>;
 constexpr std::uint64_t kShownRows = 10;
 constexpr std::uint64_t kShownColumns = 8;
 constexpr std::uint64_t kShownFields = 256;
-/// A struct with more columns is shown with a line for each.
+/// A struct with more columns than this is printed with one line for each column.
 constexpr std::size_t kFieldsAcross = 8;
 
-/// The first values: down the last axis but one and along the last, or for structs down the last.
+/// Chooses the values to preview. Rows follow the last axis but one and columns the last; for structs, rows
+/// follow the last axis.
 TableWindow firstValues(const ObjectInfo& info) {
     const std::size_t rank = info.extents.size();
     const bool isStruct = info.type->innermost().isStruct();
@@ -196,7 +197,7 @@ void addFieldRows(const TypeNode& type, const std::string& indent, Rows& rows) {
     }
 }
 
-/// Text of several lines keeps them.
+/// Keeps the line breaks of a text that has several lines.
 std::string indentedLines(std::string_view text) {
     std::string lines;
     do {
@@ -283,7 +284,7 @@ Exit show(Session& session, const protocol::DescribeRequest& request) {
     } catch (const Error& error) {
         failure = error;
     }
-    // What is known is still printed; JSON is either that or the failure.
+    // Text output prints what could be read before it reports a failure. JSON holds only one or the other.
     if (!session.json()) Session::printText(toText(info, window, page));
     if (failure) throw Error(*failure);
     if (session.json()) Session::printJson(toJson(info, page));

@@ -53,7 +53,7 @@ Json statsJson(const Statistics& found) {
     const bool needsAllDigits = found.integers || found.wide;
     const auto limit = [&](long double number) {
         if (needsAllDigits) return Json::literal(formatLimit(number));
-        // The edge below the lowest doubles, and the width of one bin for all, are just beyond a double.
+        // For values near the limits of a double, an edge or a width can lie just beyond those limits.
         return Json(static_cast<double>(std::clamp<long double>(number, -DBL_MAX, DBL_MAX)));
     };
     const auto value = [&](const std::optional<Extreme>& extreme) {

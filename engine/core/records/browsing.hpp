@@ -18,7 +18,7 @@ enum class CellKind : std::uint8_t {
     Text,    ///< Strings, enum names, hex, references, lists.
     Number,  ///< A real number: "1.5", "nan".
     Complex, ///< "1-2.5j"
-    Missing, ///< By netCDF's rule. The text is empty.
+    Missing, ///< The file marks it as missing. The text is empty.
     Hole,    ///< It could not be read. The text is empty.
 };
 
@@ -36,14 +36,14 @@ struct Cell {
 struct Entry {
     /// Relative to what was listed: append it to that path, after a '/'.
     std::string name;
-    /// Of what a link leads to; Link if it leads nowhere. Without `detailed`, it may be Unknown.
+    /// The kind of the link's target, or Link if it has none. Without `detailed`, it may be Unknown.
     ObjectKind kind = ObjectKind::Unknown;
     LinkKind link = LinkKind::Hard;
-    /// The members below are filled in.
+    /// Whether the members below are filled in.
     bool detailed = false;
 
-    std::string target; ///< Of a soft or external link: "/path" or "file.h5::/path".
-    /// If it is one of the groups that it lies in: that group's path. Expanding it never ends.
+    std::string target; ///< Where a soft or external link leads: "/path" or "file.h5::/path".
+    /// If the link leads back to a group above it, this is that group's path.
     std::string cycle;
     std::string problem; ///< Why it does not open.
     /// A dataset's own axes; a field also has those of its array type. Empty for a null dataspace.
@@ -51,9 +51,9 @@ struct Entry {
     std::string type;
     std::uint64_t childCount = 0; ///< Links, or fields.
     std::uint64_t attributeCount = 0;
-    /// Of a dataset with one element, where the listing was asked for values.
+    /// The value of a dataset with one element, if ListOptions::withValues is set.
     std::optional<Cell> value;
-    /// What its elements are. A compound that is a complex number is no struct.
+    /// The kind of its elements. A compound that is a complex number is no struct.
     bool isText = false;
     bool isStruct = false;
 };
@@ -71,7 +71,7 @@ struct ListOptions {
 
 struct Listing {
     std::vector<Entry> entries;
-    /// How many there are, on this page or not.
+    /// The number of entries on all pages together.
     std::uint64_t total = 0;
 };
 
@@ -83,7 +83,7 @@ struct TableWindow {
     /// Without an axis there is one row, or one element in a row.
     std::optional<std::size_t> rowAxis;
     std::optional<std::size_t> columnAxis;
-    /// Cut to what there is. At most a million cells.
+    /// The rows and columns to read. They are clipped to the table, and may span at most a million cells.
     std::uint64_t firstRow = 0;
     std::uint64_t rows = 0;
     std::uint64_t firstColumn = 0;
@@ -95,7 +95,7 @@ struct TableWindow {
 /// The part of a struct that a column of a table shows.
 struct ColumnField {
     std::string name; ///< "dmrs/type" or "weights[2]".
-    /// Only of numbers: what names the field after the dataset's path, such as "/weights".
+    /// For a numeric field, what to append to the dataset's path to name it, such as "/weights".
     std::string path{};
     /// An index for each axis that the arrays on that path add.
     Coordinates item{};
@@ -140,7 +140,7 @@ struct AttributeInfo {
     std::string name;
     std::string type;
     std::optional<Extents> shape; ///< Empty for a null dataspace.
-    /// All of it, up to 1 MiB: a lone string as it is, anything else as in "[1, 2]".
+    /// The whole value, up to 1 MiB. A single string stands as it is, and anything else as in "[1, 2]".
     Cell value;
     /// Each element in row-major order, up to 1,024 of them; none if there is only one.
     std::vector<Cell> elements;
@@ -163,10 +163,10 @@ struct StorageInfo {
     /// The most that each axis may grow to; empty for no limit.
     std::vector<std::optional<std::uint64_t>> maxExtents;
     std::vector<FilterInfo> filters;
-    /// As doubles, since a dataset may declare more than 2^64 bytes.
+    /// The sizes are doubles, since a dataset may declare more than 2^64 bytes.
     double logicalBytes = 0;
     double storedBytes = 0;
-    /// Decoded over stored bytes, of the chunks that are written; empty without filters.
+    /// The compression ratio of the chunks that are written; empty without filters.
     std::optional<double> ratio;
     std::string fillValue; ///< Empty unless the writer chose one.
     std::vector<DataSource> sources;
@@ -182,9 +182,9 @@ struct Bins {
     bool areEdges = false;
 };
 
-/// From dimension scales and labels, or NeXus axes.
+/// What the file says about one axis, through dimension scales and labels or NeXus axes.
 struct AxisInfo {
-    std::string label; ///< For people: long_name, or else `name`.
+    std::string label; ///< The text to show: long_name, or else `name`.
     std::string units;
     /// One number for each index along the axis, sliced as the axis is. Bin edges are not a scale.
     std::optional<Source> scale{};
@@ -218,7 +218,7 @@ struct Meaning {
     std::string calendar;
     /// One for each of ObjectInfo::extents.
     std::vector<AxisInfo> axes;
-    /// Of a NeXus file or group: the signal to open on.
+    /// The signal that a NeXus file or group names as its default plot.
     std::optional<Source> defaultPlot;
     /// A NeXus signal, which is meant to be plotted.
     bool isSignal = false;
@@ -231,7 +231,7 @@ struct Meaning {
     std::string matlabClass;
     /// The stored numbers are MATLAB's handle of an object, and are shown only if the source is raw.
     bool isMatlabObject = false;
-    /// Of MATLAB's or netCDF's characters: the text, a line for each string.
+    /// The text of a MATLAB or netCDF character array, with a line for each string.
     std::optional<Cell> text;
 };
 
@@ -246,23 +246,23 @@ struct Fact {
 };
 
 struct ObjectInfo {
-    /// As it was given, but without its slice.
+    /// The source as it was given, but without its slice.
     Source source;
     /// Where the object really is, once links are followed.
     Source location;
-    FileVersion version; ///< Of that file.
+    FileVersion version; ///< The version of the file that holds `location`.
     ObjectKind kind = ObjectKind::Unknown;
     std::uint64_t childCount = 0;
 
-    /// Of an element, a field or a committed datatype.
+    /// The type of an element or a field, or a committed datatype itself.
     std::optional<TypeNode> type;
     /// The dataset's axes, then those of array types; a null dataspace has one, of extent 0.
     Extents fullExtents;
-    /// The source's slice, of `fullExtents`, and what it leaves: what views and operations see.
+    /// The source's slice of `fullExtents`, and the extents that remain, which views and operations see.
     Selection selection;
     Extents extents;
     bool isNull = false;
-    /// What operations see, after unpacking; empty unless the values are numbers.
+    /// The type that operations see, after unpacking; empty unless the values are numbers.
     std::optional<DType> dtype;
     /// It has netCDF's or MATLAB's attributes, so Source::raw changes what is shown.
     bool isEncoded = false;
@@ -272,7 +272,7 @@ struct ObjectInfo {
     Meaning meaning;
     std::vector<AttributeInfo> attributes;
 
-    /// The above in words, attributes aside, to be shown as they come: "Shape", "4 x 14 x 3276".
+    /// Everything above but the attributes, as text to show in this order: "Shape", "4 x 14 x 3276".
     std::vector<Fact> facts;
 };
 

@@ -22,7 +22,7 @@ struct Tolerance {
 
 struct CompareOptions {
     Tolerance tolerance{};
-    /// Gets a - b, as float64 or complex128. Only for two arrays of numbers; if their shapes differ
+    /// Where to write a - b, as float64 or complex128. Only for two arrays of numbers; if their shapes differ
     /// nothing is written.
     std::optional<Destination> difference{};
 };
@@ -35,20 +35,20 @@ struct CompareOptions {
 /// How an array differs from its reference. NaN equals NaN and an infinity equals itself; against
 /// anything else they are an infinite error. A missing value counts as NaN.
 struct Differences {
-    std::uint64_t count = 0; ///< Of elements compared.
+    std::uint64_t count = 0; ///< How many elements were compared.
     std::uint64_t mismatches = 0;
     /// Elements where either side is NaN or infinite. They are left out of the last three figures.
     std::uint64_t nonFinite = 0;
-    std::uint64_t missing = 0; ///< Those of them where either side is missing.
+    std::uint64_t missing = 0; ///< How many of the non-finite ones have a missing side.
     std::optional<Coordinates> firstMismatch;
     std::optional<Coordinates> lastMismatch;
     /// The first mismatch with the largest error. If there is no mismatch, the first element with the largest
     /// error; none if all are equal.
     std::optional<Coordinates> worst;
     double worstError = 0;
-    double maxError = 0; ///< Within the tolerance or not.
+    double maxError = 0; ///< The largest error, whether or not it is within the tolerance.
     double rmsError = 0;
-    double evm = 0;   ///< norm(a - b) / norm(b)
+    double evm = 0;   ///< The error vector magnitude: norm(a - b) / norm(b).
     double snrDb = 0; ///< -20 log10(evm): infinite if there is no error.
 };
 
@@ -57,13 +57,14 @@ struct Finding {
     /// Extra is an object that the reference lacks, and Missing one that only it has.
     enum class Aspect : std::uint8_t { Extra, Missing, Kind, Link, Type, Shape, Attribute, Values };
 
-    /// From the two objects that were compared, down to a struct's field; empty for themselves.
+    /// The path below the two objects that were compared, which may end in a struct's field. It is empty for
+    /// those objects themselves.
     std::string path;
     Aspect aspect = Aspect::Values;
     std::string detail;
     std::uint64_t mismatches = 1;
-    std::optional<Coordinates> at{}; ///< The worst mismatch, or the first of those that are no numbers.
-    std::string attribute{};         ///< Its name, if that is the aspect.
+    std::optional<Coordinates> at{}; ///< The worst mismatch of numbers, or the first of other values.
+    std::string attribute{};         ///< The attribute's name, if the aspect is Attribute.
     /// What each side has there: an element, a type, a shape and so on. Empty if it has nothing.
     std::optional<std::string> value{};
     std::optional<std::string> reference{};
@@ -77,12 +78,12 @@ struct ComparisonReport {
 
     /// Elements that differ, and one for each difference of another kind: 0 means equal.
     std::uint64_t mismatches = 0;
-    std::uint64_t objects = 0; ///< Pairs compared.
-    /// For two arrays of numbers with the same shape.
+    std::uint64_t objects = 0; ///< How many pairs of objects were compared.
+    /// Set if two arrays of numbers with the same shape were compared.
     std::optional<Differences> values;
     std::string worstValue; ///< The element at `values->worst`, and its reference.
     std::string worstReference;
-    /// For anything else. Past kMostFindings they are only counted.
+    /// The differences in any other comparison. Those past kMostFindings are only counted.
     std::vector<Finding> findings;
     std::uint64_t unlistedFindings = 0;
 

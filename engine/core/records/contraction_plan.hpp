@@ -24,7 +24,7 @@ inline constexpr std::string_view kBlasAlgorithm = "blas";
 inline constexpr std::string_view kBlas64Algorithm = "blas64";
 inline constexpr std::array kContractionAlgorithms{kDirectAlgorithm, kTiledAlgorithm, kBlasAlgorithm,
                                                    kBlas64Algorithm};
-/// For a contraction of several products: the quickest of those for each.
+/// Takes the quickest of the above for each product of a contraction that has several.
 inline constexpr std::string_view kMixedAlgorithm = "mixed";
 
 struct ModeExtent {
@@ -36,7 +36,7 @@ struct ModeExtent {
 /// How a contraction of datasets runs.
 struct ContractionPlan {
     std::vector<ModeExtent> modes;
-    std::string order; ///< Of the products, such as "(0 (1 2))".
+    std::string order; ///< The order of the products, such as "(0 (1 2))".
     double flops = 0;
     std::uint64_t movedBytes = 0;
     Device device;

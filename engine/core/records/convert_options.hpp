@@ -9,7 +9,7 @@
 
 namespace h5prism {
 
-/// The user's choices for converting a dataset. What is empty follows the source.
+/// The user's choices for converting a dataset. An empty choice keeps what the source has.
 struct ConvertOptions {
     std::optional<DType> to{};
     /// Clamps what does not fit (NaN to 0). Otherwise that is a ValueOutOfRange.

@@ -21,7 +21,7 @@ struct DeviceProperties {
     std::uint64_t totalMemory = 0;
     std::uint64_t constantMemory = 0;
     std::uint64_t sharedMemoryPerBlock = 0;
-    std::uint64_t largestSharedMemoryPerBlock = 0; ///< For a launch that asks for it.
+    std::uint64_t largestSharedMemoryPerBlock = 0; ///< What a launch can ask for beyond the usual.
     std::uint64_t sharedMemoryPerMultiprocessor = 0;
     std::uint64_t l2Cache = 0;
     std::string driverVersion;
@@ -34,7 +34,7 @@ struct DeviceProperties {
     double float64MatrixFlops = 0; ///< With tensor cores, where there are any for float64.
 };
 
-/// Measured, in bytes a second. The CPU has only the first.
+/// Measured rates of copying, in bytes a second. The CPU has only the first.
 struct Bandwidth {
     double withinDevice = 0; ///< Bytes read plus bytes written by a copy.
     double pinnedToDevice = 0;

@@ -18,8 +18,8 @@ struct Graduation {
     std::uint64_t extent = 0;
     Order order = Order::Neither;
     DType dtype = DType::Float64;
-    /// Counted from `origin()`: at every `spacing`th index, and last at the last index. Between bin edges,
-    /// the bins' middles.
+    /// The coordinates less `origin()`, at every `spacing`th index and at the last index. For an axis of bin
+    /// edges, these are the middles of the bins.
     std::vector<double> values;
     std::uint64_t spacing = 1;
     /// These three are empty unless the file has them and `spacing` is 1. The first two count from
@@ -29,7 +29,7 @@ struct Graduation {
     std::vector<double> errors;
     /// `starts` and `ends` are the edges of a histogram's bins.
     bool isHistogram = false;
-    /// Two doubles, as one cannot hold every 64-bit integer.
+    /// The origin is the sum of two doubles, as one cannot hold every 64-bit integer.
     std::array<double, 2> originParts{};
 
     /// 0, or a round number close to coordinates that differ only in their last digits.

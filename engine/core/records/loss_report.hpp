@@ -12,10 +12,10 @@ namespace h5prism {
 struct LossReport {
     static constexpr std::uint64_t kNowhere = h5prism::kNowhere;
 
-    std::uint64_t changed = 0; ///< The clamped and the flushed included.
-    std::uint64_t clamped = 0; ///< Did not fit the target.
-    std::uint64_t flushed = 0; ///< Not zero, but rounded to it.
-    /// Absolute. Infinite where infinity or NaN became a number.
+    std::uint64_t changed = 0; ///< This includes the clamped and the flushed values.
+    std::uint64_t clamped = 0; ///< Values that did not fit the target type.
+    std::uint64_t flushed = 0; ///< Values that were not zero, but were rounded to it.
+    /// The largest absolute error. It is infinite where infinity or NaN became a number.
     double largestError = 0;
     std::uint64_t worst = kNowhere; ///< The first element with that error.
     std::uint64_t firstClamped = kNowhere;

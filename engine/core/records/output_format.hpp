@@ -8,11 +8,12 @@
 
 namespace h5prism {
 
-/// Each but None follows a shuffle. All are lossless.
+/// All are lossless. The bytes are shuffled before they are compressed.
 enum class Compression : std::uint8_t { None, Gzip, Zstd, Lz4 };
 inline constexpr std::array<std::string_view, 4> kCompressionNames{"none", "gzip", "zstd", "lz4"};
 
-/// A compound of r and i, of re and im, or of real and imag; or HDF5 2's own class.
+/// How complex numbers are stored: as a compound of r and i, of re and im, or of real and imag, or in HDF5
+/// 2's own class.
 enum class ComplexStyle : std::uint8_t { H5py, Cuphy, Matlab, Native };
 inline constexpr std::array<std::string_view, 4> kComplexStyleNames{"h5py", "cuphy", "matlab", "native"};
 

@@ -29,9 +29,9 @@ struct ReducedAxis {
 /// order, and they keep the source's coordinates.
 struct Cut {
     Source source;
-    Selection selection;              ///< With steps of 1.
-    std::vector<ReducedAxis> folds{}; ///< By rising axis. Where operations differ, the last axis goes first.
-    ComplexPart part = ComplexPart::Real; ///< Of real values, only Abs counts.
+    Selection selection;                  ///< Its steps are all 1.
+    std::vector<ReducedAxis> folds{};     ///< Sorted by axis. The last axis is reduced first.
+    ComplexPart part = ComplexPart::Real; ///< Real values are changed only by Abs.
     bool skipNan = false;
     /// Takes the part of each value before folding, as in "mean |x|". Otherwise it is taken of the folded
     /// values, as in "|mean|".
@@ -54,9 +54,9 @@ struct PictureQuery {
     Cut cut;
     Box box;
     Extents pixels;
-    bool envelope = false; ///< Both extremes of each cell.
+    bool envelope = false; ///< Gives both the smallest and the largest value of each cell.
     bool total = false;
-    Merge merge = Merge::Mean; ///< Unless it is an envelope.
+    Merge merge = Merge::Mean; ///< It is ignored for an envelope.
 
     bool operator==(const PictureQuery&) const = default;
 };
@@ -70,7 +70,7 @@ struct Hole {
 
 /// A whole cut, folded to one number by its own operation.
 struct Total {
-    std::string text; ///< Every digit.
+    std::string text; ///< The number with every digit.
     double re = 0;
     double im = 0;
     double tolerance = 0; ///< How far rounding may have moved it; 0 if it is exact.
@@ -101,7 +101,7 @@ struct Picture {
     std::vector<double> lows; ///< In an envelope that is not exact: the smallest finite values.
     /// CellMark bits for each cell. An exact picture has only HasMissing, and only if any could be.
     std::vector<std::uint8_t> marks;
-    /// Unless it is exact or an envelope: some elements, spread evenly.
+    /// Some elements, spread evenly. It is empty if the picture is exact or an envelope.
     std::vector<double> sample;
     std::vector<Hole> holes;
     std::optional<Total> total;
@@ -121,7 +121,8 @@ struct Picture {
 struct Pictures {
     std::vector<Picture> pictures; ///< One for each query; one that is still to come has no axes.
     std::vector<std::string> notes;
-    /// Of the one pass that folded them, now or earlier; `bytes` is 0 if there was none.
+    /// These describe the pass that reduced the values, in this request or an earlier one. `bytes` is 0 if
+    /// nothing was reduced.
     Device device;
     double seconds = 0;
     std::uint64_t bytes = 0;
@@ -140,7 +141,7 @@ struct ScatterAxis {
 };
 
 struct Scatter {
-    ScatterAxis x; ///< With the range filled in.
+    ScatterAxis x; ///< The axes that were asked for, with their ranges filled in.
     ScatterAxis y;
     std::uint64_t visible = 0;
     /// The visible points if they are few, in the order of their elements, and with no logarithm.
@@ -155,13 +156,13 @@ struct Scatter {
 /// How folded values compare with those of a plain loop.
 struct Verdict {
     std::uint64_t compared = 0;
-    std::uint64_t wrong = 0; ///< Further off than rounding allows.
+    std::uint64_t wrong = 0; ///< How many values are further off than rounding allows.
     double largestError = 0;
     double seconds = 0;
 };
 
 struct NamedCut {
-    /// Of its dataset, its file or its columns.
+    /// The name of its dataset, its file or its columns in the export.
     std::string name;
     Cut cut;
     /// Swaps the first two of the cut's axes.
@@ -180,7 +181,7 @@ struct Drawing {
 
 struct ExportedDrawing {
     std::vector<std::string> files;
-    std::string text; ///< If no file was named.
+    std::string text; ///< The tab-separated text, if no file was named.
     std::vector<std::string> notes;
 };
 

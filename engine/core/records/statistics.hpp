@@ -11,7 +11,7 @@ namespace h5prism {
 
 struct Extreme {
     double value = 0;
-    std::string text; ///< With every digit, which `value` lacks for a 64-bit integer.
+    std::string text; ///< The value with every digit, which `value` lacks for a 64-bit integer.
     Coordinates at;   ///< The first such element in row-major order.
 };
 
@@ -30,19 +30,19 @@ struct Histogram {
 };
 
 /// Asks for a histogram. By default it has up to 256 bins that span all values and whose width is a power of
-/// two, which alone needs no second pass.
+/// two, because only such bins can be filled in the first pass.
 struct Binning {
     static constexpr std::uint64_t kMostBins = 1 << 16;
 
     std::optional<long double> low{};
     std::optional<long double> high{};
-    std::uint64_t bins = 0; ///< 0 leaves their number open.
+    std::uint64_t bins = 0; ///< With 0, the engine chooses their number.
     /// An end that is not given leaves out the far-off values that would squeeze the others into a few bins.
     bool clipsOutliers = false;
 
     /// Throws InvalidArgument.
     void check() const;
-    /// A number of bins as it was typed. Throws InvalidArgument.
+    /// Checks a number of bins that a user typed. Throws InvalidArgument.
     [[nodiscard]] static std::uint64_t checkedBins(long double bins);
 
     bool operator==(const Binning&) const = default;
@@ -55,9 +55,9 @@ struct Binning {
 
 /// Describes the finite values of an array, and counts the others.
 struct Statistics {
-    std::uint64_t count = 0; ///< Of finite values.
+    std::uint64_t count = 0; ///< How many values are finite.
     std::uint64_t missing = 0;
-    std::uint64_t nan = 0; ///< Apart from the missing values.
+    std::uint64_t nan = 0; ///< Missing values do not count as NaN.
     std::uint64_t positiveInfinity = 0;
     std::uint64_t negativeInfinity = 0;
     std::uint64_t zeros = 0;
@@ -67,7 +67,7 @@ struct Statistics {
     std::optional<Extreme> min;
     std::optional<Extreme> max;
     double mean = 0;
-    std::string meanText; ///< With every whole digit, which `mean` lacks for large 64-bit integers.
+    std::string meanText; ///< The mean with every whole digit, which `mean` lacks for large 64-bit integers.
     double deviation = 0; ///< The population's standard deviation.
     Histogram histogram;
 };

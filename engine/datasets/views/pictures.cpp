@@ -105,8 +105,9 @@ private:
                                   sums.device, seconds, sums.notes}));
             for (std::size_t i = 0; i < group.size(); ++i) cutValues_[group[i]].hold(results[resultOf[i]]);
         };
+        std::function<void(const Sums&)> onPartial;
         if (options_.onPartial) {
-            summing.onPartial = [&](const Sums& sums) {
+            onPartial = [&](const Sums& sums) {
                 // Borrowed for as long as this call lasts.
                 holdAll(sums, [&](std::size_t at) { return sums.results[at].view(); });
                 takeHeld(false);
@@ -117,7 +118,7 @@ private:
 
         Sums sums;
         try {
-            sums = sum(model.input(), summing, job_);
+            sums = sum(model.input(), summing, job_, onPartial);
         } catch (const Error& error) {
             if (stream::leavesHole(error.status())) return; // Reducing tile by tile will find where.
             throw;

@@ -29,8 +29,8 @@ stream::Array partOf(const stream::Array& array, std::optional<ComplexPart> part
 }
 
 stream::Array valuesOf(const SumRequest& request) {
-    return datasets::summedValues(partOf(stream::Array::open(request.source), request.part), request.op,
-                                  request.skipNan);
+    return datasets::summedValues(partOf(stream::Array::open(request.source), request.part),
+                                  request.options.op, request.options.skipNan);
 }
 
 std::vector<Axes> axisSetsOf(const SumRequest& request, const stream::Array& array) {
@@ -45,7 +45,7 @@ Computed outline(const SumRequest& request, const stream::Array& array) {
     Computed computed{.notes = array.notes(), .bytes = array.bytes()};
     for (const Axes& axes : axisSetsOf(request, array)) {
         computed.results.push_back({request.eachAxis ? "axis" + std::to_string(axes[0]) : "",
-                                    ops::reducedType(array.dtype(), request.op),
+                                    ops::reducedType(array.dtype(), request.options.op),
                                     ops::reducedExtents(array.extents(), axes)});
     }
     return computed;
@@ -70,12 +70,14 @@ Computed answer(const SumRequest& request, Call& call) {
     if (request.output.destination) {
         datasets::Labels whole = datasets::labelsOf(array, call.job());
         if (request.part == ComplexPart::Phase) whole.units = "rad";
-        for (const Axes& axes : axisSetsOf(request, array)) labels.push_back(whole.reduced(axes, request.op));
+        for (const Axes& axes : axisSetsOf(request, array))
+            labels.push_back(whole.reduced(axes, request.options.op));
     }
     Delivery delivery(request.output, computed.results, call.job(), labels);
 
-    datasets::Sums sums =
-        datasets::sum(array, {axisSetsOf(request, array), request.op, request.skipNan}, call.job());
+    SumOptions options = request.options;
+    options.axisSets = axisSetsOf(request, array);
+    datasets::Sums sums = datasets::sum(array, options, call.job());
     computed.results = delivery.deliver(sums.results, sums.missingMarks);
     computed.missing = sums.missing;
     computed.device = sums.device;

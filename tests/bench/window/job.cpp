@@ -26,12 +26,11 @@ void startJob(ui::MainWindow& window, const CommandWords& words) {
         .file = window.session().engine().newScratchFile("result"), .path = "/result", .isTemporary = true};
     if (words.command == "sum") {
         const bool isTotal = !words.has("--axis") && !words.has("--each-axis");
-        start(window, protocol::SumRequest{source,
-                                           words.list("--axis"),
-                                           words.has("--each-axis"),
-                                           words.op(),
-                                           words.has("--skip-nan"),
-                                           {isTotal ? std::nullopt : std::optional(result)}});
+        start(window, protocol::SumRequest{.source = source,
+                                           .axes = words.list("--axis"),
+                                           .eachAxis = words.has("--each-axis"),
+                                           .options = {.op = words.op(), .skipNan = words.has("--skip-nan")},
+                                           .output = {isTotal ? std::nullopt : std::optional(result)}});
     } else if (words.command == "stats") {
         start(window, protocol::StatsRequest{source});
     } else if (words.command == "compare") {

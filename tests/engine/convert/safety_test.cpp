@@ -370,7 +370,7 @@ TEST_F(SafeWrite, DeliversResultsToAFileOrWholeOrAbridged) {
         failsWith(Status::AlreadyExists, "/sums", [&] { return deliver({Destination{out, "/sums"}}); }));
     EXPECT_EQ(deliver({Destination{out, "/sums", true}}).writtenTo, (Source{out, "/sums/axis0"}));
     EXPECT_EQ(readDataset<std::int32_t>(out, "/sums/axis0").back(), 1999);
-    EXPECT_TRUE(failsWith(Status::LimitExceeded, "-o", [&] {
+    EXPECT_TRUE(failsWith(Status::LimitExceeded, Remedy::WriteToFile, [&] {
         service::Delivery({.abridge = false}, {{"", DType::Int8, {1'000'001}}}, {});
     }));
 }
