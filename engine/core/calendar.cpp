@@ -210,10 +210,10 @@ std::optional<Instant> TimeUnits::instantOf(long double value) const {
     const long double distance = std::abs(value) * nanoseconds;
     if (!(distance < kFarthest)) return {};
     const long double whole = std::floor(value);
-    std::int64_t grain = 1;
-    while (grain < kSecond && grain < distance * 0x1p-51L) grain *= 10;
+    std::int64_t resolution = 1;
+    while (resolution < kSecond && resolution < distance * 0x1p-51L) resolution *= 10;
     return epoch + static_cast<Instant>(whole) * nanoseconds +
-           Instant{std::llround((value - whole) * nanoseconds / grain)} * grain;
+           Instant{std::llround((value - whole) * nanoseconds / resolution)} * resolution;
 }
 
 std::string TimeUnits::format(long double value) const {

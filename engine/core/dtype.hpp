@@ -45,11 +45,12 @@ struct TypeTag {
     using Type = T;
 };
 
-// The visitor decides where it may run.
+// This lets a visitor be host code or device code, whichever it needs.
 #ifdef __NVCC__
 #pragma nv_exec_check_disable
 #endif
-/// Calls `visit(TypeTag<T>{})` with the C++ type of `dtype`. Dispatch once a tile, not an element.
+/// Calls `visit(TypeTag<T>{})` with the C++ type of `dtype`. Call it once for a tile, and not for each
+/// element.
 template <class Visitor>
 H5PRISM_HOST_DEVICE constexpr decltype(auto) visitDType(DType dtype, const Visitor& visit) {
     switch (dtype) {
@@ -142,7 +143,7 @@ concept ElementContainer = requires(Container& values) {
 /// Throws InvalidArgument, listing the names.
 [[nodiscard]] DType parseDType(std::string_view name);
 
-/// Bytes an element; 1 for Bit, as in files.
+/// The size of an element. A Bit counts as one byte, as in files.
 [[nodiscard]] std::size_t byteSize(DType dtype);
 [[nodiscard]] bool isComplex(DType dtype);
 /// These two look at the parts of a complex type. Bit is an unsigned integer.

@@ -74,7 +74,7 @@ private:
     HostBytes bytes_;
 };
 
-/// The memory this process may use: the machine's, or its container's if that is less.
+/// The memory that this process may use: the machine's, or less under a container's limit or `ulimit`.
 [[nodiscard]] std::uint64_t usableHostMemory();
 
 } // namespace h5prism

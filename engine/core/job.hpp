@@ -11,14 +11,14 @@ namespace h5prism {
 /// The user's choices that apply to every operation.
 struct Settings {
     DeviceChoice device{};
-    /// Bytes for buffers and cached data, on the host and on the GPU each. 0 is half the host's
-    /// memory, and most of the GPU's.
+    /// The most bytes that all running jobs and the cache may hold together, on the host and on each GPU. 0
+    /// is half the host's memory, and most of the GPU's.
     std::uint64_t memory = 0;
     /// Keeps decoded data for the next operation. Off is quicker when there will be none.
     bool keepResident = true;
 };
 
-/// In bytes of input.
+/// How far a job has come, in bytes of its input.
 struct Progress {
     std::uint64_t done = 0;
     std::uint64_t total = 0;

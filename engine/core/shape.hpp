@@ -9,13 +9,13 @@ namespace h5prism {
 
 inline constexpr std::size_t kMaxRank = 32;
 
-/// One number an axis, slowest axis first. Empty for a scalar.
+/// One number for each axis, slowest axis first. Empty for a scalar.
 using Extents = std::vector<std::uint64_t>;
 using Coordinates = std::vector<std::uint64_t>;
 using Strides = std::vector<std::int64_t>;
 using Axes = std::vector<std::size_t>;
 
-/// A block of an array.
+/// A rectangular part of an array.
 struct Box {
     Coordinates origin;
     Extents extents;
@@ -40,7 +40,7 @@ struct Box {
 
 /// The coordinates of the `index`th element in row-major order.
 [[nodiscard]] Coordinates unravel(std::uint64_t index, const Extents& extents);
-/// The reverse.
+/// The row-major index of the element at these coordinates.
 [[nodiscard]] std::uint64_t ravel(const Coordinates& at, const Extents& extents);
 /// Stands for a row-major index where there is no such element. It sorts last.
 inline constexpr std::uint64_t kNowhere = ~std::uint64_t{0};

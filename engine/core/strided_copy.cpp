@@ -9,8 +9,8 @@
 namespace h5prism {
 namespace {
 
-/// The fewest loops that cover the extents; there is at least one. Valid until the thread asks again:
-/// the copy of a small chunk would take less time than an allocation.
+/// The fewest loops that cover the extents; there is at least one. They are valid until the thread's next
+/// call, because allocating them would take longer than copying a small chunk.
 std::span<Loop> loopsOf(const Strides& toStrides, const Strides& fromStrides, const Extents& extents) {
     thread_local std::vector<Loop> all;
     all.resize(extents.size() + 1);

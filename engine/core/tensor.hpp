@@ -19,7 +19,7 @@ public:
     /// Throws UnsupportedRank, DimensionTooLarge or InvalidTensorDescriptor.
     TensorDescriptor(DType dtype, Extents extents, Strides strides);
 
-    /// Each run of the fastest axis is padded to a multiple of `rowMultiple` elements.
+    /// Each row along the fastest axis is padded to a multiple of `rowMultiple` elements.
     [[nodiscard]] static TensorDescriptor rowMajor(DType dtype, Extents extents,
                                                    std::uint64_t rowMultiple = 1);
     [[nodiscard]] static TensorDescriptor columnMajor(DType dtype, Extents extents,

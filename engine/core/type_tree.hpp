@@ -63,7 +63,7 @@ struct TypeNode {
     std::vector<TypeNode> children;
     Extents extents; ///< Of an Array.
 
-    /// What one value computes as; empty if it is not a number.
+    /// The type that a value is computed as; empty if it is not a number.
     std::optional<DType> dtype;
     /// The bytes, or those of each part, are `dtype`'s in `number.order`.
     bool exact = false;

@@ -68,8 +68,8 @@ Labels labelsOf(const hdf5::Located& source, const Job& job) {
     Labels labels{.units = meaning.units, .calendar = meaning.calendar, .longName = meaning.label};
     hdf5::ScalePaths attached;
     std::vector<std::string> ownLabels;
-    hdf5::attempt(job, [&] { attached = hdf5::scalesOf(source.dataset, job); });
-    hdf5::attempt(job, [&] { ownLabels = hdf5::textsOf(source.dataset, "DIMENSION_LABELS"); });
+    hdf5::readOrSkip(job, [&] { attached = hdf5::scalesOf(source.dataset, job); });
+    hdf5::readOrSkip(job, [&] { ownLabels = hdf5::textsOf(source.dataset, "DIMENSION_LABELS"); });
     std::vector<bool> unlimited = hdf5::unlimitedAxes(source.dataset);
     attached.resize(source.extents.size());
     ownLabels.resize(source.extents.size());
@@ -84,8 +84,8 @@ Labels labelsOf(const hdf5::Located& source, const Job& job) {
                         .units = info.units,
                         .unlimited = unlimited[axis]};
         if (info.scale) kept.scales.push_back(*info.scale);
-        hdf5::attempt(job, [&] { addAttachedScales(source, axis, attached[axis], kept); });
-        hdf5::attempt(job, [&] { labelByItself(source, kept); });
+        hdf5::readOrSkip(job, [&] { addAttachedScales(source, axis, attached[axis], kept); });
+        hdf5::readOrSkip(job, [&] { labelByItself(source, kept); });
         // A raw source leaves only its values packed. Its axes are unpacked as usual.
         for (Source& scale : kept.scales) scale.raw = false;
         if (kept.bins) kept.bins->starts.raw = kept.bins->ends.raw = false;

@@ -93,7 +93,7 @@ std::optional<ScalePlacement::Scale> ScalePlacement::reuse(const hdf5::Object& o
                              dimension.hasValues == (values != nullptr);
     if (isEqual && values != nullptr) {
         isEqual = false;
-        hdf5::attempt(job_, [&] {
+        hdf5::readOrSkip(job_, [&] {
             isEqual =
                 values->equals(AxisValues({old.file->path(), old.path + (isMatlab ? "[0]" : "")}, job_));
         });

@@ -72,7 +72,7 @@ std::vector<ShownValues> coordinatesOf(const ShownValues& curve, const Job& job)
     // A count of days means nothing without its first day.
     const bool isDate = axis.units.find(" since ") != std::string::npos;
     if (!axis.scales.empty()) {
-        hdf5::attempt(job, [&] {
+        hdf5::readOrSkip(job, [&] {
             columns.push_back(
                 column(isDate ? fmt::format("{} ({})", axis.name, axis.units) : axis.name, axis.scales[0]));
         });

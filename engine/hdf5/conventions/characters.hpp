@@ -9,7 +9,7 @@
 
 namespace h5prism::hdf5 {
 
-/// Turns one string's characters, a run of values, into text.
+/// Turns the characters of one string into text.
 using LineReader = std::function<std::string(const Values& characters)>;
 
 /// A line for each string that the source takes, cut after a million characters. The strings run along

@@ -9,7 +9,7 @@
 
 namespace h5prism::hdf5 {
 
-void attempt(const Job& job, const std::function<void()>& read) {
+void readOrSkip(const Job& job, const std::function<void()>& read) {
     try {
         read();
     } catch (const Error& error) {

@@ -13,7 +13,7 @@ void readNameAndUnits(const Located& located, Meaning& meaning, const Job& /*job
     if (holdsReals(located)) meaning.calendar = cfCalendar(located.dataset, meaning.units);
 }
 
-/// Leaves the axes that the slice leaves.
+/// Removes the axes that the slice indexes.
 void dropIndexedAxes(const Selection& selection, Meaning& meaning) {
     std::vector<AxisInfo> all = std::exchange(meaning.axes, {});
     const std::optional<std::size_t> colourAxis = std::exchange(meaning.colourAxis, {});
@@ -31,15 +31,15 @@ Meaning explainDataset(const Located& located, const Job& job) {
     meaning.axes.resize(located.extents.size());
     for (const auto read : {readNameAndUnits, readDimensionScales, readNexusSignal, readDimensionLabels,
                             readImageHints, readMatlabClass, readNetcdfText})
-        attempt(job, [&] { read(located, meaning, job); });
+        readOrSkip(job, [&] { read(located, meaning, job); });
     dropIndexedAxes(located.selection, meaning);
     return meaning;
 }
 
 Meaning explainGroup(const Source& source, const Object& group, const Job& job) {
     Meaning meaning;
-    attempt(job, [&] { meaning.matlabClass = textOf(group, "MATLAB_class"); });
-    attempt(job, [&] { meaning.defaultPlot = findNexusPlot(source, group, job); });
+    readOrSkip(job, [&] { meaning.matlabClass = textOf(group, "MATLAB_class"); });
+    readOrSkip(job, [&] { meaning.defaultPlot = findNexusPlot(source, group, job); });
     return meaning;
 }
 

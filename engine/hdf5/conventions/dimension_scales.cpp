@@ -17,7 +17,7 @@ AxisInfo axisFromScale(const Located& scale, std::uint64_t extent, const Range& 
     if (length == extent || (length > extent && isNetcdfDimension(scale.dataset)))
         axis.scale = partOf(scale, {range});
     else if (length == extent + 1) axis.bins = binsBetween(scale, range);
-    attempt(job, [&] { readCfBounds(scale, range, axis); });
+    readOrSkip(job, [&] { readCfBounds(scale, range, axis); });
     return axis;
 }
 
@@ -29,7 +29,7 @@ std::vector<std::optional<Source>> attachedScales(const Object& dataset, const J
     const Values lists = readAttribute(dataset, "DIMENSION_LIST").values;
     std::vector<std::optional<Source>> scales(std::min<std::uint64_t>(lists.size(), kMaxRank));
     for (std::size_t axis = 0; axis < scales.size(); ++axis) {
-        attempt(job, [&] {
+        readOrSkip(job, [&] {
             scales[axis] = ValueText(dataset, kPathBytes, job).cell(*lists.type, lists.at(axis)).target;
         });
     }
@@ -40,7 +40,7 @@ void readDimensionScales(const Located& located, Meaning& meaning, const Job& jo
     const std::vector<std::optional<Source>> scales = attachedScales(located.dataset, job);
     for (std::size_t axis = 0; axis < std::min(scales.size(), located.space.extents.size()); ++axis) {
         if (!scales[axis]) continue;
-        attempt(job, [&] {
+        readOrSkip(job, [&] {
             Source scale = located.source;
             scale.file = scales[axis]->file;
             scale.path = scales[axis]->path;

@@ -18,7 +18,8 @@
 namespace h5prism::hdf5 {
 namespace {
 
-/// 0 unless the scale is an unlimited netCDF dimension. Remembered, as every variable of a file asks.
+/// The length of an unlimited netCDF dimension, or 0 for any other scale. It is cached, as every variable of
+/// a file asks for it.
 std::uint64_t unlimitedLength(const Object& scale) {
     struct Length {
         std::uint64_t value;
@@ -95,7 +96,7 @@ std::uint64_t measureDimension(const Object& scale) {
     if (members.size() != 2 || !members[0].isReference() || members[1].kind != TypeClass::Integer)
         return length;
     for (std::uint64_t index = 0; index < users.size(); ++index) {
-        attempt({}, [&] {
+        readOrSkip({}, [&] {
             const std::byte* const entry = users.at(index);
             const auto user = followReference(scale, members[0], entry + members[0].offset, 0, {}).target;
             if (!user) return;
@@ -113,12 +114,12 @@ bool isBareDimension(const Object& scale) {
 
 bool isNetcdfDimension(const Object& scale) {
     return hasAttribute(scale, "_Netcdf4Dimid") || isBareDimension(scale) ||
-           hasAttribute(openRoot(scale.file), "_NCProperties");
+           isSignedByNetcdf(openRoot(scale.file));
 }
 
 void padToNetcdfDimensions(Located& located) {
     const Object& dataset = located.dataset;
-    attempt({}, [&] {
+    readOrSkip({}, [&] {
         const std::vector<bool> unlimited = unlimitedAxes(dataset);
         if (std::ranges::count(unlimited, true) == 0 || isBareDimension(dataset)) return;
         Extents extents = located.space.extents;

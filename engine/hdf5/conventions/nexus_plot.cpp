@@ -20,7 +20,7 @@ class PlotSearch {
 public:
     explicit PlotSearch(const Job& job) : job_(job) {}
 
-    /// The path of a signal, given that of `object`.
+    /// Finds the path of a signal within `object`, which lies at `path`.
     std::optional<std::string> within(const Object& object, const std::string& path, int depth) {
         constexpr int kMostSteps = 8;
         if (object.kind == ObjectKind::Dataset) return path;
@@ -29,7 +29,7 @@ public:
         std::optional<std::string> found;
         const auto follow = [&](const std::string& name) {
             if (found || name.empty()) return;
-            attempt(job_, [&] {
+            readOrSkip(job_, [&] {
                 found = within(openPath(object, name), name.starts_with('/') ? name : joinPath(path, name),
                                depth + 1);
             });
@@ -49,7 +49,7 @@ public:
             if (found || strangers == kSearchedChildren) break;
             if (child.kind == ObjectKind::Dataset) continue;
             std::string childClass;
-            attempt(job_, [&] { childClass = textOf(openPath(object, child.name), "NX_class"); });
+            readOrSkip(job_, [&] { childClass = textOf(openPath(object, child.name), "NX_class"); });
             if (childClass == "NXdata" || childClass == "NXentry") follow(child.name);
             else if (childClass == "NXsubentry") subentries.push_back(child.name);
             else ++strangers;
@@ -70,7 +70,7 @@ void forEachNexusField(const Object& group, const Job& job,
     const std::shared_ptr<const Children> children = listChildren(group, job);
     for (const Child& child : std::span(*children).first(std::min(children->size(), kSearchedChildren))) {
         if (child.kind == ObjectKind::Group) continue;
-        attempt(job, [&] {
+        readOrSkip(job, [&] {
             if (const Object field = openPath(group, child.name); field.kind == ObjectKind::Dataset)
                 visit(child.name, field);
         });

@@ -40,7 +40,7 @@ public:
         if (meaning_.isSignal) meaning_.errors = errorsOf(signal_, signal_.selection, isMain || !isListed);
         if (!isMain) return;
         for (const std::string& other : std::span(signals).subspan(1))
-            attempt(job_, [&] { readAuxiliary(other); });
+            readOrSkip(job_, [&] { readAuxiliary(other); });
     }
 
 private:
@@ -49,7 +49,7 @@ private:
         return locate(siblingOf(signal_.source, name));
     }
 
-    /// One value for each index, or the edges of bins.
+    /// Whether an axis has one value for each index of the dimension, or the edges of its bins.
     [[nodiscard]] bool fits(const Located& axis, std::size_t dimension) const {
         const std::uint64_t extent = signal_.extents[dimension];
         return axis.extents == Extents{extent} || axis.extents == Extents{extent + 1};
@@ -63,7 +63,7 @@ private:
                                       : 0;
         for (std::size_t place = 0; place < names.size(); ++place) {
             if (names[place] == ".") continue;
-            attempt(job_, [&] {
+            readOrSkip(job_, [&] {
                 std::vector<std::int64_t> dimensions =
                     integersOf(group_, names[place] + std::string(kIndices));
                 const Located axis = field(names[place]);
@@ -79,11 +79,11 @@ private:
         }
     }
 
-    /// Without `axes`, whichever fields have an attribute NAME_indices.
+    /// Where there is no `axes`, the axes are the fields that have an attribute NAME_indices.
     void readIndexedAxes() {
         for (const std::string& attribute : attributeNames(group_)) {
             if (!attribute.ends_with(kIndices)) continue;
-            attempt(job_, [&] {
+            readOrSkip(job_, [&] {
                 attach(field(attribute.substr(0, attribute.size() - kIndices.size())),
                        integersOf(group_, attribute));
             });
@@ -134,7 +134,8 @@ private:
         }
     }
 
-    /// NAME_errors, or in older files what `uncertainties` names, or for the main signal `errors`.
+    /// A field's errors are NAME_errors, or in older files what `uncertainties` names, or for the main signal
+    /// `errors`.
     [[nodiscard]] std::optional<Source> errorsOf(const Located& values, const Selection& part,
                                                  bool isMain) const {
         std::optional<Source> found;
@@ -142,7 +143,7 @@ private:
              {nameOf(values.source) + "_errors", textOf(values.dataset, "uncertainties"),
               std::string(isMain ? "errors" : "")}) {
             if (found || name.empty()) continue;
-            attempt(job_, [&] {
+            readOrSkip(job_, [&] {
                 if (!findLink(group_, name)) return;
                 const Located errors = field(name);
                 if (holdsReals(errors) && errors.extents == values.extents) found = partOf(errors, part);

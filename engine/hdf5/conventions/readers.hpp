@@ -32,7 +32,7 @@ void readCfBounds(const Located& coordinate, const Range& range, AxisInfo& axis)
 /// Where the first dimension scale of each axis lies.
 [[nodiscard]] std::vector<std::optional<Source>> attachedScales(const Object& dataset, const Job& job);
 [[nodiscard]] bool isScale(const Object& dataset);
-/// One flag for each axis of a dataset.
+/// Which axes of a dataset can grow.
 [[nodiscard]] std::vector<bool> unlimitedAxes(const Object& dataset);
 /// An unlimited dimension is as long as the longest of the variables that use it.
 [[nodiscard]] std::uint64_t measureDimension(const Object& scale);
@@ -44,8 +44,8 @@ void readCfBounds(const Located& coordinate, const Range& range, AxisInfo& axis)
 void applyMatlabShape(Located& located);
 void padToNetcdfDimensions(Located& located);
 
-/// Logs an Error and goes on, unless the job was stopped.
-void attempt(const Job& job, const std::function<void()>& read);
+/// Calls `read`. If that fails, the error is only logged, unless the job was stopped.
+void readOrSkip(const Job& job, const std::function<void()>& read);
 [[nodiscard]] std::string firstText(const Object& object, std::initializer_list<const char*> attributes);
 /// An attribute's integers, which old files store as text: "1" or "0, 1".
 [[nodiscard]] std::vector<std::int64_t> integersOf(const Object& object, const std::string& attribute);
@@ -62,7 +62,7 @@ void attempt(const Job& job, const std::function<void()>& read);
 [[nodiscard]] Source partOf(const Located& located, const Selection& selection);
 /// The name, label, units and calendar that a dataset gives the axis whose coordinates it holds.
 [[nodiscard]] AxisInfo axisNamedBy(const Located& scale);
-/// Takes `range` of a run that has one edge more than there are bins.
+/// The bins in `range`, from a dataset of edges that has one value more than there are bins.
 [[nodiscard]] Bins binsBetween(const Located& edges, const Range& range);
 
 } // namespace h5prism::hdf5

@@ -108,7 +108,7 @@ herr_t readFile(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t addre
         largeHeaps = LargeHeaps::Refused;
         return -1;
     }
-    // libhdf5 goes on only if the driver has the name of the one that wrote the members.
+    // libhdf5 opens a file with members only through a driver that has the name of the one that wrote it.
     if (file.source.members) file.cls = &driverFor(file.source.members->layout());
 
     if (!Gate::admitRead(file.source.path, address, size)) return -1;
@@ -143,7 +143,7 @@ H5FD_class_t describeDriver(const char* name) {
     driver.query = [](const H5FD_t* file, unsigned long* flags) {
         *flags = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_SUPPORTS_SWMR_IO |
                  H5FD_FEAT_POSIX_COMPAT_HANDLE;
-        // With this libhdf5 requires the root group to lie in the same member as the superblock.
+        // This flag makes libhdf5 require the root group to lie in the same member as the superblock.
         if (file == nullptr || !static_cast<const DriverFile*>(file)->source.members)
             *flags |= H5FD_FEAT_DEFAULT_VFD_COMPATIBLE;
         return 0;
@@ -160,7 +160,7 @@ H5FD_class_t describeDriver(const char* name) {
     driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) {
         return endOf(*static_cast<const DriverFile*>(file));
     };
-    // With this libhdf5 also looks for virtual sources beside the target of a symbolic link.
+    // Given a descriptor, libhdf5 also looks for virtual sources beside the target of a symbolic link.
     driver.get_handle = [](H5FD_t* base, hid_t, void** handle) {
         const std::string& path = static_cast<DriverFile*>(base)->source.path;
         lentFile = FileDescriptor(open(path.c_str(), O_PATH | O_CLOEXEC));

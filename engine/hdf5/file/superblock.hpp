@@ -28,7 +28,7 @@ struct Superblock {
 
 [[nodiscard]] std::optional<Superblock> findSuperblock(const ByteSource& file);
 
-/// For a file with no superblock: what it is, as the rest of a sentence that starts with its name.
+/// Says what a file without a superblock is, as the rest of a sentence that starts with its name.
 [[nodiscard]] std::string explainOtherFormat(const ByteSource& file);
 
 } // namespace h5prism::hdf5

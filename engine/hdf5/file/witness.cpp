@@ -19,7 +19,8 @@ std::size_t hashOf(std::span<const std::byte> bytes) {
     return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
-/// Of the type, the shape, the filters and where the values lie. Empty if libhdf5 cannot list the chunks.
+/// A hash of the type, the shape, the filters and where the values lie. Empty if libhdf5 cannot list the
+/// chunks.
 std::optional<std::size_t> hashOfLayout(const Object& dataset) {
     const Gate gate = dataset.enter();
     const Handle type = own(H5Dget_type(dataset.id()));

@@ -15,9 +15,9 @@ class Witness {
 public:
     explicit Witness(SourceFile file) : file_(std::move(file)) {}
 
-    /// Stored values that were read at `address`.
+    /// Notes stored values that were read at `address`.
     void noteBytes(std::uint64_t address, std::span<const std::byte> bytes);
-    /// Inside the gate: a dataset that was just opened.
+    /// Inside the gate: notes the layout of a dataset that was just opened.
     void noteLayout(const Object& dataset);
     /// Something was read, from this file or its sources, that no witness could note.
     void noteUnseenRead() { hasUnseenReads_ = true; }

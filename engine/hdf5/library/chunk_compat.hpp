@@ -15,7 +15,8 @@ inline constexpr bool kChunkOffsetsIncludeUserBlock = H5_VERSION_GE(1, 14, 4);
 using ChunkVisitor =
     std::function<void(const hsize_t* origin, unsigned skippedFilters, haddr_t offset, hsize_t bytes)>;
 
-/// Negative on failure, and positive if there are too many chunks for this version to list.
+/// Visits each written chunk. Returns a negative number on failure, and a positive one if there are too many
+/// chunks for this version to list.
 inline herr_t visitChunks(hid_t dataset, [[maybe_unused]] hid_t space, const ChunkVisitor& visit) {
 #if H5_VERSION_GE(1, 14, 0)
     const auto forward = [](const hsize_t* origin, unsigned skipped, haddr_t offset, hsize_t bytes,

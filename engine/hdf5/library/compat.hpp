@@ -82,7 +82,7 @@ inline herr_t reclaim(hid_t type, hid_t space, void* values) {
 #endif
 }
 
-/// Newer versions take a number that fills less than half its bytes for damage.
+/// Newer versions of libhdf5 report damage for a number whose bits fill less than half of its bytes.
 inline void allowNarrowNumbers([[maybe_unused]] hid_t fileAccess) {
 #if H5_VERSION_GE(1, 14, 4)
     H5Pset_relax_file_integrity_checks(fileAccess, H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS);

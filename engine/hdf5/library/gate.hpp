@@ -24,10 +24,10 @@ struct Activity {
     std::atomic<std::uint64_t> steps{0};
     /// Where in `file` the last step read, if it did.
     std::atomic<std::uint64_t> address{kNoAddress};
-    /// Bytes that the current call may honestly decode between two steps.
+    /// How many bytes the current call may decode between two steps without being taken for hung.
     std::atomic<std::uint64_t> expectedBytes{0};
-    /// The most bytes of metadata read in one piece so far, such as the mappings of a virtual dataset.
-    /// Any later call may honestly go through as many.
+    /// The largest single read of metadata so far, such as the mappings of a virtual dataset. Any later call
+    /// may have to go through as many bytes.
     std::atomic<std::uint64_t> largestMetadata{0};
     /// Each ends with a zero byte, and is cut to fit. `object` is empty while a file is being opened.
     std::array<char, 4096> file{};
@@ -46,7 +46,7 @@ struct Damage {
     std::string message;
     /// What it read just before it hung. Many objects may lead there, as to a heap of strings.
     std::uint64_t address = kNoAddress;
-    /// With only a device and an inode, the subject is refused however that file changes.
+    /// If the version has only a device and an inode, the object is refused however the file changes.
     FileVersion version = FileVersion::of(file);
     /// Nothing shows that it is damaged: libhdf5 was stopped when the time was up.
     bool isOnlySlow = false;
@@ -74,12 +74,12 @@ public:
     [[nodiscard]] static std::string subject();
     /// Inside the gate: a sign of life from a long call.
     static void step() noexcept;
-    /// Inside the gate: the step of a read. False, with the cause on libhdf5's error stack, if libhdf5 has
-    /// hung on what lies there.
+    /// Inside the gate: counts a read as a step. Returns false, with the cause on libhdf5's error stack, if
+    /// libhdf5 has hung on what lies there.
     [[nodiscard]] static bool admitRead(const std::string& file, std::uint64_t address,
                                         std::uint64_t bytes) noexcept;
-    /// Inside the gate: until it is left, what is read is values, and a call may decode this much without
-    /// a step.
+    /// Inside the gate: says that all reads until it is left are of values, and that a call may decode this
+    /// many bytes without a step.
     static void expectBytes(std::uint64_t bytes) noexcept;
     /// Inside the gate: whether `expectBytes` was called since it was entered.
     [[nodiscard]] static bool isReadingValues() noexcept;

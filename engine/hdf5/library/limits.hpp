@@ -1,6 +1,6 @@
 #pragma once
 
-// Past one of these, reading fails with LimitExceeded. docs/files.md lists them.
+// Past one of these, reading fails with LimitExceeded. docs/errors.md lists them.
 
 #include <cstdint>
 

@@ -20,7 +20,7 @@ std::vector<std::string> attributeNames(const Object& object) {
     const Gate gate = object.enter();
     std::vector<std::string> names;
     // libhdf5 opens the object again, which fails for a dataset that is open with a prefix for its sources.
-    // Only those go by their paths, which take as long to follow as they are deep.
+    // So datasets are named by their paths. Other objects are not, as a deep path is slow to follow.
     const bool byPath = object.kind == ObjectKind::Dataset && !object.file->belongsToCaller();
     check(H5Aiterate_by_name(byPath ? object.file->id() : object.id(), byPath ? object.path.c_str() : ".",
                              H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names, H5P_DEFAULT),

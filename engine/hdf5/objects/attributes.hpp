@@ -4,7 +4,7 @@
 
 namespace h5prism::hdf5 {
 
-/// Sorted.
+/// The names are sorted.
 [[nodiscard]] std::vector<std::string> attributeNames(const Object& object);
 [[nodiscard]] std::uint64_t countAttributes(const Object& object);
 [[nodiscard]] inline bool hasAttributes(const Object& object) { return countAttributes(object) != 0; }

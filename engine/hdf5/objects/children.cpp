@@ -13,7 +13,7 @@ namespace {
 
 using Bytes = std::span<const unsigned char>;
 
-/// What the first messages of an object header, of either version, give away.
+/// The kind of an object, as far as the first messages of its header tell it. Headers come in two versions.
 ObjectKind kindOfHeader(Bytes header) {
     if (header.size() < 16) return ObjectKind::Unknown;
     const auto number = [&](std::size_t at, std::size_t width) {

@@ -20,7 +20,7 @@ using Children = std::vector<Child>;
 
 /// A group's links in natural order, from the cache if they are there.
 [[nodiscard]] std::shared_ptr<const Children> listChildren(const Object& group, const Job& job = {});
-/// A hard link's object, to ask for its type and shape only: it opens in a third of the time.
+/// Opens a hard link's object in a third of the usual time. Only its type and shape may be asked for.
 [[nodiscard]] Object peekAt(const Object& group, const Child& child);
 [[nodiscard]] std::uint64_t countChildren(const Object& group);
 

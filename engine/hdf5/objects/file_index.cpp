@@ -18,10 +18,10 @@ struct FileIndex::Known {
     std::uint64_t rootAddress = 0;
     /// Never held while reading. It guards all that follows.
     mutable std::mutex mutex;
-    /// Those not listed yet have no children.
+    /// A group that has not been listed yet has null children.
     mutable std::vector<Group> groups{{"/", nullptr}};
     mutable std::unordered_set<std::uint64_t> groupAddresses;
-    /// Of the children of the first `placedGroups`. Only references need them.
+    /// Where the children of the first `placedGroups` groups are, by address. Only references need this.
     mutable std::unordered_map<std::uint64_t, Place> places;
     mutable std::size_t placedGroups = 0;
     mutable std::uint64_t keptBytes = 0;

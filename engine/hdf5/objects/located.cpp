@@ -41,7 +41,7 @@ Error missingField(const Located& located, std::string_view rest) {
                                              fmt::join(names, ", "))};
 }
 
-/// Returns what follows the fields: nothing, or slices.
+/// Enters the struct fields that `rest` starts with, and returns what follows them: nothing, or slices.
 std::string_view takeFields(Located& located, std::string_view rest) {
     located.leaf.type = located.type.get();
     enterArrays(located.leaf);

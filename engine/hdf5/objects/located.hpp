@@ -29,7 +29,7 @@ struct Padding {
 
 /// An open dataset, a field of it, or a slice of either. Immutable, and usable from any thread.
 struct Located {
-    /// As it was given, but without the slice.
+    /// The source as it was given, but without the slice.
     Source source;
     Object dataset;
     /// The dataset's own axes, as they were when it was opened. Unless the source is raw, those of an empty
@@ -37,7 +37,7 @@ struct Located {
     Space space;
     /// Null unless `space` reaches past what is stored.
     std::shared_ptr<const Padding> padding;
-    /// Of a whole element.
+    /// The type of a whole element.
     std::shared_ptr<const TypeNode> type;
     std::vector<std::string> fields;
     Leaf leaf;
@@ -45,7 +45,7 @@ struct Located {
     std::shared_ptr<const Handle> memoryType;
     /// The dataset's axes, then the leaf's.
     Extents extents;
-    /// Of `extents`.
+    /// What the source's slice takes of `extents`.
     Selection selection;
 
     /// Takes the element `at` of what `selection` takes. Throws BadCoordinates.
@@ -61,11 +61,11 @@ struct Located {
 /// Throws InvalidDataset unless it is a dataset.
 [[nodiscard]] Located locate(std::int64_t dataset, std::string_view rest = "");
 
-/// What the leaf computes as. Throws UnsupportedDatatype if it is no number, UnsupportedRank past kMaxRank
-/// axes.
+/// The type that the leaf's values are computed as. Throws UnsupportedDatatype if they are no numbers, and
+/// UnsupportedRank past kMaxRank axes.
 [[nodiscard]] DType numberType(const Located& located);
 
-/// Of a dataset or a committed datatype.
+/// The type of a dataset, or a committed datatype itself.
 [[nodiscard]] TypeNode typeOf(const Object& object);
 [[nodiscard]] Space spaceOf(const Object& dataset);
 

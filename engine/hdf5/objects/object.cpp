@@ -36,7 +36,8 @@ std::shared_ptr<const Handle> holdOpened(hid_t object) {
     return std::make_shared<Handle>(own(object, Status::Damaged, "open"));
 }
 
-/// All handles of a dataset share its open sources, which may be stale, and must agree on the prefix.
+/// Reopens a dataset through a file handle of its own. In one file handle, all handles of a dataset would
+/// share its open sources, which may be stale, and would have to agree on the prefix.
 void openApart(Object& dataset, hid_t access, bool isVirtual) {
     dataset.handle = nullptr; // Its mappings may take much memory.
     dataset.handle =

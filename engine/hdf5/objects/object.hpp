@@ -15,10 +15,11 @@ struct Object {
     std::shared_ptr<const File> file;
     std::string path;
     ObjectKind kind = ObjectKind::Group;
-    /// Of its header, from the superblock on. It tells the objects of a file apart.
+    /// The address of its header, counted from the superblock. It tells the objects of a file apart.
     std::uint64_t address = 0;
     std::shared_ptr<const Handle> handle;
-    /// Of a dataset. Kept, as libhdf5 copies every mapping of a virtual one into each new list.
+    /// A dataset's creation properties. They are kept, as libhdf5 copies every mapping of a virtual dataset
+    /// into each new list.
     std::shared_ptr<const Handle> creationList{};
 
     [[nodiscard]] std::int64_t id() const { return handle->get(); }

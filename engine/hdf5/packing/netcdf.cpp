@@ -20,9 +20,8 @@ std::optional<long double> chosenFill(const Located& located) {
 }
 
 bool isInNetcdfFile(const PackingReading& reading) {
-    const Object& root = reading.places().back().groups.front();
-    return hasAttribute(root, "_NCProperties") || hasAttribute(root, "_nc3_strict") ||
-           reading.has("_Netcdf4Dimid") || reading.has("_Netcdf4Coordinates");
+    return isSignedByNetcdf(reading.places().back().groups.front()) || reading.has("_Netcdf4Dimid") ||
+           reading.has("_Netcdf4Coordinates");
 }
 
 void readDefaultFill(PackingReading& reading) {
@@ -30,7 +29,8 @@ void readDefaultFill(PackingReading& reading) {
     const std::optional<long double> fill = dtype ? netcdfDefaultFill(*dtype) : std::nullopt;
     if (!fill || reading.packing().isUnsigned) return;
     const std::optional<long double> chosen = chosenFill(reading.located());
-    // Bytes have no value to spare unless the variable is filled.
+    // Every value of a byte may be data, so its default fill value counts only if the variable is filled with
+    // it.
     if (byteSize(*dtype) == 1 && !chosen) return;
     // netCDF has signed its files only since version 4.4.1. An older one is known by this fill value, but
     // other programs also fill with the largest unsigned number, so there it takes dimensions as well.
@@ -39,6 +39,10 @@ void readDefaultFill(PackingReading& reading) {
 }
 
 } // namespace
+
+bool isSignedByNetcdf(const Object& root) {
+    return hasAttribute(root, "_NCProperties") || hasAttribute(root, "_nc3_strict");
+}
 
 std::optional<long double> netcdfDefaultFill(DType dtype) {
     switch (dtype) {

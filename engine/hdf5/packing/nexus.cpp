@@ -32,8 +32,9 @@ bool isSignal(const PackingReading& reading, const Place& place) {
     return flag ? flag->numbers == std::vector{1.0L} : place.name == "data";
 }
 
-/// A run in several files has links data_000001, data_000002, ... and perhaps a virtual `data` over them.
-bool isPartOfRun(const std::string& name) {
+/// A measurement in several files has links data_000001, data_000002, ... and perhaps a virtual `data` over
+/// them.
+bool isPartOfSeries(const std::string& name) {
     return isNumbered(name, "data_") && name.size() == sizeof "data_000001" - 1;
 }
 
@@ -79,7 +80,7 @@ std::vector<NamedMask> masksOf(const Object& detector) {
         masks.push_back({child.name});
         if (mask && mask->kind == ObjectKind::Dataset) masks.back().located = locateObject(*mask);
     }
-    // Eiger detectors long kept theirs one level down.
+    // Older Eiger files keep their masks one group further down.
     const std::optional<Object> below =
         masks.empty() ? openChild(detector, "detectorSpecific") : std::nullopt;
     const bool isGroup =
@@ -116,11 +117,11 @@ bool looksLikeFramesOf(const Object& detector, const Located& located) {
     return fitsAMask || (holdsCounts && located.extents.size() >= 3);
 }
 
-/// The detector whose frames the dataset holds, which `place` has in an NXdata group.
+/// Finds the detector that took the frames of a dataset in an NXdata group.
 std::optional<Object> findDetector(PackingReading& reading, const Place& place) {
     const std::vector<Object>& groups = place.groups;
     const Located& located = reading.located();
-    const bool mayBeFrames = isPartOfRun(place.name) || isSignal(reading, place);
+    const bool mayBeFrames = isPartOfSeries(place.name) || isSignal(reading, place);
     if (groups.size() < 2 || (!mayBeFrames && located.extents.size() < 2)) return std::nullopt;
     const Object& owner = groups[groups.size() - 2];
     if (classOf(owner) == "NXdetector") return mayBeFrames ? std::optional(owner) : std::nullopt;
@@ -145,7 +146,7 @@ std::optional<Object> findDetector(PackingReading& reading, const Place& place) 
 std::optional<Object> findDetector(PackingReading& reading) {
     // This is far quicker than a search among an entry's hundreds of groups.
     for (const Place& place : reading.places()) {
-        if ((place.name == "data" || isPartOfRun(place.name)) && classOf(place.parent()) == "NXdetector")
+        if ((place.name == "data" || isPartOfSeries(place.name)) && classOf(place.parent()) == "NXdetector")
             return place.parent();
     }
     for (const Place& place : reading.places()) {

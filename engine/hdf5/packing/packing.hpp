@@ -12,7 +12,7 @@ struct Packing {
     std::optional<double> shift;
     std::optional<double> scale;
     std::optional<double> offset;
-    /// One for each index of axis 1, or none.
+    /// A factor for each index of axis 1. Empty if there are none.
     std::vector<double> channelScales;
     /// Scaled values may be float32, if the stored type fits it.
     bool allowsFloat32 = true;
@@ -31,10 +31,10 @@ struct Packing {
     std::vector<Located> masks;
     /// The names of what makes values missing, such as "_FillValue".
     std::vector<std::string> missingRules;
-    /// Nothing but netCDF's default fill value does, which few variables hold.
+    /// Only netCDF's default fill value marks values as missing. Few variables really hold it.
     bool onlyDefaultFill = false;
 
-    /// The dataset's own attributes that were applied. They are untrue of the unpacked values.
+    /// The dataset's own attributes that were applied. They no longer hold for the unpacked values.
     std::vector<std::string> attributes;
     /// What was applied, missing values aside, and what was declared but could not be applied.
     std::vector<std::string> notes;
@@ -51,7 +51,7 @@ struct Packing {
     [[nodiscard]] std::vector<std::string> explained(std::optional<std::uint64_t> missingValues = {}) const;
 };
 
-/// Whether the source is raw or not. Structs, their fields and complex numbers get only notes.
+/// What the file declares, even for a raw source. Structs, their fields and complex numbers get only notes.
 [[nodiscard]] Packing declaredPacking(const Located& located);
 /// What applies to the source: nothing if it is raw.
 [[nodiscard]] Packing readPacking(const Located& located);
@@ -63,6 +63,9 @@ struct Packing {
 [[nodiscard]] DType withDeclaredSign(DType stored, const Packing& packing);
 /// The smallest and the largest value of an integer type.
 [[nodiscard]] std::pair<Int128, Int128> integerRange(DType integer);
+/// Whether netCDF has signed the file whose root this is, as it does since version 4.4.1, and as it always
+/// did for the classic model.
+[[nodiscard]] bool isSignedByNetcdf(const Object& root);
 /// What netCDF writes where nothing was written; empty for a type that it lacks.
 [[nodiscard]] std::optional<long double> netcdfDefaultFill(DType dtype);
 

@@ -107,7 +107,7 @@ void PackingReading::scaleBy(const MaybeDeclared& scale, const MaybeDeclared& of
     const bool addsFirst = formula == Formula::AddThenScale;
     if (scale) packing_.scale = static_cast<double>(scale->numbers[0]);
     if (offset) (addsFirst ? packing_.shift : packing_.offset) = static_cast<double>(offset->numbers[0]);
-    // This is xarray's choice.
+    // Scaled values get the type that xarray would give them.
     packing_.allowsFloat32 =
         scale && scale->dtype == DType::Float32 && (!offset || offset->dtype == DType::Float32);
     for (const MaybeDeclared& declared : {scale, offset}) {
@@ -125,7 +125,7 @@ void PackingReading::scaleChannelsBy(const Declared& scales) {
         std::ranges::all_of(scales.numbers, [](long double each) { return each == 1; }))
         return;
     if (!dtype_) return refuseScaling(scales.name, whyNothingApplies());
-    // A lone channel needs no axis.
+    // A series with one channel need not have an axis for it.
     const std::uint64_t channels = located_.extents.size() > 1 ? located_.extents[1] : 1;
     if (scales.numbers.size() != channels)
         return refuseScaling(scales.name,
@@ -205,7 +205,7 @@ bool PackingReading::limitTo(const MaybeDeclared& range) {
     const bool isPair = dtype_ && range->numbers.size() == 2;
     const std::optional<long double> lowest = isPair ? asStored(range->numbers[0]) : std::nullopt;
     const std::optional<long double> highest = isPair ? asStored(range->numbers[1]) : std::nullopt;
-    // One end that is no stored value shows that neither is meant for stored values.
+    // If one limit is no value of the stored type, then neither limit is meant for stored values.
     if (!lowest || !highest || std::isnan(*lowest) || std::isnan(*highest)) {
         refuse(range->name,
                dtype_ ? fmt::format("it is not two {} values", dtypeName(*dtype_)) : whyNothingApplies());

@@ -17,7 +17,7 @@ struct Declared {
 };
 using MaybeDeclared = std::optional<Declared>;
 
-/// A way to a dataset: the root, then up to three groups that lead to it, and its name in the last.
+/// Where a dataset lies: the root, then up to three groups that lead to it, and its name in the last.
 struct Place {
     std::vector<Object> groups;
     std::string name;
@@ -46,12 +46,13 @@ public:
     void scaleBy(const MaybeDeclared& scale, const MaybeDeclared& offset, Formula formula);
     void scaleChannelsBy(const Declared& scales);
     void readWithSign(bool isUnsigned);
-    /// False if the stored type can hold none of the values.
+    /// Marks these values as missing. Returns false if the stored type can hold none of them.
     bool markMissing(const MaybeDeclared& values);
     void markDefaultFill(long double value);
     enum class Limit : bool { Lowest, Highest };
     void limit(const MaybeDeclared& declared, Limit which);
-    /// False if there is no such range, or if it cannot be applied.
+    /// Marks the values outside the range as missing. Returns false if there is no range, or it cannot be
+    /// applied.
     bool limitTo(const MaybeDeclared& range);
     void mask(Located mask, const std::string& name);
 
@@ -77,7 +78,7 @@ private:
 };
 
 [[nodiscard]] MaybeDeclared declaredAttribute(const Object& object, const std::string& name);
-/// A dataset in `group`. Of a long one only the first numbers are read.
+/// The numbers of a dataset in `group`. Of a long one, only the first are read.
 [[nodiscard]] MaybeDeclared declaredField(const Object& group, const std::string& name);
 /// Empty if there is no such link, or if it leads nowhere.
 [[nodiscard]] std::optional<Object> openChild(const Object& group, const std::string& name);

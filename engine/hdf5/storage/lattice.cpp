@@ -26,7 +26,8 @@ void Lattice::forEachOverlap(const Range& range, const std::function<bool(const 
             position = countBelow(lowest + taken * step);
             continue;
         }
-        // Without blocks, the two meet again at regular distances. With them, up to the block's end.
+        // A range and a lattice without blocks meet again at regular distances. With blocks, an overlap ends
+        // where its block does.
         const std::uint64_t common = block == 1 ? std::gcd(step, stride) : 1;
         const std::uint64_t latticeStep = step / common;
         const std::uint64_t left =

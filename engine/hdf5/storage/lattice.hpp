@@ -10,7 +10,7 @@ namespace h5prism::hdf5 {
 
 /// One axis of a regular hyperslab: `size` indices, in blocks that start `stride` apart.
 struct Lattice {
-    /// As the size of an axis that goes on for as long as there is data.
+    /// The size of an axis that goes on for as long as there is data.
     static constexpr std::uint64_t kUnlimited = ~0ULL;
 
     /// A range that lies on the lattice, by its positions on the range and on the lattice.

@@ -19,9 +19,10 @@ struct MappedSource {
     std::int64_t region; ///< A dataspace, as is `taken`.
     std::int64_t taken;  ///< Of the source. Negative if libhdf5 cannot tell.
     bool isPattern;
-    /// Counts the sources. Empty if this one is missing, as a pattern's last always is.
+    /// The source's number, counted from 0. Empty if it is missing, as the one after a pattern's last always
+    /// is.
     std::optional<std::size_t> number;
-    /// Null unless the number is new.
+    /// The source itself, the first time that its number comes up. Otherwise null.
     const Located* source;
     /// Some of its values cannot be read.
     bool hasGap = false;
@@ -30,7 +31,7 @@ struct MappedSource {
 /// The other files that all of a dataset depends on, as far as they were found.
 struct FoundSources {
     std::vector<SourceFile> files;
-    /// If not, requireSources throws for some part.
+    /// All sources were found. Otherwise `requireSources` throws for some selection.
     bool isComplete = false;
 
     /// The version of the dataset's own file, and then theirs.

@@ -56,8 +56,8 @@ void Storage::readChunking(const Located& located) {
     kind_ = Kind::Chunked;
     for (FilterInfo& filter : listFilters(located.dataset)) {
         pipeline_.push_back({filter.id, std::move(filter.parameters), std::move(filter.name)});
-        // A filter that nobody has stays with the own decoder, which names it and reads chunks that skipped
-        // it.
+        // A filter that libhdf5 lacks too is left to our own decoder, which names it in the error and can
+        // read the chunks that skipped it.
         if (!hasOwnDecoder(pipeline_.back()) && filter.available) kind_ = Kind::Opaque;
     }
 }
@@ -90,7 +90,7 @@ bool Storage::isUnwritten(const Box& cells) const {
 }
 
 bool Storage::isStoredUnfiltered(const Coordinates& cell) const {
-    // Such an edge chunk says so nowhere: its filter mask is 0.
+    // A file may store its edge chunks unfiltered, and their filter mask is 0 all the same.
     for (std::size_t axis = 0; axis < cell.size() && !filtersEdges_; ++axis) {
         if ((cell[axis] + 1) * chunk_[axis] > extents_[axis]) return true;
     }

@@ -4,7 +4,7 @@
 
 namespace h5prism::hdf5 {
 
-/// The stored bytes are those of `type.dtype` in the host's order, with nothing between them.
+/// Whether the stored bytes are those of `type.dtype` in the host's order, with nothing between them.
 [[nodiscard]] bool isNative(const TypeNode& type);
 
 /// Copies stored numbers as `type.dtype`, in the host's byte order. Strides count bytes.

@@ -58,7 +58,7 @@ BinaryFloat floatAt(const TypeNode& type, const std::byte* value) {
     return result;
 }
 
-/// A sticky lowest bit stands for all that are dropped, so that a later rounding is the only one.
+/// If any bit is dropped, the lowest one that stays is set, so that a later rounding is still right.
 long double scaled(UInt128 significand, int exponent) {
     for (; significand >> 64 != 0; ++exponent) significand = significand >> 1 | (significand & 1);
     return std::ldexp(static_cast<long double>(static_cast<std::uint64_t>(significand)), exponent);

@@ -23,11 +23,12 @@ struct BinaryFloat {
     bool operator==(const BinaryFloat&) const = default;
 };
 
-/// Of a type without an exponent. An unsigned value of 128 bits keeps its bits.
+/// Reads a type without an exponent. An unsigned value of 128 bits keeps its bits.
 [[nodiscard]] Int128 integerAt(const TypeNode& type, const std::byte* value);
-/// Of a real type, with all of its bits.
+/// Reads a real number with all of its bits.
 [[nodiscard]] BinaryFloat exactAt(const TypeNode& type, const std::byte* value);
-/// Of a real type. Exact up to 64 significant bits; beyond, still right when rounded to a double.
+/// Reads a real number, exactly if it has up to 64 significant bits. A wider one is still right when rounded
+/// to a double.
 [[nodiscard]] long double realAt(const TypeNode& type, const std::byte* value);
 /// Writes the value as `type.dtype`, in the host's byte order.
 void decodeNumber(const TypeNode& type, const std::byte* value, std::byte* to);

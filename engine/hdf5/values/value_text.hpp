@@ -19,9 +19,10 @@ public:
         : owner_(owner), maxBytes_(maxBytes), job_(job) {}
 
     [[nodiscard]] Cell cell(const TypeNode& type, const std::byte* value) const;
-    /// All of them, in nested brackets.
+    /// The text of all the values, in nested brackets.
     [[nodiscard]] Cell cell(const Values& values) const;
-    /// A long list ends early, in a cut node that counts the rest. With `wholeLists`, only a huge one does.
+    /// One value as a tree. A long list ends early, in a node that counts the rest. With `wholeLists`, only a
+    /// huge one does.
     [[nodiscard]] ValueNode tree(const TypeNode& type, const std::byte* value, bool wholeLists) const;
     /// Where the references in the values lead, up to `limit` of them.
     [[nodiscard]] std::vector<Source> targets(const Values& values, std::size_t limit) const;

@@ -143,7 +143,7 @@ void readInto(ReadBuffer& buffer, const Located& located, const Selection& selec
     }
 }
 
-/// The buffer's axes rise, so what is stored comes first along each.
+/// The buffer holds each axis in rising order, so the stored values come before the padding.
 void readPadded(ReadBuffer& buffer, const Located& located, const Selection& selection) {
     const std::vector<std::byte>& fill = located.padding->fill;
     for (std::size_t at = 0; at < buffer.bytes.size(); at += fill.size())

@@ -22,7 +22,7 @@ struct Values {
     [[nodiscard]] const std::byte* at(std::uint64_t index) const;
 };
 
-/// In bytes, of row-major items without gaps.
+/// The strides in bytes of row-major items without gaps.
 [[nodiscard]] Strides packedStrides(const Extents& extents, std::uint64_t itemBytes);
 
 /// Inside the gate: the dataset's dataspace with the elements of a selection that is not empty.
@@ -34,7 +34,7 @@ struct Values {
 
 /// The items of an Array or Sequence, for as long as `value` lives.
 [[nodiscard]] Values itemsOf(const TypeNode& type, const std::byte* value);
-/// Of a String or VariableString: its bytes, without the padding.
+/// The bytes of a String or VariableString, without the padding.
 [[nodiscard]] std::string_view stringAt(const TypeNode& type, const std::byte* value);
 
 } // namespace h5prism::hdf5

@@ -7,7 +7,7 @@
 
 namespace h5prism::hdf5 {
 
-/// Of values whose type has a dtype.
+/// Copies values whose type has a dtype into a tensor.
 [[nodiscard]] inline HostTensor asTensor(const Values& values) {
     HostTensor tensor(*values.type->dtype, values.extents);
     const Tensor view = tensor.view();

@@ -80,7 +80,8 @@ std::size_t ChunkEncoder::zstd(std::span<const std::byte> input) {
     return size;
 }
 
-// The size, the block size, then the one block's length and bytes. It is raw unless it is shorter.
+// An LZ4 chunk is its size, the block size, and one block's length and bytes. The block is stored raw unless
+// compressing makes it shorter.
 std::size_t ChunkEncoder::lz4(std::span<const std::byte> input) {
     constexpr std::size_t kHeaderBytes = 16;
     const auto size = static_cast<int>(input.size());

@@ -25,7 +25,8 @@ struct DatasetLayout {
     DType dtype = DType::Float64; ///< Bit is stored as uint8.
     Extents extents;
     Compression compression = Compression::None;
-    /// Empty is contiguous, or if compressed, cubes of about a mebibyte.
+    /// The chunk shape. If it is empty, the data is contiguous, or if compressed lies in cubes of about a
+    /// mebibyte.
     Extents chunk{};
     /// The axes that can grow. A dataset with one is chunked.
     std::vector<bool> unlimited{};
@@ -41,14 +42,14 @@ struct DatasetLayout {
 
     /// The type of the elements that a writer takes.
     [[nodiscard]] DType storedType() const { return dtype == DType::Bit ? DType::UInt8 : dtype; }
-    /// The disk space that it is sure to need: none if it is compressed or sparse.
+    /// The disk space that the dataset is sure to need. That is 0 if it is compressed or sparse.
     [[nodiscard]] std::uint64_t certainBytes() const;
     [[nodiscard]] bool canGrow() const;
     /// A number for each axis in the file: `leading` for those that `leastRank` adds, then `numbers`.
     [[nodiscard]] Extents inFile(Extents numbers, std::uint64_t leading) const;
     /// Throws what creating such a dataset would.
     void requireCreatable() const;
-    /// With the chunks that a writer will really use.
+    /// This layout with the chunk shape that a writer will really use.
     [[nodiscard]] DatasetLayout settled() const;
     /// Axis `i` of the result is axis `order[i]` of this layout.
     [[nodiscard]] DatasetLayout permuted(const Axes& order) const;
@@ -57,8 +58,8 @@ struct DatasetLayout {
 /// The layout that keeps what it can of a source's: its chunks, checksums, unlimited axes and compound
 /// spelling of complex. Any compression becomes gzip.
 [[nodiscard]] DatasetLayout layoutLike(const Located& source, DType dtype);
-/// The leaf of the fill value that the dataset's writer chose, as a number of its dtype. Empty if there is
-/// none.
+/// The fill value that the dataset's writer chose for the source's field, as a number of its dtype. Empty if
+/// there is none.
 [[nodiscard]] std::vector<std::byte> chosenFillOf(const Located& source);
 
 } // namespace h5prism::hdf5

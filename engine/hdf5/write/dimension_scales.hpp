@@ -36,7 +36,7 @@ struct Dimension {
 void makeScale(std::int64_t dataset, const std::string& name);
 /// The name of a scale that has no values.
 [[nodiscard]] std::string nameOfBareDimension(std::uint64_t length);
-/// For a dataset that has no scales yet.
+/// Attaches scales to a dataset that has none yet.
 void attachScales(std::int64_t file, const std::string& dataset, const ScalePaths& scales);
 /// Takes the object at `address` off a scale's list of users.
 void forgetUser(std::int64_t scale, std::uint64_t address);

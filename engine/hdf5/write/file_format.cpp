@@ -83,8 +83,7 @@ FileFormat formatOfNewFile(const std::string& file) {
 FileFormat formatOfFile(const Object& root) {
     if (root.file->userBlock() != 0 && root.file->bytes()->textAt(0, kMatlabMark.size()) == kMatlabMark)
         return FileFormat::Matlab;
-    const bool isNetcdf = hasAttribute(root, "_NCProperties") || hasAttribute(root, "_nc3_strict") ||
-                          formatOfNewFile(root.file->path()) == FileFormat::Netcdf;
+    const bool isNetcdf = isSignedByNetcdf(root) || formatOfNewFile(root.file->path()) == FileFormat::Netcdf;
     return isNetcdf ? FileFormat::Netcdf : FileFormat::Plain;
 }
 
@@ -144,7 +143,7 @@ DatasetLayout fitToFormat(FileFormat format, const std::string& file, DatasetLay
 
 void fillAsFormatDoes(FileFormat format, DatasetLayout& layout) {
     const std::optional<long double> fill = netcdfDefaultFill(layout.dtype);
-    // A byte has no value to spare.
+    // Every value of a byte may be data, so netCDF gives bytes no default fill value.
     if (format != FileFormat::Netcdf || !layout.fill.empty() || !layout.canGrow() || !fill ||
         byteSize(layout.dtype) == 1)
         return;

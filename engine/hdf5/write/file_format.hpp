@@ -11,9 +11,10 @@ struct Object;
 
 enum class FileFormat : std::uint8_t { Plain, Netcdf, Matlab };
 
-/// By its content, or by its name for the older netCDF files that have no mark.
+/// Tells the format by the file's content, or by its name for the older netCDF files that have no mark.
 [[nodiscard]] FileFormat formatOfFile(const Object& root);
-/// The same, or if there is no such HDF5 file, by the end of its name: .nc or .nc4, .mat, or anything else.
+/// The same for a path. If no HDF5 file is there, the end of its name decides: .nc or .nc4, .mat, or anything
+/// else.
 [[nodiscard]] FileFormat formatOfFile(const std::string& file);
 
 /// Whether the format's own programs can read numbers of that type.

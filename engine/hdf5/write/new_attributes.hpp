@@ -16,7 +16,7 @@ void writeAttribute(std::int64_t object, const std::string& name, std::int64_t t
 /// One string of fixed length, which is how netCDF, MATLAB and dimension scales store text.
 void writeFixedText(std::int64_t object, const std::string& name, const std::string& text);
 void writeInteger(std::int64_t object, const std::string& name, std::int32_t value);
-/// Between two objects of one file. Does nothing if there is no such attribute.
+/// Copies an attribute between two objects of one file. Does nothing if there is no such attribute.
 void duplicateAttribute(std::int64_t from, std::int64_t to, const std::string& name);
 
 } // namespace h5prism::hdf5

@@ -8,9 +8,10 @@
 
 namespace h5prism::hdf5 {
 
-/// In the host's byte order. Throws NotSupported for a native complex type that cannot be.
+/// Makes a type in the host's byte order. Throws NotSupported if HDF5's own complex class is asked for and
+/// cannot hold it.
 [[nodiscard]] Handle makeType(DType dtype, const ComplexSpelling& spelling = {});
-/// Of a Compound, Array, Sequence, String or VariableString, or of anything else that has a dtype.
+/// Makes a Compound, Array, Sequence, String or VariableString, or any other type that has a dtype.
 [[nodiscard]] Handle makeType(const TypeNode& type, const ComplexSpelling& spelling);
 [[nodiscard]] Handle makeSpace(const Extents& extents, const std::vector<bool>& unlimited = {});
 /// Link creation properties that make the groups on the way.

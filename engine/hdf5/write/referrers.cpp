@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::uint64_t kSlabBytes = 1 << 20;
 
-/// Gets a reference that is not null, and returns true if it changed it.
+/// Is called with each reference that is not null, and returns true if it changed the reference.
 using Visit = std::function<bool(const TypeNode& type, std::byte* reference)>;
 
 bool visitValues(const TypeNode& type, std::byte* values, std::uint64_t count, std::uint64_t stride,

@@ -32,8 +32,8 @@ void forEachObject(const std::shared_ptr<const File>& file, const Job& job,
 /// Adds what `holder` refers to, for those addresses that are keys of `found`.
 void findReferences(const Object& holder, std::map<std::uint64_t, std::set<Referrer>>& found, const Job& job);
 
-/// Inside the gate: leads the references to `address`, whose object is still open, to the one at `path`.
-/// Does nothing if the referrer is gone.
+/// Inside the gate: makes the references to `address`, whose object is still open, point to the object at
+/// `path`. Does nothing if the referrer is gone.
 void redirectReferences(std::int64_t file, const Referrer& referrer, std::uint64_t address,
                         const std::string& path);
 

@@ -24,7 +24,7 @@ struct RemovalPlan {
 [[nodiscard]] std::string normalPath(const std::string& path);
 /// The names along a path.
 [[nodiscard]] std::vector<std::string> partsOf(const std::string& path);
-/// Of a normal path: "/a" and "b".
+/// These split a normal path: "/a/b" gives "/a" and "b".
 [[nodiscard]] std::string parentOf(const std::string& path);
 [[nodiscard]] std::string nameOf(const std::string& path);
 

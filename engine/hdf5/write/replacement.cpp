@@ -27,12 +27,12 @@
 namespace h5prism::hdf5 {
 namespace {
 
-constexpr off_t kStepBytes = 8 << 20;            // Between two looks at the job's stop flag.
-constexpr std::size_t kEagerSyncBytes = 1 << 18; // A write this large starts for the disk at once.
+constexpr off_t kStepBytes = 8 << 20;            // The job can be stopped after this many bytes.
+constexpr std::size_t kEagerSyncBytes = 1 << 18; // A write this large is sent to the disk at once.
 
 std::function<void(const Job&)> commitGuard;
 
-/// Also to a target that does not exist yet.
+/// Follows symbolic links, also to a target that does not exist yet.
 std::filesystem::path followLinks(const std::string& path) {
     constexpr int kMaxLinks = 40;
     std::filesystem::path followed = path;
@@ -72,7 +72,7 @@ bool hasWriter(int file) {
     return false;
 }
 
-/// Access control lists are among these.
+/// Extended attributes include the access control lists.
 void copyExtendedAttributes(int from, int to) {
     constexpr std::size_t kLimit = 1 << 16; // The kernel's, for the list and for a value.
     std::vector<char> names(kLimit);
@@ -121,7 +121,8 @@ void Replacement::claim() {
     lock.l_type = F_RDLCK;
     lock.l_start = place;
     lock.l_len = 1;
-    if (fcntl(folder_.get(), F_OFD_SETLK, &lock) != 0) return; // Then only commit finds a rival.
+    // Without locks, only `commit` finds another writer.
+    if (fcntl(folder_.get(), F_OFD_SETLK, &lock) != 0) return;
     lock.l_type = F_WRLCK;
     if (fcntl(folder_.get(), F_OFD_GETLK, &lock) != 0) return;
     if (lock.l_type != F_UNLCK) {
@@ -152,7 +153,7 @@ void Replacement::openOld() {
     requireNoWriter();
 }
 
-// These would otherwise show only at the rename, after all the work.
+// These refusals would otherwise come only at the rename, after all the work.
 void Replacement::requireMayRename() const {
     struct stat folder{};
     if (fstat(folder_.get(), &folder) != 0) return;
@@ -199,7 +200,8 @@ void Replacement::requireSpace(std::uint64_t bytes) const {
                                 path_, formatBytes(bytes), formatBytes(limit.rlim_cur)));
     }
     struct statfs disk{};
-    if (fstatfs(new_.get(), &disk) != 0 || disk.f_blocks == 0) return; // It does not tell.
+    // This file system does not tell its free space.
+    if (fstatfs(new_.get(), &disk) != 0 || disk.f_blocks == 0) return;
     if (divideUp(bytes, disk.f_frsize) <= disk.f_bavail) return;
     throw Error(Status::WriteFailed,
                 fmt::format("Cannot write '{}': that needs {} of disk space, and {} is free", path_,
@@ -268,12 +270,13 @@ void Replacement::copyPermissions() const {
                            fchown(new_.get(), static_cast<uid_t>(-1), oldStatus_.st_gid) == 0;
     copyExtendedAttributes(old_.get(), new_.get());
     mode_t mode = oldStatus_.st_mode & ALLPERMS;
-    if (!keptGroup) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3; // Another group gains nothing.
+    // The new group gets no more rights than everyone had.
+    if (!keptGroup) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
     fchmod(new_.get(), mode); // It fails only on disks that have no permissions.
 }
 
 void Replacement::sync(const Job& job) const {
-    // In steps, because fsync cannot be cancelled.
+    // The file is flushed in steps, because fsync cannot be cancelled.
     const off_t size = lseek(new_.get(), 0, SEEK_END);
     for (off_t offset = 0; offset < size; offset += kStepBytes) {
         job.throwIfStopped();

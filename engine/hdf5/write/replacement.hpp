@@ -33,7 +33,7 @@ public:
     [[nodiscard]] const std::string& path() const { return path_; }
     /// Empty if there was no such file.
     [[nodiscard]] std::optional<std::uint64_t> oldSize() const;
-    /// Of the new file.
+    /// The new file's descriptor.
     [[nodiscard]] int descriptor() const { return new_.get(); }
 
     /// Throws WriteFailed unless the disk has room for `bytes` more.

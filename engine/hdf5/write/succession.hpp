@@ -17,18 +17,18 @@ public:
                const Job& job);
 
     [[nodiscard]] bool removes(const std::string& path) const { return links_.contains(path); }
-    /// Throws unless a dataset of that shape can take over from what is at `path`.
+    /// Throws unless a dataset of that shape can replace the object at `path`.
     void requireFitting(const std::string& path, const Extents& extents) const;
-    /// If such a dataset takes over from a scale: which of its axes must be unlimited.
+    /// If such a dataset replaces a dimension scale, this tells which of its axes must be unlimited.
     [[nodiscard]] std::optional<std::vector<bool>> inheritedScale(const std::string& path,
                                                                   const Extents& extents) const;
 
     // Call the following in this order, inside the gate, with the new file.
 
     void removeLinks(std::int64_t file);
-    /// After the dataset at `path` was created.
+    /// Gives the new dataset at `path` the role of the object that it replaces.
     void handOver(std::int64_t file, const std::string& path, const Extents& extents) const;
-    /// An attribute with references was copied from the old file to the object at `path`.
+    /// Notes that an attribute with references was copied from the old file to the object at `path`.
     void addReferrer(const std::string& path, const std::string& attribute);
     void redirectAll(std::int64_t file);
 

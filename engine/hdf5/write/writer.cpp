@@ -39,7 +39,8 @@ struct Writer::State {
     Handle file;
     Succession succession;
     std::map<std::string, Description> descriptions;
-    std::optional<std::int32_t> dimensionId; ///< The next free one, once it is needed.
+    /// The next free netCDF dimension number, found when it is first needed.
+    std::optional<std::int32_t> dimensionId;
     std::list<DatasetWriter> datasets;
 
     State(Destination where, Job running)
@@ -55,7 +56,8 @@ struct Writer::State {
         return normalPath(name.starts_with('/') ? name : destination.path + '/' + name);
     }
 
-    /// Calls `apply(path)` inside the gate. A failure of the disk goes before any that follows from it.
+    /// Calls `apply(path)` inside the gate. If the disk has failed, that is reported in place of the errors
+    /// that it causes.
     template <class Change>
     void change(const std::string& name, const Change& apply) {
         const std::string path = pathOf(name);
@@ -134,7 +136,7 @@ struct Writer::State {
         for (const auto& [attribute, text] : description.textAttributes) setText(name, attribute, text);
     }
 
-    /// A dataset that libhdf5 fills, or nobody does if `values` is null.
+    /// Creates a dataset and writes it through libhdf5. It stays unwritten if `values` is null.
     void createSmall(const std::string& name, hid_t type, const Extents& extents, const void* values) {
         create(name, extents, [&](const char* path, const std::vector<bool>& unlimited) {
             const DatasetLayout layout = DatasetLayout{.extents = extents, .unlimited = unlimited}.settled();

@@ -16,7 +16,7 @@ namespace h5prism::hdf5 {
 struct WritePlan {
     /// What will be created, below the destination's path. The empty name is that path itself.
     std::vector<std::string> names{""};
-    /// The disk space that it is sure to need.
+    /// The disk space that the new objects are sure to need.
     std::uint64_t bytes = 0;
     /// Lets datasets use HDF5 2's own complex class.
     bool nativeComplex = false;
@@ -60,10 +60,11 @@ public:
     /// Whether a dataset of that shape will take the place of a dimension scale.
     [[nodiscard]] bool inheritsScale(const std::string& name, const Extents& extents) const;
 
-    /// For a dataset that is yet to be created, in any of the ways below.
+    /// Says what a dataset is to be given when one of the functions below creates it.
     void describe(const std::string& name, Description description);
 
-    /// It gets the destination's command as an attribute. Fill all of it before `commit`, which ends it.
+    /// The dataset gets the destination's command as an attribute. Fill all of it before `commit`, which
+    /// destroys the DatasetWriter.
     DatasetWriter& createDataset(const std::string& name, const DatasetLayout& layout);
     /// `records` lie in memory as `type` says: a sequence as hvl_t's length and pointer, a variable
     /// string as a char*. A node needs only its kind or dtype, name, offset, size, extents and children.
@@ -72,7 +73,7 @@ public:
     /// Copies a dataset of any type as it is stored, without attributes. Throws NotSupported if it depends on
     /// other objects.
     void copyDataset(const std::string& name, const Object& dataset);
-    /// A scale that has a name and a length but no values, as netCDF writes it.
+    /// Creates a scale that has a name and a length but no values, as netCDF writes it.
     void createDimension(const std::string& name, std::uint64_t length, bool unlimited);
     /// Makes a scale of a dataset that the file has already, unless it is one.
     void useAsScale(const std::string& name);
@@ -80,10 +81,10 @@ public:
     void setAttribute(const std::string& name, const std::string& attribute, const std::string& text);
     void setAttribute(const std::string& name, const std::string& attribute,
                       const std::vector<std::string>& texts);
-    /// A row-major host tensor.
+    /// `values` is a row-major tensor on the host.
     void setAttribute(const std::string& name, const std::string& attribute, const ConstTensor& values);
-    /// False for one that this file cannot hold: it refers to objects of another file, or its type or shape
-    /// is unknown to the file's format.
+    /// Returns false for an attribute that this file cannot hold: it refers to objects of another file, or
+    /// its type or shape is unknown to the file's format.
     [[nodiscard]] bool copyAttribute(const std::string& name, const Object& from,
                                      const std::string& attribute);
 
