@@ -1,8 +1,8 @@
 #include "engine/core/cache.hpp"
 
+#include "engine/core/freed_memory.hpp"
 #include "engine/core/gpu_hooks.hpp"
 #include "engine/core/known_files.hpp"
-#include "engine/core/process_limits.hpp"
 
 #include <algorithm>
 #include <list>
@@ -49,9 +49,10 @@ struct Removed {
         std::uint64_t hostBytes = 0;
         for (const Entry& entry : entries) hostBytes += entry.device.isGpu() ? 0 : entry.bytes;
         const bool hasGpuMemory = std::ranges::any_of(entries, &Device::isGpu, &Entry::device);
-        entries.clear();
         if (memory == Memory::WillBeReused) return;
-        if (hostBytes >= kBytesWorthReturning) returnFreedMemory();
+        std::optional<ReturnFreedMemory> returning;
+        if (hostBytes >= kBytesWorthReturning) returning.emplace();
+        entries.clear();
         if (hasGpuMemory) gpuHooks.returnIdleMemory();
     }
 

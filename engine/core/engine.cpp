@@ -1,5 +1,6 @@
 #include "engine/core/engine.hpp"
 
+#include "engine/core/freed_memory.hpp"
 #include "engine/core/gpu_hooks.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/process_limits.hpp"
@@ -93,6 +94,7 @@ void Engine::waitForTurn(std::unique_lock<std::mutex>& lock, const Claim& claim,
         return std::ranges::find(queue_, claim.device, &Claim::device) == place &&
                (load.isOnlyMinor || claim.bytes <= lessOrZero(longTermRoom(load.limit), load.bytes));
     };
+    if (!claim.device.isGpu() && !mayGo()) setMemoryIsContested(true);
     const bool isGranted = changed_.wait(lock, job.stop, mayGo);
     queue_.erase(place);
     changed_.notify_all();
@@ -115,6 +117,13 @@ void Engine::giveRestToCache(Device device, std::uint64_t ownLimit) {
     // The host's cache grows while jobs run, so it too leaves room for views. A GPU's grows only by what was
     // reserved.
     cache_.setRoom(device, lessOrZero(device.isGpu() ? load.limit : longTermRoom(load.limit), load.bytes));
+    if (device.isGpu()) return;
+    const auto isLongJob = [&](const auto& each) {
+        return each.second.device == device && !each.second.isMinor;
+    };
+    const bool isTight = load.bytes + cache_.bytes(device) > load.limit / 2;
+    setMemoryIsContested(std::ranges::count(queue_, device, &Claim::device) != 0 ||
+                         (isTight && std::ranges::count_if(claims_, isLongJob) > 1));
 }
 
 void Engine::reduce(std::uint64_t number, std::optional<std::uint64_t> bytes) {

@@ -1,6 +1,5 @@
 #include "engine/core/process_limits.hpp"
 
-#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -119,12 +118,6 @@ ProcessLimits ProcessLimits::now() {
     return {std::min({installed, groups.memory, addresses}),
             static_cast<unsigned>(std::clamp<std::uint64_t>(addresses / 4 / kAddressesPerThread, 1,
                                                             std::min(allowedCores(), groups.cores)))};
-}
-
-void returnFreedMemory() noexcept {
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
 }
 
 } // namespace h5prism

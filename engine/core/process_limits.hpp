@@ -18,7 +18,4 @@ struct ProcessLimits {
     [[nodiscard]] static ProcessLimits ofControlGroups(const std::filesystem::path& root = "/");
 };
 
-/// Hands the memory that the allocator holds idle back to the system.
-void returnFreedMemory() noexcept;
-
 } // namespace h5prism

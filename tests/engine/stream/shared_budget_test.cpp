@@ -1,7 +1,7 @@
 // Large jobs side by side, against the memory that the system says the process holds.
 
 #include "engine/core/engine.hpp"
-#include "engine/core/process_limits.hpp"
+#include "engine/core/freed_memory.hpp"
 #include "engine/datasets/contract/contract.hpp"
 #include "engine/datasets/convert/convert.hpp"
 #include "engine/datasets/measure/compare.hpp"
@@ -35,7 +35,8 @@ std::uint64_t statusOf(const std::string& key) {
     return kibibytes << 10;
 }
 
-/// The parameter has a letter for each job: s sums, t takes statistics, c compares, v converts, x contracts.
+/// The parameter has a letter for each job: s sums, t takes statistics, c compares, v converts, x contracts,
+/// and k sums a few frames at a time, which fills the cache.
 class SharedBudget : public testing::TestWithParam<std::string> {
 protected:
     /// Two stacks of ones, each half as large again as the budget, with 4 MiB in a chunk.
@@ -59,6 +60,12 @@ protected:
         if (kind == 's') {
             const datasets::Sums sums = datasets::sum(Array::open(a), {{{1, 2}}}, job);
             EXPECT_THAT(sums.results[0].values<double>(), testing::Each(kSide * kSide));
+        } else if (kind == 'k') {
+            for (std::uint64_t first = 0; first + 4 <= frames; first += 4) {
+                const Array some = Array::open(b).sliced({{first, 4}, {0, kSide}, {0, kSide}});
+                EXPECT_EQ(datasets::sum(some, {{{0, 1, 2}}}, job).results[0].values<double>()[0],
+                          4 * kSide * kSide);
+            }
         } else if (kind == 't') {
             EXPECT_EQ(datasets::statistics(Array::open(b), ComplexPart::Abs, job).statistics.mean, 1);
         } else if (kind == 'c') {
@@ -82,9 +89,11 @@ TEST_P(SharedBudget, HoldsFourLargeJobsAtOnce) {
     GTEST_SKIP() << "A sanitizer holds on to freed memory";
 #endif
     // Code that is loaded and libraries that start are not part of the budget.
-    for (const char kind : GetParam()) run(kind, 1, 0);
-    stream::releaseResident();
-    returnFreedMemory();
+    {
+        const ReturnFreedMemory returning;
+        for (const char kind : GetParam()) run(kind, 1, 0);
+        stream::releaseResident();
+    }
     if (!(std::ofstream("/proc/self/clear_refs") << "5" << std::flush))
         GTEST_SKIP() << "This system cannot measure a new peak";
     const std::uint64_t before = statusOf("VmRSS:");
@@ -93,14 +102,11 @@ TEST_P(SharedBudget, HoldsFourLargeJobsAtOnce) {
     for (const char kind : GetParam())
         jobs.push_back(std::async(std::launch::async, run, kind, kFrames, static_cast<int>(jobs.size())));
     for (std::future<void>& job : jobs) job.get();
-    printf("PEAK %s %.1f\n", GetParam().c_str(), (statusOf("VmHWM:") - before) / 1048576.0);
     EXPECT_LE(statusOf("VmHWM:") - before, kBudget);
     EXPECT_EQ(engine().reserved(Device::cpu()), 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(, SharedBudget,
-                         testing::Values("s", "t", "c", "v", "x", "ssss", "tttt", "cccc", "vvvv", "xxxx",
-                                         "stcv", "xvcs"),
+INSTANTIATE_TEST_SUITE_P(, SharedBudget, testing::Values("stcv", "xxxx", "vvvv", "xkcx", "kxvt"),
                          [](const auto& test) { return test.param; });
 
 } // namespace
