@@ -67,6 +67,11 @@ std::string ScratchFolder::newFile(const std::string& stem) {
     return path_ + "/" + name + "-" + std::to_string(++files_) + ".h5";
 }
 
+bool isScratchFile(const std::string& file) {
+    return fs::path(file).lexically_normal().string().starts_with(
+        (resultsFolder() / kPrefix).lexically_normal().string());
+}
+
 void removeAbandonedScratch() {
     std::error_code error;
     for (fs::directory_iterator entry(resultsFolder(), error), end; entry != end; entry.increment(error)) {

@@ -23,6 +23,9 @@ private:
     int files_ = 0;
 };
 
+/// Whether a file lies in a scratch folder, and so lasts no longer than its window.
+[[nodiscard]] bool isScratchFile(const std::string& file);
+
 /// Removes the folders that no process holds.
 void removeAbandonedScratch();
 

@@ -4,6 +4,7 @@
 #include "ui/widgets/text.hpp"
 
 #include <QCheckBox>
+#include <QPushButton>
 
 #include <cmath>
 
@@ -38,6 +39,9 @@ public:
         addField("Abs. tolerance", absolute_);
         addField("Rel. tolerance", relative_);
         addField({}, keep_);
+        sideBySide_->setToolTip("Show the data, the reference and their difference in linked panes");
+        sideBySide_->hide();
+        addButton(sideBySide_);
         connect(a_, &SourceField::changed, this, &CompareForm::refresh);
         connect(b_, &SourceField::changed, this, &CompareForm::refresh);
         connect(keep_, &QCheckBox::toggled, this, &CompareForm::refresh);
@@ -51,6 +55,10 @@ private:
     void prepare(const std::optional<Source>& difference) {
         placement_ = {};
         preview().clear();
+        const auto hasValues = [](const SourceField* field) {
+            return field->subject() && field->subject()->hasValues();
+        };
+        sideBySide_->setVisible(hasValues(a_) && hasValues(b_));
         for (const SourceField* field : {a_, b_}) {
             if (!field->problem().isEmpty()) return refuse(field->problem());
         }
@@ -159,6 +167,10 @@ private:
     QLineEdit* absolute_ = new QLineEdit;
     QLineEdit* relative_ = new QLineEdit;
     QCheckBox* keep_ = new QCheckBox("Show the difference");
+    QPushButton* sideBySide_ = pushButton("Compare side by side", [this] {
+        // These are copies, as the first field follows what is opened.
+        emit session().sideBySideRequested(Subject(*a_ -> subject()), Subject(*b_->subject()));
+    });
     Ticket placement_;
 };
 

@@ -24,6 +24,7 @@ Form::Form(Session& session, const QString& name, Icon glyph, const QString& pur
       preview_(new Facts),
       problem_(new Label),
       runButton_(pushButton(name, [this] { run(); })),
+      otherButtons_(row()),
       copyButton_(wordButton(Icon::Terminal, "Copy command", "Copy as a command line",
                              [this] { QApplication::clipboard()->setText(toText(command_)); })),
       earlier_(heading({})),
@@ -47,6 +48,7 @@ Form::Form(Session& session, const QString& name, Icon glyph, const QString& pur
     layout->addWidget(preview_);
     layout->addWidget(problem_);
     layout->addLayout(buttons);
+    layout->addLayout(otherButtons_);
     layout->addWidget(earlier_);
     layout->addWidget(report_);
     layout->addStretch();
@@ -75,6 +77,8 @@ void Form::keyPressEvent(QKeyEvent* event) {
 }
 
 void Form::setRunText(const QString& text) { runButton_->setText(text); }
+
+void Form::addButton(QPushButton* button) { otherButtons_->addWidget(button); }
 
 void Form::awaitPlan() { accept({}, {}, true); }
 
@@ -168,7 +172,9 @@ void Form::reportComputed(const protocol::Computed& computed, const Destination&
     for (const std::string& note : computed.notes) report_->add("Note", toText(note), Tone::Warning);
     if (computed.results.empty() || !computed.results[0].writtenTo) return;
     lastResultFile_ = place.file;
-    emit session_.resultMade({place.file, place.path});
+    const JobList::Entry* job = session_.jobs().makerOf(place.file);
+    emit session_.resultMade({place.file, place.path}, job ? job->title : oneLine(place.path.substr(1)),
+                             toText(place.command));
     session_.open(*computed.results[0].writtenTo);
 }
 

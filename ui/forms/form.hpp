@@ -71,6 +71,8 @@ protected:
     void awaitPlan();
     /// Where the button can say more than the form's name.
     void setRunText(const QString& text);
+    /// Under Run.
+    void addButton(QPushButton* button);
     /// The field's subject if it holds numbers. Otherwise refuses, and gives null.
     const Subject* requireNumbers(const SourceField& field);
 
@@ -95,6 +97,7 @@ private:
     Facts* preview_;
     Label* problem_;
     QPushButton* runButton_;
+    QBoxLayout* otherButtons_;
     QToolButton* copyButton_;
     Label* earlier_;
     Facts* report_;

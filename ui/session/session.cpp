@@ -1,5 +1,6 @@
 #include "ui/session/session.hpp"
 
+#include "engine/protocol/browse.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/log_model.hpp"
@@ -109,6 +110,11 @@ void Session::setReversedAxes(bool reversed) {
 void Session::setFiles(std::vector<std::string> files) {
     files_ = std::move(files);
     emit filesChanged();
+}
+
+void Session::release(const std::string& file) {
+    std::erase_if(releasing_, [](const Ticket& ticket) { return !ticket.pending(); });
+    releasing_.push_back(engine_.send(protocol::CloseFileRequest{file}, [](const auto&) {}));
 }
 
 void Session::setRaw(bool raw) {

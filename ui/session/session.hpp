@@ -27,7 +27,7 @@ public:
     [[nodiscard]] JobList& jobs() const { return *jobs_; }
     [[nodiscard]] LogModel& log() const { return *log_; }
 
-    /// The selected object; null while there is none.
+    /// The object in the active pane; null while there is none.
     [[nodiscard]] const Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
     /// Of the subject, in the current view.
     [[nodiscard]] const std::optional<Shown>& shown() const { return shown_; }
@@ -61,6 +61,8 @@ public:
     void setReversedAxes(bool reversed);
     void setRaw(bool raw);
     void setFiles(std::vector<std::string> files);
+    /// Has the engine close a file, and drop what it keeps of it.
+    void release(const std::string& file);
 
 signals:
     /// Another object was selected, or the same one was read again.
@@ -75,8 +77,9 @@ signals:
     void openRequested(const h5prism::Source& source, const std::optional<h5prism::Coordinates>& at);
     /// A comparison asks for its findings to be shown.
     void differencesFound(const h5prism::ui::DifferenceList& list);
-    /// A job wrote this object into a scratch file.
-    void resultMade(const h5prism::Source& result);
+    /// A job of this title and command line wrote this object into a scratch file.
+    void resultMade(const h5prism::Source& result, const QString& title, const QString& command);
+    void sideBySideRequested(const h5prism::ui::Subject& data, const h5prism::ui::Subject& reference);
 
 private:
     EngineClient engine_;
@@ -87,6 +90,7 @@ private:
     std::optional<Selection> region_;
     std::vector<std::string> files_;
     std::set<std::string> externalAllowed_;
+    std::vector<Ticket> releasing_;
     bool reversedAxes_ = false;
     bool raw_ = false;
 };

@@ -1,6 +1,6 @@
 #include "ui/panels/operations_panel.hpp"
 #include "ui/shell/main_window.hpp"
-#include "ui/shell/navigator.hpp"
+#include "ui/shell/open_files.hpp"
 #include "ui/shell/path_bar.hpp"
 #include "ui/shell/saving.hpp"
 #include "ui/shell/view_area.hpp"
@@ -41,9 +41,42 @@ void showAbout(QWidget* parent) {
 
 } // namespace
 
+Menu MainWindow::panesMenu() {
+    using Key = QKeySequence;
+    const auto isSplit = [this] { return panes().isSplit(); };
+    const auto canSplit = [this] { return navigator().place() && panes().all().size() < kMostPanes; };
+    Menu menu{
+        "Panes",
+        {{"Split", Key("Ctrl+T"), [this] { panes().split(); }, Icon::Split, canSplit},
+         {"Close pane", Key("Ctrl+Shift+W"), [this] { panes().closePane(panes().active()); }, {}, isSplit},
+         {"Compare side by side", Key("Alt+6"), [this] { compareSideBySide(); }, Icon::Compare},
+         {},
+         {"Next pane", Key("F7"), [this] { panes().activateNeighbour(1); }, {}, isSplit},
+         {"Previous pane", Key("Shift+F7"), [this] { panes().activateNeighbour(-1); }, {}, isSplit},
+         {}}};
+    for (const LinkName& name : kLinkNames) {
+        menu.actions.push_back({.text = name.deed,
+                                .run = [=, this] { panes().toggleLink(name.link); },
+                                .enabled = isSplit,
+                                .checked = [=, this] { return panes().links().*name.link; }});
+    }
+    const auto arranged = [this](const char* name, Arrangement arrangement) {
+        return Action{.text = name,
+                      .run = [=, this] { panes().setArrangement(arrangement); },
+                      .checked = [=, this] { return panes().arrangement() == arrangement; }};
+    };
+    const auto arrangements = [=] {
+        return std::vector{arranged("Automatically", Arrangement::Automatic),
+                           arranged("In a row", Arrangement::Row),
+                           arranged("In a column", Arrangement::Column)};
+    };
+    menu.actions.insert(menu.actions.end(), {Action{}, Action{.text = "Arrange", .entries = arrangements}});
+    return menu;
+}
+
 std::vector<Menu> MainWindow::menus() {
     using Key = QKeySequence;
-    const auto somewhere = [this] { return navigator_->place() != nullptr; };
+    const auto somewhere = [this] { return navigator().place() != nullptr; };
     const auto viewing = [this] { return viewArea_->current() && session_->subject()->hasValues(); };
     const auto onView = [=, this](const char* text, const char* key, const std::function<void(View&)>& act,
                                   std::optional<Icon> glyph = {}) {
@@ -51,7 +84,7 @@ std::vector<Menu> MainWindow::menus() {
     };
     const auto view = [this](ViewId id, const char* key, Icon glyph) {
         const auto choose = [=, this] {
-            viewArea_->choose(id);
+            panes().active().choose(id);
             viewArea_->current()->setFocus();
         };
         return Action{viewName(id), Key(key), choose, glyph, [=, this] { return viewArea_->offers(id); }};
@@ -67,8 +100,8 @@ std::vector<Menu> MainWindow::menus() {
         return Action{name + QString("…"), Key(key), show, glyph};
     };
     const auto travel = [this](const char* name, const char* key, int steps, Icon glyph) {
-        return Action{name, Key(key), [=, this] { navigator_->travel(steps); }, glyph,
-                      [=, this] { return navigator_->canTravel(steps); }};
+        return Action{name, Key(key), [=, this] { navigator().travel(steps); }, glyph,
+                      [=, this] { return navigator().canTravel(steps); }};
     };
     const auto toggle = [](const char* name, const char* key, const std::function<bool()>& get,
                            const std::function<void(bool)>& set) {
@@ -93,15 +126,15 @@ std::vector<Menu> MainWindow::menus() {
         entries.push_back({"Clear this list", {}, [this] { setRecent({}); }});
         return entries;
     };
-    const auto here = [this] { return *navigator_->place(); };
+    const auto here = [this] { return navigator().place()->source; };
 
     return {
         {"File",
          {{"Open…", Key("Ctrl+O"), [this] { askForFiles(); }, Icon::Open},
           {.text = "Open recent", .entries = recent},
           {"Open the demo", {}, [this] { openDemo(); }},
-          Action{"Reload", Key("F5"), [=, this] { navigator_->reload(here().file); }, Icon::Reload, somewhere}
-              .as(ActionId::Reload),
+          Action{"Reload", Key("F5"), [=, this] { files_->reload(here().file); }, Icon::Reload, somewhere}.as(
+              ActionId::Reload),
           Action{"Close file", Key("Ctrl+W"), [=, this] { closeFile(here().file); }, Icon::Close, somewhere}
               .as(ActionId::CloseFile),
           {},
@@ -133,7 +166,7 @@ std::vector<Menu> MainWindow::menus() {
         {"Go",
          {travel("Back", "Alt+Left", -1, Icon::Back),
           travel("Forward", "Alt+Right", 1, Icon::Forward),
-          {"Up", Key("Alt+Up"), [this] { navigator_->goUp(); }, Icon::Up, somewhere},
+          {"Up", Key("Alt+Up"), [this] { navigator().goUp(); }, Icon::Up, somewhere},
           {},
           {"Search…", Key("Ctrl+F"), [this] { treePanel_->startSearch(); }, Icon::Search, somewhere},
           {"Go to path…", Key("Ctrl+L"), [this] { pathBar_->edit(); }, {}, somewhere},
@@ -159,8 +192,8 @@ std::vector<Menu> MainWindow::menus() {
               "Zoom to fit", "Ctrl+0", [](View& shown) { shown.zoom(0); }, Icon::Fit),
           {},
           toggle(
-              "Carry the view to the next dataset", "Ctrl+Shift+K",
-              [this] { return viewArea_->isCarrying(); }, [this](bool on) { viewArea_->setCarrying(on); }),
+              "Carry the view to the next dataset", "Ctrl+Shift+K", [this] { return panes().isCarrying(); },
+              [this](bool on) { panes().setCarrying(on); }),
           toggle(
               "Raw values", "Ctrl+R", [this] { return session_->raw(); },
               [this](bool on) { session_->setRaw(on); }),
@@ -173,6 +206,7 @@ std::vector<Menu> MainWindow::menus() {
                    return std::vector{theme("As the desktop", Theme::Desktop), theme("Light", Theme::Light),
                                       theme("Dark", Theme::Dark)};
                }}}},
+        panesMenu(),
         {"Compute",
          {form(Operation::Sum, "Sum", "Alt+1", Icon::Sum),
           form(Operation::Convert, "Convert", "Alt+2", Icon::Convert),

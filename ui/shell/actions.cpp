@@ -85,10 +85,12 @@ void showShortcuts(QWidget* parent, const std::vector<Menu>& menus) {
     dialog->setWindowTitle("Keyboard shortcuts");
     dialog->setObjectName("Shortcuts");
     QBoxLayout* columns = row(dialog, 24, 36);
-    constexpr int kLinesInColumn = 20;
+    constexpr int kLinesInColumn = 26;
     QGridLayout* grid = nullptr;
     for (const Menu& menu : menus) {
-        if (!grid || grid->rowCount() + std::ssize(menu.actions) > kLinesInColumn + 4) {
+        const auto keys =
+            std::ranges::count_if(menu.actions, [](const Action& each) { return !each.key.isEmpty(); });
+        if (!grid || grid->rowCount() + keys > kLinesInColumn) {
             columns->addLayout(grid = new QGridLayout);
             grid->setAlignment(Qt::AlignTop);
             grid->setHorizontalSpacing(20);

@@ -1,10 +1,11 @@
 #include "ui/shell/main_window.hpp"
 
 #include "engine/protocol/demo.hpp"
+#include "engine/protocol/scratch.hpp"
 #include "ui/panels/operations_panel.hpp"
 #include "ui/panels/panels.hpp"
 #include "ui/session/log_model.hpp"
-#include "ui/shell/navigator.hpp"
+#include "ui/shell/open_files.hpp"
 #include "ui/shell/path_bar.hpp"
 #include "ui/shell/saving.hpp"
 #include "ui/shell/slow_notice.hpp"
@@ -74,8 +75,8 @@ MainWindow::MainWindow(std::unique_ptr<QSettings> settings)
     : settings_(std::move(settings)), session_(std::make_unique<Session>()) {
     applyTheme(settings_ ? static_cast<Theme>(settings_->value("theme").toInt()) : chosenTheme());
     tree_ = std::make_unique<TreeModel>(*session_);
-    viewArea_ = new ViewArea(*session_, *tree_);
-    navigator_ = std::make_unique<Navigator>(*session_, *tree_, *viewArea_);
+    files_ = std::make_unique<OpenFiles>(*session_, *tree_);
+    viewArea_ = new ViewArea(*session_, *tree_, *files_);
     results_ = std::make_unique<Results>(*session_, this);
     setWindowIcon(logo());
     setAcceptDrops(true);
@@ -83,11 +84,7 @@ MainWindow::MainWindow(std::unique_ptr<QSettings> settings)
     installMenus(*menuBar(), menus());
     restore();
 
-    connect(navigator_.get(), &Navigator::moved, this, [this] {
-        const Source* place = navigator_->place();
-        pages_->setCurrentIndex(tree_->rowCount({}) > 0 || place ? 1 : 0);
-        setWindowTitle(place ? tree_->titleOf(place->file) + " — h5prism" : "h5prism");
-    });
+    connect(&panes(), &Panes::moved, this, &MainWindow::noteMove);
     connect(session_.get(), &Session::subjectChanged, this, &MainWindow::noteSubject);
 
     connect(&session_->jobs(), &JobList::rowsInserted, this,
@@ -99,6 +96,16 @@ MainWindow::~MainWindow() {
     delete takeCentralWidget();
 }
 
+Panes& MainWindow::panes() const { return viewArea_->panes(); }
+
+Navigator& MainWindow::navigator() const { return panes().active().navigator(); }
+
+void MainWindow::noteMove() {
+    const Place* place = navigator().place();
+    pages_->setCurrentIndex(tree_->rowCount({}) > 0 || place ? 1 : 0);
+    setWindowTitle(place ? tree_->titleOf(place->source.file) + " — h5prism" : "h5prism");
+}
+
 void MainWindow::layOut() {
     Session& session = *session_;
     treePanel_ = new TreePanel(session, *tree_, [this](const QPoint& where) {
@@ -108,7 +115,7 @@ void MainWindow::layOut() {
             addToMenu(*menu, findAction(menus(), id));
         menu->popup(where);
     });
-    pathBar_ = new PathBar(session, *navigator_);
+    pathBar_ = new PathBar(session, panes());
     operations_ = new OperationsPanel(session);
     side_ = makeTabs("Side panels");
     side_->tabBar()->setExpanding(true);
@@ -124,8 +131,7 @@ void MainWindow::layOut() {
     bottom_->addTab(panels_[Panel::Jobs] = makeJobsPanel(session), "Jobs");
     bottom_->addTab(panels_[Panel::Log] = new LazyPage([&session] { return makeLogPanel(session); }), "Log");
     connect(bottom_, &QTabWidget::tabBarClicked, this, &MainWindow::makeRoomAtBottom);
-    bottom_->setCornerWidget(
-        makeStatusCorner(session, *navigator_, [this](Panel panel) { showPanel(panel); }));
+    bottom_->setCornerWidget(makeStatusCorner(session, panes(), [this](Panel panel) { showPanel(panel); }));
 
     for (const auto& [glyph, name, id] : {std::tuple{Icon::Camera, "Save picture", ActionId::SavePicture},
                                           {Icon::Export, "Export", ActionId::Export}}) {
@@ -189,7 +195,7 @@ void MainWindow::setRecent(const QStringList& files) {
 
 void MainWindow::noteSubject() {
     const Subject* subject = session_->subject();
-    if (!subject || results_->holds(subject->source.file) || subject->source.file == demo_.file) return;
+    if (!subject || protocol::isScratchFile(subject->source.file)) return;
     const QString file = toText(subject->source.file);
     QStringList files = recent_;
     files.removeAll(file);
@@ -199,9 +205,9 @@ void MainWindow::noteSubject() {
 
 void MainWindow::open(const std::vector<Source>& sources) {
     if (sources.empty()) return;
-    navigator_->open(sources[0]);
-    for (const Source& source : sources) navigator_->addFile(source.file);
-    emit navigator_->moved(); // The later files may share the name of the first.
+    navigator().open(sources[0]);
+    for (const Source& source : sources) files_->add(source.file);
+    emit panes().moved(); // The later files may share the name of the first.
     treePanel_->setFocus();
 }
 
@@ -221,10 +227,12 @@ void MainWindow::openDemo() {
     if (!demo_.file.empty()) return open({demo_});
     const protocol::DemoRequest request{session_->engine().newScratchFile("demo")};
     pages_->setCurrentWidget(columns_);
-    viewArea_->expect("Generating the demo…");
-    session_->jobs().start("Generate the demo", {}, request, this,
-                           [this, file = request.file](const Outcome<protocol::DemoReply>& outcome) {
-                               if (!outcome) return viewArea_->showFailure(outcome.failure, {file});
+    Pane& pane = panes().active();
+    pane.expect("Generating the demo…");
+    session_->jobs().start("Generate the demo", {}, request, &pane,
+                           [this, &pane, file = request.file](const Outcome<protocol::DemoReply>& outcome) {
+                               panes().activate(pane);
+                               if (!outcome) return pane.showFailure(outcome.failure, {file});
                                demo_ = outcome.reply->showpiece;
                                open({demo_});
                            });
@@ -232,9 +240,23 @@ void MainWindow::openDemo() {
 
 void MainWindow::closeFile(const std::string& file) {
     results_->askBeforeLosing(file, [this, file] {
-        navigator_->closeFile(file);
+        panes().forget(file);
+        files_->remove(file);
         results_->discard(file);
+        emit panes().moved();
     });
+}
+
+// Two panes say what to compare. Otherwise the form asks for the reference.
+void MainWindow::compareSideBySide() {
+    std::vector<Subject> shown;
+    for (const Pane* pane : panes().all()) {
+        const Subject* subject = pane->subject();
+        const bool isOperand = subject && subject->hasValues() && !pane->showsDifference();
+        if (isOperand && (shown.empty() || shown[0].source != subject->source)) shown.push_back(*subject);
+    }
+    if (shown.size() > 1) return panes().compare(shown[0], shown[1]);
+    showForm(Operation::Compare).findChild<QWidget*>("Reference")->setFocus();
 }
 
 QWidget* MainWindow::showPanel(Panel panel) {
@@ -259,7 +281,7 @@ Form& MainWindow::showForm(Operation operation) {
 }
 
 bool MainWindow::settle(QDeadlineTimer deadline) {
-    const auto isCalm = [this] { return !session_->engine().busy() && viewArea_->isDrawn(); };
+    const auto isCalm = [this] { return !session_->engine().busy() && panes().isDrawn(); };
     // Laying out and painting what has arrived may ask for more.
     for (int calmRounds = 0; calmRounds < 3; calmRounds = isCalm() ? calmRounds + 1 : 0) {
         if (deadline.hasExpired()) return false;

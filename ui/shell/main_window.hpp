@@ -16,7 +16,9 @@ namespace h5prism::ui {
 
 class Form;
 class Navigator;
+class OpenFiles;
 class OperationsPanel;
+class Panes;
 class PathBar;
 class Results;
 class TreeModel;
@@ -44,6 +46,7 @@ public:
     bool settle(QDeadlineTimer deadline = QDeadlineTimer::Forever);
     [[nodiscard]] Session& session() const { return *session_; }
     [[nodiscard]] ViewArea& viewArea() const { return *viewArea_; }
+    [[nodiscard]] Panes& panes() const;
     [[nodiscard]] TreeModel& tree() const { return *tree_; }
 
 protected:
@@ -62,13 +65,18 @@ private:
     void openFiles(const QStringList& files);
     void askForFiles();
     void closeFile(const std::string& file);
+    void noteMove();
+    void compareSideBySide();
+    /// The active pane's.
+    [[nodiscard]] Navigator& navigator() const;
     [[nodiscard]] std::vector<Menu> menus();
+    [[nodiscard]] Menu panesMenu();
 
     std::unique_ptr<QSettings> settings_;
     std::unique_ptr<Session> session_;
     std::unique_ptr<TreeModel> tree_;
+    std::unique_ptr<OpenFiles> files_;
     ViewArea* viewArea_;
-    std::unique_ptr<Navigator> navigator_;
     std::unique_ptr<Results> results_;
     QStackedLayout* pages_ = nullptr;
     WelcomePage* welcome_ = nullptr;

@@ -1,41 +1,41 @@
 #pragma once
 
-#include "engine/core/file_version.hpp"
-#include "ui/session/session.hpp"
-
-#include <QDeadlineTimer>
-#include <QTimer>
+#include "ui/shell/difference.hpp"
+#include "ui/shell/workspace.hpp"
 
 #include <deque>
-#include <map>
 
 namespace h5prism::ui {
 
+class OpenFiles;
+class Pane;
 class TreeModel;
-class ViewArea;
 
-/// Where the user is and has been. Turns a place into the session's subject, and does so again when
-/// another program changes its file.
+/// Where one pane is and has been. Turns a place into the pane's subject, and does so again when another
+/// program changes its file.
 class Navigator : public QObject {
     Q_OBJECT
 
 public:
-    Navigator(Session& session, TreeModel& tree, ViewArea& area);
+    Navigator(Session& session, TreeModel& tree, OpenFiles& files, Pane& pane);
 
-    /// Puts a file in the tree and watches it. Returns its absolute name.
-    std::string addFile(const std::string& file);
-    void closeFile(const std::string& file);
-
-    void open(Source source, const std::optional<Coordinates>& at = {});
+    /// A file that was not open yet opens on its data.
+    void open(const Source& source, const std::optional<Coordinates>& at = {});
+    /// Goes to that very place, in that state. Unless `mayWrite`, a difference is computed only on request.
+    void restore(const PaneState& state, bool mayWrite);
     /// -1 is back, 1 forward.
     void travel(int steps);
     [[nodiscard]] bool canTravel(int steps) const;
     void goUp();
-    /// Reads the file again, whether it has changed or not.
-    void reload(const std::string& file);
+    /// Drops the places in a file that is being closed. With none left, goes to another open file.
+    void forget(const std::string& file);
+    /// The pane is being closed: drops all places, and whatever is being read.
+    void stop();
 
     /// Null while nothing is selected.
-    [[nodiscard]] const Source* place() const { return history_.empty() ? nullptr : &history_[position_]; }
+    [[nodiscard]] const Place* place() const { return history_.empty() ? nullptr : &history_[position_]; }
+    /// Whether what is shown comes from this file, be it through an external link.
+    [[nodiscard]] bool reads(const std::string& file) const;
 
 signals:
     void moved();
@@ -43,29 +43,26 @@ signals:
     void reading();
 
 private:
-    struct Watched {
-        FileVersion version;
-        /// A file that grows all the time would otherwise flood the log.
-        QDeadlineTimer quiet{};
-    };
-
+    void moveTo(Place place);
     void describe(const std::optional<Coordinates>& at = {}, bool seekData = false);
+    void describeSource(const Source& plain, const std::optional<Coordinates>& at, bool seekData);
+    void makeDifference();
+    void dropDifference();
     void descend(const Subject& group);
     void arrive(const Subject& subject, const std::optional<Coordinates>& at);
-    void checkVersions();
+    void watch(const Subject& subject);
 
     Session& session_;
     TreeModel& tree_;
-    ViewArea& area_;
-    std::deque<Source> history_;
+    OpenFiles& files_;
+    Pane& pane_;
+    std::deque<Place> history_;
     std::size_t position_ = 0;
     Ticket describing_;
-    std::map<std::string, Watched> versions_;
-    /// Where the subject really is, which an external link makes another file.
-    std::string linkedFile_;
-    Ticket checking_;
-    std::vector<Ticket> closing_;
-    QTimer watchTimer_;
+    std::optional<Difference> difference_;
+    bool mayWrite_ = false;
+    /// Where the values really are.
+    std::set<std::string> linkedFiles_;
 };
 
 } // namespace h5prism::ui

@@ -101,8 +101,9 @@ void savePicture(Session& session, View& view) {
 }
 
 Results::Results(Session& session, QWidget* window) : session_(session), window_(window) {
-    connect(&session_, &Session::resultMade, this,
-            [this](const Source& result) { results_[result.file] = {result.path}; });
+    connect(&session_, &Session::resultMade, this, [this](const Source& result, const QString& title) {
+        results_[result.file] = {result.path, title};
+    });
 }
 
 QWidget* Results::makeSaveButton() {
@@ -160,10 +161,7 @@ void Results::askBeforeLosing(const std::string& file, const std::function<void(
         return;
     }
     QStringList names;
-    for (const std::string& each : files) {
-        const JobList::Entry* maker = session_.jobs().makerOf(each);
-        names.append(maker != nullptr ? "“" + maker->title + "”" : oneLine(results_[each].path.substr(1)));
-    }
+    for (const std::string& each : files) names.append("“" + results_[each].title + "”");
     QMessageBox& box = ask(window_,
                            files.size() == 1 ? "A result is not saved."
                                              : QString("%1 results are not saved.").arg(files.size()),

@@ -37,6 +37,7 @@ public:
 private:
     struct Result {
         std::string path;
+        QString title;
         bool saved = false;
     };
 

@@ -3,7 +3,7 @@
 #include "ui/session/job_list.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/session/session.hpp"
-#include "ui/shell/navigator.hpp"
+#include "ui/shell/panes.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
 
@@ -13,8 +13,7 @@
 
 namespace h5prism::ui {
 
-QWidget* makeStatusCorner(Session& session, const Navigator& navigator,
-                          std::function<void(Panel)> showPanel) {
+QWidget* makeStatusCorner(Session& session, const Panes& panes, std::function<void(Panel)> showPanel) {
     auto* line = new QWidget;
     Label* working = caption("Working…");
     QToolButton* problem =
@@ -50,7 +49,7 @@ QWidget* makeStatusCorner(Session& session, const Navigator& navigator,
     QObject::connect(&engine, &EngineClient::settingsChanged, line, nameDevice);
 
     QObject::connect(problem, &QToolButton::clicked, problem, &QWidget::hide);
-    QObject::connect(&navigator, &Navigator::reading, problem, &QWidget::hide);
+    QObject::connect(&panes, &Panes::reading, problem, &QWidget::hide);
     QObject::connect(&session, &Session::filesChanged, problem, &QWidget::hide);
     QObject::connect(&session.jobs(), &JobList::rowsInserted, problem, &QWidget::hide);
     QObject::connect(&session.log(), &LogModel::modelReset, problem, &QWidget::hide);

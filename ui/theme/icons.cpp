@@ -69,6 +69,7 @@ const char* outline(Icon which) {
     case Icon::Target: return "O 8 8 4.5 M 8 1 L 8 5.5 M 8 10.5 L 8 15 M 1 8 L 5.5 8 M 10.5 8 L 15 8";
     case Icon::Region: return "M 4.5 1.5 L 4.5 11.5 L 14.5 11.5 M 1.5 4.5 L 11.5 4.5 L 11.5 14.5";
     case Icon::Keyboard: return "R 1.5 3.5 13 9 M 5 10 L 11 10 O 4.6 6.6 0.2 O 8 6.6 0.2 O 11.4 6.6 0.2";
+    case Icon::Split: return "R 1.5 2.5 13 11 M 8 2.5 L 8 13.5";
     case Icon::Check: return "M 3.5 8.5 L 6.5 11.5 L 12.5 4.5";
     case Icon::Dot: return "O 8 8 0.6 O 8 8 1.6 O 8 8 2.6";
     case Icon::Info: return "O 8 8 6.2 M 8 7.5 L 8 11 O 8 5 0.2";

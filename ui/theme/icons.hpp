@@ -49,6 +49,7 @@ enum class Icon {
     Target,
     Region,
     Keyboard,
+    Split,
     // Marks.
     Check,
     Dot,

@@ -2,7 +2,6 @@
 
 #include "engine/protocol/browse.hpp"
 #include "ui/session/file_names.hpp"
-#include "ui/session/job_list.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/tree/entry_look.hpp"
 #include "ui/widgets/cell_text.hpp"
@@ -60,6 +59,7 @@ struct TreeModel::Node {
 
 TreeModel::TreeModel(Session& session) : session_(session), root_(std::make_unique<Node>()) {
     root_->asked = true;
+    connect(&session_, &Session::resultMade, this, &TreeModel::addResult);
     // A file's title depends on the names of the others.
     connect(&session_, &Session::filesChanged, this, [this] {
         if (root_->size() > 0) announce(*root_, 0, root_->size() - 1);
@@ -131,12 +131,11 @@ void TreeModel::addFile(const std::string& file) {
            {file});
 }
 
-void TreeModel::addResult(const Source& result) {
+void TreeModel::addResult(const Source& result, const QString& title, const QString& command) {
     if (!results_) insert(*root_, root_->size(), {.kind = ObjectKind::Group}, {});
     Node& node = insert(*results_, results_->size(), {.name = result.file}, result);
-    const JobList::Entry* job = session_.jobs().makerOf(result.file);
-    node.title = QString::number(++resultsMade_) + ". " + (job ? job->title : oneLine(result.path.substr(1)));
-    if (job) node.command = job->command;
+    node.title = QString::number(++resultsMade_) + ". " + title;
+    node.command = command;
     // The file may hold the result's dimension scales too.
     node.ownDetails = session_.engine().send(
         protocol::ListRequest{{result.file}}, [this, &node](const Outcome<Listing>& outcome) {

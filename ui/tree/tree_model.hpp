@@ -32,7 +32,7 @@ public:
     ~TreeModel() override;
 
     void addFile(const std::string& file);
-    void addResult(const Source& result);
+    void addResult(const Source& result, const QString& title, const QString& command);
     /// A file, or the result in it.
     void remove(const std::string& file);
     [[nodiscard]] bool holds(const std::string& file) const;

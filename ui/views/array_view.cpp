@@ -93,7 +93,10 @@ void ArrayView::watch(Canvas* canvas) {
                 state.zooms[place][side] = sightOf(canvas->ruler(side), canvas->zoomed()[side]);
         });
     };
-    canvas->onHover = [this] { showReadout(); };
+    canvas->onHover = [this, canvas] {
+        if (!canvas->pointer()) onPointed({});
+        showReadout();
+    };
     canvas->onStep = markOn;
     canvas->onClick = [=, this](QPointF pixel) {
         const std::optional<Lead> lead = canvas->leadAt(pixel);
@@ -152,6 +155,7 @@ void ArrayView::stop() {
 void ArrayView::forget() {
     for (Canvas* canvas : canvases_) canvas->clear();
     markedOn_ = nullptr;
+    echo_.clear();
     status_->setLeft(hint_, Tone::Muted);
     status_->setRight({});
     status_->shrink();
@@ -185,7 +189,8 @@ void ArrayView::showState() {
     });
     for (Canvas* canvas : canvases_) canvas->setMark(state().mark);
     for (const auto& [place, sights] : state().zooms) {
-        Canvas& canvas = *canvases_.at(place);
+        if (place >= canvases_.size()) continue;
+        Canvas& canvas = *canvases_[place];
         canvas.setZoom({positionsOf(canvas.ruler(Canvas::X), sights[Canvas::X]),
                         positionsOf(canvas.ruler(Canvas::Y), sights[Canvas::Y])});
     }
@@ -334,13 +339,27 @@ void ArrayView::ensureMark(const Axes& axes) {
     });
 }
 
+Canvas* ArrayView::firstInSight() const {
+    const auto found =
+        std::ranges::find_if(canvases_, [this](Canvas* canvas) { return canvas->isVisibleTo(this); });
+    return found == canvases_.end() ? nullptr : *found;
+}
+
+void ArrayView::follow(const ViewState& leader, Links links, bool roles) {
+    const Spot before = state().mark;
+    View::follow(leader, links, roles);
+    if (markedOn_ == nullptr && state().mark != before) markedOn_ = firstInSight();
+}
+
+void ArrayView::echo(const Spot& spot) {
+    if (std::exchange(echo_, spot) != spot) showReadout();
+}
+
 void ArrayView::goTo(const Coordinates& at) {
     View::goTo(at);
     Spot spot;
     for (std::size_t axis = 0; axis < at.size(); ++axis) spot[axis] = at[axis];
-    const auto shown =
-        std::ranges::find_if(canvases_, [this](Canvas* canvas) { return canvas->isVisibleTo(this); });
-    if (shown != canvases_.end()) (*shown)->onStep(spot);
+    if (const Canvas* shown = firstInSight()) shown->onStep(spot);
     for (Canvas* canvas : canvases_) canvas->reveal(state().mark);
 }
 
@@ -381,25 +400,34 @@ QImage ArrayView::picture() {
 void ArrayView::showReadout() {
     const auto pointed =
         std::ranges::find_if(canvases_, [](Canvas* canvas) { return canvas->pointer().has_value(); });
-    const Canvas* canvas = pointed != canvases_.end() ? *pointed : markedOn_;
+    const bool onData = pointed != canvases_.end();
+    const Canvas* canvas = onData ? *pointed : markedOn_;
+    // A linked pointer has an element here only on a canvas whose axes it all names.
+    const auto echoing = std::ranges::find_if(canvases_, [this](Canvas* each) {
+        const Spot own = each->spotAt({});
+        return each->isVisibleTo(this) && !own.empty() &&
+               std::ranges::all_of(own, [this](const auto& at) { return echo_.contains(at.first); });
+    });
+    const bool echoes = !onData && echoing != canvases_.end();
+    if (echoes) canvas = *echoing;
     std::optional<Lead> lead;
     if (canvas != nullptr)
-        lead = canvas->pointer() ? canvas->leadAt(*canvas->pointer()) : canvas->leadTo(state().mark);
+        lead = onData ? canvas->leadAt(*canvas->pointer()) : canvas->leadTo(echoes ? echo_ : state().mark);
     // A picture that is still being filled in has no values to read yet.
     if (lead && std::ranges::any_of(feeds_, &Feed::isBusy)) lead->picture = nullptr;
     if (lead && active_)
         return probe(hoverFeed_, *lead,
                      [this, canvas](const Reading& reading) { showReading(reading, *canvas); });
     hoverFeed_.drop();
-    const bool onData = pointed != canvases_.end();
-    for (Canvas* each : canvases_) each->setCrosshair(onData ? canvas->spotAt(*canvas->pointer()) : Spot());
+    for (Canvas* each : canvases_) each->setCrosshair(onData ? canvas->spotAt(*canvas->pointer()) : echo_);
     const QString description = onData ? canvas->describe(*canvas->pointer()) : QString();
     if (description.isEmpty()) status_->setLeft(hint_, Tone::Muted);
     else status_->setLeft(description);
 }
 
 void ArrayView::showReading(const Reading& reading, const Canvas& canvas) {
-    for (Canvas* each : canvases_) each->setCrosshair(canvas.pointer() ? reading.spot : Spot());
+    for (Canvas* each : canvases_) each->setCrosshair(canvas.pointer() ? reading.spot : echo_);
+    if (canvas.pointer()) onPointed(reading.spot);
     status_->setLeft(readoutText(subject(), session().axisOrder(), reading, canvas, state().colours.scale),
                      reading.problem.isEmpty() ? Tone::Normal : Tone::Warning);
 }

@@ -22,6 +22,8 @@ public:
     ArrayView(Session& session, ViewId id, Icon glyph);
 
     void stop() override;
+    void follow(const ViewState& leader, Links links, bool roles) override;
+    void echo(const Spot& spot) override;
     void goTo(const Coordinates& at) override;
     void zoom(int direction) override;
     /// The values as text for a spreadsheet, or the picture if they are too many.
@@ -91,6 +93,7 @@ private:
     void showOrder();
     void settle(const protocol::Failure& failure);
     void dropFeeds();
+    [[nodiscard]] Canvas* firstInSight() const;
     void showReadout();
     void showReading(const Reading& reading, const Canvas& canvas);
 
@@ -110,6 +113,7 @@ private:
     std::shared_ptr<const protocol::Description> described_;
     std::vector<std::pair<QToolButton*, std::function<bool&(ViewState&)>>> toggles_;
     Canvas* markedOn_ = nullptr; ///< Null until the user sets the mark.
+    Spot echo_;
 };
 
 } // namespace h5prism::ui

@@ -34,7 +34,7 @@ ColourControls::ColourControls(std::vector<ImageCanvas*> canvases,
         return choiceBox(name, choices, [this, edit] { change(edit); });
     };
     part_ = box("Part", {"Magnitude", "Phase", "Real", "Imaginary"}, [this](ColourSettings& settings) {
-        choosePart(settings, kParts.at(chosen<std::size_t>(part_)));
+        settings.choosePart(kParts.at(chosen<std::size_t>(part_)));
     });
     map_ =
         box("Colour map", {}, [this](ColourSettings& settings) { settings.map = chosen<ColourMap>(map_); });
@@ -156,17 +156,9 @@ void ColourControls::change(const std::function<void(ColourSettings&)>& edit) {
     onChanged_(settings);
 }
 
-void ColourControls::choosePart(ColourSettings& settings, ComplexPart part) const {
-    if (!complex_ || std::exchange(settings.complexPart, part) == part) return;
-    if (part == ComplexPart::Phase) settings.map = ColourMap::Cyclic;
-    else if (settings.map == ColourMap::Cyclic) settings.map = ColourMap::Viridis;
-    if (part != ComplexPart::Abs) settings.scale = Scale::Linear;
-    settings.ranges = {};
-}
-
 void ColourControls::chooseScale(ColourSettings& settings) const {
     settings.scale = chosen<Scale>(scale_);
-    if (Warp{settings.scale}.isDecibel()) choosePart(settings, ComplexPart::Abs);
+    if (complex_ && Warp{settings.scale}.isDecibel()) settings.choosePart(ComplexPart::Abs);
 }
 
 void ColourControls::chooseRangeMode(ColourSettings& settings) const {

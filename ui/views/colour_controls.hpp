@@ -33,7 +33,6 @@ public:
 private:
     void makePopup();
     void change(const std::function<void(ColourSettings&)>& edit);
-    void choosePart(ColourSettings& settings, ComplexPart part) const;
     void chooseScale(ColourSettings& settings) const;
     void chooseRangeMode(ColourSettings& settings) const;
     void setManual(Interval values);

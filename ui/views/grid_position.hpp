@@ -17,6 +17,8 @@ struct GridPosition {
     /// The selection lies between these two.
     GridPlace current;
     GridPlace anchor;
+
+    bool operator==(const GridPosition&) const = default;
 };
 
 } // namespace h5prism::ui

@@ -70,6 +70,8 @@ public:
         return std::min(subject.extents()[axes.back()], subject.extents()[axes.end()[-2]]) > 8 ? 50 : 20;
     }
 
+    [[nodiscard]] std::vector<ImageCanvas*> images() const override { return {image_}; }
+
     void stop() override {
         ArrayView::stop();
         ahead_.drop();

@@ -12,6 +12,8 @@ public:
     void setPanels(std::vector<QWidget*> panels, QWidget* line);
     /// A low board leaves the line out, so that the projections can be seen, until it is asked for.
     void insistOnLine();
+    /// Only a hint, as a pane may be lower still.
+    [[nodiscard]] QSize minimumSizeHint() const override { return {0, 160}; }
 
 protected:
     void resizeEvent(QResizeEvent* /*event*/) override { arrange(); }

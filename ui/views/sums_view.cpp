@@ -35,7 +35,6 @@ public:
         canvases.push_back(line_);
         for (Canvas* canvas : canvases) canvas->setParent(board_);
         line_->setObjectName("Line");
-        board_->setMinimumHeight(160);
         auto* content = new QWidget;
         QBoxLayout* layout = column(content);
         layout->addWidget(board_, 1);
@@ -62,6 +61,8 @@ public:
             std::ranges::all_of(axes, [&](const AxisInfo& axis) { return axis.units == axes[0].units; });
         return longAxes(subject).size() == 3 && alike && bytes <= kBytesSummedAtOnce ? 55 : 12;
     }
+
+    [[nodiscard]] std::vector<ImageCanvas*> images() const override { return images_; }
 
     [[nodiscard]] std::optional<Selection> region() const override {
         if (!hasRegion()) return {};

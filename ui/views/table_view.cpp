@@ -49,6 +49,7 @@ public:
         });
         connect(grid_, &TableGrid::activated, this, &TableView::follow);
         connect(grid_, &TableGrid::currentChanged, this, [this] {
+            record([this](ViewState& state) { state.mark = currentSpot(); });
             describeCurrent();
             describeColumn();
             emit regionChanged();
@@ -148,6 +149,7 @@ protected:
             text_->hide();
             follow_->hide();
         }
+        if (placed_) grid_->setPosition(state().table); // A linked table may have scrolled.
         grid_->show();
         // MATLAB's characters are read as one text.
         const bool isText = subject().description->meaning.text.has_value();
@@ -244,6 +246,7 @@ private:
         grid_->setPage(std::move(page), fields_);
         if (!std::exchange(placed_, true)) grid_->setPosition(state().table);
         reachPendingElement();
+        reachMark();
         showContent();
         if (grid_->field(grid_->current().column)) describeColumn();
         describeCurrent();
@@ -255,6 +258,23 @@ private:
     void reachPendingElement() {
         if (const auto place = std::exchange(pendingElement_, {}))
             grid_->setCurrent({place->row, place->column * fields_});
+    }
+
+    [[nodiscard]] Spot currentSpot() const {
+        Spot spot;
+        if (const auto axis = state().axisOf(Role::Y)) spot[*axis] = grid_->current().row;
+        if (const auto axis = state().axisOf(Role::X)) spot[*axis] = grid_->current().column / fields_;
+        return spot;
+    }
+
+    /// The mark is the current element, unless a linked view has moved it.
+    void reachMark() {
+        GridPlace place = grid_->current();
+        for (const auto& [axis, index] : state().mark) {
+            if (axis == state().axisOf(Role::Y)) place.row = index;
+            if (axis == state().axisOf(Role::X)) place.column = index * fields_ + place.column % fields_;
+        }
+        if (place != grid_->current()) grid_->setCurrent(place);
     }
 
     [[nodiscard]] QString currentName() const {

@@ -1,5 +1,6 @@
 #include "ui/views/view.hpp"
 
+#include "ui/views/readout.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
 #include "ui/widgets/wrapping_row.hpp"
@@ -7,7 +8,10 @@
 #include <QApplication>
 #include <QBoxLayout>
 #include <QClipboard>
+#include <QScopedValueRollback>
 #include <QStackedLayout>
+
+#include <algorithm>
 
 namespace h5prism::ui {
 
@@ -27,15 +31,19 @@ View::View(Session& session, ViewId id, Icon glyph)
     notice_->setBackgroundRole(QPalette::Base);
     notice_->setAutoFillBackground(true);
     QBoxLayout* layout = column(this);
-    layout->addWidget(toolBar_);
+    column(above_)->addWidget(toolBar_, 0, Qt::AlignTop);
+    column(below_)->addWidget(dimensions_, 0, Qt::AlignTop);
+    layout->addWidget(above_);
     layout->addLayout(pages_, 1);
-    layout->addWidget(dimensions_);
+    layout->addWidget(below_);
     pages_->addWidget(notice_); // Before the layout has an owner, this would show it as a window.
 }
 
-void View::present(const Subject& subject, const std::optional<ViewState>& wanted) {
+bool View::present(const Subject& subject, const std::optional<ViewState>& wanted) {
     const bool afresh = wanted || !subject.isSameArray(subject_);
     subject_ = subject;
+    bool applies = false;
+    const QScopedValueRollback showing(showing_, true);
     if (afresh) {
         dimensions_->pause();
         showContent();
@@ -46,9 +54,13 @@ void View::present(const Subject& subject, const std::optional<ViewState>& wante
         }
         start(first);
         first.forgetSight();
-        const bool applies = wanted && wanted->complex == first.complex &&
-                             wanted->dimensions.size() == first.dimensions.size();
-        state_ = applies ? *wanted : first;
+        // What is offered depends on the state.
+        state_ = wanted.value_or(first);
+        applies = state_.view == first.view && state_.complex == first.complex &&
+                  state_.dimensions.size() == first.dimensions.size() &&
+                  state_.hasUsableRoles(first, offer());
+        if (!applies) state_ = first;
+        state_.widenDrawnAxes(offer());
     }
     state_.source = subject.source;
     const Axes before = state_.drawnAxes();
@@ -59,17 +71,56 @@ void View::present(const Subject& subject, const std::optional<ViewState>& wante
         state_.forgetSight();
     }
     showState(afresh || state_.drawnAxes() != before);
+    return !wanted || applies;
 }
 
 void View::change(const StateEdit& edit) {
-    const Axes before = state_.drawnAxes();
+    const ViewState before = state_;
     edit(state_);
-    const bool axesChanged = state_.drawnAxes() != before;
+    const bool axesChanged = state_.drawnAxes() != before.drawnAxes();
     if (axesChanged) state_.forgetSight();
     showState(axesChanged);
+    if (!showing_ && state_ != before) onChanged(before);
+}
+
+void View::record(const StateEdit& edit) {
+    const ViewState before = state_;
+    edit(state_);
+    if (!showing_ && state_ != before) onChanged(before);
+}
+
+void View::follow(const ViewState& leader, Links links, bool roles) {
+    ViewState wanted = following(state_, leader, links, roles);
+    wanted.widenDrawnAxes(offer());
+    if (wanted == state_) return;
+    showState(std::exchange(state_, wanted).drawnAxes() != wanted.drawnAxes());
+}
+
+QString View::sliceText() const {
+    const auto isWhole = [](const Dimension& each) {
+        return isDrawnAxis(each.role) && each.count == each.extent;
+    };
+    if (std::ranges::all_of(state_.dimensions, isWhole)) return {};
+    return placeText(subject_, session_.axisOrder(), cutOf(state_));
+}
+
+void View::lendControls(QStackedLayout& above, QStackedLayout& below) {
+    layout()->removeWidget(above_);
+    layout()->removeWidget(below_);
+    above.addWidget(above_);
+    below.addWidget(below_);
+}
+
+void View::takeControlsBack() {
+    auto& own = static_cast<QBoxLayout&>(*layout());
+    own.insertWidget(0, above_);
+    own.addWidget(below_);
+    above_->show();
+    below_->show();
 }
 
 void View::showState(bool axesChanged) {
+    const QScopedValueRollback showing(showing_, true);
     state_.fitTo(subject_.extents());
     dimensions_->showState(subject_, offer());
     markWaiting();

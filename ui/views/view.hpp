@@ -3,6 +3,7 @@
 #include "ui/session/session.hpp"
 #include "ui/theme/icons.hpp"
 #include "ui/views/dimension_rows.hpp"
+#include "ui/views/links.hpp"
 
 #include <QWidget>
 
@@ -34,10 +35,21 @@ public:
 
     /// Shows a subject that fits, in the `wanted` state as far as that applies to it. Without one, the
     /// subject shown before keeps its state, as on a reload or the raw switch, and any other starts afresh.
-    void present(const Subject& subject, const std::optional<ViewState>& wanted = {});
+    /// False if a state was wanted that does not apply.
+    bool present(const Subject& subject, const std::optional<ViewState>& wanted = {});
     [[nodiscard]] const ViewState& state() const { return state_; }
     /// Edits the state, keeps its positions within the array, and shows it.
     void change(const StateEdit& edit);
+    /// Takes over what is linked from another view. This does not call `onChanged`.
+    virtual void follow(const ViewState& leader, Links links, bool roles);
+    /// Shows the element that the pointer is on in a linked view, or none if `spot` is empty.
+    virtual void echo(const Spot& /*spot*/) {}
+    /// The images whose range of colours can be linked.
+    [[nodiscard]] virtual std::vector<ImageCanvas*> images() const { return {}; }
+    /// Valid once one was presented.
+    [[nodiscard]] const Subject& subject() const { return subject_; }
+    /// "[7, :, :]"; empty where every axis is drawn whole.
+    [[nodiscard]] QString sliceText() const;
     /// The view leaves the screen: drop the tickets. `present` comes before it is seen again.
     virtual void stop() = 0;
 
@@ -59,6 +71,16 @@ public:
     /// The failure that stands in place of the content; Ok if there is none.
     [[nodiscard]] const protocol::Failure& failure() const { return failure_; }
 
+    /// Moves the tool bar and the dimension rows to where several panes can share their room. They must be
+    /// taken back before either the view or those places go.
+    void lendControls(QStackedLayout& above, QStackedLayout& below);
+    void takeControlsBack();
+
+    /// The user changed the state.
+    std::function<void(const ViewState& before)> onChanged = [](const ViewState&) {};
+    /// The pointer is on this element, or with an empty spot has left.
+    std::function<void(const Spot&)> onPointed = [](const Spot&) {};
+
 signals:
     /// Everything asked for is on the screen.
     void drawn();
@@ -74,12 +96,10 @@ protected:
     /// subject is another, or that X, Y or Z went to another axis.
     virtual void refresh(bool axesChanged) = 0;
     /// For a choice that the view shows by itself, such as a zoom: edits the state, and no more.
-    void record(const StateEdit& edit) { edit(state_); }
+    void record(const StateEdit& edit);
 
     [[nodiscard]] Session& session() const { return session_; }
     [[nodiscard]] EngineClient& engine() const { return session_.engine(); }
-    /// Valid from `start` on.
-    [[nodiscard]] const Subject& subject() const { return subject_; }
 
     /// A row above the content. It appears with the first call.
     [[nodiscard]] QBoxLayout& toolBar();
@@ -102,6 +122,10 @@ private:
     Subject subject_;
     protocol::Failure failure_;
     bool drawn_ = false;
+    bool showing_ = false; ///< What a view records while it shows its state is no choice of the user's.
+    /// These hold the tool bar and the rows, which show and hide themselves wherever they are.
+    QWidget* above_ = new QWidget;
+    QWidget* below_ = new QWidget;
     QWidget* toolBar_;
     QStackedLayout* pages_;
     Notice* notice_;

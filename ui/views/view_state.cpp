@@ -76,6 +76,24 @@ void ViewState::setRole(std::size_t axis, Role role, const RoleOffer& offer) {
     if (const auto holder = axisOf(Role::Each); holder && role == Role::Each && offer.oneEach)
         dimensions[*holder].role = Role::Index;
     dimensions[axis].role = role;
+    widenDrawnAxes(offer);
+}
+
+bool ViewState::hasUsableRoles(const ViewState& first, const RoleOffer& offer) const {
+    if (plot.constellation && (view != ViewId::Plot || !complex)) return false;
+    const auto axesWith = [](const ViewState& state, Role role) {
+        return std::ranges::count(state.dimensions, role, &Dimension::role);
+    };
+    for (const Role role : {Role::X, Role::Y, Role::Z}) {
+        if (axesWith(*this, role) != (plot.constellation ? 0 : axesWith(first, role))) return false;
+    }
+    if (offer.oneEach && axesWith(*this, Role::Each) > 1) return false;
+    return std::ranges::all_of(dimensions, [&](const Dimension& each) {
+        return isDrawnAxis(each.role) || std::ranges::count(offer.others, each.role) > 0;
+    });
+}
+
+void ViewState::widenDrawnAxes(const RoleOffer& offer) {
     for (Dimension& dimension : dimensions) {
         if (!isDrawnAxis(dimension.role) || offer.rangedAxes) continue;
         dimension.first = 0;
@@ -94,6 +112,8 @@ void ViewState::fitTo(const Extents& extents) {
         dimension.count = std::min(std::max<std::uint64_t>(dimension.count, 1), extent - dimension.first);
     }
     std::erase_if(mark, [&](const auto& at) { return at.second >= extents.at(at.first); });
+    const Axes drawn = drawnAxes();
+    if (!drawn.empty() && std::ranges::count(drawn, lineAxis) == 0) lineAxis = drawn.back();
 }
 
 void ViewState::forgetSight() {

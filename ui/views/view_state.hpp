@@ -1,6 +1,7 @@
 #pragma once
 
 // All that the user chose in a view, as plain data. Widgets show it and change it, and keep none of it.
+// A new choice also needs a line in shell/view_state_fields.cpp, so that it is saved.
 
 #include "ui/views/canvas/colouring.hpp"
 #include "ui/views/grid_position.hpp"
@@ -53,6 +54,8 @@ struct Dimension {
 
     /// The index (dropped) or the range.
     [[nodiscard]] Range range() const;
+
+    bool operator==(const Dimension&) const = default;
 };
 
 /// What is in sight along one ruler. It is kept in indices or values, so it holds at any size and with
@@ -60,6 +63,8 @@ struct Dimension {
 struct Sight {
     std::optional<std::size_t> axis; ///< Empty for a ruler of values.
     Interval between;
+
+    bool operator==(const Sight&) const = default;
 };
 
 struct PlotChoices {
@@ -69,6 +74,8 @@ struct PlotChoices {
     bool logX = false;
     bool logY = false;
     bool flipValues = false;
+
+    bool operator==(const PlotChoices&) const = default;
 };
 
 struct ViewState {
@@ -113,6 +120,12 @@ struct ViewState {
     void fitTo(const Extents& extents);
     /// Forgets the zoom and the mark, which mean nothing once other axes are drawn.
     void forgetSight();
+    /// Whether a view can draw these roles, given its `first` state for the subject and what it offers.
+    [[nodiscard]] bool hasUsableRoles(const ViewState& first, const RoleOffer& offer) const;
+    /// Gives X, Y and Z their whole axes, unless the view lets them have ranges.
+    void widenDrawnAxes(const RoleOffer& offer);
+
+    bool operator==(const ViewState&) const = default;
 };
 
 /// Whether square pixels leave an image of these sides large enough to see.

@@ -22,7 +22,7 @@ Canvas::Canvas() {
     setAttribute(Qt::WA_OpaquePaintEvent);
     setContextMenuPolicy(Qt::PreventContextMenu);
     setFont(scaledFont(0.88));
-    setMinimumSize(120, 80);
+    setMinimumSize(80, 80);
 }
 
 void Canvas::setRuler(Side side, Ruler ruler) {

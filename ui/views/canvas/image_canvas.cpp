@@ -29,6 +29,10 @@ void ImageCanvas::setColouring(const Colouring& colouring) {
     shade();
 }
 
+void ImageCanvas::setCommonRange(const std::optional<CommonRange>& range) {
+    if (std::exchange(commonRange_, range) != range) shade(false);
+}
+
 bool ImageCanvas::mergesPixels() const {
     const std::optional<Raster>& top = detail_ ? detail_ : overview_;
     return top && !top->exhibit().pictures.empty() && !top->picture().isExact();
@@ -116,6 +120,12 @@ void ImageCanvas::shade(bool anew) {
         bulk = detail_->bulk(&*overview_);
     }
     const Shading before = std::exchange(shading_, Shading(colouring_, sample, naturalRange(), bulk));
+    ownRange_.reset();
+    if (model && !model->isTrueColour() && !shading_.positions().empty()) {
+        const Warp& warp = shading_.warp();
+        ownRange_ = {{warp.value(shading_.range().low), warp.value(shading_.range().high)}, warp.knee};
+        if (commonRange_) shading_ = Shading(colouring_, sample, naturalRange(), bulk, commonRange_);
+    }
     if (overview_ && (anew || !before.coloursLike(shading_))) overview_->shade(shading_);
     if (detail_) detail_->shade(shading_);
     redraw();

@@ -13,6 +13,10 @@ public:
     [[nodiscard]] const Colouring& colouring() const { return colouring_; }
     void setColouring(const Colouring& colouring);
     [[nodiscard]] const Shading& shading() const { return shading_; }
+    /// The range that this image takes by itself. Empty while it has no values for a colour map.
+    [[nodiscard]] const std::optional<CommonRange>& ownRange() const { return ownRange_; }
+    /// Takes the place of that.
+    void setCommonRange(const std::optional<CommonRange>& range);
     /// Whether a pixel in sight stands for several elements.
     [[nodiscard]] bool mergesPixels() const;
     /// Shown in grey where the overview does not reach.
@@ -51,6 +55,8 @@ private:
     QString units_;
     Colouring colouring_;
     Shading shading_;
+    std::optional<CommonRange> ownRange_;
+    std::optional<CommonRange> commonRange_;
     std::optional<Raster> backdrop_;
     std::optional<Raster> overview_;
     std::optional<Raster> detail_;

@@ -32,7 +32,7 @@ Interval openInterval(double low, double high) {
 }
 
 Shading::Shading(const Colouring& colouring, std::span<const double> sample, std::optional<Interval> natural,
-                 std::optional<Interval> bulk)
+                 std::optional<Interval> bulk, const std::optional<CommonRange>& common)
     : palette_(&paletteOf(colouring.map)),
       nan_(colouring.map == ColourMap::Grey || colouring.map == ColourMap::Cividis ? 0xffb5654a : 0xff8b8f98),
       outlierColours_(outlierColoursOf(colouring.map)),
@@ -41,6 +41,7 @@ Shading::Shading(const Colouring& colouring, std::span<const double> sample, std
     if (!bulk && signedScale) bulk = reachWithin(sample, fencesOf(sample));
     const double largest = bulk && bulk->span() >= 0 ? std::max(-bulk->low, bulk->high) : 0;
     if (largest > 1e-290) warp_.knee = std::pow(10.0, std::floor(std::log10(largest)) - 3);
+    if (common) warp_.knee = common->knee;
     for (const double value : sample) {
         if (const double position = warp_.position(value); std::isfinite(position))
             positions_.push_back(position);
@@ -67,7 +68,9 @@ Shading::Shading(const Colouring& colouring, std::span<const double> sample, std
         adopt(colouring.range.manual);
         return;
     }
-    if (colouring.range.mode == RangeMode::Percentile && !positions_.empty()) {
+    if (common) {
+        adopt(common->values);
+    } else if (colouring.range.mode == RangeMode::Percentile && !positions_.empty()) {
         const auto skipped = static_cast<std::ptrdiff_t>(static_cast<double>(positions_.size() - 1) *
                                                          colouring.range.percent / 100);
         std::ranges::nth_element(positions_, positions_.begin() + skipped);
@@ -78,7 +81,8 @@ Shading::Shading(const Colouring& colouring, std::span<const double> sample, std
         adopt(*natural);
     }
     // White stands for zero.
-    if (colouring.map == ColourMap::Diverging && signedScale && range_.low < 0 && range_.high > 0)
+    if (colouring.map == ColourMap::Diverging && signedScale &&
+        (colouring.centred || (range_.low < 0 && range_.high > 0)))
         range_ = {std::min(range_.low, -range_.high), std::max(range_.high, -range_.low)};
     if (colouring.range.mode == RangeMode::Automatic && !natural)
         marked_ = {std::min(fences.low, range_.low), std::max(fences.high, range_.high)};

@@ -18,8 +18,9 @@ public:
     Shading() = default;
     /// `sample` starts with the finite extremes. `natural` is the automatic range, where the values have one.
     /// `bulk` reaches from the least to the greatest value that is no outlier; without it, the sample tells.
+    /// A `common` range takes the place of the one that the colouring would give.
     Shading(const Colouring& colouring, std::span<const double> sample, std::optional<Interval> natural = {},
-            std::optional<Interval> bulk = {});
+            std::optional<Interval> bulk = {}, const std::optional<CommonRange>& common = {});
 
     [[nodiscard]] const Warp& warp() const { return warp_; }
     /// The positions of the first and the last colour.

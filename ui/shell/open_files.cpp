@@ -1,0 +1,91 @@
+#include "ui/shell/open_files.hpp"
+
+#include "engine/protocol/browse.hpp"
+#include "engine/protocol/scratch.hpp"
+#include "ui/session/log_model.hpp"
+#include "ui/tree/tree_model.hpp"
+
+#include <filesystem>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr int kWatchMilliseconds = 700;
+constexpr int kQuietMilliseconds = 60'000;
+
+} // namespace
+
+std::string absoluteName(const std::string& file) {
+    std::error_code ignored;
+    std::filesystem::path name;
+    for (const auto& part : std::filesystem::absolute(file.empty() ? "." : file, ignored)) {
+        if (part != "." && !part.empty()) name /= part;
+    }
+    return name;
+}
+
+OpenFiles::OpenFiles(Session& session, TreeModel& tree) : session_(session), tree_(tree) {
+    // Polling also sees writers on other machines, which inotify does not.
+    connect(&watchTimer_, &QTimer::timeout, this, [this] {
+        if (isDrawn()) checkVersions();
+    });
+    watchTimer_.start(kWatchMilliseconds);
+}
+
+std::string OpenFiles::add(const std::string& file) {
+    std::string name = absoluteName(file);
+    if (tree_.holds(name)) return name;
+    std::vector<std::string> files = session_.files();
+    files.push_back(name);
+    session_.setFiles(std::move(files));
+    checkVersions();
+    tree_.addFile(name);
+    return name;
+}
+
+void OpenFiles::remove(const std::string& file) {
+    std::vector<std::string> files = session_.files();
+    std::erase(files, file);
+    session_.setFiles(files);
+    versions_.erase(file);
+    tree_.remove(file);
+    session_.release(file);
+}
+
+void OpenFiles::reload(const std::string& file) {
+    tree_.reload(file);
+    emit session_.fileChanged(file);
+}
+
+void OpenFiles::noteVersion(const Subject& subject) {
+    const ObjectInfo& info = *subject.description;
+    if (!protocol::isScratchFile(info.location.file))
+        versions_.try_emplace(info.location.file, Watched{info.version});
+}
+
+void OpenFiles::checkVersions() {
+    protocol::VersionsRequest request{session_.files()};
+    // The tree may not have the newest file yet.
+    const std::set<std::string> open(request.files.begin(), request.files.end());
+    std::erase_if(versions_,
+                  [&](const auto& known) { return !open.contains(known.first) && !isInSight(known.first); });
+    for (const auto& known : versions_) {
+        if (!open.contains(known.first)) request.files.push_back(known.first);
+    }
+    const bool allKnown = versions_.size() == request.files.size();
+    if (request.files.empty() || (checking_.pending() && allKnown)) return;
+    checking_ = session_.engine().send(
+        request, [this, files = request.files](const Outcome<protocol::FileVersions>& outcome) {
+            for (std::size_t i = 0; outcome && i < files.size(); ++i) {
+                const FileVersion now = outcome.reply->versions[i];
+                Watched& known = versions_.try_emplace(files[i], Watched{now}).first->second;
+                if (std::exchange(known.version, now) == now) continue;
+                if (known.quiet.hasExpired())
+                    session_.log().add(LogLevel::Info, "'" + files[i] + "' has changed, and is read again");
+                known.quiet.setRemainingTime(kQuietMilliseconds);
+                reload(files[i]);
+            }
+        });
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/core/file_version.hpp"
+#include "ui/session/session.hpp"
+
+#include <QDeadlineTimer>
+#include <QTimer>
+
+#include <map>
+
+namespace h5prism::ui {
+
+class TreeModel;
+
+/// Only "." is dropped: through a symbolic link, ".." does not undo the name before it.
+[[nodiscard]] std::string absoluteName(const std::string& file);
+
+/// Keeps the session's files in the tree, and has them read again when another program changes them.
+class OpenFiles : public QObject {
+public:
+    OpenFiles(Session& session, TreeModel& tree);
+
+    /// Returns the file's absolute name.
+    std::string add(const std::string& file);
+    void remove(const std::string& file);
+    /// Reads the file again, whether it has changed or not.
+    void reload(const std::string& file);
+    /// Notes the version of the file in which a subject really is. An external link makes that another one.
+    void noteVersion(const Subject& subject);
+
+    /// Files are not checked while this is false, as one that grows all the time would never be drawn.
+    std::function<bool()> isDrawn = [] { return true; };
+    /// Whether a file that is not open holds something in sight.
+    std::function<bool(const std::string& file)> isInSight = [](const std::string&) { return false; };
+
+private:
+    struct Watched {
+        FileVersion version;
+        /// A file that grows all the time would otherwise flood the log.
+        QDeadlineTimer quiet{};
+    };
+
+    void checkVersions();
+
+    Session& session_;
+    TreeModel& tree_;
+    std::map<std::string, Watched> versions_;
+    Ticket checking_;
+    QTimer watchTimer_;
+};
+
+} // namespace h5prism::ui

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "ui/shell/navigator.hpp"
+#include "ui/views/state_memory.hpp"
+#include "ui/views/view.hpp"
+
+#include <map>
+
+class QStackedLayout;
+
+namespace h5prism::ui {
+
+class PaneHeader;
+
+/// One place, in one of the views that fit it, or a notice in their stead.
+class Pane : public QWidget {
+public:
+    struct Listener {
+        /// Comes before a view shows the subject.
+        std::function<void(Pane&)> onSubject;
+        /// Another view is current, or none. `isNew` says that it began on values that it did not show
+        /// before, in no state that was asked for.
+        std::function<void(Pane&, bool isNew)> onView;
+        /// The view is drawn, or has another region.
+        std::function<void(Pane&)> onShown;
+        std::function<void(Pane&, const ViewState& before)> onChanged;
+        std::function<void(Pane&, const Spot&)> onPointed;
+        std::function<void(Pane&, const Source&)> onDropped;
+        std::function<void(Pane&)> onClose;
+    };
+    /// Whether the old view stays for a moment, so that a quick answer makes no flicker.
+    enum class Patience { Some, None };
+
+    Pane(Session& session, TreeModel& tree, OpenFiles& files, Listener listener);
+
+    [[nodiscard]] Navigator& navigator() { return navigator_; }
+    /// Null while there is none.
+    [[nodiscard]] const Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
+    [[nodiscard]] bool showsDifference() const { return navigator_.place() && navigator_.place()->minus; }
+    /// "run.h5::/x [7, :, :]".
+    [[nodiscard]] QString title() const;
+    /// Among other panes it has a header, which says whether it is the active one.
+    void setCompany(bool hasCompany, bool isActive);
+
+    /// Null while a notice is shown.
+    [[nodiscard]] View* current() const { return current_; }
+    [[nodiscard]] const std::vector<View*>& offered() const { return offered_; }
+    [[nodiscard]] bool offers(ViewId view) const { return find(view) != nullptr; }
+    /// Switches to that view, if it fits the subject.
+    void choose(ViewId view);
+    /// The most telling view of a subject that has values.
+    [[nodiscard]] ViewId bestFor(const Subject& subject);
+    /// Opens the next dataset in this view, if it fits.
+    void prefer(std::optional<ViewId> view) { preferred_ = view; }
+    /// Opens the next subject in this view and state, as far as they fit.
+    void want(std::optional<ViewState> state) { wanted_ = std::move(state); }
+    /// The state that is wanted, or else that of the view of the present place.
+    [[nodiscard]] std::optional<ViewState> viewState() const;
+    /// While this is on, a dataset of the same shape opens in the view and state of the one before.
+    void setCarrying(bool carrying) { carrying_ = carrying; }
+
+    /// Something is being looked up. A notice says so.
+    void expect(const QString& what, Patience patience = Patience::Some);
+    void showSubject(std::optional<Subject> subject);
+    void showFailure(const protocol::Failure& failure, const Source& source);
+    /// A notice with a button.
+    void showOffer(Icon glyph, const QString& title, const QString& hint, const QString& deed,
+                   std::function<void()> act);
+
+    [[nodiscard]] bool isDrawn() const { return !expecting_ && (!current_ || current_->isDrawn()); }
+    [[nodiscard]] const protocol::Failure& failure() const {
+        return current_ ? current_->failure() : failure_;
+    }
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void makeViews();
+    [[nodiscard]] View* mostTelling(const Subject& subject);
+    void showNotice();
+    void switchTo(View* view);
+    void showTitle();
+    [[nodiscard]] View* find(std::optional<ViewId> view) const;
+    [[nodiscard]] bool carriesTo(const Subject& subject) const;
+
+    Session& session_;
+    TreeModel& tree_;
+    Listener listener_;
+    Navigator navigator_;
+    PaneHeader* header_;
+    QStackedLayout* pages_;
+    Notice* notice_;
+    std::optional<Subject> subject_;
+    std::vector<View*> views_;
+    std::vector<View*> offered_;
+    View* current_ = nullptr;
+    View* best_ = nullptr;
+    /// The view that the user took in place of the most telling one.
+    std::map<View*, View*> habits_;
+    std::optional<ViewId> preferred_;
+    std::optional<ViewState> wanted_;
+    StateMemory memory_;
+    View* latest_ = nullptr; ///< The last one to show values, even if a group was selected since.
+    bool carrying_ = false;
+    bool presenting_ = false;
+    protocol::Failure failure_;
+    bool expecting_ = false;
+    QString expected_;
+    QTimer patience_;
+};
+
+} // namespace h5prism::ui

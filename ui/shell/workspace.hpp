@@ -1,0 +1,45 @@
+#pragma once
+
+// What the window shows, as plain data. This is what is saved, reopened and given to a colleague.
+
+#include "ui/views/links.hpp"
+
+#include <QRect>
+
+namespace h5prism::ui {
+
+constexpr std::size_t kMostPanes = 4;
+
+/// What a pane shows: a source, or the difference of two.
+struct Place {
+    Source source;
+    std::optional<Source> minus{};
+
+    [[nodiscard]] bool involves(const std::string& file) const {
+        return source.file == file || (minus && minus->file == file);
+    }
+    bool operator==(const Place&) const = default;
+};
+
+enum class Arrangement { Automatic, Row, Column };
+
+struct PaneState {
+    Place place;
+    /// Empty where a notice stands in place of a view.
+    std::optional<ViewState> view{};
+};
+
+struct Workspace {
+    std::vector<Source> files;
+    bool raw = false;
+    std::vector<PaneState> panes;
+    std::uint64_t activePane = 0;
+    Arrangement arrangement = Arrangement::Automatic;
+    Links links;
+};
+
+/// The places of `count` panes in `room`, row by row and `gap` apart.
+[[nodiscard]] std::vector<QRect> arrangePanes(QSize room, std::size_t count, Arrangement arrangement,
+                                              int gap);
+
+} // namespace h5prism::ui
