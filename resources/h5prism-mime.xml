@@ -17,4 +17,9 @@
     <glob pattern="*.nc"/>
     <glob pattern="*.nc4"/>
   </mime-type>
+  <mime-type type="application/x-h5prism-state">
+    <comment>h5prism state</comment>
+    <sub-class-of type="application/json"/>
+    <glob pattern="*.h5prism"/>
+  </mime-type>
 </mime-info>

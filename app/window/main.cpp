@@ -1,6 +1,7 @@
 #include "engine/core/error.hpp"
 #include "ui/shell/main_window.hpp"
 #include "ui/shell/picture_file.hpp"
+#include "ui/shell/state_file.hpp"
 #include "ui/shell/view_area.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/widgets/text.hpp"
@@ -23,9 +24,11 @@ using namespace h5prism;
 constexpr int kExitError = 2;
 constexpr const char* kUsage = R"(Inspect and compute on HDF5 files.
 
-Usage: h5prism [SOURCE...] [OPTIONS]
+Usage: h5prism [SOURCE... | STATE.h5prism] [OPTIONS]
 
   SOURCE                FILE or FILE::/path, perhaps with struct fields and a NumPy slice
+  STATE.h5prism         A saved state. With no source, the window reopens as it was left
+  --empty               Start with no file open
   --view VIEW           table, struct, plot, image or sums (default: the most telling)
   --panel PANEL         statistics, sum, convert, contract, compare, devices or log
   --demo                Generate the demo file and show its sums
@@ -47,6 +50,7 @@ struct Options {
     std::optional<ui::Panel> panel;
     std::optional<ui::Operation> operation;
     bool demo = false;
+    bool empty = false;
     DeviceChoice device;
     std::optional<ui::Theme> theme;
     QSize size;
@@ -73,7 +77,8 @@ void readPanel(const QString& word, Options& options) {
 
 // Qt's parser would decode the arguments, and names are bytes.
 Options parseOptions(int argc, char** argv) {
-    const std::array<option, 10> known{{{"view", required_argument, nullptr, 'v'},
+    const std::array<option, 11> known{{{"empty", no_argument, nullptr, 'e'},
+                                        {"view", required_argument, nullptr, 'v'},
                                         {"panel", required_argument, nullptr, 'p'},
                                         {"demo", no_argument, nullptr, 'm'},
                                         {"device", required_argument, nullptr, 'd'},
@@ -102,6 +107,7 @@ Options parseOptions(int argc, char** argv) {
             require(!options.size.isEmpty() && options.size.boundedTo({16384, 16384}) == options.size,
                     "--size takes a width and a height up to 16384, such as 1280x800");
             break;
+        case 'e': options.empty = true; break;
         case 'm': options.demo = true; break;
         case 'd': options.device = parseDeviceChoice(optarg); break;
         case 's': options.screenshot = value; break;
@@ -126,7 +132,9 @@ int saveScreenshot(ui::MainWindow& window, const Options& options) {
     if (!file.open(QIODevice::WriteOnly) || file.write(picture) != picture.size() || !file.flush())
         return fail("Cannot write '" + options.screenshot + "': " + file.errorString());
     const ui::ViewArea& area = window.viewArea();
-    if (area.failure().status != Status::Ok) return fail(ui::toText(area.failure().message));
+    for (const ui::Pane* pane : window.panes().all()) {
+        if (pane->failure().status != Status::Ok) return fail(ui::toText(pane->failure().message));
+    }
     if (options.view && (!area.current() || area.current()->id() != options.view))
         return fail("The " + ui::viewName(*options.view).toLower() +
                     " view cannot show this source; name a dataset that fits it");
@@ -152,7 +160,12 @@ int runWindow(const Options& options, char** argv) {
     if (options.theme) ui::applyTheme(*options.theme);
     if (options.size.isValid()) window.resize(options.size);
     window.session().engine().setSettings({.device = options.device});
+    // With nobody to read the window's notice, a state that cannot be opened is the program's error.
+    for (const Source& source : options.sources) {
+        if (!interactive && ui::isStateFile(source.file)) std::ignore = ui::readWorkspace(source.file);
+    }
     window.open(options.sources);
+    if (options.sources.empty() && !options.demo && !options.empty) window.reopen();
     if (options.demo) window.openDemo();
     if (options.view) window.viewArea().prefer(options.view);
     window.show();

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 namespace h5prism::protocol {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kPrefix = "session-";
+constexpr const char* kNoteSuffix = ".unsaved";
 
 fs::path resultsFolder() {
     const char* const cache = std::getenv("XDG_CACHE_HOME");
@@ -33,9 +35,34 @@ int tryToLock(const fs::path& folder) {
     return -1;
 }
 
+std::vector<fs::path> entriesOf(const fs::path& folder) {
+    std::vector<fs::path> entries;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+        entries.push_back(entry->path());
+    return entries;
+}
+
+std::vector<fs::path> scratchFolders() {
+    std::vector<fs::path> folders = entriesOf(resultsFolder());
+    std::erase_if(folders,
+                  [](const fs::path& each) { return !each.filename().string().starts_with(kPrefix); });
+    return folders;
+}
+
+/// The notes whose files are still there.
+std::vector<fs::path> notesIn(const fs::path& folder) {
+    std::vector<fs::path> notes = entriesOf(folder);
+    std::erase_if(notes, [](fs::path each) {
+        std::error_code ignored;
+        return each.extension() != kNoteSuffix || !fs::exists(each.replace_extension(), ignored);
+    });
+    return notes;
+}
+
 void removeAndUnlock(const fs::path& folder, int lock) {
     std::error_code ignored; // The next sweep tries again.
-    fs::remove_all(folder, ignored);
+    if (notesIn(folder).empty()) fs::remove_all(folder, ignored);
     close(lock);
 }
 
@@ -59,6 +86,30 @@ ScratchFolder::ScratchFolder() {
 
 ScratchFolder::~ScratchFolder() { removeAndUnlock(path_, lock_); }
 
+std::vector<std::unique_ptr<ScratchFolder>> ScratchFolder::claimAbandoned() {
+    std::vector<std::unique_ptr<ScratchFolder>> claimed;
+    for (const fs::path& folder : scratchFolders()) {
+        const int lock = notesIn(folder).empty() ? -1 : tryToLock(folder);
+        if (lock >= 0) claimed.push_back(std::unique_ptr<ScratchFolder>(new ScratchFolder(folder, lock)));
+    }
+    return claimed;
+}
+
+std::vector<KeptFile> ScratchFolder::keptFiles() const {
+    std::vector<fs::path> notes = notesIn(path_);
+    std::ranges::sort(notes, {}, [](const fs::path& note) {
+        const std::string name = note.filename();
+        return std::strtol(name.substr(name.rfind('-') + 1).c_str(), nullptr, 10);
+    });
+    std::vector<KeptFile> kept;
+    kept.reserve(notes.size());
+    for (fs::path& note : notes) {
+        std::ifstream stream(note);
+        kept.push_back({note.replace_extension(), {std::istreambuf_iterator<char>(stream), {}}});
+    }
+    return kept;
+}
+
 std::string ScratchFolder::newFile(const std::string& stem) {
     constexpr std::size_t kLongestStem = 60;
     std::string name = stem.substr(0, kLongestStem);
@@ -72,11 +123,17 @@ bool isScratchFile(const std::string& file) {
         (resultsFolder() / kPrefix).lexically_normal().string());
 }
 
+void keepAfterCrash(const std::string& file, const std::string& note) {
+    std::ofstream(file + kNoteSuffix) << note;
+}
+
+void stopKeeping(const std::string& file) { unlink((file + kNoteSuffix).c_str()); }
+
 void removeAbandonedScratch() {
-    std::error_code error;
-    for (fs::directory_iterator entry(resultsFolder(), error), end; entry != end; entry.increment(error)) {
-        if (!entry->path().filename().string().starts_with(kPrefix)) continue;
-        if (const int lock = tryToLock(entry->path()); lock >= 0) removeAndUnlock(entry->path(), lock);
+    for (const fs::path& folder : scratchFolders()) {
+        // Even a brief lock could hide kept files from a window that is starting.
+        const int lock = notesIn(folder).empty() ? tryToLock(folder) : -1;
+        if (lock >= 0) removeAndUnlock(folder, lock);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "ui/session/log_model.hpp"
 
+#include "engine/core/error.hpp"
 #include "ui/theme/theme.hpp"
+#include "ui/widgets/safe_file.hpp"
 #include "ui/widgets/text.hpp"
-
-#include <QSaveFile>
 
 namespace h5prism::ui {
 namespace {
@@ -62,13 +62,11 @@ QVariant LogModel::data(const QModelIndex& index, int role) const {
     }
 }
 
-void writeFile(const QString& path, const QByteArray& bytes, LogModel& log) {
-    QSaveFile file(path);
-    if (file.open(QIODevice::WriteOnly) && file.write(bytes) == bytes.size() && file.commit())
-        log.add(LogLevel::Info, "Wrote '" + path.toStdString() + "'");
-    else
-        log.add(LogLevel::Error, ("Cannot write '" + path + "': " + file.errorString()).toStdString(),
-                Status::FileIo);
+void writeFile(const QString& path, const QByteArray& bytes, LogModel& log) try {
+    writeSafely(path.toStdString(), bytes);
+    log.add(LogLevel::Info, "Wrote '" + path.toStdString() + "'");
+} catch (const Error& error) {
+    log.add(LogLevel::Error, error.what(), error.status());
 }
 
 } // namespace h5prism::ui

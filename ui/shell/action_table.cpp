@@ -2,6 +2,7 @@
 #include "ui/shell/main_window.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/path_bar.hpp"
+#include "ui/shell/results.hpp"
 #include "ui/shell/saving.hpp"
 #include "ui/shell/view_area.hpp"
 #include "ui/theme/theme.hpp"
@@ -137,7 +138,13 @@ std::vector<Menu> MainWindow::menus() {
               ActionId::Reload),
           Action{"Close file", Key("Ctrl+W"), [=, this] { closeFile(here().file); }, Icon::Close, somewhere}
               .as(ActionId::CloseFile),
+          {"Close all files",
+           {},
+           [this] { closeAllFiles(); },
+           {},
+           [this] { return !session_->files().empty(); }},
           {},
+          {"Save state…", Key("Ctrl+Alt+S"), [this] { askToSaveState(); }, {}, somewhere},
           Action{"Save result…", Key("Ctrl+S"), [=, this] { results_->save(here().file); }, Icon::Save,
                  [=, this] { return somewhere() && results_->holds(here().file); }}
               .as(ActionId::SaveResult),

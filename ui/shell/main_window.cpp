@@ -7,14 +7,17 @@
 #include "ui/session/log_model.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/path_bar.hpp"
-#include "ui/shell/saving.hpp"
+#include "ui/shell/results.hpp"
 #include "ui/shell/slow_notice.hpp"
+#include "ui/shell/state_file.hpp"
+#include "ui/shell/state_keeper.hpp"
 #include "ui/shell/status_corner.hpp"
 #include "ui/shell/view_area.hpp"
 #include "ui/shell/welcome_page.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/tree/tree_model.hpp"
 #include "ui/tree/tree_panel.hpp"
+#include "ui/widgets/banner.hpp"
 #include "ui/widgets/file_dialogs.hpp"
 #include "ui/widgets/text.hpp"
 
@@ -78,6 +81,10 @@ MainWindow::MainWindow(std::unique_ptr<QSettings> settings)
     files_ = std::make_unique<OpenFiles>(*session_, *tree_);
     viewArea_ = new ViewArea(*session_, *tree_, *files_);
     results_ = std::make_unique<Results>(*session_, this);
+    stateBanner_ = new Banner("State notice");
+    recoveryBanner_ = new Banner("Recovered results");
+    keeper_ =
+        std::make_unique<StateKeeper>(*session_, *files_, panes(), *results_, *stateBanner_, settings_.get());
     setWindowIcon(logo());
     setAcceptDrops(true);
     layOut();
@@ -161,7 +168,10 @@ void MainWindow::layOut() {
     welcome_ = new WelcomePage([this] { askForFiles(); }, [this] { openDemo(); },
                                [this](const QString& file) { openFiles({file}); });
     setCentralWidget(new QWidget);
-    pages_ = new QStackedLayout(centralWidget());
+    QBoxLayout* centre = column(centralWidget());
+    centre->addWidget(recoveryBanner_);
+    centre->addWidget(stateBanner_);
+    centre->addLayout(pages_ = new QStackedLayout, 1);
     pages_->addWidget(welcome_);
     pages_->addWidget(columns_);
 }
@@ -176,6 +186,13 @@ void MainWindow::restore() {
     rows_->restoreState(settings_->value("rows").toByteArray());
     session_->setReversedAxes(settings_->value("reversedAxes").toBool());
     setRecent(settings_->value("recent").toStringList());
+    panes().setCarrying(settings_->value("carrying").toBool());
+    side_->setCurrentIndex(settings_->value("sidePanel").toInt());
+    bottom_->setCurrentIndex(settings_->value("bottomPanel").toInt());
+    if (settings_->value("treeHidden").toBool()) treePanel_->hide();
+    if (settings_->value("sideHidden").toBool()) side_->hide();
+    if (settings_->value("bottomHidden").toBool()) bottom_->hide();
+    results_->offerRecovered(*recoveryBanner_);
 }
 
 void MainWindow::remember() {
@@ -184,6 +201,13 @@ void MainWindow::remember() {
     settings_->setValue("columns", columns_->saveState());
     settings_->setValue("rows", rows_->saveState());
     settings_->setValue("reversedAxes", session_->reversedAxes());
+    settings_->setValue("carrying", panes().isCarrying());
+    settings_->setValue("sidePanel", side_->currentIndex());
+    settings_->setValue("bottomPanel", bottom_->currentIndex());
+    settings_->setValue("treeHidden", treePanel_->isHidden());
+    settings_->setValue("sideHidden", side_->isHidden());
+    settings_->setValue("bottomHidden", bottom_->isHidden());
+    keeper_->remember();
 }
 
 void MainWindow::setRecent(const QStringList& files) {
@@ -193,22 +217,49 @@ void MainWindow::setRecent(const QStringList& files) {
     if (settings_) settings_->setValue("recent", files);
 }
 
+void MainWindow::noteRecent(const std::string& file) {
+    QStringList files = recent_;
+    files.removeAll(toText(file));
+    files.prepend(toText(file));
+    setRecent(files.mid(0, kRecentFiles));
+}
+
 void MainWindow::noteSubject() {
     const Subject* subject = session_->subject();
-    if (!subject || protocol::isScratchFile(subject->source.file)) return;
-    const QString file = toText(subject->source.file);
-    QStringList files = recent_;
-    files.removeAll(file);
-    files.prepend(file);
-    setRecent(files.mid(0, kRecentFiles));
+    if (subject && !protocol::isScratchFile(subject->source.file)) noteRecent(subject->source.file);
 }
 
 void MainWindow::open(const std::vector<Source>& sources) {
     if (sources.empty()) return;
-    navigator().open(sources[0]);
-    for (const Source& source : sources) files_->add(source.file);
+    const auto state = std::ranges::find_if(sources, isStateFile, &Source::file);
+    if (state != sources.end()) openState(state->file);
+    else navigator().open(sources[0]);
+    for (const Source& source : sources) {
+        if (!isStateFile(source.file)) files_->add(source.file);
+    }
     emit panes().moved(); // The later files may share the name of the first.
     treePanel_->setFocus();
+}
+
+void MainWindow::reopen() { keeper_->reopen(); }
+
+void MainWindow::openState(const std::string& file) try {
+    keeper_->open(file);
+    noteRecent(keeper_->file());
+} catch (const Error& error) {
+    keeper_->report(error);
+}
+
+void MainWindow::askToSaveState() {
+    // Beside the data, its names stay right when the folder is given away.
+    const std::string beside = session_->files().empty() ? std::string() : session_->files()[0];
+    const bool hasFolder = !beside.empty() && !protocol::isScratchFile(beside);
+    QString proposal = hasFolder ? QFileInfo(toText(beside)).path() + "/work" : "work";
+    if (isStateFile(keeper_->file())) proposal = toText(keeper_->file()).section('.', 0, -2);
+    askWhereToSave(this, "Save the state of the window", proposal, {"h5prism state (*.h5prism)"}, true,
+                   [this](const QString& chosen) {
+                       if (keeper_->save(chosen.toStdString())) noteRecent(keeper_->file());
+                   });
 }
 
 void MainWindow::openFiles(const QStringList& files) {
@@ -245,6 +296,10 @@ void MainWindow::closeFile(const std::string& file) {
         results_->discard(file);
         emit panes().moved();
     });
+}
+
+void MainWindow::closeAllFiles() {
+    for (const std::string& file : std::vector(session_->files())) closeFile(file);
 }
 
 // Two panes say what to compare. Otherwise the form asks for the reference.

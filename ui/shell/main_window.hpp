@@ -14,6 +14,7 @@ class QTabWidget;
 
 namespace h5prism::ui {
 
+class Banner;
 class Form;
 class Navigator;
 class OpenFiles;
@@ -21,6 +22,7 @@ class OperationsPanel;
 class Panes;
 class PathBar;
 class Results;
+class StateKeeper;
 class TreeModel;
 class TreePanel;
 class ViewArea;
@@ -33,9 +35,11 @@ public:
     explicit MainWindow(std::unique_ptr<QSettings> settings = nullptr);
     ~MainWindow() override;
 
-    /// Opens every file, and shows the first source.
+    /// Opens every file, and shows the first source. A state file among them replaces the panes.
     void open(const std::vector<Source>& sources);
     void openDemo();
+    /// Shows what the last window with these settings showed.
+    void reopen();
 
     /// These bring one forward.
     QWidget* showPanel(Panel panel);
@@ -47,6 +51,7 @@ public:
     [[nodiscard]] Session& session() const { return *session_; }
     [[nodiscard]] ViewArea& viewArea() const { return *viewArea_; }
     [[nodiscard]] Panes& panes() const;
+    [[nodiscard]] StateKeeper& keeper() const { return *keeper_; }
     [[nodiscard]] TreeModel& tree() const { return *tree_; }
 
 protected:
@@ -61,10 +66,14 @@ private:
     void makeRoomAtBottom();
     void remember();
     void setRecent(const QStringList& files);
+    void noteRecent(const std::string& file);
     void noteSubject();
+    void openState(const std::string& file);
+    void askToSaveState();
     void openFiles(const QStringList& files);
     void askForFiles();
     void closeFile(const std::string& file);
+    void closeAllFiles();
     void noteMove();
     void compareSideBySide();
     /// The active pane's.
@@ -78,6 +87,9 @@ private:
     std::unique_ptr<OpenFiles> files_;
     ViewArea* viewArea_;
     std::unique_ptr<Results> results_;
+    Banner* stateBanner_;
+    Banner* recoveryBanner_;
+    std::unique_ptr<StateKeeper> keeper_;
     QStackedLayout* pages_ = nullptr;
     WelcomePage* welcome_ = nullptr;
     QSplitter* columns_ = nullptr;

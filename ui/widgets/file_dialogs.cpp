@@ -1,18 +1,23 @@
 #include "ui/widgets/file_dialogs.hpp"
 
 #include <QFileDialog>
+#include <QRegularExpression>
 
 namespace h5prism::ui {
 
 void askForFilesToOpen(QWidget* parent, const QString& folder,
                        std::function<void(const QStringList&)> onChosen) {
-    auto* dialog = new QFileDialog(
-        parent, "Open", folder,
-        "HDF5 files (*.h5 *.hdf5 *.hdf *.he5 *.h5ad *.nc *.nc4 *.nxs *.nx *.nwb *.mat);;All files (*)");
+    auto* dialog = new QFileDialog(parent, "Open", folder,
+                                   "HDF5 files and saved states (*.h5 *.hdf5 *.hdf *.he5 *.h5ad *.nc *.nc4 "
+                                   "*.nxs *.nx *.nwb *.mat *.h5prism);;All files (*)");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, std::move(onChosen));
     dialog->open();
+}
+
+QString fileStem(const QString& name) {
+    return QString(name).replace(QRegularExpression("[^\\w-]+"), "_").left(80);
 }
 
 void askWhereToSave(QWidget* parent, const QString& title, const QString& proposal,

@@ -13,6 +13,9 @@ namespace h5prism::ui {
 void askForFilesToOpen(QWidget* parent, const QString& folder,
                        std::function<void(const QStringList&)> onChosen);
 
+/// A name that is safe to propose for a file.
+[[nodiscard]] QString fileStem(const QString& name);
+
 /// Filters read "CSV (*.csv)"; the chosen one gives the suffix to a name that has none.
 /// With `replaces`, choosing a file that exists must be confirmed.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& proposal,

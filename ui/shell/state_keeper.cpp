@@ -1,0 +1,154 @@
+#include "ui/shell/state_keeper.hpp"
+
+#include "engine/protocol/browse.hpp"
+#include "engine/protocol/scratch.hpp"
+#include "ui/session/log_model.hpp"
+#include "ui/shell/open_files.hpp"
+#include "ui/shell/panes.hpp"
+#include "ui/shell/results.hpp"
+#include "ui/shell/state_file.hpp"
+#include "ui/widgets/banner.hpp"
+#include "ui/widgets/safe_file.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QSettings>
+
+namespace h5prism::ui {
+namespace {
+
+constexpr const char* kStateSetting = "state";
+constexpr int kAutosaveMilliseconds = 2000;
+
+/// Every source that a pane reads.
+std::vector<Source*> sourcesOf(PaneState& pane) {
+    std::vector<Source*> sources{&pane.place.source};
+    if (pane.place.minus) sources.push_back(&*pane.place.minus);
+    if (!pane.view) return sources;
+    if (pane.view->plot.against) sources.push_back(&*pane.view->plot.against);
+    for (Source& other : pane.view->plot.others) sources.push_back(&other);
+    return sources;
+}
+
+} // namespace
+
+StateKeeper::StateKeeper(Session& session, OpenFiles& files, Panes& panes, Results& results, Banner& banner,
+                         QSettings* settings)
+    : session_(session),
+      files_(files),
+      panes_(panes),
+      results_(results),
+      banner_(banner),
+      settings_(settings),
+      remembered_(snapshot()) {
+    // This is for a window that never gets to close. It waits until the user pauses.
+    connect(&autosave_, &QTimer::timeout, this, [this] {
+        const QByteArray now = snapshot();
+        if (std::exchange(seen_, now) == now && now != remembered_) remember();
+    });
+    if (settings_ != nullptr) autosave_.start(kAutosaveMilliseconds);
+}
+
+Workspace StateKeeper::capture(int& leftOut) const {
+    Workspace workspace{.raw = session_.raw(), .arrangement = panes_.arrangement(), .links = panes_.links()};
+    for (const std::string& file : session_.files()) {
+        if (!protocol::isScratchFile(file)) workspace.files.push_back({file});
+    }
+    for (Pane* pane : panes_.all()) {
+        if (pane->navigator().place() == nullptr) continue;
+        PaneState state{*pane->navigator().place(), pane->viewState()};
+        bool lasts = true;
+        for (Source* source : sourcesOf(state)) {
+            source->file = results_.savedAs(source->file).value_or(source->file);
+            lasts = lasts && !protocol::isScratchFile(source->file);
+        }
+        if (lasts && pane == &panes_.active()) workspace.activePane = workspace.panes.size();
+        if (lasts) workspace.panes.push_back(std::move(state));
+        else ++leftOut;
+    }
+    return workspace;
+}
+
+QByteArray StateKeeper::snapshot() const {
+    int leftOut = 0;
+    return encodeWorkspace(capture(leftOut));
+}
+
+void StateKeeper::remember() {
+    remembered_ = snapshot();
+    if (settings_ != nullptr) settings_->setValue(kStateSetting, QString::fromUtf8(remembered_));
+}
+
+void StateKeeper::reopen() try {
+    if (settings_ != nullptr && settings_->contains(kStateSetting))
+        apply(decodeWorkspace(settings_->value(kStateSetting).toString().toUtf8()));
+} catch (const Error& error) {
+    report(error);
+}
+
+void StateKeeper::open(const std::string& file) {
+    apply(readWorkspace(file));
+    file_ = absoluteName(file);
+}
+
+bool StateKeeper::save(const std::string& file) try {
+    // By any other name it would not open, and might replace the data.
+    if (!isStateFile(file))
+        throw Error(Status::InvalidArgument,
+                    "Cannot save the state as '" + file + "': the name must end in .h5prism");
+    int leftOut = 0;
+    writeSafely(file, encodeWorkspace(capture(leftOut), file));
+    file_ = absoluteName(file);
+    session_.log().add(LogLevel::Info, "Wrote '" + file + "'");
+    banner_.hide();
+    if (leftOut > 0) {
+        warn("The state was saved without " +
+                 (leftOut == 1 ? "a pane that shows" : std::to_string(leftOut) + " panes that show") +
+                 " the demo or an unsaved result. Save the result, and then the state again.",
+             Status::Ok);
+    }
+    return true;
+} catch (const Error& error) {
+    report(error);
+    return false;
+}
+
+void StateKeeper::apply(const Workspace& workspace) {
+    banner_.hide();
+    for (const Source& each : workspace.files) files_.add(each.file);
+    Workspace shown = workspace;
+    if (shown.panes.empty() && !shown.files.empty()) shown.panes.push_back({{shown.files[0]}});
+    panes_.restore(shown);
+    // Only now, or a difference of the panes before would be computed again.
+    session_.setRaw(workspace.raw);
+    nameMissingFiles(workspace);
+}
+
+void StateKeeper::nameMissingFiles(const Workspace& workspace) {
+    std::set<std::string> named;
+    for (const Source& each : workspace.files) named.insert(each.file);
+    for (PaneState pane : workspace.panes) {
+        for (const Source* source : sourcesOf(pane)) named.insert(source->file);
+    }
+    const protocol::VersionsRequest request{{named.begin(), named.end()}};
+    checking_ =
+        session_.engine().send(request, [this, request](const Outcome<protocol::FileVersions>& outcome) {
+            std::string missing;
+            for (std::size_t i = 0; outcome && i < request.files.size(); ++i) {
+                if (outcome.reply->versions[i] == FileVersion())
+                    missing += (missing.empty() ? "'" : ", '") + request.files[i] + "'";
+            }
+            if (!missing.empty()) warn("Cannot find " + missing, Status::FileIo);
+        });
+}
+
+void StateKeeper::warn(const std::string& message, Status status) {
+    session_.log().add(LogLevel::Warning, message, status);
+    banner_.present(oneLine(message), Tone::Warning, {{"Dismiss"}});
+}
+
+void StateKeeper::report(const Error& error) {
+    session_.log().add(LogLevel::Error, error.what(), error.status());
+    banner_.present(oneLine(error.what()), Tone::Error, {{"Dismiss"}});
+}
+
+} // namespace h5prism::ui
