@@ -1,6 +1,6 @@
 set(CMAKE_AUTOMOC ON)
 h5prism_library(ui)
-target_link_libraries(h5prism_ui PUBLIC h5prism_protocol Qt6::Widgets PRIVATE Qt6::Charts)
+target_link_libraries(h5prism_ui PUBLIC h5prism_protocol Qt6::Widgets PRIVATE Qt6::Charts Qt6::Svg)
 target_precompile_headers(h5prism_ui PRIVATE <QtWidgets> <functional> <memory> <optional> <string> <vector>)
 
 # A folder's files are compiled as one, to share Qt's templates. So their private names must differ.

@@ -11,7 +11,7 @@ if(H5PRISM_PROGRAMS)
     find_package(nlohmann_json CONFIG REQUIRED)
 endif()
 if(H5PRISM_WINDOW)
-    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Test)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg Test)
     if(Qt6_VERSION VERSION_LESS 6.8)
         # This moc fails on <concepts> unless it has already seen the library's configuration.
         set(CMAKE_AUTOMOC_MOC_OPTIONS --include cstddef)

@@ -1,12 +1,15 @@
 #include "ui/panels/operations_panel.hpp"
+#include "ui/shell/figure_dialog.hpp"
 #include "ui/shell/main_window.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/path_bar.hpp"
 #include "ui/shell/results.hpp"
 #include "ui/shell/saving.hpp"
+#include "ui/shell/state_keeper.hpp"
 #include "ui/shell/view_area.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/tree/tree_panel.hpp"
+#include "ui/views/all_views.hpp"
 #include "ui/widgets/text.hpp"
 #include "ui/widgets/text_pane.hpp"
 
@@ -79,6 +82,11 @@ std::vector<Menu> MainWindow::menus() {
     using Key = QKeySequence;
     const auto somewhere = [this] { return navigator().place() != nullptr; };
     const auto viewing = [this] { return viewArea_->current() && session_->subject()->hasValues(); };
+    const auto drawing = [this] {
+        return std::ranges::any_of(panes().all(), [](const Pane* pane) {
+            return pane->current() && makesFigure(pane->current()->id());
+        });
+    };
     const auto onView = [=, this](const char* text, const char* key, const std::function<void(View&)>& act,
                                   std::optional<Icon> glyph = {}) {
         return Action{text, Key(key), [=, this] { act(*viewArea_->current()); }, glyph, viewing};
@@ -155,6 +163,11 @@ std::vector<Menu> MainWindow::menus() {
               "Save picture…", "Ctrl+Shift+S", [this](View& shown) { savePicture(*session_, shown); },
               Icon::Camera)
               .as(ActionId::SavePicture),
+          {"Save figure…",
+           Key("Ctrl+Shift+E"),
+           [this] { showFigureDialog(*session_, panes(), keeper_->figureSettings()); },
+           {},
+           drawing},
           {},
           {"Quit", Key("Ctrl+Q"), [this] { close(); }}}},
         {"Edit",

@@ -16,6 +16,7 @@ constexpr const char* kStateFormat = "h5prism state";
 /// Rises only for what an earlier release would show wrongly by passing over it.
 constexpr int kStateVersion = 1;
 constexpr qint64 kMostStateBytes = 16 << 20;
+constexpr std::size_t kMostSavedLabels = 1000;
 constexpr std::size_t kMostSavedFiles = 10'000;
 
 /// Through a symbolic link, a state file's names are relative to where it really is.
@@ -36,6 +37,29 @@ void describePlace(JsonFields& fields, Place& place) {
     place = {operands[0], operands[1]};
 }
 
+void describeFigure(JsonFields& fields, FigureSettings& figure) {
+    const auto number = [&](const char* key, double& value, FigureSettings::Limits limits) {
+        fields.number(key, value, limits.least, limits.most);
+    };
+    number("width_mm", figure.width, FigureSettings::kSides);
+    number("height_mm", figure.height, FigureSettings::kSides);
+    number("dpi", figure.resolution, FigureSettings::kResolutions);
+    number("text_pt", figure.textSize, FigureSettings::kTextSizes);
+    fields.flag("active_pane_only", figure.activePaneOnly);
+    fields.list("labels", figure.labels, kMostSavedLabels, [](JsonFields& each, Relabel& label) {
+        each.word("kind", label.kind,
+                  {{TextKind::Title, "title"},
+                   {TextKind::Heading, "heading"},
+                   {TextKind::XAxis, "x"},
+                   {TextKind::YAxis, "y"},
+                   {TextKind::ColourBar, "colour_bar"},
+                   {TextKind::Key, "key"}});
+        each.text("for", label.automatic);
+        each.text("text", label.text);
+    });
+    if (!figure.labels.empty()) fields.text("labelled", figure.labelled);
+}
+
 void describeWorkspace(JsonFields& fields, Workspace& workspace) {
     fields.list("files", workspace.files, kMostSavedFiles, describeSource);
     fields.flag("raw", workspace.raw);
@@ -53,6 +77,8 @@ void describeWorkspace(JsonFields& fields, Workspace& workspace) {
         inner.flag("cursor", workspace.links.cursor);
         inner.flag("colour_range", workspace.links.range);
     });
+    if (fields.isReading() ? fields.has("figure") : workspace.figure != FigureSettings())
+        fields.object("figure", [&](JsonFields& inner) { describeFigure(inner, workspace.figure); });
 }
 
 Workspace parseWorkspace(const QByteArray& bytes, const std::string& file) {

@@ -49,7 +49,10 @@ StateKeeper::StateKeeper(Session& session, OpenFiles& files, Panes& panes, Resul
 }
 
 Workspace StateKeeper::capture(int& leftOut) const {
-    Workspace workspace{.raw = session_.raw(), .arrangement = panes_.arrangement(), .links = panes_.links()};
+    Workspace workspace{.raw = session_.raw(),
+                        .arrangement = panes_.arrangement(),
+                        .links = panes_.links(),
+                        .figure = figure_};
     for (const std::string& file : session_.files()) {
         if (!protocol::isScratchFile(file)) workspace.files.push_back({file});
     }
@@ -115,6 +118,7 @@ bool StateKeeper::save(const std::string& file) try {
 void StateKeeper::apply(const Workspace& workspace) {
     banner_.hide();
     for (const Source& each : workspace.files) files_.add(each.file);
+    figure_ = workspace.figure;
     Workspace shown = workspace;
     if (shown.panes.empty() && !shown.files.empty()) shown.panes.push_back({{shown.files[0]}});
     panes_.restore(shown);

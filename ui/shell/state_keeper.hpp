@@ -28,6 +28,9 @@ public:
     /// The state file that was last opened or saved; may be empty.
     [[nodiscard]] const std::string& file() const { return file_; }
 
+    /// They are part of the state, and nothing else has them.
+    [[nodiscard]] FigureSettings& figureSettings() { return figure_; }
+
     /// Shows what the last window showed.
     void reopen();
     /// Notes in the settings what is shown now.
@@ -49,6 +52,7 @@ private:
     Banner& banner_;
     QSettings* settings_;
     std::string file_;
+    FigureSettings figure_;
     QTimer autosave_;
     QByteArray seen_;
     QByteArray remembered_;

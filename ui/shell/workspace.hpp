@@ -2,6 +2,7 @@
 
 // What the window shows, as plain data. This is what is saved, reopened and given to a colleague.
 
+#include "ui/shell/figure_settings.hpp"
 #include "ui/views/links.hpp"
 
 #include <QRect>
@@ -30,12 +31,13 @@ struct PaneState {
 };
 
 struct Workspace {
-    std::vector<Source> files;
+    std::vector<Source> files{};
     bool raw = false;
-    std::vector<PaneState> panes;
+    std::vector<PaneState> panes{};
     std::uint64_t activePane = 0;
     Arrangement arrangement = Arrangement::Automatic;
-    Links links;
+    Links links{};
+    FigureSettings figure{};
 };
 
 /// The places of `count` panes in `room`, row by row and `gap` apart.

@@ -43,6 +43,14 @@ const Colours kDark{.dark = true,
                     .error = 0xff7b84,
                     .series = {0x56b4e9, 0xf0a030, 0x2fc79c, 0xe08fc0, 0xf0e442, 0xf07850, 0xbbbbbb}};
 
+const Colours kPaper = [] {
+    Colours paper = kLight;
+    paper.text = Qt::black;
+    paper.muted = 0x222222;
+    paper.border = 0x8c8c8c;
+    return paper;
+}();
+
 Theme chosen = Theme::Desktop;
 const Colours* current = &kLight;
 
@@ -76,6 +84,10 @@ QPalette paletteOf(const Colours& c) {
 } // namespace
 
 const Colours& colours() { return *current; }
+
+PaperColours::PaperColours() : before_(std::exchange(current, &kPaper)) {}
+
+PaperColours::~PaperColours() { current = before_; }
 
 Theme chosenTheme() { return chosen; }
 

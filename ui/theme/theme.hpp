@@ -29,6 +29,18 @@ struct Colours {
 /// Read these when painting. A change of theme reaches every widget as QEvent::PaletteChange.
 [[nodiscard]] const Colours& colours();
 
+/// While this lives, `colours` gives those for white paper, whatever the theme.
+class PaperColours {
+public:
+    PaperColours();
+    PaperColours(const PaperColours&) = delete;
+    PaperColours& operator=(const PaperColours&) = delete;
+    ~PaperColours();
+
+private:
+    const Colours* before_;
+};
+
 void applyTheme(Theme theme);
 [[nodiscard]] Theme chosenTheme();
 

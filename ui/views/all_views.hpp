@@ -16,4 +16,14 @@ class TreeModel;
 [[nodiscard]] View* makeImageView(Session& session);
 [[nodiscard]] View* makeSumsView(Session& session);
 
+/// Whether the view draws on canvases, as a figure needs.
+[[nodiscard]] constexpr bool makesFigure(ViewId view) {
+    return view == ViewId::Plot || view == ViewId::Image || view == ViewId::Sums;
+}
+/// One of those.
+[[nodiscard]] inline View* makeFigureView(Session& session, ViewId view) {
+    if (view == ViewId::Plot) return makePlotView(session);
+    return view == ViewId::Image ? makeImageView(session) : makeSumsView(session);
+}
+
 } // namespace h5prism::ui

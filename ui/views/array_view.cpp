@@ -351,6 +351,15 @@ void ArrayView::follow(const ViewState& leader, Links links, bool roles) {
     if (markedOn_ == nullptr && state().mark != before) markedOn_ = firstInSight();
 }
 
+std::vector<Canvas*> ArrayView::stripForFigure() {
+    View::stripForFigure();
+    for (QWidget* part : content_->findChildren<QWidget*>()) {
+        const auto isWithin = [part](const Canvas* canvas) { return part->isAncestorOf(canvas); };
+        if (std::ranges::none_of(canvases_, isWithin)) part->hide();
+    }
+    return canvases_;
+}
+
 void ArrayView::echo(const Spot& spot) {
     if (std::exchange(echo_, spot) != spot) showReadout();
 }

@@ -23,6 +23,7 @@ public:
 
     void stop() override;
     void follow(const ViewState& leader, Links links, bool roles) override;
+    std::vector<Canvas*> stripForFigure() override;
     void echo(const Spot& spot) override;
     void goTo(const Coordinates& at) override;
     void zoom(int direction) override;

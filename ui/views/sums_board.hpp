@@ -12,6 +12,8 @@ public:
     void setPanels(std::vector<QWidget*> panels, QWidget* line);
     /// A low board leaves the line out, so that the projections can be seen, until it is asked for.
     void insistOnLine();
+    /// For a figure, which has no mark for the line to belong to.
+    void leaveLineOut() { lineLeftOut_ = true; }
     /// Only a hint, as a pane may be lower still.
     [[nodiscard]] QSize minimumSizeHint() const override { return {0, 160}; }
 
@@ -24,6 +26,7 @@ private:
     std::vector<QWidget*> panels_;
     QWidget* line_ = nullptr;
     bool lineWanted_ = false;
+    bool lineLeftOut_ = false;
 };
 
 } // namespace h5prism::ui

@@ -64,6 +64,11 @@ public:
 
     [[nodiscard]] std::vector<ImageCanvas*> images() const override { return images_; }
 
+    std::vector<Canvas*> stripForFigure() override {
+        board_->leaveLineOut();
+        return ArrayView::stripForFigure();
+    }
+
     [[nodiscard]] std::optional<Selection> region() const override {
         if (!hasRegion()) return {};
         return state().selection();

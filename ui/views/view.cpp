@@ -119,6 +119,12 @@ void View::takeControlsBack() {
     below_->show();
 }
 
+std::vector<Canvas*> View::stripForFigure() {
+    above_->hide();
+    below_->hide();
+    return {};
+}
+
 void View::showState(bool axesChanged) {
     const QScopedValueRollback showing(showing_, true);
     state_.fitTo(subject_.extents());

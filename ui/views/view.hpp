@@ -12,6 +12,7 @@ class QStackedLayout;
 
 namespace h5prism::ui {
 
+class Canvas;
 class Notice;
 
 /// One way of looking at an object: a tool bar, the content, and the dimension rows.
@@ -75,6 +76,8 @@ public:
     /// taken back before either the view or those places go.
     void lendControls(QStackedLayout& above, QStackedLayout& below);
     void takeControlsBack();
+    /// Hides all but the canvases, and returns them. A view without any makes no figure.
+    virtual std::vector<Canvas*> stripForFigure();
 
     /// The user changed the state.
     std::function<void(const ViewState& before)> onChanged = [](const ViewState&) {};

@@ -58,8 +58,7 @@ QToolButton* setUp(QToolButton* button, Icon glyph, const QString& name, std::fu
     button->setIcon(icon(glyph));
     button->setAutoRaise(true);
     button->setToolTip(name);
-    button->setAccessibleName(name);
-    button->setObjectName(name);
+    setName(*button, name);
     if (onClick) QObject::connect(button, &QToolButton::clicked, button, std::move(onClick));
     return button;
 }
@@ -112,6 +111,11 @@ void Label::changeEvent(QEvent* event) {
     QLabel::changeEvent(event);
 }
 
+void setName(QWidget& widget, const QString& name) {
+    widget.setObjectName(name);
+    widget.setAccessibleName(name);
+}
+
 Label* caption(const QString& text) {
     auto* label = new Label({}, Tone::Muted);
     label->setWordWrap(false);
@@ -153,8 +157,7 @@ QPushButton* pushButton(const QString& text, std::function<void()> onClick) {
 QComboBox* choiceBox(const QString& name, const QStringList& choices, std::function<void()> onChoice) {
     auto* box = new QComboBox;
     box->addItems(choices);
-    box->setObjectName(name);
-    box->setAccessibleName(name);
+    setName(*box, name);
     box->setToolTip(name);
     QObject::connect(box, &QComboBox::activated, box, std::move(onChoice));
     return box;

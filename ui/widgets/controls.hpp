@@ -38,6 +38,8 @@ private:
     Tone tone_;
 };
 
+/// Both the object name and the name that screen readers say.
+void setName(QWidget& widget, const QString& name);
 /// Muted, on one line, and as wide as its text: the name of a field.
 [[nodiscard]] Label* caption(const QString& text);
 /// The title of a section of a panel.

@@ -64,20 +64,57 @@ void Canvas::redraw() {
     update();
 }
 
+void Canvas::setFigureLook(FigureLook look) {
+    figure_ = std::move(look);
+    // Text must be as wide on paper as it was measured here.
+    QFont unhinted = font();
+    unhinted.setHintingPreference(QFont::PreferNoHinting);
+    unhinted.setStyleStrategy(QFont::NoSubpixelAntialias);
+    setFont(unhinted);
+    labelWidth_ = 0;
+    headingHeight_ = 0;
+    changeView();
+}
+
+QString Canvas::worded(TextKind kind, const QString& text) const {
+    return figure_ ? figure_->reword(kind, text) : text;
+}
+
+QString Canvas::rulerTitle(Side side) const {
+    const QString own = ruler(side).title();
+    const QString text = worded(side == X ? TextKind::XAxis : TextKind::YAxis, own);
+    // The ticks would be wrong without what they count from.
+    const QString shift = ruler(side).shiftText();
+    return shift.isEmpty() || !own.contains(shift) || text.contains(shift.mid(3)) ? text : text + shift;
+}
+
+Legend Canvas::makeLegend() const {
+    const QString heading = title().isEmpty() ? QString() : worded(TextKind::Heading, title());
+    const bool isOwn = heading == title();
+    std::vector<Key> listed = keys();
+    for (Key& key : listed) key.text = worded(TextKind::Key, key.text);
+    const int mostLines = std::clamp(static_cast<int>(height() / lineHeight() / 6), 2, 4);
+    return {isOwn ? title_ : heading,
+            isOwn ? remark_ : QString(),
+            listed,
+            font(),
+            width() - 2 * kPadding,
+            mostLines};
+}
+
 void Canvas::arrange() {
     applyZoom();
     for (const Tick& tick : ticksOf(ruler(Y), visible(Y), height(), Y))
         labelWidth_ = std::max<double>(labelWidth_, fontMetrics().horizontalAdvance(tick.label));
     const double line = lineHeight();
-    const double left = kPadding + (ruler(Y).title().isEmpty() ? 0 : line) + labelWidth_ + 6;
-    const int mostLines = std::clamp(static_cast<int>(height() / line / 6), 2, 4);
-    legend_ = Legend(title_, remark_, keys(), font(), width() - 2 * kPadding, mostLines);
+    const double left = kPadding + (rulerTitle(Y).isEmpty() ? 0 : line) + labelWidth_ + 6;
+    legend_ = makeLegend();
     headingHeight_ =
         std::max(headingHeight_, legend_.size().isEmpty() ? line / 4 : legend_.size().height() + 5);
     const QRectF room = QRectF(rect()).marginsRemoved(trim()).adjusted(left, kPadding + headingHeight_,
                                                                        -kPadding - 4, -2 * line - kPadding);
     // Titles side by side stay in line.
-    placeIn(room, !title_.isEmpty(), devicePixelRatioF());
+    placeIn(room, !title_.isEmpty(), density());
 }
 
 std::optional<Lead> Canvas::leadTo(const Spot& spot) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/views/canvas/figure_look.hpp"
 #include "ui/views/canvas/legend.hpp"
 #include "ui/views/canvas/tools.hpp"
 #include "ui/views/canvas/viewport.hpp"
@@ -75,6 +76,16 @@ public:
     [[nodiscard]] const Region& region() const { return region_; }
     void setRegion(const Region& region);
 
+    /// The pixels of the screen or the figure to one of the widget's.
+    [[nodiscard]] double density() const { return figure_ ? figure_->density : devicePixelRatioF(); }
+    /// Makes this a canvas of a figure. Call it again when the texts have changed.
+    void setFigureLook(FigureLook look);
+    /// Between them, these paint all but the mark and the crosshair. The caller clips the data to the area.
+    void paintFigureFrame(QPainter& painter);
+    void paintFigureData(QPainter& painter);
+    /// Where the heading starts, or else the area.
+    [[nodiscard]] double contentTop() const { return area().top() - legend_.size().height() - 4; }
+
     /// The size or the zoom changed, so other queries are needed.
     std::function<void()> onViewChanged = [] {};
     /// The user changed the zoom; `onViewChanged` follows.
@@ -98,6 +109,9 @@ protected:
     [[nodiscard]] virtual std::vector<Key> keys() const { return {}; }
     [[nodiscard]] virtual bool hasGrid() const { return true; }
 
+    [[nodiscard]] bool isInFigure() const { return figure_.has_value(); }
+    /// `text`, unless a figure has another for it.
+    [[nodiscard]] QString worded(TextKind kind, const QString& text) const;
     void redraw();
     /// The positions that fit, for a ruler of values.
     void setLimits(Side side, Interval limits);
@@ -132,7 +146,13 @@ private:
     void changeView();
     void hover(std::optional<QPointF> pixel);
 
+    [[nodiscard]] QString rulerTitle(Side side) const;
+    [[nodiscard]] Legend makeLegend() const;
+
     void paintScene(QPainter& painter);
+    void paintGrid(QPainter& painter) const;
+    void paintSurround(QPainter& painter);
+    void paintRegion(QPainter& painter) const;
     void paintRulers(QPainter& painter) const;
     void paintOverlay(QPainter& painter) const;
     void paintCross(QPainter& painter, const Spot& spot, const QColor& colour, double arm) const;
@@ -148,6 +168,7 @@ private:
     Region region_;
     std::optional<QPointF> pointer_;
     std::optional<Drag> drag_;
+    std::optional<FigureLook> figure_;
     QImage scene_;
     bool stale_ = true;
 };

@@ -76,9 +76,8 @@ void Canvas::paintRulers(QPainter& painter) const {
     }
     const auto title = [&](Side side, double length) {
         const double room = std::max(length, 80.0);
-        painter.drawText(
-            QRectF(-room / 2, 0, room, line), Qt::AlignCenter | Qt::TextSingleLine,
-            fontMetrics().elidedText(ruler(side).title(), Qt::ElideRight, static_cast<int>(room)));
+        painter.drawText(QRectF(-room / 2, 0, room, line), Qt::AlignCenter | Qt::TextSingleLine,
+                         fontMetrics().elidedText(rulerTitle(side), Qt::ElideRight, static_cast<int>(room)));
     };
     painter.save();
     painter.translate(std::round(area().center().x()), area().bottom() + line + kTickLength);
@@ -91,26 +90,45 @@ void Canvas::paintRulers(QPainter& painter) const {
     painter.restore();
 }
 
+void Canvas::paintGrid(QPainter& painter) const {
+    if (!hasGrid()) return;
+    for (const Tick& tick : ticksOf(ruler(X), visible(X), area().width(), X)) {
+        const double x = toPixel(X, tick.position);
+        hairline(painter, {x, area().top()}, {x, area().bottom()}, colours().grid);
+    }
+    for (const Tick& tick : ticksOf(ruler(Y), visible(Y), area().height(), Y)) {
+        const double y = toPixel(Y, tick.position);
+        hairline(painter, {area().left(), y}, {area().right(), y}, colours().grid);
+    }
+}
+
+void Canvas::paintSurround(QPainter& painter) {
+    paintRulers(painter);
+    legend_.paint(painter, {std::min(area().left(), width() - legend_.size().width() - 4), contentTop()});
+    paintTrim(painter);
+}
+
 void Canvas::paintScene(QPainter& painter) {
     painter.setFont(font());
-    if (hasGrid()) {
-        for (const Tick& tick : ticksOf(ruler(X), visible(X), area().width(), X)) {
-            const double x = toPixel(X, tick.position);
-            hairline(painter, {x, area().top()}, {x, area().bottom()}, colours().grid);
-        }
-        for (const Tick& tick : ticksOf(ruler(Y), visible(Y), area().height(), Y)) {
-            const double y = toPixel(Y, tick.position);
-            hairline(painter, {area().left(), y}, {area().right(), y}, colours().grid);
-        }
-    }
+    paintGrid(painter);
     painter.save();
     painter.setClipRect(area());
     paintData(painter);
     painter.restore();
-    paintRulers(painter);
-    const double start = std::min(area().left(), width() - legend_.size().width() - 4);
-    legend_.paint(painter, {start, area().top() - legend_.size().height() - 4});
-    paintTrim(painter);
+    paintSurround(painter);
+}
+
+void Canvas::paintFigureFrame(QPainter& painter) {
+    legend_ = makeLegend(); // Its colours were the screen's.
+    painter.setFont(font());
+    paintGrid(painter);
+    paintSurround(painter);
+}
+
+void Canvas::paintFigureData(QPainter& painter) {
+    painter.setFont(font());
+    paintData(painter);
+    paintRegion(painter);
 }
 
 void Canvas::paintCross(QPainter& painter, const Spot& spot, const QColor& colour, double arm) const {
@@ -139,15 +157,19 @@ void Canvas::paintCross(QPainter& painter, const Spot& spot, const QColor& colou
     }
 }
 
+void Canvas::paintRegion(QPainter& painter) const {
+    const Region own = partOnRulers(region_);
+    if (own.empty()) return;
+    const QRectF inside = rectOf(own);
+    for (const QRect& outside : QRegion(area().toAlignedRect()) - inside.toRect())
+        painter.fillRect(outside, faded(colours().surface, 0.5));
+    outline(painter, inside.toRect(), hasGrid() ? colours().accent : colours().text);
+}
+
 void Canvas::paintOverlay(QPainter& painter) const {
     painter.setClipRect(area());
     const QColor ink = hasGrid() ? colours().muted : QColor(Qt::white);
-    if (const Region own = partOnRulers(region_); !own.empty()) {
-        const QRectF inside = rectOf(own);
-        for (const QRect& outside : QRegion(area().toAlignedRect()) - inside.toRect())
-            painter.fillRect(outside, faded(colours().surface, 0.5));
-        outline(painter, inside.toRect(), hasGrid() ? colours().accent : colours().text);
-    }
+    paintRegion(painter);
     paintCross(painter, mark_, hasGrid() ? faded(colours().accent, 0.7) : ink, 6);
     paintCross(painter, crosshair_, faded(ink, 0.9), width() + height());
     if (drag_ && drag_->moved) drag_->tool->paint(painter);

@@ -22,6 +22,31 @@ QPen curvePen(const QList<QPointF>& points, const QColor& colour) {
     return {colour, length < kLongestBoldLine ? 1.5 : 0, Qt::SolidLine, Qt::FlatCap, Qt::BevelJoin};
 }
 
+void paintVectorRun(QPainter& painter, const QList<QPointF>& upper, const QList<QPointF>& lower,
+                    const QColor& colour) {
+    // Qt and viewers of PDF take very long over one line that crosses itself often.
+    constexpr qsizetype kMostPointsInPath = 500;
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    const bool isBand = upper != lower;
+    if (isBand) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colour);
+        painter.drawPolygon(QPolygonF(upper + QList<QPointF>(lower.rbegin(), lower.rend())));
+    }
+    QPen pen = curvePen(upper, colour);
+    if (pen.widthF() == 0) pen.setWidthF(0.6);
+    painter.setPen(pen);
+    const auto stroke = [&](const QList<QPointF>& points) {
+        for (qsizetype first = 0; first + 1 < points.size(); first += kMostPointsInPath - 1)
+            painter.drawPolyline(&points[first],
+                                 static_cast<int>(std::min(kMostPointsInPath, points.size() - first)));
+    };
+    stroke(upper);
+    if (isBand) stroke(lower);
+    painter.restore();
+}
+
 struct Chart::Scene {
     QGraphicsScene graphics;
     QChart* chart = new QChart;

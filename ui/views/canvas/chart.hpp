@@ -14,6 +14,10 @@ namespace h5prism::ui {
 /// For a line through these pixels.
 [[nodiscard]] QPen curvePen(const QList<QPointF>& points, const QColor& colour);
 
+/// For a figure: a line, or a band if `lower` is another, with a pen that keeps its width at any resolution.
+void paintVectorRun(QPainter& painter, const QList<QPointF>& upper, const QList<QPointF>& lower,
+                    const QColor& colour);
+
 /// Draws lines and bands, given in pixels, with Qt Charts. Nothing else in the program knows that library.
 class Chart {
 public:

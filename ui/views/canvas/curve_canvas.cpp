@@ -29,7 +29,7 @@ std::vector<PictureQuery> CurveCanvas::queries(const Cut& cut, Layer layer) cons
     // Any element of a curve that turns back may be in sight, and its neighbours may lie far away.
     if (ruler(X).turnsBack()) return {whole};
     // Not the area's width, which changes with the values' labels.
-    whole.pixels[own] = static_cast<std::uint64_t>(width() * devicePixelRatioF());
+    whole.pixels[own] = static_cast<std::uint64_t>(width() * density());
 
     std::vector<PictureQuery> queries;
     const auto add = [&](std::uint64_t begin, std::uint64_t end, std::uint64_t pixels) {

@@ -84,6 +84,7 @@ private:
     Chart chart_;
 };
 
-void paintDots(QPainter& painter, const QList<QPointF>& dots, const QColor& colour, double diameter);
+void paintDots(QPainter& painter, const QList<QPointF>& dots, const QColor& colour, double diameter,
+               bool inFigure);
 
 } // namespace h5prism::ui

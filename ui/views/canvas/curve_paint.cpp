@@ -37,10 +37,12 @@ std::array<EdgeFlag, 4> edgeFlags() {
 
 } // namespace
 
-void paintDots(QPainter& painter, const QList<QPointF>& dots, const QColor& colour, double diameter) {
+void paintDots(QPainter& painter, const QList<QPointF>& dots, const QColor& colour, double diameter,
+               bool inFigure) {
     constexpr qsizetype kMostRoundDots = 5000; // Single pixels are many times quicker.
     painter.save();
-    if (dots.size() > kMostRoundDots) {
+    if (dots.size() > kMostRoundDots) diameter = 1.2;
+    if (dots.size() > kMostRoundDots && !inFigure) {
         painter.setPen(QPen(colour, 0));
         painter.drawPoints(dots.data(), static_cast<int>(dots.size()));
     } else {
@@ -155,7 +157,11 @@ void CurveCanvas::paintLoop(QPainter& painter, const std::vector<Run>& runs, con
     for (const Run& run : runs) {
         QList<QPointF> points{run.upper.front()};
         for (const QPointF& point : run.upper) {
-            if ((point - points.back()).manhattanLength() >= 1) points.append(point);
+            if ((point - points.back()).manhattanLength() * density() >= 1) points.append(point);
+        }
+        if (isInFigure()) {
+            paintVectorRun(painter, points, points, colour);
+            continue;
         }
         painter.setPen(curvePen(points, colour));
         painter.drawPolyline(points.data(), static_cast<int>(points.size()));
@@ -164,6 +170,10 @@ void CurveCanvas::paintLoop(QPainter& painter, const std::vector<Run>& runs, con
 }
 
 void CurveCanvas::paintLine(QPainter& painter, const std::vector<Run>& runs, const QColor& colour) {
+    if (isInFigure()) {
+        for (const Run& run : runs) paintVectorRun(painter, run.upper, run.lower, colour);
+        return;
+    }
     Run whole;
     QRegion covered; // The line is drawn whole, and cut where values are missing.
     for (const Run& run : runs) {
@@ -203,7 +213,7 @@ void CurveCanvas::paintCurve(QPainter& painter, const Curve& curve, const QColor
     for (const Run& run : runs) {
         if (dotsAll || run.upper.size() == 1) dots += run.upper;
     }
-    paintDots(painter, dots, colour, dotsAll && dots.size() <= 500 ? 5 : 2.5);
+    paintDots(painter, dots, colour, dotsAll && dots.size() <= 500 ? 5 : 2.5, isInFigure());
 }
 
 void CurveCanvas::paintData(QPainter& painter) {

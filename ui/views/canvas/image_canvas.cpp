@@ -62,7 +62,7 @@ std::vector<PictureQuery> ImageCanvas::queries(const Cut& cut, Layer layer) cons
             query.pixels.push_back(extent = std::min(extent, kMaxChannels));
             continue;
         }
-        const double length = (side == X ? area().width() : area().height()) * devicePixelRatioF();
+        const double length = (side == X ? area().width() : area().height()) * density();
         const auto pixelsFor = [length](std::uint64_t count, double span) {
             const double pixels = static_cast<double>(count) * length / span;
             // Some slack keeps every cell a pixel wide, although the last one is cut short.
@@ -168,8 +168,8 @@ Lead ImageCanvas::leadOf(const Raster& raster, std::size_t index, QPointF pixel)
 }
 
 void ImageCanvas::paintData(QPainter& painter) {
-    QImage image((area().size() * devicePixelRatioF()).toSize(), QImage::Format_ARGB32_Premultiplied);
-    image.setDevicePixelRatio(devicePixelRatioF());
+    QImage image((area().size() * density()).toSize(), QImage::Format_ARGB32_Premultiplied);
+    image.setDevicePixelRatio(density());
     image.fill(0);
     for (const std::optional<Raster>* layer : {&backdrop_, &overview_, &detail_}) {
         if (*layer) (*layer)->paint(*this, image);
@@ -210,13 +210,18 @@ void ImageCanvas::paintNumbers(QPainter& painter, const Raster& raster) const {
 
 QMarginsF ImageCanvas::trim() const {
     if (overview_ && overview_->isTrueColour()) return {};
-    if (bar_ == Qt::Horizontal) return {0, 0, 0, kBarThickness + lineHeight() + 6};
+    if (bar_ == Qt::Horizontal)
+        return {0, 0, 0, kBarThickness + (isInFigure() && !barTitle().isEmpty() ? 2 : 1) * lineHeight() + 6};
     int widest = fontMetrics().horizontalAdvance("-0.0000"); // So the picture stays put while slices play.
     for (const Tick& tick :
          ticksOf({.units = units_, .warp = shading_.warp()}, shading_.range(), height(), Y)) {
         widest = std::max(widest, fontMetrics().horizontalAdvance(tick.label));
     }
     return {0, 0, kBarGap + kBarThickness + widest + lineHeight(), 0};
+}
+
+QString ImageCanvas::barTitle() const {
+    return worded(TextKind::ColourBar, Ruler{.units = units_, .warp = shading_.warp()}.title());
 }
 
 QRectF ImageCanvas::barRect() const {
@@ -253,10 +258,17 @@ void ImageCanvas::paintTrim(QPainter& painter) {
     if (bar_ == Qt::Horizontal) {
         painter.drawImage(bar, colours);
         paintTicksBelow(painter, scale, shading_.range(), bar);
+        // On the screen the title saves a line by standing beside the bar, where it may be cut short.
+        if (isInFigure()) {
+            return painter.drawText(
+                QRectF(bar.left(), bar.bottom() + lineHeight() + 4, bar.width(), lineHeight()),
+                Qt::AlignCenter | Qt::TextSingleLine,
+                fontMetrics().elidedText(barTitle(), Qt::ElideRight, static_cast<int>(bar.width())));
+        }
         const double room = bar.left() - (shading_.clips(Shading::Low) ? kTipLength + 2 : 4);
         painter.drawText(QRectF(0, bar.center().y() - lineHeight() / 2, room, lineHeight()),
                          Qt::AlignRight | Qt::TextSingleLine,
-                         fontMetrics().elidedText(scale.title(), Qt::ElideRight, static_cast<int>(room)));
+                         fontMetrics().elidedText(barTitle(), Qt::ElideRight, static_cast<int>(room)));
         return;
     }
     painter.drawImage(bar, colours.transformed(QTransform().rotate(-90)));
@@ -271,7 +283,7 @@ void ImageCanvas::paintTrim(QPainter& painter) {
     painter.translate(bar.right() + widest + 9, bar.bottom());
     painter.rotate(-90);
     painter.drawText(QRectF(0, 0, bar.height(), lineHeight()), Qt::AlignCenter | Qt::TextSingleLine,
-                     scale.title());
+                     fontMetrics().elidedText(barTitle(), Qt::ElideRight, static_cast<int>(bar.height())));
 }
 
 std::vector<Canvas::Key> ImageCanvas::keys() const {

@@ -50,6 +50,7 @@ private:
     void paintBarTips(QPainter& painter) const;
     void paintNumbers(QPainter& painter, const Raster& raster) const;
     [[nodiscard]] QRectF barRect() const;
+    [[nodiscard]] QString barTitle() const;
 
     Qt::Orientation bar_ = Qt::Vertical;
     QString units_;

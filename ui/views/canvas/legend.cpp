@@ -13,8 +13,6 @@ constexpr double kSwatchSize = 9;
 constexpr double kSampleLength = 20;
 constexpr double kItemGap = 10;
 
-QFont titleFont() { return scaledFont(0.95, QFont::DemiBold); }
-
 /// The room before a key's text.
 double indentOf(const LegendKey& key) {
     if (key.pen) return kSampleLength + 4;
@@ -23,13 +21,19 @@ double indentOf(const LegendKey& key) {
 
 } // namespace
 
+QFont titleFont(QFont font) {
+    font.setPointSizeF(font.pointSizeF() * 1.08);
+    font.setWeight(QFont::DemiBold);
+    return font;
+}
+
 Legend::Legend(const QString& title, const QString& remark, const std::vector<LegendKey>& keys,
                const QFont& font, double width, int mostLines)
     : font_(font) {
     const double lineHeight = QFontMetrics(font).height() + 1;
     const auto add = [&](LegendKey key, bool isTitle = false) {
         if (key.text.isEmpty() && indentOf(key) == 0) return true;
-        const QFontMetrics metrics(isTitle ? titleFont() : font);
+        const QFontMetrics metrics(isTitle ? titleFont(font) : font);
         key.text = metrics.elidedText(key.text, Qt::ElideRight, static_cast<int>(width - indentOf(key)));
         QRectF place(0, 0, indentOf(key) + metrics.horizontalAdvance(key.text), lineHeight);
         if (!items_.empty()) {
@@ -64,7 +68,7 @@ void Legend::paint(QPainter& painter, QPointF corner) const {
             painter.fillRect(QRectF(start.x(), start.y() - kSwatchSize / 2, kSwatchSize, kSwatchSize),
                              key.brush);
         }
-        painter.setFont(isTitle ? titleFont() : font_);
+        painter.setFont(isTitle ? titleFont(font_) : font_);
         painter.setPen(isTitle ? colours().text : colours().muted);
         painter.drawText(room.adjusted(indentOf(key), 0, 0, 0),
                          Qt::AlignVCenter | Qt::TextSingleLine | Qt::TextDontClip, key.text);

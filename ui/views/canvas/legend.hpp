@@ -20,6 +20,9 @@ struct LegendKey {
     std::optional<QPen> pen{};
 };
 
+/// For a title over text in `font`.
+[[nodiscard]] QFont titleFont(QFont font);
+
 /// A canvas's title, its remark and its keys, flowed into lines. Keys with no room are counted at the end.
 class Legend {
 public:

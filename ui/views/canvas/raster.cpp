@@ -165,7 +165,7 @@ std::optional<std::size_t> Raster::cellAt(Canvas::Side side, double position) co
 }
 
 std::optional<std::size_t> Raster::indexAt(const Canvas& canvas, QPointF pixel) const {
-    const double ratio = canvas.devicePixelRatioF();
+    const double ratio = canvas.density();
     const auto middle = [ratio](double at) { return (std::floor(at * ratio) + 0.5) / ratio; };
     const auto column = cellAt(Canvas::X, canvas.toPosition(Canvas::X, middle(pixel.x())));
     const auto row = cellAt(Canvas::Y, canvas.toPosition(Canvas::Y, middle(pixel.y())));

@@ -51,11 +51,13 @@ QString Ruler::title() const {
         return isUsual ? name : name + " (" + QString::fromStdString(calendar) + " calendar)";
     }
     const QString unit = warp.isDecibel() ? warp.decibelName() : units;
-    QString shifted = origin() == 0 ? name
-                                    : (name.isEmpty() ? QString("value") : name) +
-                                          (origin() < 0 ? " + " : " − ") + wholeText(std::abs(origin()));
+    QString shifted = (name.isEmpty() && origin() != 0 ? QString("value") : name) + shiftText();
     if (unit.isEmpty() || name.contains('[' + unit + ']') || name.contains('(' + unit + ')')) return shifted;
     return shifted.isEmpty() ? unit : shifted + " (" + unit + ")";
+}
+
+QString Ruler::shiftText() const {
+    return origin() == 0 ? QString() : (origin() < 0 ? " + " : " − ") + wholeText(std::abs(origin()));
 }
 
 bool Ruler::isReversed(bool vertical) const {

@@ -67,6 +67,8 @@ struct Ruler {
     long double valueOrigin = 0;
 
     [[nodiscard]] QString title() const;
+    /// " − 1700000000": what the title says is taken off the ticks. Mostly empty.
+    [[nodiscard]] QString shiftText() const;
     /// Whether positions grow leftwards or, on a vertical ruler, downwards.
     [[nodiscard]] bool isReversed(bool vertical) const;
     /// Whether the ticks are coordinates. Those that rise and fall can be shown only true to scale.

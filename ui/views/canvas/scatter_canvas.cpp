@@ -66,8 +66,11 @@ void ScatterCanvas::paintData(QPainter& painter) {
     const QColor colour = colours().series[0];
     const bool unbroken =
         points.size() > 1 && scatter_.indices.back() - scatter_.indices[0] + 1 == scatter_.indices.size();
-    if (unbroken && std::ranges::is_sorted(scatter_.xs)) chart_.drawLine(painter, area(), points, colour);
-    paintDots(painter, points, colour, points.size() > 500 ? 3 : 5);
+    if (unbroken && std::ranges::is_sorted(scatter_.xs)) {
+        if (isInFigure()) paintVectorRun(painter, points, points, colour);
+        else chart_.drawLine(painter, area(), points, colour);
+    }
+    paintDots(painter, points, colour, points.size() > 500 ? 3 : 5, isInFigure());
 }
 
 QString ScatterCanvas::describe(QPointF pixel) const {
