@@ -117,6 +117,11 @@ void SourceField::paintEvent(QPaintEvent* event) {
                          QPalette::Text);
 }
 
+void SourceField::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Down) offerNeighbours();
+    else QLineEdit::keyPressEvent(event);
+}
+
 void SourceField::dragEnterEvent(QDragEnterEvent* event) { dragMoveEvent(event); }
 
 void SourceField::dragMoveEvent(QDragMoveEvent* event) {

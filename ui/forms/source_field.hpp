@@ -35,6 +35,8 @@ signals:
 protected:
     /// Out of focus, a long text loses its middle, so that both the file and the dataset can be read.
     void paintEvent(QPaintEvent* event) override;
+    /// Down opens the menu.
+    void keyPressEvent(QKeyEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dragMoveEvent(QDragMoveEvent* event) override;
     void dropEvent(QDropEvent* event) override;

@@ -48,7 +48,7 @@ class DevicesPanel : public QWidget {
 public:
     explicit DevicesPanel(Session& session) : session_(session), choice_(new QComboBox), cards_(new QWidget) {
         setObjectName("Devices");
-        choice_->setObjectName("Compute on");
+        setName(*choice_, "Compute on");
         choice_->setMinimumWidth(1);
         connect(choice_, &QComboBox::activated, this, [this] {
             Settings settings = session_.engine().settings();

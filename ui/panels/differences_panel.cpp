@@ -97,7 +97,7 @@ public:
     DifferencesPanel(Session& session, QWidget* views)
         : QSplitter(Qt::Vertical), session_(session), views_(views) {
         model_->setHorizontalHeaderLabels({"Object", "Data", "Reference"});
-        list_->setObjectName("Differences");
+        setName(*list_, "Differences");
         list_->setModel(model_);
         list_->setItemDelegate(new TwoLineDelegate(list_));
         list_->setHeaderHidden(false);

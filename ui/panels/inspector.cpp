@@ -108,7 +108,7 @@ public:
         title_->setFont(scaledFont(1.2, QFont::DemiBold));
         facts_->setContentsMargins(12, 0, 12, 10);
         listTitle_->setContentsMargins(12, 8, 12, 6);
-        list_->setObjectName("Attributes");
+        setName(*list_, "Attributes");
         list_->setModel(model_);
         list_->header()->resizeSection(0, 140);
         list_->addRowAction("Copy value", QKeySequence::Copy, [this](int row) {

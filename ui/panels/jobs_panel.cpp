@@ -1,6 +1,7 @@
 #include "ui/panels/panels.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/session.hpp"
+#include "ui/widgets/controls.hpp"
 #include "ui/widgets/list_view.hpp"
 
 #include <QApplication>
@@ -37,7 +38,7 @@ private:
 QWidget* makeJobsPanel(Session& session) {
     JobList& jobs = session.jobs();
     auto* list = new ListView("No jobs yet. Start one from Operations.");
-    list->setObjectName("Jobs");
+    setName(*list, "Jobs");
     list->setModel(&jobs);
     list->setItemDelegateForColumn(JobList::ProgressColumn, new ProgressDelegate(jobs, list));
     QHeaderView& header = *list->header();

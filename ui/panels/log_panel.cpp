@@ -67,6 +67,7 @@ public:
     explicit LogPanel(LogModel& log)
         : log_(log), filter_(new LogFilter(log, this)), list_(new ListView("Nothing to report.")) {
         setObjectName("Log");
+        list_->setAccessibleName("Log");
         list_->setModel(filter_);
         list_->setItemDelegateForColumn(LogModel::MessageColumn, new WrappingDelegate(*list_));
         list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
@@ -84,13 +85,13 @@ public:
         });
 
         auto* level = new QComboBox;
-        level->setObjectName("Level");
+        setName(*level, "Level");
         level->addItems({"Everything", "Information", "Warnings", "Errors"});
         level->setCurrentIndex(static_cast<int>(LogLevel::Info));
         connect(level, &QComboBox::currentIndexChanged, this,
                 [this](int choice) { filter_->setLowest(static_cast<LogLevel>(choice)); });
         auto* search = new QLineEdit;
-        search->setObjectName("Search the log");
+        setName(*search, "Search the log");
         search->setPlaceholderText(search->objectName());
         search->setClearButtonEnabled(true);
         connect(search, &QLineEdit::textChanged, filter_, &LogFilter::setFilterFixedString);

@@ -63,9 +63,9 @@ class StatisticsPanel : public QWidget {
 public:
     explicit StatisticsPanel(Session& session) : session_(session) {
         setObjectName("Statistics");
-        scope_->setObjectName("Scope");
+        setName(*scope_, "Scope");
         scope_->addItems({"Whole array", "Slice in view", "Region"});
-        part_->setObjectName("Part");
+        setName(*part_, "Part");
         part_->addItems({"Real", "Imaginary", "Magnitude", "Phase"});
         part_->setCurrentIndex(static_cast<int>(ComplexPart::Abs));
         facts_->setObjectName("Figures");

@@ -1,4 +1,5 @@
 #include "ui/panels/operations_panel.hpp"
+#include "ui/shell/command_palette.hpp"
 #include "ui/shell/figure_dialog.hpp"
 #include "ui/shell/main_window.hpp"
 #include "ui/shell/open_files.hpp"
@@ -224,7 +225,8 @@ std::vector<Menu> MainWindow::menus() {
            .entries =
                [=] {
                    return std::vector{theme("As the desktop", Theme::Desktop), theme("Light", Theme::Light),
-                                      theme("Dark", Theme::Dark)};
+                                      theme("Dark", Theme::Dark),
+                                      theme("High contrast", Theme::HighContrast)};
                }}}},
         panesMenu(),
         {"Compute",
@@ -237,7 +239,7 @@ std::vector<Menu> MainWindow::menus() {
           {"Run", Key("Ctrl+Return"), [this] { operations_->current()->run(); }, Icon::Play,
            [this] { return operations_->current() != nullptr; }},
           {"Cancel all jobs",
-           Key("Ctrl+K"),
+           Key("Ctrl+Shift+X"),
            [this] { session_->jobs().cancelAll(); },
            {},
            [this] { return session_->jobs().running() > 0; }},
@@ -248,11 +250,15 @@ std::vector<Menu> MainWindow::menus() {
           panel(Panel::Jobs, "Jobs", "Ctrl+J"),
           panel(Panel::Log, "Log", "Ctrl+Shift+J"),
           {},
+          {"Next area", Key("F6"), [this] { focusArea(1); }},
+          {"Previous area", Key("Shift+F6"), [this] { focusArea(-1); }},
+          {},
           part("Show the tree", "F9", treePanel_),
           part("Show the side panel", "Shift+F9", side_),
           part("Show jobs and log", "Ctrl+F9", bottom_)}},
         {"Help",
-         {{"Keyboard shortcuts", Key("F1"), [this] { showShortcuts(this, menus()); }, Icon::Keyboard},
+         {{"Find a command…", Key("Ctrl+K"), [this] { togglePalette(*this, menus()); }, Icon::Search},
+          {"Keyboard shortcuts", Key("F1"), [this] { showShortcuts(this, menus()); }, Icon::Keyboard},
           {"About h5prism", {}, [this] { showAbout(this); }}}},
     };
 }

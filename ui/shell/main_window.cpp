@@ -19,6 +19,7 @@
 #include "ui/tree/tree_panel.hpp"
 #include "ui/widgets/banner.hpp"
 #include "ui/widgets/file_dialogs.hpp"
+#include "ui/widgets/tab_order.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QApplication>
@@ -27,6 +28,7 @@
 #include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
+#include <QScrollArea>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedLayout>
@@ -58,7 +60,8 @@ private:
 
 QTabWidget* makeTabs(const char* name) {
     auto* tabs = new QTabWidget;
-    tabs->setObjectName(name);
+    setName(*tabs, name);
+    tabs->tabBar()->setAccessibleName(name);
     tabs->setDocumentMode(true);
     tabs->setUsesScrollButtons(false);
     return tabs;
@@ -324,6 +327,20 @@ QWidget* MainWindow::showPanel(Panel panel) {
     return page;
 }
 
+void MainWindow::focusArea(int step) {
+    std::vector<QWidget*> areas{treePanel_, &panes().active(), side_, bottom_};
+    std::erase_if(areas, [](const QWidget* area) { return !area->isVisible(); });
+    if (areas.empty()) return;
+    const QWidget* focused = pathBar_->isAncestorOf(focusWidget()) || viewArea_->isAncestorOf(focusWidget())
+                                 ? &panes().active()
+                                 : focusWidget();
+    const auto now =
+        std::ranges::find_if(areas, [=](const QWidget* area) { return area->isAncestorOf(focused); });
+    const std::ptrdiff_t next = now == areas.end() ? 0 : now - areas.begin() + step + std::ssize(areas);
+    setAttribute(Qt::WA_KeyboardFocusChange); // Only then does the style show where the focus is.
+    areas[static_cast<std::size_t>(next) % areas.size()]->setFocus(Qt::ShortcutFocusReason);
+}
+
 void MainWindow::makeRoomAtBottom() {
     constexpr int kReadableHeight = 180;
     if (bottom_->height() < kReadableHeight)
@@ -342,6 +359,19 @@ bool MainWindow::settle(QDeadlineTimer deadline) {
         if (deadline.hasExpired()) return false;
         QApplication::processEvents(isCalm() ? QEventLoop::AllEvents : QEventLoop::WaitForMoreEvents);
         QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    }
+    return true;
+}
+
+bool MainWindow::focusNextPrevChild(bool next) {
+    const std::vector<QWidget*> stops = tabStopsIn(*this);
+    const auto now = std::ranges::find(stops, focusWidget());
+    if (now == stops.end()) return QMainWindow::focusNextPrevChild(next);
+    const auto after = static_cast<std::size_t>(now - stops.begin()) + (next ? 1 : stops.size() - 1);
+    setAttribute(Qt::WA_KeyboardFocusChange);
+    stops[after % stops.size()]->setFocus(next ? Qt::TabFocusReason : Qt::BacktabFocusReason);
+    for (QWidget* above = focusWidget(); above != nullptr; above = above->parentWidget()) {
+        if (auto* area = qobject_cast<QScrollArea*>(above)) area->ensureWidgetVisible(focusWidget());
     }
     return true;
 }

@@ -55,6 +55,7 @@ public:
     [[nodiscard]] TreeModel& tree() const { return *tree_; }
 
 protected:
+    bool focusNextPrevChild(bool next) override;
     void showEvent(QShowEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
@@ -63,6 +64,8 @@ protected:
 private:
     void layOut();
     void restore();
+    /// Gives the keys to the next of tree, view, side and bottom for 1, and to the one before for -1.
+    void focusArea(int step);
     void makeRoomAtBottom();
     void remember();
     void setRecent(const QStringList& files);

@@ -214,7 +214,7 @@ void Panes::publish() {
 void Panes::activateNeighbour(int step) {
     const auto place = std::ranges::find(panes_, active_) - panes_.begin();
     activate(*panes_[static_cast<std::size_t>((place + step + std::ssize(panes_)) % std::ssize(panes_))]);
-    active_->setFocus(Qt::TabFocusReason);
+    active_->setFocus(Qt::ShortcutFocusReason);
 }
 
 bool Panes::eventFilter(QObject* watched, QEvent* event) {

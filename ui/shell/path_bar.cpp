@@ -18,7 +18,7 @@ PathBar::PathBar(Session& session, Panes& panes)
       forward_(toolButton(Icon::Forward, "Forward", [this] { navigator().travel(1); })),
       path_(new QLineEdit),
       raw_(new QCheckBox("Raw values")) {
-    path_->setObjectName("Path");
+    setName(*path_, "Path");
     path_->setToolTip("Type a path, a struct field or a NumPy slice, such as /events/x[100:200].\nA slice "
                       "always lists its axes in HDF5's order.");
     path_->setAcceptDrops(false);

@@ -21,12 +21,12 @@ ViewArea::ViewArea(Session& session, TreeModel& tree, OpenFiles& files)
       tools_(new QWidget),
       element_(new QLineEdit),
       panes_(new Panes(session, tree, files)) {
-    tabs_->setObjectName("Views");
+    setName(*tabs_, "Views");
     tabs_->setExpanding(false);
     tabs_->setDrawBase(false);
     tabs_->setUsesScrollButtons(false);
     row(tools_, 0, 2)->addWidget(element_);
-    element_->setObjectName("Go to index");
+    setName(*element_, "Go to index");
     element_->setPlaceholderText("Go to index");
     element_->setToolTip("An index for each axis, such as 2, 7, 1200. -1 is the last.");
     element_->setMaximumWidth(130);

@@ -4,9 +4,13 @@
 
 #include <QApplication>
 #include <QFontDatabase>
+#include <QIcon>
 #include <QPalette>
 #include <QStyleHints>
 #include <QToolTip>
+#if QT_VERSION >= QT_VERSION_CHECK(6, 10, 0)
+#include <QAccessibilityHints>
+#endif
 
 namespace h5prism::ui {
 namespace {
@@ -43,6 +47,38 @@ const Colours kDark{.dark = true,
                     .error = 0xff7b84,
                     .series = {0x56b4e9, 0xf0a030, 0x2fc79c, 0xe08fc0, 0xf0e442, 0xf07850, 0xbbbbbb}};
 
+const Colours kStarkLight{.dark = false,
+                          .window = 0xffffff,
+                          .surface = 0xffffff,
+                          .raised = 0xffffff,
+                          .border = 0x333333,
+                          .grid = 0x949494,
+                          .text = Qt::black,
+                          .muted = 0x1f1f1f,
+                          .accent = 0x0a22b8,
+                          .onAccent = 0xffffff,
+                          .selection = 0xb5cdff,
+                          .good = 0x005423,
+                          .warning = 0x663f00,
+                          .error = 0x9c0010,
+                          .series = kLight.series};
+
+const Colours kStarkDark{.dark = true,
+                         .window = Qt::black,
+                         .surface = Qt::black,
+                         .raised = Qt::black,
+                         .border = 0xcfcfcf,
+                         .grid = 0x666666,
+                         .text = 0xffffff,
+                         .muted = 0xe6e6e6,
+                         .accent = 0x7fd6ff,
+                         .onAccent = Qt::black,
+                         .selection = 0x123c94,
+                         .good = 0x70f0a4,
+                         .warning = 0xffd75e,
+                         .error = 0xffa3aa,
+                         .series = kDark.series};
+
 const Colours kPaper = [] {
     Colours paper = kLight;
     paper.text = Qt::black;
@@ -64,12 +100,26 @@ bool desktopIsDark() {
     return darkAtStart;
 }
 
+bool desktopWantsContrast() {
+    // Before 6.10, only the desktop's palette or the name of its theme tells.
+    static const bool starkAtStart =
+        std::abs(QApplication::palette().window().color().lightness() -
+                 QApplication::palette().windowText().color().lightness()) == 255;
+#if QT_VERSION >= QT_VERSION_CHECK(6, 10, 0)
+    if (QApplication::styleHints()->accessibility()->contrastPreference() ==
+        Qt::ContrastPreference::HighContrast)
+        return true;
+#endif
+    return starkAtStart || (QIcon::themeName() + qEnvironmentVariable("GTK_THEME"))
+                               .contains("HighContrast", Qt::CaseInsensitive);
+}
+
 QPalette paletteOf(const Colours& c) {
     QPalette palette(c.raised, c.window);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText,
                             QPalette::HighlightedText, QPalette::ToolTipText}) {
         palette.setColor(role, c.text);
-        palette.setColor(QPalette::Disabled, role, c.dark ? c.muted.darker(140) : c.muted.lighter(150));
+        palette.setColor(QPalette::Disabled, role, c.dark ? QColor(0x6b717b) : QColor(0x93a0b4));
     }
     palette.setColor(QPalette::Base, c.surface);
     palette.setColor(QPalette::AlternateBase, c.window);
@@ -93,6 +143,7 @@ Theme chosenTheme() { return chosen; }
 
 void applyTheme(Theme theme) {
     const bool desktopDark = desktopIsDark();
+    const bool stark = desktopWantsContrast() || theme == Theme::HighContrast;
     static bool installed = false;
     if (!std::exchange(installed, true)) {
         QApplication::setStyle(makeFlatStyle());
@@ -100,9 +151,15 @@ void applyTheme(Theme theme) {
         QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp,
                          [] { applyTheme(chosen); });
 #endif
+#if QT_VERSION >= QT_VERSION_CHECK(6, 10, 0)
+        QObject::connect(QApplication::styleHints()->accessibility(),
+                         &QAccessibilityHints::contrastPreferenceChanged, qApp, [] { applyTheme(chosen); });
+#endif
     }
     chosen = theme;
-    current = theme == Theme::Dark || (theme == Theme::Desktop && desktopDark) ? &kDark : &kLight;
+    const bool dark = theme == Theme::Dark || (theme != Theme::Light && desktopDark);
+    if (stark) current = dark ? &kStarkDark : &kStarkLight;
+    else current = dark ? &kDark : &kLight;
     const QPalette palette = paletteOf(*current);
     QApplication::setPalette(palette);
     QToolTip::setPalette(palette);

@@ -6,7 +6,9 @@
 
 namespace h5prism::ui {
 
-enum class Theme { Desktop, Light, Dark };
+/// The settings hold these numbers. HighContrast is light or dark as the desktop is. A desktop that asks for
+/// high contrast gets it in every theme.
+enum class Theme { Desktop, Light, Dark, HighContrast };
 
 struct Colours {
     bool dark = false;

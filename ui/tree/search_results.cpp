@@ -73,7 +73,7 @@ SearchResults::SearchResults(Session& session)
       model_(new Model(session, this)),
       list_(new ListView),
       summary_(new Label({}, Tone::Muted)) {
-    list_->setObjectName("Matches");
+    setName(*list_, "Matches");
     list_->setModel(model_);
     list_->setDragEnabled(true);
     showDetailsBesideNames(*list_, 1);

@@ -21,13 +21,13 @@ TreePanel::TreePanel(Session& session, TreeModel& model, std::function<void(cons
       tree_(new ListView("No file is open.")),
       found_(new SearchResults(session)),
       pages_(new QStackedLayout) {
-    search_->setObjectName("Search");
+    setName(*search_, "Search");
     search_->setPlaceholderText("Search names, or use * and ?");
     search_->setClearButtonEnabled(true);
     search_->setAcceptDrops(false);
     search_->addAction(icon(Icon::Search), QLineEdit::LeadingPosition);
     search_->installEventFilter(this);
-    tree_->setObjectName("Tree");
+    setName(*tree_, "Tree");
     tree_->setModel(&model_);
     tree_->setRootIsDecorated(true);
     tree_->setDragEnabled(true);

@@ -5,6 +5,7 @@
 #include "ui/views/canvas/raster.hpp"
 #include "ui/views/readout.hpp"
 #include "ui/views/status_line.hpp"
+#include "ui/widgets/accessible.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QApplication>
@@ -187,7 +188,14 @@ void ArrayView::showState() {
     dimensions().setCoordinates([this](std::size_t axis, std::uint64_t index) {
         return described_ == subject().description ? scales_.coordinateText(axis, index) : QString();
     });
-    for (Canvas* canvas : canvases_) canvas->setMark(state().mark);
+    for (Canvas* canvas : canvases_) {
+        canvas->setMark(state().mark);
+        canvas->setAccessibleName(
+            (canvas->objectName() + " of " + subject().name() + ' ' + sliceText()).trimmed());
+        if (canvas != markedOn_)
+            setAccessibleValue(*canvas, canvas->ruler(Canvas::X).title() + " across, " +
+                                            canvas->ruler(Canvas::Y).title() + " upright");
+    }
     for (const auto& [place, sights] : state().zooms) {
         if (place >= canvases_.size()) continue;
         Canvas& canvas = *canvases_[place];
@@ -403,7 +411,11 @@ void ArrayView::copy() {
 
 QImage ArrayView::picture() {
     if (failure().status != Status::Ok) return View::picture();
-    return content_->grab(content_->rect().adjusted(0, 0, 0, -status_->height())).toImage();
+    const auto ringed = std::ranges::find_if(canvases_, &Canvas::hasFocusRing);
+    if (ringed != canvases_.end()) (*ringed)->setFocusRing(false);
+    QImage image = content_->grab(content_->rect().adjusted(0, 0, 0, -status_->height())).toImage();
+    if (ringed != canvases_.end()) (*ringed)->setFocusRing(true);
+    return image;
 }
 
 void ArrayView::showReadout() {
@@ -437,8 +449,10 @@ void ArrayView::showReadout() {
 void ArrayView::showReading(const Reading& reading, const Canvas& canvas) {
     for (Canvas* each : canvases_) each->setCrosshair(canvas.pointer() ? reading.spot : echo_);
     if (canvas.pointer()) onPointed(reading.spot);
-    status_->setLeft(readoutText(subject(), session().axisOrder(), reading, canvas, state().colours.scale),
-                     reading.problem.isEmpty() ? Tone::Normal : Tone::Warning);
+    const QString text =
+        readoutText(subject(), session().axisOrder(), reading, canvas, state().colours.scale);
+    status_->setLeft(text, reading.problem.isEmpty() ? Tone::Normal : Tone::Warning);
+    if (&canvas == markedOn_) setAccessibleValue(*markedOn_, text);
 }
 
 } // namespace h5prism::ui

@@ -60,7 +60,7 @@ ColourControls::ColourControls(std::vector<ImageCanvas*> canvases,
     range_->setIcon(icon(Icon::Statistics));
     range_->setToolTip("Set the range of the colours on a histogram");
     for (std::size_t image = 0; image < canvases_.size(); ++image) {
-        canvases_[image]->onBarClicked = [this, image] { popUp(image, QCursor::pos()); };
+        canvases_[image]->onBarChosen = [this, image](QPoint at) { popUp(image, at); };
         canvases_[image]->onShaded = [this] {
             showRange();
             offerMerges();
@@ -84,7 +84,7 @@ void ColourControls::makePopup() {
     };
     mode_ = choiceBox("Range mode", {"Automatic", "Percentile", "Manual"}, chooseMode);
     percent_ = new QDoubleSpinBox;
-    percent_->setObjectName("Percent");
+    setName(*percent_, "Percent");
     percent_->setToolTip("The share of the values left out at each end");
     percent_->setRange(0, 49);
     percent_->setSingleStep(0.5);
@@ -96,8 +96,7 @@ void ColourControls::makePopup() {
     });
     const auto bound = [this](const char* name) {
         auto* edit = new QLineEdit;
-        edit->setObjectName(name);
-        edit->setAccessibleName(name);
+        setName(*edit, name);
         connect(edit, &QLineEdit::editingFinished, this, [this, edit] {
             bool lowRead = false;
             bool highRead = false;
@@ -201,6 +200,7 @@ void ColourControls::popUp(std::size_t image, QPoint at) {
     popup_->move(std::min(at.x(), room.right() - popup_->width()),
                  std::min(at.y() + 4, room.bottom() - popup_->height()));
     popup_->show();
+    mode_->setFocus();
     showRange();
 }
 

@@ -71,6 +71,7 @@ protected:
 
     void refresh(bool /*axesChanged*/) override {
         active_ = true;
+        list_->setAccessibleName("Members of " + subject().name());
         const QModelIndex group = tree_.locate(subject().description->source);
         if (!group.isValid()) return showEmpty("Listing…");
         tree_.fetchMore(group);

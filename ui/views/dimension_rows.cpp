@@ -1,6 +1,8 @@
 #include "ui/views/dimension_rows.hpp"
 
 #include "ui/session/axis_order.hpp"
+#include "ui/views/readout.hpp"
+#include "ui/widgets/accessible.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/index_controls.hpp"
 #include "ui/widgets/text.hpp"
@@ -196,9 +198,16 @@ void DimensionRows::rebuild() {
     for (std::size_t axis = 0; axis < rank; ++axis) {
         const Row& made = *rows_.emplace_back(std::make_shared<Row>(makeRow(axis)));
         QString number = AxisOrder{outline_.reversed}.axisName(axis, rank);
-        made.slider->setAccessibleName("Position on " + number);
-        number[0] = number[0].toUpper();
         const QString& label = outline_.labels[static_cast<qsizetype>(axis)];
+        for (const auto& [widget, purpose] :
+             std::initializer_list<std::pair<QWidget*, const char*>>{{made.role, "Role of "},
+                                                                     {made.slider, "Position on "},
+                                                                     {made.first, "Index on "},
+                                                                     {made.end, "End of the range on "},
+                                                                     {made.play, "Play through "},
+                                                                     {made.flip, "Flip "}})
+            widget->setAccessibleName(purpose + number + (label.isEmpty() ? "" : ", " + label));
+        number[0] = number[0].toUpper();
         made.name->setText(number);
         made.name->setToolTip(plainTip(label.isEmpty() ? number : number + ": " + label));
         QBoxLayout* position = row(nullptr, 0, 4);
@@ -269,6 +278,9 @@ void DimensionRows::showCoordinate(std::size_t axis, bool whole) {
     label.setVisible(!place.isEmpty() && room >= kNarrowestText);
     label.setToolTip(plainTip(place));
     rows_[axis]->slider->setToolTip(label.toolTip());
+    setAccessibleValue(*rows_[axis]->slider,
+                       (range.dropped ? QString::number(range.start) : rangeText(range)) + " of " +
+                           countText(state_.dimensions[axis].extent) + (place.isEmpty() ? "" : ", " + place));
     // It only grows, or the slider would change its length under the pointer.
     label.setFixedWidth(
         std::max(label.minimumWidth(), label.fontMetrics().horizontalAdvance(label.text()) + 4));

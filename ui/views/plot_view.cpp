@@ -101,8 +101,7 @@ public:
 private:
     void addField(SourceField* field, const QString& name, const QString& hint,
                   const std::function<void()>& onChanged) {
-        field->setObjectName(name);
-        field->setAccessibleName(name);
+        setName(*field, name);
         field->setPlaceholderText(hint);
         field->setMaximumWidth(220);
         connect(field, &SourceField::changed, this, onChanged);

@@ -124,6 +124,7 @@ protected:
 
     void refresh(bool /*axesChanged*/) override {
         copyNote_->hide();
+        tree_->setAccessibleName("Fields of " + subject().name());
         ticket_ = engine().send(request(false), [this](Outcome<ValueNode> outcome) {
             if (!outcome) return showFailure(outcome.failure);
             if (outcome.reply->children.empty()) return showEmpty("This element is empty");

@@ -1,6 +1,7 @@
 #include "ui/views/table_grid.hpp"
 
 #include "ui/theme/theme.hpp"
+#include "ui/widgets/accessible.hpp"
 #include "ui/widgets/cell_text.hpp"
 #include "ui/widgets/index_controls.hpp"
 #include "ui/widgets/text.hpp"
@@ -38,6 +39,7 @@ std::uint64_t readBar(const QScrollBar& bar, std::uint64_t last) {
 } // namespace
 
 TableGrid::TableGrid() : characters_(1, kFewestCharacters) {
+    declareRole(*this, QAccessible::Table);
     setFrameShape(QFrame::NoFrame);
     setFont(fixedFont());
 }

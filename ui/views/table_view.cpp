@@ -1,6 +1,7 @@
 #include "engine/protocol/browse.hpp"
 #include "ui/views/all_views.hpp"
 #include "ui/views/table_grid.hpp"
+#include "ui/widgets/accessible.hpp"
 #include "ui/widgets/cell_text.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
@@ -150,6 +151,8 @@ protected:
             follow_->hide();
         }
         if (placed_) grid_->setPosition(state().table); // A linked table may have scrolled.
+        grid_->setAccessibleName("Table of " + subject().name() + ", " +
+                                 session().axisOrder().shapeText(subject().extents()));
         grid_->show();
         // MATLAB's characters are read as one text.
         const bool isText = subject().description->meaning.text.has_value();
@@ -301,6 +304,7 @@ private:
         say(currentName() + (isLong ? "" : " = " + cellText(*cell)) +
                 (isHole ? ": " + oneLine(problem_) : ""),
             isHole ? Tone::Error : Tone::Muted);
+        setAccessibleValue(*grid_, currentName() + " = " + cellText(*cell));
         follow_->setVisible(cell->target.has_value());
         // Once open it stays, as the grid would otherwise jump from cell to cell.
         if (isLong || characters) text_->show();

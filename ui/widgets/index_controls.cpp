@@ -1,6 +1,7 @@
 #include "ui/widgets/index_controls.hpp"
 
 #include "ui/theme/theme.hpp"
+#include "ui/widgets/accessible.hpp"
 
 #include <QKeyEvent>
 #include <QLineEdit>
@@ -52,6 +53,7 @@ std::uint64_t IndexBox::stepped(std::uint64_t from, std::int64_t steps) const {
 
 IndexSlider::IndexSlider(std::function<void(std::uint64_t, std::uint64_t)> onEdit)
     : onEdit_(std::move(onEdit)) {
+    declareRole(*this, QAccessible::Slider);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(60, 22);
 }
@@ -94,9 +96,7 @@ void IndexSlider::moveHandle(std::uint64_t to) {
     if (first != first_ || last != last_) onEdit_(first, last);
 }
 
-void IndexSlider::stepHandle(std::int64_t steps) {
-    moveHandle(stepIndex(holdingFirst_ ? first_ : last_, steps, extent_));
-}
+void IndexSlider::stepHandle(std::int64_t steps) { moveHandle(stepIndex(handle(), steps, extent_)); }
 
 void IndexSlider::mousePressEvent(QMouseEvent* event) {
     holdingFirst_ = event->position().x() < (xOf(first_) + xOf(last_)) / 2;

@@ -38,6 +38,10 @@ class IndexSlider : public QWidget {
 public:
     explicit IndexSlider(std::function<void(std::uint64_t first, std::uint64_t last)> onEdit);
     void set(std::uint64_t first, std::uint64_t last, std::uint64_t extent, bool range);
+    [[nodiscard]] std::uint64_t extent() const { return extent_; }
+    /// The place of the handle that the keys move.
+    [[nodiscard]] std::uint64_t handle() const { return holdingFirst_ ? first_ : last_; }
+    void moveHandle(std::uint64_t to);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -48,7 +52,6 @@ protected:
 
 private:
     [[nodiscard]] double xOf(std::uint64_t index) const;
-    void moveHandle(std::uint64_t to);
     void stepHandle(std::int64_t steps);
 
     std::function<void(std::uint64_t, std::uint64_t)> onEdit_;

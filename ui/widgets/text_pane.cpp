@@ -19,6 +19,7 @@ bool endsBlock(QChar c) { return QStringView(u"\n\r\u2029\ufdd0\ufdd1").contains
 } // namespace
 
 TextPane::TextPane() {
+    setAccessibleName("Whole text");
     setReadOnly(true);
     setFrameShape(QFrame::NoFrame);
     setFont(fixedFont());

@@ -3,6 +3,7 @@
 #include "ui/views/canvas/canvas.hpp"
 
 #include "ui/theme/theme.hpp"
+#include "ui/widgets/accessible.hpp"
 
 #include <QMouseEvent>
 
@@ -17,6 +18,7 @@ constexpr double kPadding = 8;
 } // namespace
 
 Canvas::Canvas() {
+    declareRole(*this, QAccessible::Chart);
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
     setAttribute(Qt::WA_OpaquePaintEvent);
@@ -228,7 +230,20 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* /*event*/) { zoom(0); }
 void Canvas::leaveEvent(QEvent* /*event*/) { hover({}); }
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
-    if (!stepMark(*this, *event)) QWidget::keyPressEvent(event);
+    if (!panByKey(*this, *event) && !stepMark(*this, *event)) QWidget::keyPressEvent(event);
 }
+
+void Canvas::setFocusRing(bool shown) {
+    if (std::exchange(focusRing_, shown) != shown) update();
+}
+
+void Canvas::focusInEvent(QFocusEvent* event) {
+    // Qt gives the same reason when it moves the focus off a widget that is hidden.
+    const bool byTab = event->reason() == Qt::TabFocusReason || event->reason() == Qt::BacktabFocusReason;
+    setFocusRing(event->reason() == Qt::ShortcutFocusReason ||
+                 (byTab && window()->testAttribute(Qt::WA_KeyboardFocusChange)));
+}
+
+void Canvas::focusOutEvent(QFocusEvent* /*event*/) { setFocusRing(false); }
 
 } // namespace h5prism::ui

@@ -76,6 +76,10 @@ public:
     [[nodiscard]] const Region& region() const { return region_; }
     void setRegion(const Region& region);
 
+    /// A ring shows that the keyboard brought the focus here.
+    [[nodiscard]] bool hasFocusRing() const { return focusRing_; }
+    void setFocusRing(bool shown);
+
     /// The pixels of the screen or the figure to one of the widget's.
     [[nodiscard]] double density() const { return figure_ ? figure_->density : devicePixelRatioF(); }
     /// Makes this a canvas of a figure. Call it again when the texts have changed.
@@ -134,6 +138,8 @@ protected:
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void focusInEvent(QFocusEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
 
 private:
     struct Drag {
@@ -171,6 +177,7 @@ private:
     std::optional<FigureLook> figure_;
     QImage scene_;
     bool stale_ = true;
+    bool focusRing_ = false;
 };
 
 } // namespace h5prism::ui

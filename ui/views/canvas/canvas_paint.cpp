@@ -191,6 +191,7 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     }
     QPainter painter(this);
     painter.drawImage(QPointF(), scene_);
+    if (focusRing_) outline(painter, rect().adjusted(2, 2, -2, -2), colours().accent);
     paintOverlay(painter);
 }
 

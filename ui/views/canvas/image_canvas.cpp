@@ -312,8 +312,15 @@ std::vector<Canvas::Key> ImageCanvas::keys() const {
 }
 
 void ImageCanvas::mousePressEvent(QMouseEvent* event) {
-    if (onBarClicked && barRect().adjusted(-3, -3, 16, 16).contains(event->position())) onBarClicked();
+    if (onBarChosen && barRect().adjusted(-3, -3, 16, 16).contains(event->position()))
+        onBarChosen(event->globalPosition().toPoint());
     else Canvas::mousePressEvent(event);
+}
+
+void ImageCanvas::keyPressEvent(QKeyEvent* event) {
+    const bool isEnter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+    if (onBarChosen && isEnter) onBarChosen(mapToGlobal(barRect().center().toPoint()));
+    else Canvas::keyPressEvent(event);
 }
 
 } // namespace h5prism::ui

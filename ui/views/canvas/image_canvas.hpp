@@ -26,7 +26,8 @@ public:
     void exhibit(Layer layer, std::vector<Exhibit> exhibits) override;
     [[nodiscard]] std::optional<Lead> leadAt(QPointF pixel) const override;
 
-    std::function<void()> onBarClicked;
+    /// The bar was clicked, or Enter was pressed. It gets a point on the screen.
+    std::function<void(QPoint)> onBarChosen;
     std::function<void()> onShaded = [] {};
 
 protected:
@@ -41,6 +42,7 @@ protected:
     [[nodiscard]] std::vector<Key> keys() const override;
     [[nodiscard]] bool hasGrid() const override { return false; }
     void mousePressEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
     /// Unless `anew`, the overview keeps its colours if they are still right.

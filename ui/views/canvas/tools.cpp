@@ -147,6 +147,19 @@ void zoomByWheel(Canvas& canvas, const QWheelEvent& event) {
     canvas.changeZoom(canvas.zoomedBy(factor, anchor, {!onlyY, !onlyX}));
 }
 
+bool panByKey(Canvas& canvas, const QKeyEvent& event) {
+    const int key = event.key();
+    const Canvas::Side side = key == Qt::Key_Left || key == Qt::Key_Right ? Canvas::X : Canvas::Y;
+    const bool stepsMark = canvas.ruler(side).axis && !event.modifiers().testFlag(Qt::ControlModifier);
+    if (key < Qt::Key_Left || key > Qt::Key_Down || stepsMark || !canvas.isZoomed(side)) return false;
+    const double shift =
+        (key == Qt::Key_Right || key == Qt::Key_Down) == canvas.runsWithPixels(side) ? 0.25 : -0.25;
+    Zoom zoom = canvas.zoomed();
+    zoom[side] = {canvas.visible(side).at(shift), canvas.visible(side).at(1 + shift)};
+    canvas.changeZoom(zoom);
+    return true;
+}
+
 bool stepMark(Canvas& canvas, const QKeyEvent& event) {
     const int key = event.key();
     const Canvas::Side side = key == Qt::Key_Left || key == Qt::Key_Right ? Canvas::X : Canvas::Y;

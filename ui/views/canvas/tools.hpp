@@ -36,4 +36,7 @@ void zoomByWheel(Canvas& canvas, const QWheelEvent& event);
 /// Moves the mark, and the view with it. False unless it is an arrow key along a ruler of indices.
 [[nodiscard]] bool stepMark(Canvas& canvas, const QKeyEvent& event);
 
+/// Arrow keys move a zoomed canvas: with Ctrl, and always if it has no mark to step. False for other keys.
+bool panByKey(Canvas& canvas, const QKeyEvent& event);
+
 } // namespace h5prism::ui
