@@ -6,22 +6,31 @@ namespace h5prism::ui {
 namespace {
 
 constexpr int kGapBetweenLines = 4;
+constexpr int kNarrowestField = 120;
 
 } // namespace
 
-std::vector<std::vector<QLayoutItem*>> WrappingRow::linesFor(int width) const {
-    const int room = width - contentsMargins().left() - contentsMargins().right();
-    std::vector<std::vector<QLayoutItem*>> lines(1);
+int WrappingRow::widthOf(int item) const {
+    if (itemAt(item)->isEmpty()) return 0;
+    const int wanted = itemAt(item)->sizeHint().width();
+    return (stretch(item) > 0 ? std::min(wanted, kNarrowestField) : wanted) + spacing();
+}
+
+std::vector<std::vector<int>> WrappingRow::linesFor(int width) const {
+    const int room = width - contentsMargins().left() - contentsMargins().right() + spacing();
+    std::vector<std::vector<int>> lines(1);
     int taken = 0;
     for (int i = 0; i < count(); ++i) {
-        QLayoutItem* item = itemAt(i);
-        if (item->isEmpty()) continue;
-        if (taken > 0 && taken + item->sizeHint().width() > room) {
+        const bool isSpacer = itemAt(i)->spacerItem() != nullptr;
+        if (itemAt(i)->isEmpty() && !isSpacer) continue;
+        int needed = widthOf(i);
+        for (int later = i + 1; isSpacer && later < count(); ++later) needed += widthOf(later);
+        if (taken > 0 && taken + needed > room) {
             lines.emplace_back();
             taken = 0;
         }
-        lines.back().push_back(item);
-        taken += item->sizeHint().width() + spacing();
+        lines.back().push_back(i);
+        taken += widthOf(i);
     }
     return lines;
 }
@@ -41,18 +50,37 @@ int WrappingRow::heightForWidth(int width) const {
     return sizeHint().height() + furtherLines * (lineHeight() + kGapBetweenLines);
 }
 
-void WrappingRow::setGeometry(const QRect& rect) {
-    const std::vector<std::vector<QLayoutItem*>> lines = linesFor(rect.width());
-    if (lines.size() == 1) return QHBoxLayout::setGeometry(rect);
-    QLayout::setGeometry(rect); // NOLINT(bugprone-parent-virtual-call): the box would place the items too.
-    int y = rect.top() + contentsMargins().top();
-    for (const std::vector<QLayoutItem*>& line : lines) {
-        int x = rect.left() + contentsMargins().left();
-        for (QLayoutItem* item : line) {
-            item->setGeometry({x, y, item->sizeHint().width(), lineHeight()});
-            x += item->sizeHint().width() + spacing();
+// Fields grow first, and the spacer takes what they leave.
+void WrappingRow::place(const std::vector<int>& line, QRect room) {
+    int spare = room.width() + spacing();
+    int fields = 0;
+    for (const int item : line) {
+        spare -= widthOf(item);
+        fields += stretch(item) > 0 && itemAt(item)->widget() != nullptr ? 1 : 0;
+    }
+    spare = std::max(spare, 0);
+    for (int x = room.left(); const int item : line) {
+        if (itemAt(item)->spacerItem() != nullptr) {
+            x += std::exchange(spare, 0);
+            continue;
         }
-        y += lineHeight() + kGapBetweenLines;
+        const int least = widthOf(item) - spacing();
+        const int width = stretch(item) > 0
+                              ? std::min(least + spare / fields--, itemAt(item)->maximumSize().width())
+                              : least;
+        itemAt(item)->setGeometry({x, room.top(), width, room.height()});
+        spare -= width - least;
+        x += width + spacing();
+    }
+}
+
+void WrappingRow::setGeometry(const QRect& rect) {
+    QLayout::setGeometry(rect); // NOLINT(bugprone-parent-virtual-call): the box would place the items too.
+    QRect room = rect.marginsRemoved(contentsMargins());
+    room.setHeight(lineHeight());
+    for (const std::vector<int>& line : linesFor(rect.width())) {
+        place(line, room);
+        room.translate(0, lineHeight() + kGapBetweenLines);
     }
 }
 

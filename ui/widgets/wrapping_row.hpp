@@ -6,7 +6,8 @@
 
 namespace h5prism::ui {
 
-/// A row that goes on in further lines where it is too narrow for its widgets, and so never squeezes them.
+/// A row that goes on in further lines where it is too narrow for its widgets. Only those with a stretch
+/// shrink first. What follows a spacer stays together, and at the right.
 class WrappingRow : public QHBoxLayout {
 public:
     using QHBoxLayout::QHBoxLayout;
@@ -18,8 +19,11 @@ public:
     void setGeometry(const QRect& rect) override;
 
 private:
-    /// The items that show, line by line.
-    [[nodiscard]] std::vector<std::vector<QLayoutItem*>> linesFor(int width) const;
+    /// The numbers of the items that show, line by line.
+    [[nodiscard]] std::vector<std::vector<int>> linesFor(int width) const;
+    /// The least room for an item. It includes the gap after it.
+    [[nodiscard]] int widthOf(int item) const;
+    void place(const std::vector<int>& line, QRect room);
     [[nodiscard]] int lineHeight() const;
 };
 
