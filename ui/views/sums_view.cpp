@@ -23,6 +23,7 @@ namespace {
 
 /// Larger volumes open as an image, and are summed when asked.
 constexpr double kBytesSummedAtOnce = 16e9;
+constexpr int kLeastHeightWithStrip = 240;
 
 class SumsView : public ArrayView {
 public:
@@ -65,6 +66,7 @@ public:
     [[nodiscard]] std::vector<ImageCanvas*> images() const override { return images_; }
 
     std::vector<Canvas*> stripForFigure() override {
+        inFigure_ = true;
         board_->leaveLineOut();
         return ArrayView::stripForFigure();
     }
@@ -85,6 +87,11 @@ public:
     }
 
 protected:
+    // A low pane has room only for the projections.
+    void resizeEvent(QResizeEvent* /*event*/) override {
+        strip_->setVisible(!inFigure_ && height() >= kLeastHeightWithStrip);
+    }
+
     void keyPressEvent(QKeyEvent* event) override {
         if (event->key() == Qt::Key_Escape) clearRegion();
         else ArrayView::keyPressEvent(event);
@@ -391,6 +398,7 @@ private:
     std::vector<Panel> panels_;
     std::optional<WholeSums> wholeSums_;
     bool regionShown_ = false;
+    bool inFigure_ = false;
     Feed& wholeFeed_ = addFeed();
     Feed& regionFeed_ = addFeed();
     Feed& detailFeed_ = addFeed();

@@ -98,7 +98,7 @@ void View::follow(const ViewState& leader, Links links, bool roles) {
 
 QString View::sliceText() const {
     const auto isWhole = [](const Dimension& each) {
-        return isDrawnAxis(each.role) && each.count == each.extent;
+        return (isDrawnAxis(each.role) || each.role == Role::Each) && each.count == each.extent;
     };
     if (std::ranges::all_of(state_.dimensions, isWhole)) return {};
     return placeText(subject_, session_.axisOrder(), cutOf(state_));

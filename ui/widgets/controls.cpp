@@ -274,6 +274,11 @@ void Notice::offer(const QString& text, std::function<void()> onClick) {
     button_->show();
 }
 
+void Notice::resizeEvent(QResizeEvent* /*event*/) {
+    constexpr int kLeastHeightWithIcon = 170;
+    picture_->setVisible(parentWidget() == nullptr || parentWidget()->height() >= kLeastHeightWithIcon);
+}
+
 QString Notice::text() const { return title_->text() + '\n' + hint_->text(); }
 
 } // namespace h5prism::ui

@@ -101,6 +101,10 @@ public:
     void offer(const QString& text, std::function<void()> onClick);
     [[nodiscard]] QString text() const;
 
+protected:
+    /// In a low pane the icon gives way to the text.
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     IconLabel* picture_;
     Label* title_;
