@@ -1,5 +1,5 @@
 # Each folder is one library and links only what lies below it.
-set(layers core device hdf5 ops stream datasets)
+set(layers core device decode hdf5 ops stream datasets)
 if(H5PRISM_PROGRAMS)
     list(APPEND layers protocol service)
 endif()

@@ -95,4 +95,17 @@ __device__ __forceinline__ T shuffleXor(T value, int mask, int width = kShuffleW
     });
 }
 
+/// A bit for each of the kShuffleWidth threads around the caller, which must all take part. The block must
+/// have one dimension.
+__device__ __forceinline__ unsigned ballot(bool holds) {
+    return static_cast<unsigned>(
+        H5PRISM_GPU_PICK(__ballot_sync(~0U, holds),
+                         __ballot(holds) >> threadIdx.x % kWarpSize / kShuffleWidth * kShuffleWidth, 0));
+}
+
+/// Waits for those threads, after which each sees what the others have written.
+__device__ __forceinline__ void syncShuffleGroup() {
+    H5PRISM_GPU_PICK(__syncwarp(), (__threadfence_block(), __builtin_amdgcn_wave_barrier()), );
+}
+
 } // namespace h5prism::device

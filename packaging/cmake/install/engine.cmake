@@ -3,7 +3,7 @@
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME engine)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/h5prism)
 
-foreach(name engine datasets stream ops hdf5 device core codecs gpu_runtime)
+foreach(name engine datasets stream ops hdf5 decode device core codecs gpu_runtime)
     set_target_properties(h5prism_${name} PROPERTIES EXPORT_NAME ${name})
     install(TARGETS h5prism_${name} EXPORT h5prism INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endforeach()

@@ -1,0 +1,2 @@
+h5prism_library(decode)
+target_link_libraries(h5prism_decode PUBLIC h5prism_device PRIVATE h5prism_gpu_runtime)
