@@ -27,6 +27,20 @@ struct DevicesRequest {
     using Reply = DeviceList;
 };
 
+struct GpuStarted {
+    std::optional<Device> gpu; ///< Empty if the settings name the CPU, or no GPU is fit for work.
+};
+
+/// Starts a GPU now, so that the first job on a large dataset need not wait for that.
+struct StartGpuRequest {
+    static constexpr std::string_view kName = "start-gpu";
+    static constexpr Purpose kPurpose = Purpose::View;
+    using Reply = GpuStarted;
+
+    /// The window asks when it shows a file or a dataset of this size.
+    static constexpr std::uint64_t kLargeBytes = 128U << 20;
+};
+
 struct BandwidthRequest {
     static constexpr std::string_view kName = "bandwidth";
     static constexpr Purpose kPurpose = Purpose::Job;

@@ -42,7 +42,7 @@ using Requests = RequestList<
     // Writing files
     SaveRequest, ExportRequest, ExportDrawingRequest, DemoRequest,
     // The machine
-    DevicesRequest, BandwidthRequest>;
+    DevicesRequest, StartGpuRequest, BandwidthRequest>;
 
 template <class Request>
 [[nodiscard]] Envelope wrap(const Request& request, const Settings& settings) {

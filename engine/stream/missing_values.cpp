@@ -16,20 +16,18 @@ HWY_BEFORE_NAMESPACE();
 namespace h5prism::stream::HWY_NAMESPACE {
 
 template <class Bits>
-void flagRangeOf(const Bits* HWY_RESTRICT values, std::size_t count, bool isFloat,
-                 MissingValues::KeyRange range, std::uint8_t* HWY_RESTRICT flags) {
+void flagRangeOf(const Bits* HWY_RESTRICT values, std::size_t count, bool isFloat, decode::KeyRange range,
+                 std::uint8_t* HWY_RESTRICT flags) {
     using Signed = std::make_signed_t<Bits>;
     const Bits magnitude = isFloat ? std::numeric_limits<Signed>::max() : 0;
     const auto first = static_cast<Bits>(range.first);
     const auto span = static_cast<Bits>(range.span);
-    for (std::size_t i = 0; i < count; ++i) {
-        const Bits key = values[i] ^ (static_cast<Signed>(values[i]) < 0 ? magnitude : 0);
-        flags[i] |= static_cast<Bits>(key - first) <= span ? 1 : 0;
-    }
+    for (std::size_t i = 0; i < count; ++i)
+        flags[i] |= decode::isWithin(decode::keyOf(values[i], magnitude), first, span) ? 1 : 0;
 }
 
 void flagRange(const void* values, std::size_t valueBytes, std::size_t count, bool isFloat,
-               MissingValues::KeyRange range, std::uint8_t* flags) {
+               decode::KeyRange range, std::uint8_t* flags) {
     switch (valueBytes) {
     case 1: return flagRangeOf(static_cast<const std::uint8_t*>(values), count, isFloat, range, flags);
     case 2: return flagRangeOf(static_cast<const std::uint16_t*>(values), count, isFloat, range, flags);
@@ -142,7 +140,7 @@ bool MissingValues::find(const std::byte* values, std::size_t count, const std::
                          std::uint8_t* flags) const {
     if (mask != nullptr) std::memcpy(flags, mask, count);
     else std::memset(flags, 0, count);
-    for (const KeyRange& range : ranges_)
+    for (const decode::KeyRange& range : ranges_)
         HWY_DYNAMIC_DISPATCH(flagRange)(values, valueBytes_, count, isFloat_, range, flags);
     return !empty() && HWY_DYNAMIC_DISPATCH(anyUnmasked)(flags, mask, count);
 }

@@ -4,23 +4,19 @@
 
 #include "engine/core/dtype.hpp"
 #include "engine/core/missing.hpp"
+#include "engine/decode/value_rules.hpp"
 #include "engine/hdf5/packing/packing.hpp"
 
 namespace h5prism::stream {
 
-/// The stored values that are missing, as ranges of keys. A key is a value's bits, with those of negative
-/// floats turned round so that keys rise with the values. Keys wrap around, and so may a range.
+/// The stored values that are missing, as ranges of keys.
 class MissingValues {
 public:
     MissingValues() = default;
     /// `mark` is a further missing element.
     MissingValues(DType stored, const hdf5::Packing& packing, const MissingMark& mark);
 
-    struct KeyRange {
-        std::uint64_t first = 0;
-        std::uint64_t span = 0; ///< The last key, less the first.
-    };
-
+    [[nodiscard]] std::span<const decode::KeyRange> ranges() const { return ranges_; }
     [[nodiscard]] bool empty() const { return ranges_.empty(); }
 
     /// Sets each of `flags` to 1 where the value is missing or `mask` is 1, and else to 0. Returns whether a
@@ -31,7 +27,7 @@ public:
 private:
     std::size_t valueBytes_ = 1;
     bool isFloat_ = false;
-    std::vector<KeyRange> ranges_;
+    std::vector<decode::KeyRange> ranges_;
 };
 
 /// Gives the values whose flag is 1 these bits.

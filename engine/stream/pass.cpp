@@ -47,7 +47,7 @@ Device Pass::run(const Work& work, const Job& job, const std::function<void(cons
             log(LogLevel::Warning, std::string(error.what()) +
                                        (canShrink ? "; trying smaller tiles" : "; finishing on the CPU"));
             if (isFull) releaseResident();
-            else standing.setAside(error.what());
+            else standing.setAside(device, error.what());
             if (!canShrink) break;
         }
     }

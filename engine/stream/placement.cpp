@@ -1,75 +1,149 @@
 #include "engine/stream/placement.hpp"
 
 #include "engine/core/log.hpp"
-#include "engine/core/parallel.hpp"
 #include "engine/device/devices.hpp"
+#include "engine/stream/cost_model.hpp"
+#include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/tile_buffer.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 namespace h5prism::stream {
 namespace {
 
-constexpr double kGpuStartSeconds = 0.4;
-constexpr double kGpuJobSeconds = 0.5e-3;
-constexpr double kUploadBytesPerSecond = 20e9;
-constexpr double kCoreFlops = 40e9;
-constexpr double kGpuFlops = 5e12;
+/// Less than this is quick on the CPU however often it is asked for.
 constexpr std::uint64_t kLiveBytes = 4U << 20;
 
 struct Choice {
     Device device;
     std::string reason;
+    /// What a GPU would have saved if it had been running.
+    double lostSeconds = 0;
 };
 
-Choice chooseByModel(const Work& work, const Job& job, GpuStanding& standing) {
+/// A job's work, weighed for each device.
+class Weighing {
+public:
+    Weighing(const Work& work, const Job& job, GpuStanding& standing)
+        : work_(work),
+          job_(job),
+          standing_(standing),
+          arithmetic_{.flops = work.flops, .measures = work.measures} {
+        std::uint64_t bytes = 0;
+        for (const Array& input : work.inputs) {
+            bytes += loads_.emplace_back(ReadLoad::of(input)).bytes;
+            arithmetic_.needsFloat64 |= !fitsFloat32(input.dtype());
+        }
+        isLive_ = work.repeated && job.settings.keepResident && bytes >= kLiveBytes;
+        cpuSeconds_ = secondsOnCpu(loads_, arithmetic_, standing.cores());
+    }
+
+    [[nodiscard]] Choice choose() const {
+        // Even counting the GPUs takes time, so first it must be worth it for the best that they could be.
+        if (!standing_.areCounted()) {
+            const Offer best = offerOf(bestLikelyGpu(), false);
+            if (!isLive_ && best.seconds >= cpuSeconds_) return stayOnCpu(best);
+            if (std::string absent = standing_.whyAbsent(); !absent.empty()) return {Device::cpu(), absent};
+        }
+        std::vector<Offer> offers;
+        for (const DeviceProperties& gpu : standing_.gpus())
+            offers.push_back(offerOf(gpu, standing_.isStarted(gpu.device)));
+        std::ranges::stable_sort(offers, {}, &Offer::seconds);
+        std::optional<Choice> refusal;
+        for (const Offer& offer : offers) {
+            Choice choice = consider(offer);
+            if (choice.device.isGpu()) return choice;
+            if (!refusal) refusal = std::move(choice);
+        }
+        return refusal.value();
+    }
+
+private:
+    struct Offer {
+        Device gpu;
+        double startSeconds = 0;
+        /// With the start.
+        double seconds = 0;
+        bool hasAllData = false;
+    };
+
+    [[nodiscard]] Offer offerOf(const DeviceProperties& gpu, bool isStarted) const {
+        std::vector<InputOnGpu> inputs;
+        for (std::size_t i = 0; i < loads_.size(); ++i) {
+            const Array& array = work_.inputs[i];
+            InputOnGpu& input = inputs.emplace_back(InputOnGpu{loads_[i]});
+            if (!isStarted) continue;
+            input.isResident =
+                findOnDevice(array, gpu.device, work_.repeated ? Match::Within : Match::Exact).has_value();
+            const auto shelf = input.load.gpuFilters ? GpuShelf::find(*array.stored(), gpu.device) : nullptr;
+            input.keptBytes = shelf ? shelf->bytes() : 0;
+        }
+        const double start = isStarted ? 0 : standing_.startSeconds();
+        return {gpu.device, start, start + secondsOnGpu(inputs, arithmetic_, standing_.cores(), gpu),
+                !inputs.empty() && std::ranges::all_of(inputs, &InputOnGpu::isResident)};
+    }
+
+    [[nodiscard]] Choice consider(const Offer& offer) const {
+        if (std::string problem = standing_.knownProblem(offer.gpu); !problem.empty())
+            return {Device::cpu(), problem};
+        const bool isQuicker = offer.seconds < cpuSeconds_;
+        if (offer.hasAllData && (isQuicker || work_.flops == 0))
+            return {offer.gpu, "the data is already there"};
+        if (!isQuicker && !isLive_) return stayOnCpu(offer);
+        if (std::string problem = standing_.problem(offer.gpu); !problem.empty())
+            return {Device::cpu(), problem};
+        if (isQuicker) {
+            return {offer.gpu,
+                    work_.flops != 0 ? "the arithmetic outweighs moving the data"
+                    : std::ranges::any_of(loads_, [](const ReadLoad& load) { return load.gpuCodec(); })
+                        ? "it decodes the data sooner"
+                        : "it gets through the data sooner"};
+        }
+        if (!canStay(standing_.budget(offer.gpu, job_)))
+            return {Device::cpu(), "the data cannot stay on the GPU"};
+        return {offer.gpu, "more work on the same data will follow"};
+    }
+
+    [[nodiscard]] Choice stayOnCpu(const Offer& offer) const {
+        const double lost = cpuSeconds_ - (offer.seconds - offer.startSeconds);
+        if (lost <= 0) return {Device::cpu(), "the work is less than moving the data would be"};
+        return {Device::cpu(), "the work is less than starting a GPU would be", lost};
+    }
+
+    /// Decoded, or as it is stored.
+    [[nodiscard]] bool canStay(std::uint64_t budget) const {
+        std::uint64_t decoded = 0;
+        std::uint64_t stored = 0;
+        for (const ReadLoad& load : loads_) {
+            decoded += load.bytes;
+            stored += load.gpuCodec() != nullptr ? load.storedBytes : budget;
+        }
+        return decoded <= budget / 4 * 3 || stored <= GpuShelf::roomWithin(budget);
+    }
+
+    const Work& work_;
+    const Job& job_;
+    GpuStanding& standing_;
+    std::vector<ReadLoad> loads_;
+    Arithmetic arithmetic_;
+    bool isLive_ = false;
+    double cpuSeconds_ = 0;
+};
+
+Choice choose(const Work& work, const Job& job, GpuStanding& standing) {
+    if (job.settings.device) {
+        device::requireDevice(*job.settings.device);
+        return {*job.settings.device, "it was asked for"};
+    }
     for (const Array& input : work.inputs) {
         const std::optional<ConstTensor> tensor = input.inMemory();
         if (tensor && tensor->device.isGpu()) return {tensor->device, "the data is already there"};
     }
-    if (std::string problem = standing.knownProblem(); !problem.empty()) return {Device::cpu(), problem};
-    const Device gpu = Device::gpu();
-    std::uint64_t bytes = 0;
-    std::uint64_t missingBytes = 0;
-    for (const Array& input : work.inputs) {
-        bytes += input.bytes();
-        if (!findOnDevice(input, gpu, work.repeated ? Match::Within : Match::Exact))
-            missingBytes += input.bytes();
+    if (standing.areCounted()) {
+        if (std::string absent = standing.whyAbsent(); !absent.empty()) return {Device::cpu(), absent};
     }
-    if (bytes != 0 && missingBytes == 0) return {gpu, "the data is already there"};
-
-    // Reading costs both the same, and a pass on the CPU adds about as much to it as uploading.
-    const double cpuSeconds = work.flops / (kCoreFlops * availableThreads());
-    const double gpuSeconds = (device::gpuStarted() ? kGpuJobSeconds : kGpuStartSeconds) +
-                              static_cast<double>(missingBytes) / kUploadBytesPerSecond +
-                              work.flops / kGpuFlops;
-    const bool live = work.repeated && job.settings.keepResident && bytes >= kLiveBytes;
-    // Even counting the GPUs takes time, so that comes last.
-    if (!live && cpuSeconds <= gpuSeconds) {
-        return {Device::cpu(), device::gpuStarted()
-                                   ? "the work is less than moving the data would be"
-                                   : "the work is less than looking for a GPU and moving the data would be"};
-    }
-    if (std::string problem = standing.problem(); !problem.empty()) return {Device::cpu(), problem};
-    if (cpuSeconds > gpuSeconds) return {gpu, "the arithmetic outweighs moving the data"};
-    if (bytes > standing.budget(gpu, job) / 4 * 3) return {Device::cpu(), "the data cannot stay on the GPU"};
-    return {gpu, "more work on the same data will follow"};
-}
-
-Choice choose(const Work& work, const Job& job, GpuStanding& standing) {
-    if (!job.settings.device) return chooseByModel(work, job, standing);
-    device::requireDevice(*job.settings.device);
-    return {*job.settings.device, "it was asked for"};
-}
-
-Device announce(const Choice& choice, const Work& work) {
-    // Live views ask many times a second, so they say only what is new.
-    static std::atomic<std::size_t> lastMessage = 0;
-    const std::string message = "Using " + choice.device.name() + ": " + choice.reason;
-    const std::size_t hash = std::hash<std::string>()(message);
-    const bool isNew = lastMessage.exchange(hash) != hash;
-    log(isNew || !work.repeated ? LogLevel::Info : LogLevel::Debug, message);
-    return choice.device;
+    return Weighing(work, job, standing).choose();
 }
 
 } // namespace
@@ -79,7 +153,26 @@ Device expectedDevice(const Work& work, const Job& job) {
 }
 
 Device chooseDevice(const Work& work, const Job& job, GpuStanding& standing) {
-    return announce(choose(work, job, standing), work);
+    const Choice choice = choose(work, job, standing);
+    standing.noteLost(choice.lostSeconds);
+    // Live views ask many times a second, so they say only what is new.
+    static std::atomic<std::size_t> lastMessage = 0;
+    const std::string message = "Using " + choice.device.name() + ": " + choice.reason;
+    const std::size_t hash = std::hash<std::string>()(message);
+    const bool isNew = lastMessage.exchange(hash) != hash;
+    log(isNew || !work.repeated ? LogLevel::Info : LogLevel::Debug, message);
+    return choice.device;
+}
+
+std::optional<Device> startBestGpu(const Job& job, GpuStanding& standing) {
+    const DeviceChoice& wanted = job.settings.device;
+    if ((wanted && !wanted->isGpu()) || !standing.whyAbsent().empty()) return std::nullopt;
+    std::vector<DeviceProperties> gpus = standing.gpus();
+    std::ranges::stable_sort(gpus, std::greater(), &DeviceProperties::bytesPerSecond);
+    for (const DeviceProperties& gpu : gpus) {
+        if ((!wanted || *wanted == gpu.device) && standing.problem(gpu.device).empty()) return gpu.device;
+    }
+    return std::nullopt;
 }
 
 } // namespace h5prism::stream

@@ -19,6 +19,8 @@ struct Work {
     DeviceChoice device{};
     /// The host memory of a result that is filled bit by bit, and is not to come on top of the budget.
     std::uint64_t resultBytes = 0;
+    /// It takes statistics of each value, or compares it, which is many times the work of a sum.
+    bool measures = false;
 };
 
 /// The device that the settings name, or the one expected to be quicker.
@@ -27,5 +29,9 @@ struct Work {
 /// The same, for work that now begins: it logs the choice and why.
 [[nodiscard]] Device chooseDevice(const Work& work, const Job& job,
                                   GpuStanding& standing = GpuStanding::ofProcess());
+
+/// Starts the GPU that work is most likely to go to, and returns it. Empty if the settings name the CPU, or
+/// if no GPU is fit for work.
+std::optional<Device> startBestGpu(const Job& job, GpuStanding& standing = GpuStanding::ofProcess());
 
 } // namespace h5prism::stream

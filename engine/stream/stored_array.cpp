@@ -146,6 +146,15 @@ void StoredArray::requireUnchanged() const {
     std::ranges::for_each(sources.files, &hdf5::SourceFile::requireUnchanged);
 }
 
+std::uint64_t StoredArray::chunksMet(const Selection& selection) const {
+    Extents cells = cellsAround(selection).extents;
+    for (std::size_t axis = 0; axis < cells.size(); ++axis)
+        cells[axis] = std::min(cells[axis], selection[axis].count);
+    if (!map) return elementCount(cells);
+    const std::uint64_t perCell = divideUp(elementCount(chunk()) * located.type->size, chunkBytes());
+    return std::min(elementCount(cells) * perCell, map->chunks());
+}
+
 Box StoredArray::cellsAround(const Selection& selection) const {
     const Extents& chunk = this->chunk();
     Box cells = wholeBox(chunk);

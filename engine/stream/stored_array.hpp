@@ -34,6 +34,8 @@ public:
     [[nodiscard]] bool isFiltered() const { return !pipeline().empty(); }
     /// The chunks that a selection, which is not empty, lies within.
     [[nodiscard]] Box cellsAround(const Selection& selection) const;
+    /// At most how many stored chunks it takes numbers from.
+    [[nodiscard]] std::uint64_t chunksMet(const Selection& selection) const;
     /// The same place with another selection, for what reads through libhdf5.
     [[nodiscard]] hdf5::Located locate(Selection selection) const;
 

@@ -1,5 +1,6 @@
 #include "engine/stream/strided_read.hpp"
 
+#include "engine/core/strided_copy.hpp"
 #include "engine/core/tiling.hpp"
 #include "engine/hdf5/values/pack_numbers.hpp"
 
@@ -11,6 +12,14 @@ namespace {
 constexpr std::uint64_t kScratchBytes = 256U << 10;
 
 } // namespace
+
+Strides stridesFor(const Selection& selection, const TensorDescriptor& target) {
+    Strides strides = byteStrides(target);
+    for (std::size_t axis = 0; axis < selection.size(); ++axis) {
+        if (selection[axis].dropped) strides.insert(strides.begin() + static_cast<std::ptrdiff_t>(axis), 0);
+    }
+    return strides;
+}
 
 StridedRead::StridedRead(const TypeNode& type, const Piece& piece)
     : type_(type), piece_(piece), cost_(~0ULL) {

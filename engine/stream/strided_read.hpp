@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/tensor.hpp"
 #include "engine/hdf5/storage/storage_reader.hpp"
 
 namespace h5prism::stream {
@@ -15,6 +16,9 @@ struct Piece {
     std::byte* target = nullptr;
     Strides targetStrides;
 };
+
+/// The strides in bytes of a tensor that holds a selection, with a 0 for each axis that the selection drops.
+[[nodiscard]] Strides stridesFor(const Selection& selection, const TensorDescriptor& target);
 
 /// Reads a piece of a block that lies in the file as it is, with the fewest bytes and system calls.
 class StridedRead {

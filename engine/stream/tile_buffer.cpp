@@ -51,9 +51,12 @@ ConstTensor TileBuffer::fetch(const Box& box, bool withoutGaps, const Job& job) 
     const Tensor values = roomFor(box.extents);
     const Array wanted = array_.sliced(selectBox(box));
     // The buffer takes the cache's share of the memory, unless one fill is all that is needed.
+    const bool isWhole = box.extents == array_.extents();
     Job filling = job;
-    filling.settings.keepResident = job.settings.keepResident && box.extents == array_.extents();
-    if (device_.isGpu()) flags_ = upload(wanted, values, filling);
+    filling.settings.keepResident = job.settings.keepResident && isWhole;
+    if (device_.isGpu())
+        flags_ =
+            upload(wanted, values, filling, {.keepsStored = job.settings.keepResident && !isWhole}).missing;
     else readInto(wanted, values, filling);
     if (flags_) missing_ = std::as_const(*flags_).view();
     filled_ = box;

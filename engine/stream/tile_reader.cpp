@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
+#include "engine/stream/strided_read.hpp"
 #include "engine/stream/tile_unpacker.hpp"
 #include "engine/stream/unpacking.hpp"
 
@@ -19,12 +20,8 @@ struct TileReader::State {
     /// The stored numbers, into a tensor of their size.
     void readStored(const Box& box, const Tensor& target) {
         const Selection selection = compose(array.selection(), selectBox(box));
-        Strides strides = byteStrides(target.descriptor);
-        for (std::size_t axis = 0; axis < selection.size(); ++axis) {
-            if (selection[axis].dropped)
-                strides.insert(strides.begin() + static_cast<std::ptrdiff_t>(axis), 0);
-        }
-        numbers->read(selection, static_cast<std::byte*>(target.data), strides);
+        numbers->read(selection, static_cast<std::byte*>(target.data),
+                      stridesFor(selection, target.descriptor));
     }
 
     static Tensor denseIn(HostBytes& memory, DType dtype, const Extents& extents) {

@@ -1,6 +1,7 @@
 #include "engine/stream/trip.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/stream/upload.hpp"
 
 #include <algorithm>
 
@@ -61,14 +62,16 @@ Tiling Trip::tilesOnHost() const {
 Tiling Trip::tilesOnGpu() const {
     constexpr std::uint64_t kFewestValues = 128;
     const Tiling chunks = plan_.inputs[0].chunks();
+    std::uint64_t memory = pass_.memory();
     const auto fits = [&](std::uint64_t values) {
         const Extents tile = chunks.joinedInRows(values).tileExtents();
         std::uint64_t bytes = scratchBytes(tile);
         for (const Array& input : plan_.inputs) bytes += TileBuffer::bytesFor(input, elementCount(tile));
-        return bytes <= pass_.memory();
+        return bytes <= memory;
     };
     std::uint64_t values = std::min(elementCount(chunks.extents()), pass_.memory());
     if (joinsUniform_) values = std::min(values, kValuesAmongUniform);
+    if (values < elementCount(chunks.extents()) || !fits(values)) memory = roomForTiles(plan_.inputs, memory);
     while (values > kFewestValues && !fits(values)) values = values / 4 * 3;
     return chunks.joinedInRows(values);
 }

@@ -23,36 +23,30 @@ std::uint64_t bitsOf(Int128 integer, DType dtype) {
     return static_cast<std::uint64_t>(integer & ((Int128{1} << 8 * byteSize(dtype)) - 1));
 }
 
-template <class T>
-auto arithmetic(T value) {
-    if constexpr (kIsSmallFloat<T>) return value.toFloat();
-    else return value;
-}
-
 template <class T, class Float>
-void scale(const hdf5::Packing& packing, const T* stored, std::size_t count, const double* factors,
+void scale(const decode::Conversion& conversion, const T* stored, std::size_t count, const double* factors,
            Float* scaled) {
-    // Adding -0 changes nothing, not even -0.
-    const auto shift = static_cast<Float>(packing.shift.value_or(-0.0));
-    const auto times = static_cast<Float>(packing.scale.value_or(1));
-    const auto plus = static_cast<Float>(packing.offset.value_or(-0.0));
-    const auto shifted = [=](std::size_t i) { return static_cast<Float>(arithmetic(stored[i])) + shift; };
+    const auto shift = static_cast<Float>(conversion.shift);
+    const auto times = static_cast<Float>(conversion.scale);
+    const auto plus = static_cast<Float>(conversion.offset);
     if (factors == nullptr) {
-        for (std::size_t i = 0; i < count; ++i) scaled[i] = shifted(i) * times + plus;
+        for (std::size_t i = 0; i < count; ++i)
+            scaled[i] = decode::scaledNumber(stored[i], shift, times, plus);
     } else {
         for (std::size_t i = 0; i < count; ++i)
-            scaled[i] = shifted(i) * (times * static_cast<Float>(factors[i])) + plus;
+            scaled[i] = decode::scaledNumber(stored[i], shift, times * static_cast<Float>(factors[i]), plus);
     }
 }
 
-void convertRun(const hdf5::Packing& packing, DType from, const void* stored, std::size_t count,
+void convertRun(const decode::Conversion& conversion, const void* stored, std::size_t count,
                 const double* factors, DType to, void* converted) {
-    visitDType(from, [&]<class T>(TypeTag<T>) {
+    visitDType(conversion.stored, [&]<class T>(TypeTag<T>) {
         if constexpr (std::is_arithmetic_v<T> || kIsSmallFloat<T>) {
             const auto* const values = static_cast<const T*>(stored);
-            if (to == DType::Float32) scale(packing, values, count, factors, static_cast<float*>(converted));
+            if (to == DType::Float32)
+                scale(conversion, values, count, factors, static_cast<float*>(converted));
             else if (to == DType::Float64)
-                scale(packing, values, count, factors, static_cast<double*>(converted));
+                scale(conversion, values, count, factors, static_cast<double*>(converted));
             else if constexpr (std::is_integral_v<T>)
                 std::copy_n(values, count, static_cast<Wider<T>*>(converted));
         }
@@ -131,11 +125,20 @@ std::string Unpacking::key() const {
     return key;
 }
 
+decode::Conversion Unpacking::conversion() const {
+    decode::Conversion conversion{stored_,   scaled_, unpacked_, packing_.scales(), form_.part.has_value(),
+                                  takesPart_};
+    conversion.shift = packing_.shift.value_or(conversion.shift);
+    conversion.scale = packing_.scale.value_or(conversion.scale);
+    conversion.offset = packing_.offset.value_or(conversion.offset);
+    return conversion;
+}
+
 void Unpacking::convert(const std::byte* stored, std::size_t count, const double* factors,
                         std::byte* unpacked) const {
-    if (!form_.part) return convertRun(packing_, stored_, stored, count, factors, unpacked_, unpacked);
+    if (!form_.part) return convertRun(conversion(), stored, count, factors, unpacked_, unpacked);
     std::array<double, kRunLength> scaled;
-    if (packing_.scales()) convertRun(packing_, stored_, stored, count, factors, scaled_, scaled.data());
+    if (packing_.scales()) convertRun(conversion(), stored, count, factors, scaled_, scaled.data());
     widen(scaled_, packing_.scales() ? static_cast<const void*>(scaled.data()) : stored, *form_.part,
           {reinterpret_cast<double*>(unpacked), count});
 }

@@ -27,6 +27,7 @@ public:
     /// Tells apart any two unpackings of one dataset, masks aside.
     [[nodiscard]] std::string key() const;
 
+    [[nodiscard]] decode::Conversion conversion() const;
     [[nodiscard]] const MissingValues& missingValues() const { return missing_; }
     /// The bits that replace a missing value.
     [[nodiscard]] std::uint64_t missingBits() const { return missingBits_; }

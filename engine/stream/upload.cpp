@@ -1,127 +1,180 @@
 #include "engine/stream/upload.hpp"
 
-#include "engine/core/parallel.hpp"
+#include "engine/core/log.hpp"
+#include "engine/core/number_text.hpp"
+#include "engine/decode/unpack.hpp"
 #include "engine/device/copy.hpp"
+#include "engine/device/devices.hpp"
+#include "engine/device/lane.hpp"
+#include "engine/stream/cost_model.hpp"
+#include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/pass.hpp"
+#include "engine/stream/send_stored.hpp"
+#include "engine/stream/unpacking.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace h5prism::stream {
 namespace {
 
-constexpr std::uint64_t kLaneBytes = 8U << 20;
-
-struct Lane {
-    explicit Lane(Device gpu)
-        : stream(gpu),
-          copied{device::Event(gpu), device::Event(gpu)},
-          pinned(device::Memory::pinned(gpu, kLaneBytes)) {}
-
-    device::Stream stream;
-    std::array<device::Event, 2> copied; // One for each half of the buffer.
-    device::Memory pinned;               // Freeing it waits for the copies.
-    std::size_t turn = 0;
-};
-
-/// Pinning memory takes longer than filling it, so lanes are kept.
-class LanePool {
-public:
-    std::unique_ptr<Lane> take(Device gpu) {
-        {
-            const std::scoped_lock lock(mutex_);
-            const auto found =
-                std::ranges::find(idle_, gpu, [](const auto& lane) { return lane->stream.device(); });
-            if (found != idle_.end()) {
-                std::unique_ptr<Lane> lane = std::move(*found);
-                idle_.erase(found);
-                return lane;
-            }
-        }
-        return std::make_unique<Lane>(gpu);
-    }
-    void giveBack(std::unique_ptr<Lane> lane) {
-        const std::scoped_lock lock(mutex_);
-        idle_.push_back(std::move(lane));
-    }
-    void clear() {
-        const std::scoped_lock lock(mutex_);
-        idle_.clear();
-    }
-
-private:
-    std::mutex mutex_;
-    std::vector<std::unique_ptr<Lane>> idle_;
-};
-
-LanePool& lanePool() {
-    static auto* const pool = new LanePool; // Never destroyed: the GPU runtime may end first.
-    return *pool;
-}
-
-/// The flags of missing values, which take GPU memory only once there is one.
+/// The flags of missing values, which take GPU memory only while there may be one.
 class MissingOnGpu {
 public:
     explicit MissingOnGpu(const Tensor& values) : values_(values) {}
 
-    void copyIn(const Box& box, const ConstTensor& flags, device::Stream& stream) {
-        std::call_once(allocating_, [&] {
-            flags_.emplace(values_.device, DType::UInt8, values_.extents());
-            device::fillBytes(flags_->view().data, values_.device, 0, values_.descriptor.size(), stream);
+    /// For a kernel that writes them all.
+    [[nodiscard]] std::byte* allocate() {
+        return static_cast<std::byte*>(
+            flags_.emplace(values_.device, DType::UInt8, values_.extents()).view().data);
+    }
+    void forget() { flags_.reset(); }
+
+    /// Sets those of a box, or clears them. Usable from any thread.
+    void assign(const Box& box, const std::optional<ConstTensor>& flags, device::Stream& stream) {
+        std::unique_lock lock(mutex_);
+        if (!flags && (!flags_ || wereCleared_)) return;
+        if (!flags_) {
+            device::fillBytes(allocate(), values_.device, 0, values_.descriptor.size(), stream);
             stream.synchronize();
-        });
-        device::copy(flags_->view().sliced(box), flags, stream);
+            wereCleared_ = true;
+        }
+        lock.unlock();
+        const std::uint8_t none = 0;
+        if (flags) device::copy(flags_->view().sliced(box), *flags, stream);
+        else device::fill(flags_->view().sliced(box), &none, stream);
         stream.synchronize(); // The reader is about to reuse that memory.
     }
+
     [[nodiscard]] std::optional<device::OwnedTensor> take() { return std::move(flags_); }
 
 private:
     const Tensor& values_;
-    std::once_flag allocating_;
+    std::mutex mutex_;
     std::optional<device::OwnedTensor> flags_;
+    bool wereCleared_ = false;
 };
 
-} // namespace
+/// Turns the stored numbers in `target` into the array's values.
+void unpackOnGpu(const Array& array, const Tensor& target, MissingOnGpu& missing, decode::Launcher launcher,
+                 const Job& job) {
+    const Unpacking& unpacking = array.unpacking();
+    decode::UnpackRules rules{unpacking.conversion(), unpacking.missingValues().ranges(),
+                              unpacking.missingBits()};
+    std::optional<ConstTensor> mask = array.fixedMask(job);
+    HostTensor withoutGaps;
+    if (mask && !mask->descriptor.isDense()) mask = (withoutGaps = device::copyToHost(*mask)).view();
+    if (mask) rules.mask = {static_cast<const std::uint8_t*>(mask->data), mask->descriptor.size()};
 
-std::optional<device::OwnedTensor> upload(const Array& array, const Tensor& target, const Job& job) {
+    std::vector<double> factors;
+    if (const std::vector<double>& scales = array.origin().packing.channelScales; !scales.empty()) {
+        const Selection& selection = array.selection();
+        for (std::uint64_t i = 0; i < selection[1].count; ++i) factors.push_back(scales[selection[1].at(i)]);
+        for (const Range& range : std::span(selection).subspan(2)) rules.valuesPerFactor *= range.count;
+        rules.factors = factors;
+    }
+    const bool needsFlags = unpacking.form().isNeutral() && !rules.missingRanges.empty();
+    device::Borrowed<device::Lane> lane(target.device, 1);
+    const bool anyFlagged =
+        decode::unpack(rules, target, needsFlags ? missing.allocate() : nullptr, lane[0].stream(), launcher);
+    lane.giveBack();
+    if (!anyFlagged) missing.forget();
+}
+
+/// Each core decodes and unpacks the tiles for which `isWanted` holds into pinned buffers, and copies them on
+/// a stream of its own.
+void sendValues(const Array& array, const Tensor& target, std::optional<Tiling> tiles,
+                const std::function<bool(std::uint64_t)>& isWanted, MissingOnGpu& missing, const Job& job) {
     // Decoding takes far longer than copying, so there it is wider tiles that pay, not a second buffer.
-    const std::size_t slots = array.isCompressed() ? 1 : 2;
-    const std::uint64_t slotBytes = kLaneBytes / slots;
-    const std::uint64_t slotElements = slotBytes / byteSize(array.dtype());
-
+    const std::uint64_t bufferBytes = array.isCompressed() ? device::Lane::kBytes : device::Lane::kHalfBytes;
+    const std::uint64_t bufferValues = bufferBytes / byteSize(array.dtype());
+    const Tiling smallest = array.smallestTiles();
+    const std::uint64_t tileValues =
+        std::min(bufferValues, elementCount(array.extents()) / (std::uint64_t{2} * availableThreads()));
     Job reading = job;
     reading.settings.keepResident = false; // It will be resident on the GPU.
     const TilePlan plan{.inputs = {array},
-                        .tiles = array.smallestTiles().joinedInRows(slotElements),
-                        .scratchBytes = [](const Extents&) { return kLaneBytes; }};
-    MissingOnGpu missing(target);
-    std::vector<std::unique_ptr<Lane>> lanes(availableThreads());
+                        .tiles = tiles ? *tiles : smallest.joinedInRows(tileValues),
+                        .scratchBytes = [](const Extents&) { return device::Lane::kBytes; }};
+    device::Borrowed<device::Lane> lanes(target.device, availableThreads());
+    const auto send = [&](PassTile& tile, const Box& box) {
+        device::Lane& lane = lanes[tile.worker()];
+        const Tensor staged{TensorDescriptor::rowMajor(array.dtype(), box.extents),
+                            lane.nextBuffer(elementCount(box.extents) * byteSize(array.dtype()))};
+        tile.reader().readInto(box, staged);
+        device::copy(target.sliced(box), staged, lane.stream());
+        lane.noteCopied(lane.stream());
+        missing.assign(box, tile.missing(), lane.stream());
+    };
     Pass(reading).forEachTile(plan, [&](PassTile& tile) {
-        const unsigned worker = tile.worker();
-        if (!lanes[worker]) lanes[worker] = lanePool().take(target.device);
-        Lane& lane = *lanes[worker];
-        // One chunk may be larger than a slot.
-        const Tiling copies = tileInRows(tile.box().extents, slotElements);
-        for (std::uint64_t index = 0; index < copies.size(); ++index) {
-            const Box box = placeWithin(tile.box(), copies[index]);
-            const std::size_t slot = lane.turn++ % slots;
-            const Tensor staged{TensorDescriptor::rowMajor(array.dtype(), box.extents),
-                                lane.pinned.data() + slot * slotBytes};
-            lane.copied.at(slot).synchronize();
-            tile.reader().readInto(box, staged);
-            device::copy(target.sliced(box), staged, lane.stream);
-            lane.copied.at(slot).record(lane.stream);
-            if (const auto flags = tile.missing()) missing.copyIn(box, *flags, lane.stream);
+        if (!isWanted(tile.step().batchIndex)) return;
+        const Tiling inner = smallest.within(tile.box()).joinedInRows(bufferValues);
+        for (std::uint64_t index = 0; index < inner.size(); ++index) {
+            // One chunk may be larger than a buffer.
+            const Box chunks = placeWithin(tile.box(), inner[index]);
+            const Tiling rows = tileInRows(chunks.extents, bufferValues);
+            for (std::uint64_t row = 0; row < rows.size(); ++row) send(tile, placeWithin(chunks, rows[row]));
         }
     });
-    for (std::unique_ptr<Lane>& lane : lanes) {
-        if (!lane) continue;
-        lane->stream.synchronize();
-        lanePool().giveBack(std::move(lane));
-    }
-    return missing.take();
+    lanes.giveBack();
 }
 
-void releaseUploadBuffers() { lanePool().clear(); }
+bool decodesOnGpu(const Array& array, const ReadLoad& load, const Tensor& target,
+                  const UploadOptions& options) {
+    const bool suitsUnpacking =
+        target.descriptor.isDense() && reinterpret_cast<std::uintptr_t>(target.data) % 16 == 0;
+    if (!load.gpuFilters || (load.isUnpacked && !suitsUnpacking)) return false;
+    if (options.launcher != nullptr) return true;
+    const bool isKept = GpuShelf::find(*array.stored(), target.device) != nullptr;
+    return gpuDecodesSooner({.load = load, .keptBytes = isKept ? load.storedBytes : 0}, availableThreads(),
+                            device::properties(target.device));
+}
+
+} // namespace
+
+Uploaded upload(const Array& array, const Tensor& target, const Job& job, const UploadOptions& options) {
+    const decode::Launcher launcher = options.launcher != nullptr ? options.launcher : decode::launchOnGpu;
+    const ReadLoad load = ReadLoad::of(array);
+    MissingOnGpu missing(target);
+    std::optional<SentStored> sent;
+    if (decodesOnGpu(array, load, target, options))
+        sent = sendStored(array, load, target, options.keepsStored, launcher, job);
+    if (!sent) {
+        sendValues(array, target, std::nullopt, [](std::uint64_t /*tile*/) { return true; }, missing, job);
+        return {missing.take(), 0, load.values};
+    }
+
+    if (load.isUnpacked) unpackOnGpu(array, target, missing, launcher, job);
+    std::uint64_t valuesLeft = 0;
+    for (const std::uint64_t tile : sent->left) valuesLeft += elementCount(sent->tiles[tile].extents);
+    if (valuesLeft != 0) {
+        const auto isLeft = [&](std::uint64_t tile) { return std::ranges::binary_search(sent->left, tile); };
+        sendValues(array, target, sent->tiles, isLeft, missing, job.quiet());
+    }
+    array.origin().requireUnchanged();
+    log(LogLevel::Debug, target.device.name() + " was sent " + formatBytes(sent->sentBytes) +
+                             " to decode; the CPU decoded " + std::to_string(valuesLeft) + " of " +
+                             std::to_string(load.values) + " values");
+    return {missing.take(), sent->sentBytes, valuesLeft};
+}
+
+std::uint64_t roomForTiles(std::span<const Array> inputs, std::uint64_t memory) {
+    bool anyDecodes = false;
+    std::uint64_t stored = 0;
+    for (const Array& input : inputs) {
+        const ReadLoad load = ReadLoad::of(input);
+        anyDecodes |= load.gpuFilters.has_value();
+        if (load.gpuCodec() != nullptr) stored += load.storedBytes;
+    }
+    // Reservations leave an eighth of the memory to views.
+    return anyDecodes ? (memory / 8 * 7 - std::min(stored, GpuShelf::roomWithin(memory))) / 2 : memory;
+}
+
+void prepareUploads(Device gpu) {
+    device::Borrowed<device::Lane> lanes(gpu, availableThreads());
+    for (unsigned worker = 0; worker < availableThreads(); ++worker) static_cast<void>(lanes[worker]);
+    lanes.giveBack();
+}
+
+void releaseUploadBuffers() { engine().cache().dropSpares(); }
 
 } // namespace h5prism::stream

@@ -1,16 +1,44 @@
 #pragma once
 
+// The one way by which an array's values get to a GPU.
+
 #include "engine/core/tensor.hpp"
+#include "engine/decode/tasks.hpp"
 #include "engine/device/memory.hpp"
 #include "engine/stream/array.hpp"
 
+#include <span>
+
 namespace h5prism::stream {
 
-/// Fills a GPU tensor. Each thread reads into pinned buffers of its own and copies on its own stream.
-/// Returns what TileReader::missing tells, for the whole array and on that GPU, if it tells anything.
-std::optional<device::OwnedTensor> upload(const Array& array, const Tensor& target, const Job& job);
+struct UploadOptions {
+    /// The values will not stay on the GPU, so their stored chunks should, as far as they fit.
+    bool keepsStored = false;
+    /// If set, these kernels decode whatever they can, even where the CPU would be quicker. Tests use that,
+    /// with the host's memory for a GPU's if there is none.
+    decode::Launcher launcher = nullptr;
+};
 
-/// Frees the pinned buffers and streams that are kept between uploads, as device::reset requires.
+struct Uploaded {
+    /// What TileReader::missing tells, for the whole array and on that GPU, if it tells anything.
+    std::optional<device::OwnedTensor> missing{};
+    /// The stored bytes that were sent for the GPU to decode.
+    std::uint64_t storedBytes = 0;
+    /// The values that the CPU decoded.
+    std::uint64_t valuesFromCpu = 0;
+};
+
+/// Fills a GPU tensor. Where it can, and where that is quicker, the GPU gets the stored bytes and decodes
+/// them itself. The values have the same bits either way.
+Uploaded upload(const Array& array, const Tensor& target, const Job& job, const UploadOptions& options = {});
+
+/// For inputs that do not fit a GPU's `memory` whole: how much of it their tiles may take. The rest is for
+/// decoding them there, and for keeping their stored chunks.
+[[nodiscard]] std::uint64_t roomForTiles(std::span<const Array> inputs, std::uint64_t memory);
+
+/// Makes the pinned buffers that an upload needs, and leaves them in the cache.
+void prepareUploads(Device gpu);
+/// Frees the pinned buffers and streams that are kept between uploads.
 void releaseUploadBuffers();
 
 } // namespace h5prism::stream

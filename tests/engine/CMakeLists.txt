@@ -17,5 +17,15 @@ foreach(folder ${folders})
         target_precompile_headers(test_${folder} REUSE_FROM test_core)
     endif()
 endforeach()
+
+# The GPU's inflater is tried on what each deflate library writes. Every toolchain has zlib's library, but not
+# its header, and Debian 12 has no zlib-ng.
+find_library(H5PRISM_zlib_LIBRARY NAMES libz.so.1 z REQUIRED)
+target_link_libraries(test_decode PRIVATE ${H5PRISM_zlib_LIBRARY})
+h5prism_find(zlibng zlib-ng.h NAMES z-ng OPTIONAL)
+if(TARGET h5prism::zlibng)
+    target_link_libraries(test_decode PRIVATE h5prism::zlibng)
+endif()
+
 target_precompile_headers(test_core PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>;<filesystem$<ANGLE-R>;<random$<ANGLE-R>>")

@@ -49,6 +49,7 @@ bool ChunkIndex::list(const Object& dataset, const Extents& extents, const Exten
             if (cell[axis] >= grid_[axis]) return; // A SWMR writer has appended it since.
         }
         entries_.push_back({ravel(cell, grid_), offset, bytes, skipped});
+        storedBytes_ += bytes;
     };
     if (check(visitChunks(dataset.id(), space.get(), add), Status::Damaged, "list the chunks of") > 0)
         return probe(dataset.id(), space.get(), chunk);

@@ -30,6 +30,8 @@ public:
     }
     [[nodiscard]] bool hasAnyIn(const Box& cells) const;
     [[nodiscard]] std::uint64_t size() const { return entries_.size(); }
+    /// Of all chunks together, if it has offsets.
+    [[nodiscard]] std::uint64_t storedBytes() const { return storedBytes_; }
     [[nodiscard]] std::uint64_t bytes() const { return sizeof *this + entries_.capacity() * sizeof(Entry); }
 
 private:
@@ -37,6 +39,7 @@ private:
     [[nodiscard]] bool probe(std::int64_t dataset, std::int64_t space, const Extents& chunk);
 
     bool hasOffsets_ = false;
+    std::uint64_t storedBytes_ = 0;
     Extents grid_;
     std::vector<Entry> entries_; // By number.
 };

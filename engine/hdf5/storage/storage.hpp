@@ -39,13 +39,14 @@ public:
     [[nodiscard]] const ChunkIndex* index() const;
     /// True if none of these chunks is written. A dataset without chunks counts as one.
     [[nodiscard]] bool isUnwritten(const Box& cells) const;
+    /// True if the chunk went through no filter, whatever its filter mask says.
+    [[nodiscard]] bool isStoredUnfiltered(const Coordinates& cell) const;
 
 private:
     friend class StorageReader;
 
     void readChunking(const Located& located);
     void readFill(const Located& located);
-    [[nodiscard]] bool isStoredUnfiltered(const Coordinates& cell) const;
     /// Read-ahead divides the file into spans of equal length. This claims the first one from `first` on that
     /// no reader has fetched yet, if there is one near.
     [[nodiscard]] std::optional<std::uint64_t> claimSpan(std::uint64_t first) const;

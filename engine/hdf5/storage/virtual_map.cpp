@@ -55,8 +55,11 @@ std::shared_ptr<const VirtualMap> VirtualMap::of(const Located& located) {
 VirtualMap::VirtualMap(const Located& located) {
     const Extents& extents = located.space.extents;
     found_ = visitSources(located, [&](const MappedSource& mapped) { addPart(located, mapped); });
-    for (const auto& source : sources_)
-        chunks_ += source && source->index() != nullptr ? source->index()->size() : 0;
+    for (const auto& source : sources_) {
+        if (!source || source->index() == nullptr) continue;
+        chunks_ += source->index()->size();
+        storedBytes_ += source->index()->storedBytes();
+    }
     needsLibrary_ = std::ranges::count(parts_, nullptr, &Part::storage) != 0;
     indexParts(extents);
     chooseChunk(extents, located.type->size);
@@ -176,6 +179,26 @@ std::vector<std::size_t> VirtualMap::partsMeeting(const Selection& selection) co
     }
     std::ranges::sort(found);
     return found;
+}
+
+bool VirtualMap::mayOverlap() const {
+    const auto mayMeet = [](const Lattice& a, const Lattice& b) {
+        if (a.size == 0 || b.size == 0 || a.at(a.size - 1) < b.start || b.at(b.size - 1) < a.start)
+            return false;
+        if (a.stride != b.stride) return true;
+        // Parallel writers take turns along an axis.
+        const std::uint64_t lead = (b.start % a.stride + a.stride - a.start % a.stride) % a.stride;
+        return lead < a.block || lead + b.block > a.stride;
+    };
+    std::uint64_t pairsLeft = 1U << 22;
+    for (auto reach = reaches_.begin(); reach != reaches_.end(); ++reach) {
+        const std::vector<Lattice>& region = parts_[reach->part].region;
+        for (auto later = reach + 1; later != reaches_.end() && later->first < reach->end; ++later) {
+            if (--pairsLeft == 0 || std::ranges::equal(region, parts_[later->part].region, mayMeet))
+                return true;
+        }
+    }
+    return false;
 }
 
 bool VirtualMap::mayMeetGap(const Selection& selection) const {

@@ -31,10 +31,13 @@ public:
     [[nodiscard]] std::uint64_t largestChunkBytes() const { return largestChunkBytes_; }
     /// The written ones of all sources.
     [[nodiscard]] std::uint64_t chunks() const { return chunks_; }
+    [[nodiscard]] std::uint64_t storedBytes() const { return storedBytes_; }
     /// Of the first source that has filters.
     [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
     /// Whether the cover of some selection is unknown.
     [[nodiscard]] bool needsLibrary() const { return needsLibrary_; }
+    /// False only if no two mappings give the same value.
+    [[nodiscard]] bool mayOverlap() const;
 
     enum class Cover : std::uint8_t {
         None,
@@ -92,6 +95,7 @@ private:
     Extents chunk_;
     std::uint64_t largestChunkBytes_ = 0;
     std::uint64_t chunks_ = 0;
+    std::uint64_t storedBytes_ = 0;
     Pipeline pipeline_;
     bool needsLibrary_ = false;
 };

@@ -4,6 +4,8 @@
 #include "engine/device/bandwidth.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/service/handlers.hpp"
+#include "engine/stream/placement.hpp"
+#include "engine/stream/upload.hpp"
 
 namespace h5prism::service {
 
@@ -21,6 +23,13 @@ protocol::DeviceList answer(const protocol::DevicesRequest& /*request*/, Call& /
         }
     }
     return list;
+}
+
+template <>
+protocol::GpuStarted answer(const protocol::StartGpuRequest& /*request*/, Call& call) {
+    const std::optional<Device> gpu = stream::startBestGpu(call.job());
+    if (gpu) stream::prepareUploads(*gpu);
+    return {gpu};
 }
 
 template <>

@@ -2,6 +2,7 @@
 #include "engine/core/log.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/device/devices.hpp"
+#include "engine/stream/cost_model.hpp"
 #include "engine/stream/pass.hpp"
 #include "engine/stream/resident.hpp"
 #include "tests/support/each_device.hpp"
@@ -30,8 +31,9 @@ protected:
     }
 
     Device sumAndCheck(bool repeated, const Job& job = {}) const {
-        const datasets::Sums sums = sum(stream::Array::open({folder / "x.h5", "/x"}),
-                                        datasets::SumOptions{.axisSets = {{0}}, .repeated = repeated}, job);
+        const datasets::Sums sums =
+            datasets::sum(stream::Array::open({folder / "x.h5", "/x"}),
+                          datasets::SumOptions{.axisSets = {{0}}, .repeated = repeated}, job);
         EXPECT_THAT(sums.results[0].values<double>(), Each(64));
         return sums.device;
     }
@@ -52,14 +54,21 @@ protected:
     std::vector<std::string> lines;
 };
 
-TEST_F(Placement, OnePassStaysOnTheCpuAndSaysWhy) {
+TEST_F(Placement, ASmallJobStaysOnTheCpuAndSaysWhy) {
     const std::string reason = device::gpuCount() == 0 ? device::whyNoGpu() : "the work is less";
-    EXPECT_EQ(sumAndCheck(false), Device::cpu());
+    const stream::Array row = stream::Array::open({folder / "x.h5", "/x[0, 0]"});
+    EXPECT_EQ(datasets::sum(row, datasets::SumOptions{.axisSets = {{0}}}, {}).device, Device::cpu());
     EXPECT_THAT(lines, Contains(HasSubstr("Using cpu: " + reason)));
 }
 
 struct PretendedGpu : stream::GpuStanding {
-    [[nodiscard]] std::string whyAbsent(bool /*mayCount*/) const override { return {}; }
+    [[nodiscard]] bool areCounted() const override { return true; }
+    [[nodiscard]] std::string whyAbsent() const override { return {}; }
+    [[nodiscard]] std::vector<DeviceProperties> gpus() const override {
+        std::vector all{stream::bestLikelyGpu()};
+        all.front().device = Device::gpu();
+        return all;
+    }
     [[nodiscard]] std::uint64_t budget(Device /*gpu*/, const Job& /*job*/) const override {
         ++starts;
         if (refusal) throw Error(*refusal);

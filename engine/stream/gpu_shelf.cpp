@@ -1,0 +1,45 @@
+#include "engine/stream/gpu_shelf.hpp"
+
+#include "engine/core/engine.hpp"
+
+namespace h5prism::stream {
+namespace {
+
+std::string keyOf(const StoredArray& dataset, Device gpu) { return gpu.name() + ' ' + dataset.datasetKey; }
+
+} // namespace
+
+std::shared_ptr<const GpuShelf> GpuShelf::find(const StoredArray& dataset, Device gpu) {
+    return dataset.datasetKey.empty() ? nullptr : engine().cache().find<GpuShelf>(keyOf(dataset, gpu));
+}
+
+void GpuShelf::keep(const StoredArray& dataset, Device gpu, std::vector<Page> pages) {
+    if (dataset.datasetKey.empty() || pages.empty()) return;
+    std::shared_ptr<const GpuShelf> shelf = find(dataset, gpu);
+    if (!shelf) shelf = std::make_shared<const GpuShelf>();
+    {
+        const std::scoped_lock lock(shelf->mutex_);
+        for (Page& page : pages) {
+            const std::size_t before = shelf->chunks_.size();
+            shelf->chunks_.insert(page.chunks.begin(), page.chunks.end());
+            if (shelf->chunks_.size() == before) continue; // Another job has brought the same.
+            shelf->bytes_ += page.memory->size();
+            shelf->memory_.push_back(std::move(page.memory));
+        }
+    }
+    engine().cache().keep(keyOf(dataset, gpu), shelf,
+                          {.bytes = shelf->bytes(), .device = gpu, .files = dataset.files});
+}
+
+const std::byte* GpuShelf::find(Name name) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = chunks_.find(name);
+    return found != chunks_.end() ? found->second : nullptr;
+}
+
+std::uint64_t GpuShelf::bytes() const {
+    const std::scoped_lock lock(mutex_);
+    return bytes_;
+}
+
+} // namespace h5prism::stream

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/device/memory.hpp"
+#include "engine/stream/stored_array.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace h5prism::stream {
+
+/// The chunks of a dataset that a GPU keeps as they are stored, because the decoded array is too large for
+/// it. They are evicted together. Usable from any thread.
+class GpuShelf {
+public:
+    /// The source of a virtual dataset, and the chunk's number in it.
+    using Name = std::pair<std::uint64_t, std::uint64_t>;
+
+    /// Memory that has been filled, and the chunks in it.
+    struct Page {
+        std::shared_ptr<const device::Memory> memory;
+        std::vector<std::pair<Name, const std::byte*>> chunks;
+    };
+
+    /// How much of a GPU's budget stored chunks may take. The rest is for decoding them, and for the job.
+    [[nodiscard]] static std::uint64_t roomWithin(std::uint64_t budget) { return budget / 8 * 5; }
+
+    /// Null if the GPU keeps nothing of the dataset.
+    [[nodiscard]] static std::shared_ptr<const GpuShelf> find(const StoredArray& dataset, Device gpu);
+    /// Adds pages whose copies have finished, and whose memory was reserved.
+    static void keep(const StoredArray& dataset, Device gpu, std::vector<Page> pages);
+
+    /// Null if the chunk is not there. It stays as long as the shelf is held.
+    [[nodiscard]] const std::byte* find(Name name) const;
+    [[nodiscard]] std::uint64_t bytes() const;
+
+private:
+    // The cache hands out constant values, and a shelf grows while it is there.
+    mutable std::mutex mutex_;
+    mutable std::vector<std::shared_ptr<const device::Memory>> memory_;
+    mutable std::map<Name, const std::byte*> chunks_;
+    mutable std::uint64_t bytes_ = 0;
+};
+
+} // namespace h5prism::stream
