@@ -76,6 +76,14 @@ Tiling Tiling::doubled(std::size_t axis) const {
     return {extents_, std::move(cell), phase_};
 }
 
+Tiling Tiling::withLength(std::size_t axis, std::uint64_t length) const {
+    Extents cell = cell_;
+    Coordinates phase = phase_;
+    cell[axis] = length;
+    phase[axis] = 0;
+    return {extents_, std::move(cell), std::move(phase)};
+}
+
 Tiling Tiling::without(const Axes& axes) const {
     Axes kept = allAxes(extents_.size());
     std::erase_if(kept, [&](std::size_t axis) { return std::ranges::count(axes, axis) != 0; });

@@ -25,6 +25,8 @@ public:
     [[nodiscard]] Tiling joinedInCubes(std::uint64_t elements) const;
     /// With boxes twice as long on one axis.
     [[nodiscard]] Tiling doubled(std::size_t axis) const;
+    /// With boxes of this length on one axis, from 0 on.
+    [[nodiscard]] Tiling withLength(std::size_t axis, std::uint64_t length) const;
     /// The grid along the other axes.
     [[nodiscard]] Tiling without(const Axes& axes) const;
     /// The same grid within `box`, in coordinates that start at its origin.

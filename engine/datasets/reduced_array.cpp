@@ -57,6 +57,11 @@ public:
         const bool fits = elementCount(chunks.tileExtents()) <= costs.valuesPerParallelRead;
         return fits ? chunks : tileInRows(chunks.extents(), costs.valuesPerParallelRead);
     }
+    /// Equal values give equal results.
+    [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
+        const stream::Array terms = input_.sliced(selectInInput(selection));
+        return terms.isUniform(wholeBox(terms.extents()));
+    }
     void requireReadable(const Selection& selection) const override {
         input_.origin().requireReadable(compose(input_.selection(), selectInInput(selection)));
     }

@@ -22,7 +22,17 @@ std::uint64_t stateBytesPerCell(const stream::Array& array, const ops::Fold& fol
 
 void addOnCpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops::Totals& totals) {
     using Partial = ops::CpuFolding::Partial;
-    ops::CpuFolding folding(totals, sum.array.smallestTiles(), sum.array.readCostPerValue(), pass.memory());
+    ops::CpuFolding folding(
+        totals,
+        {sum.array.smallestTiles(), sum.array.readCostPerValue(), sum.array.origin().costs.allowsBands},
+        pass.memory());
+    if (const auto& bands = folding.division().bands; bands && bands->areTiles) {
+        // At worst the reader holds a batch's chunks decoded.
+        const std::uint64_t bytes =
+            elementCount(folding.division().batches.tileExtents()) * sum.array.readCostPerValue();
+        plan.visits = stream::Visits::InBands;
+        plan.scratchBytes = [bytes](const Extents&) { return bytes; };
+    }
     plan.tiles = folding.division().tiles;
     plan.batches = folding.division().batches;
     plan.isUniform = [&](const Box& box) { return sum.array.isUnwritten(box); };

@@ -31,9 +31,13 @@ bool isLargeAndDense(const Array& array) {
 
 } // namespace
 
-ChunkReader::ChunkReader(const Array& array, const Job& job, bool mayKeep)
+ChunkReader::ChunkReader(const Array& array, const Job& job, Visits visits)
     : ChunkWalk(array, job), isNative_(hdf5::isNative(type())), bytes_(isLargeAndDense(array)) {
     if (dataset().kind() == Kind::Opaque || elementCount(array.extents()) == 0) return;
+    if (visits == Visits::InBands) {
+        open_.emplace();
+        return;
+    }
     const bool isContiguous = dataset().kind() == Kind::Contiguous;
     if (dataset().datasetKey.empty() || (!isContiguous && !dataset().isFiltered())) return;
     const std::uint64_t blocks = isContiguous ? elementCount(grid()) : dataset().chunksMet(array.selection());
@@ -41,10 +45,12 @@ ChunkReader::ChunkReader(const Array& array, const Job& job, bool mayKeep)
     const std::uint64_t capacity = hostCacheBytes(job);
     shelf_.emplace(dataset().datasetKey, dataset().files, slotBytes, blocks, capacity);
     // Going through more than the cache holds would only push out what is there, and then itself.
-    keeps_ = mayKeep && blocks <= capacity / 4 * 3 / slotBytes;
+    keeps_ = (visits == Visits::Many || hdf5::isSlow(dataset().pipeline())) &&
+             blocks <= capacity / 4 * 3 / slotBytes;
 }
 
 void ChunkReader::read(const Selection& selection, std::byte* target, const Strides& targetStrides) {
+    if (open_) open_->startTile();
     walk(selection, target, targetStrides);
 }
 
@@ -58,7 +64,7 @@ void ChunkReader::takeContiguous(const Selection& selection, const Piece& piece)
     // time.
     const StridedRead plan(type(), piece);
     if (!keeps_ || dataset().kind() == Kind::Virtual || !plan.isWasteful())
-        return plan.run(bytes(), *storage().offset(), scratch_);
+        return plan.run(storedAt(*storage().offset()), scratch_);
     forEachPart(selection, piece.target, piece.targetStrides,
                 [this](const Part& part) { pack(load(part.cell), part.piece); });
 }
@@ -69,12 +75,30 @@ void ChunkReader::takeChunk(const Part& part, const hdf5::ChunkIndex::Entry* ent
         entry->bytes == blockBytes()) {
         if (blockBytes() <= kSmallChunkBytes)
             return pack(bytes().readStored(*entry, part.following).data(), piece);
-        return StridedRead(type(), piece).run(bytes(), entry->offset, scratch_);
+        return StridedRead(type(), piece).run(storedAt(entry->offset), scratch_);
     }
+    if (open_ && takeBand(part, entry)) return;
     const std::byte* const chunk =
         load(part.cell, part.following, isWholeChunk(part) ? piece.target : nullptr);
     if (chunk == nullptr) takeThroughLibrary(part.selection, piece.target, piece.targetStrides);
     else if (chunk != piece.target) pack(chunk, piece);
+}
+
+bool ChunkReader::takeBand(const Part& part, const hdf5::ChunkIndex::Entry* entry) {
+    if (blockBytes() > hdf5::kMaxChunkBytes) return false;
+    OpenChunks::Chunk* const chunk =
+        open_->open(bytes(), {source(), ravel(part.cell, grid())}, part.cell, entry);
+    if (chunk == nullptr) return false;
+    StridedRead(type(), part.piece)
+        .run([&](std::uint64_t offset, std::span<std::byte> to) { chunk->read(bytes_, offset, to); },
+             scratch_);
+    return true;
+}
+
+StridedRead::ReadBytes ChunkReader::storedAt(std::uint64_t start) {
+    return [&reader = bytes(), start](std::uint64_t offset, std::span<std::byte> to) {
+        reader.readBytes(start + offset, to);
+    };
 }
 
 bool ChunkReader::isWholeChunk(const Part& part) const {
@@ -153,7 +177,7 @@ const std::byte* ChunkReader::load(const Coordinates& cell, std::uint64_t follow
 }
 
 std::optional<ConstTensor> ChunkReader::inPlace(const Selection& selection) {
-    if (dataset().kind() != Kind::Chunked || !dataset().isFiltered() || !isNative_ ||
+    if (open_ || dataset().kind() != Kind::Chunked || !dataset().isFiltered() || !isNative_ ||
         !dataset().located.fields.empty() || dataset().located.padding)
         return std::nullopt;
     const Box cells = dataset().cellsAround(selection);

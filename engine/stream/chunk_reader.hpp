@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/stream/chunk_walk.hpp"
+#include "engine/stream/open_chunks.hpp"
 #include "engine/stream/resident.hpp"
 
 namespace h5prism::stream {
@@ -9,7 +10,7 @@ namespace h5prism::stream {
 class ChunkReader final : public Origin::Reader, private ChunkWalk {
 public:
     /// The array and the job must outlive it.
-    ChunkReader(const Array& array, const Job& job, bool mayKeep);
+    ChunkReader(const Array& array, const Job& job, Visits visits);
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override;
     /// Only if one decoded chunk holds them all, and they need no change.
@@ -24,6 +25,9 @@ private:
 
     /// Reads from the current source.
     [[nodiscard]] hdf5::StorageReader& bytes();
+    [[nodiscard]] StridedRead::ReadBytes storedAt(std::uint64_t start);
+    /// False if only H5Dread can tell what the chunk holds.
+    [[nodiscard]] bool takeBand(const Part& part, const hdf5::ChunkIndex::Entry* entry);
     void pack(const std::byte* block, const Piece& piece) const;
     /// Whether the part is its whole chunk, and goes to the target byte for byte.
     [[nodiscard]] bool isWholeChunk(const Part& part) const;
@@ -35,6 +39,7 @@ private:
     const bool isNative_;
     std::optional<ChunkShelf> shelf_;
     bool keeps_ = false;
+    std::optional<OpenChunks> open_; ///< Set for Visits::InBands.
 
     hdf5::StorageReader bytes_;
     HostBytes scratch_;

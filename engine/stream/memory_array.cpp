@@ -50,7 +50,7 @@ void copySelected(const ConstTensor& numbers, const Selection& selection, std::b
         if (!selection[axis].dropped)
             strides.push_back(targetStrides[axis] / static_cast<std::int64_t>(byteSize(numbers.dtype())));
     }
-    device::copy({{numbers.dtype(), numbers.extents(), std::move(strides)}, target}, numbers);
+    device::copyFinished({{numbers.dtype(), numbers.extents(), std::move(strides)}, target}, numbers);
 }
 
 } // namespace h5prism::stream

@@ -19,10 +19,12 @@ inline constexpr std::uint64_t kTileBytes = 256U << 10;
 inline constexpr std::uint64_t kSmallestTileBytes = 64U << 10;
 
 /// Whether the same chunks will soon be wanted again.
-enum class Visits : bool {
+enum class Visits : std::uint8_t {
     Many,
     /// Then only chunks that take longer to decode than to keep stay resident.
     One,
+    /// Each tile is a band of rows from a few chunks, and the next tile is the next band of the same ones.
+    InBands,
 };
 
 /// Where an array's numbers come from: a dataset, memory, or a computation on other arrays. Array adds
@@ -44,6 +46,8 @@ public:
     /// What a pass must know to share out the reading.
     struct Costs {
         bool isCompressed = false;
+        /// Visits::InBands costs no more than reading whole chunks.
+        bool allowsBands = false;
         /// The memory that each Reader needs besides its tile.
         std::uint64_t readerBytes = 0;
         /// If not 0, one read works on all cores by itself, and should be of about this many values.

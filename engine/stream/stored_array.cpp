@@ -79,11 +79,14 @@ StoredArray::StoredArray(hdf5::Located place, bool isRaw, bool onlyLibhdf5)
     for (const hdf5::Located& each : packing.masks) files.push_back(each.dataset.file->version());
     // A reader holds a chunk as it is stored, between two filters, and decoded.
     if (isFiltered())
-        costs = {.isCompressed = true, .readerBytes = 3 * std::min(chunkBytes(), hdf5::kMaxChunkBytes)};
+        costs = {.isCompressed = true,
+                 .allowsBands = OpenChunks::suit(pipeline()) && kind() != hdf5::Storage::Kind::Opaque &&
+                                !(map && map->needsLibrary()),
+                 .readerBytes = 3 * std::min(chunkBytes(), hdf5::kMaxChunkBytes)};
 }
 
 std::unique_ptr<Origin::Reader> StoredArray::reader(const Array& array, const Job& job, Visits visits) const {
-    return std::make_unique<ChunkReader>(array, job, visits == Visits::Many || hdf5::isSlow(pipeline()));
+    return std::make_unique<ChunkReader>(array, job, visits);
 }
 
 std::uint64_t StoredArray::wastedBytesPerValue(const Selection& selection) const {

@@ -46,7 +46,7 @@ bool StridedRead::isWasteful() const {
            cost_ >= 16 * elementCount(piece_.extents) * type_.size;
 }
 
-void StridedRead::run(hdf5::StorageReader& storage, std::uint64_t blockOffset, HostBytes& scratch) const {
+void StridedRead::run(const ReadBytes& readBytes, HostBytes& scratch) const {
     const std::size_t rank = piece_.extents.size();
     bool direct = hdf5::isNative(type_);
     for (std::size_t axis = firstAxis_; axis < rank; ++axis) {
@@ -75,7 +75,7 @@ void StridedRead::run(hdf5::StorageReader& storage, std::uint64_t blockOffset, H
         }
         const std::uint64_t span = spanFrom(0, box.extents);
         std::byte* const into = direct ? target : scratch.reserve(span);
-        storage.readBytes(blockOffset + first - below, {into, span});
+        readBytes(first - below, {into, span});
         if (!direct)
             hdf5::packNumbers(type_, into + below, piece_.strides, box.extents, target, piece_.targetStrides);
     }

@@ -20,14 +20,16 @@ struct Piece {
 /// The strides in bytes of a tensor that holds a selection, with a 0 for each axis that the selection drops.
 [[nodiscard]] Strides stridesFor(const Selection& selection, const TensorDescriptor& target);
 
-/// Reads a piece of a block that lies in the file as it is, with the fewest bytes and system calls.
+/// Reads a piece of a block of which any range can be had alone, with the fewest bytes and calls.
 class StridedRead {
 public:
     StridedRead(const TypeNode& type, const Piece& piece);
 
     /// Whether it reads nearly all of a long stretch for a few values.
     [[nodiscard]] bool isWasteful() const;
-    void run(hdf5::StorageReader& storage, std::uint64_t blockOffset, HostBytes& scratch) const;
+    /// Fills `to` with the block's bytes from `offset` on.
+    using ReadBytes = std::function<void(std::uint64_t offset, std::span<std::byte> to)>;
+    void run(const ReadBytes& readBytes, HostBytes& scratch) const;
 
 private:
     /// The bytes from the lowest number to the end of the highest, over the axes from `axis` on.

@@ -1,6 +1,5 @@
 #include "engine/datasets/contract/tiles.hpp"
 #include "engine/device/scratch.hpp"
-#include "engine/device/stream.hpp"
 
 #include <mutex>
 
@@ -28,7 +27,7 @@ public:
             return TensorDescriptor::rowMajor(whole_.dtype(), whole_.partOf(inputs_.size(), box).extents);
         };
         const Tensor sums{layoutOf(term.box),
-                          growTo(sums_, device_, layoutOf(wholeBox(tiled_.tile_)).spanBytes()), device_};
+                          growTo(sums_, layoutOf(wholeBox(tiled_.tile_)).spanBytes(), stream_), device_};
         for (std::size_t input = 0; input < inputs_.size(); ++input) inputs_[input] = tile.read(input);
         const Extents slices = tiled_.termCounts(term.box.extents, tiled_.slice_);
         Coordinates at(slices.size());
@@ -62,7 +61,7 @@ private:
         }
         const auto plan =
             tiled_.context_.plan(whole_.describe(inputs, result.descriptor, addend), tiled_.preference_);
-        growTo(workspace_, device_, plan->workspaceBytes());
+        growTo(workspace_, plan->workspaceBytes(), stream_);
         plan->execute(operands, {workspace_.data(), workspace_.size()}, stream_);
         stream_.synchronize();
     }

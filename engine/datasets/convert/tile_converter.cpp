@@ -15,10 +15,6 @@ TileConverter::TileConverter(const ops::Context& context, Extents extents, DType
       order_(std::move(order)),
       stream_(context.device()) {}
 
-std::byte* TileConverter::onDevice(device::Memory& memory, std::uint64_t bytes) const {
-    return growTo(memory, context_.device(), bytes);
-}
-
 std::byte* TileConverter::onHost(device::Memory& memory, std::uint64_t bytes) const {
     if (memory.size() < bytes) {
         memory = {};
@@ -44,13 +40,14 @@ ConstTensor TileConverter::convert(const Box& box, const ConstTensor& values) {
     const void* source = values.data;
     if (values.device != device) {
         const std::uint64_t bytes = values.descriptor.spanBytes();
-        source = onDevice(source_, bytes);
+        source = growTo(source_, bytes, stream_);
         device::copyBytes(source_.data(), device, values.data, values.device, bytes, stream_);
     }
     const auto plan = context_.plan(conversion);
-    const ops::Workspace workspace{onDevice(workspace_, plan->workspaceBytes()), plan->workspaceBytes()};
-    auto* report = reinterpret_cast<LossReport*>(onDevice(report_, sizeof(LossReport)));
-    std::byte* results = onDevice(target_, layout.spanBytes());
+    const ops::Workspace workspace{growTo(workspace_, plan->workspaceBytes(), stream_),
+                                   plan->workspaceBytes()};
+    auto* report = reinterpret_cast<LossReport*>(growTo(report_, sizeof(LossReport), stream_));
+    std::byte* results = growTo(target_, layout.spanBytes(), stream_);
     plan->execute({source, results, report}, workspace, stream_);
     if (device.isGpu()) {
         results = onHost(outbox_, layout.spanBytes());

@@ -27,7 +27,6 @@ public:
     [[nodiscard]] const LossReport& loss() const { return loss_; }
 
 private:
-    [[nodiscard]] std::byte* onDevice(device::Memory& memory, std::uint64_t bytes) const;
     [[nodiscard]] std::byte* onHost(device::Memory& memory, std::uint64_t bytes) const;
 
     const ops::Context& context_;

@@ -64,13 +64,14 @@ Differences compareIn(const stream::Pass& pass, const ArrayPair& pair) {
     const Tally total = pass.gather(planFor(pair, written, pass.device()), [&](stream::PassTile& tile) {
         const ConstTensor a = tile.read(0);
         const ConstTensor b = tile.read(1);
+        ops::Measurer& measurer = measurers[tile.worker()];
         Tensor difference{TensorDescriptor::rowMajor(written, a.extents()), nullptr, pass.device()};
         if (pair.difference != nullptr)
             difference.data =
-                growTo(differences[tile.worker()], pass.device(), difference.descriptor.spanBytes());
-        Tally tally = measurers[tile.worker()].run(ops::Comparison(a.descriptor, b.descriptor, pair.tolerance)
-                                                       .withMarks(pair.a.missingMark(), pair.b.missingMark()),
-                                                   {a.data, b.data, difference.data});
+                growTo(differences[tile.worker()], difference.descriptor.spanBytes(), measurer.stream());
+        Tally tally = measurer.run(ops::Comparison(a.descriptor, b.descriptor, pair.tolerance)
+                                       .withMarks(pair.a.missingMark(), pair.b.missingMark()),
+                                   {a.data, b.data, difference.data});
         if (pair.difference != nullptr) writeDifference(*pair.difference, tile.box(), difference, pass.job());
         if (tile.repeats() != 1) repeat(tally, tile.repeats());
         ops::placeWithin(tally, tile.box(), pair.a.extents());

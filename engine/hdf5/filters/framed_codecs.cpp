@@ -1,5 +1,6 @@
 // The lz4 and bitshuffle filters: a header, then blocks that each start with their length.
 
+#include "engine/hdf5/filters/bitshuffle_chunk.hpp"
 #include "engine/hdf5/filters/decoders.hpp"
 #include "engine/hdf5/filters/shuffle.hpp"
 
@@ -7,9 +8,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace h5prism::hdf5 {
 namespace {
+
+constexpr unsigned kBitshuffleLz4 = 2;
+constexpr unsigned kBitshuffleZstd = 3;
 
 class Framing {
 public:
@@ -64,32 +69,64 @@ Bytes decodeLz4(const Decoding& step) {
     return output;
 }
 
-Bytes decodeBitshuffle(const Decoding& step) {
-    constexpr unsigned kLz4 = 2;
-    constexpr unsigned kZstd = 3;
-    const std::size_t elementBytes = step.parameter(2);
-    const unsigned codec = step.parameter(4);
-    const bool compressed = codec == kLz4 || codec == kZstd;
-    requireIntact(elementBytes != 0, "the element size is 0");
+BitshuffleChunk::BitshuffleChunk(std::span<const unsigned> parameters, Bytes stored, std::uint64_t maxBytes)
+    : elementBytes_(parameters.size() > 2 ? parameters[2] : 0),
+      codec_(parameters.size() > 4 ? parameters[4] : 0) {
+    const bool compressed = codec_ == kBitshuffleLz4 || codec_ == kBitshuffleZstd;
+    requireIntact(elementBytes_ != 0, "the element size is 0");
 
-    Framing framing(step.input);
-    const std::span<std::byte> output = step.output(compressed ? framing.bigEndian(8) : step.input.size());
-    std::size_t blockElements = compressed ? framing.bigEndian(4) / elementBytes : step.parameter(3);
-    if (blockElements == 0) blockElements = std::max<std::size_t>(8192 / elementBytes / 8 * 8, 128);
-    requireIntact(blockElements % 8 == 0 && output.size() % elementBytes == 0,
-                  "the sizes do not fit together");
+    Framing framing(stored);
+    const std::uint64_t size = compressed ? framing.bigEndian(8) : stored.size();
+    requireIntact(size <= maxBytes, "it decodes to more than a chunk can hold");
+    std::size_t blockElements = compressed              ? framing.bigEndian(4) / elementBytes_
+                                : parameters.size() > 3 ? parameters[3]
+                                                        : 0;
+    if (blockElements == 0) blockElements = std::max<std::size_t>(8192 / elementBytes_ / 8 * 8, 128);
+    requireIntact(blockElements % 8 == 0 && size % elementBytes_ == 0, "the sizes do not fit together");
 
-    const std::size_t shuffledBytes = output.size() - output.size() % (8 * elementBytes);
-    const std::size_t blockBytes = std::min(blockElements * elementBytes, shuffledBytes);
-    const HostBytes work(2 * blockBytes);
-    for (std::size_t done = 0; done < shuffledBytes; done += blockBytes) {
-        const std::span<std::byte> block = work.span().first(std::min(blockBytes, shuffledBytes - done));
-        if (!compressed) std::memcpy(block.data(), framing.take(block.size()).data(), block.size());
-        else if (codec == kLz4) expandLz4(framing.block(), block);
-        else expandZstd(framing.block(), block);
-        unshuffleBits(block, elementBytes, work.data() + blockBytes, &output[done]);
+    shuffledBytes_ = size - size % (8 * elementBytes_);
+    blockBytes_ = std::min(blockElements * elementBytes_, shuffledBytes_);
+    for (std::uint64_t done = 0; done < shuffledBytes_; done += blockBytes_)
+        blocks_.push_back(compressed ? framing.block() : framing.take(bytesOfBlock(blocks_.size())));
+    tail_ = framing.take(size - shuffledBytes_);
+    work_ = HostBytes(2 * blockBytes_);
+}
+
+std::size_t BitshuffleChunk::bytesOfBlock(std::size_t block) const {
+    return std::min(blockBytes_, shuffledBytes_ - block * blockBytes_);
+}
+
+void BitshuffleChunk::decodeBlock(std::size_t block, std::byte* to) {
+    const std::span<std::byte> shuffled = work_.span().first(bytesOfBlock(block));
+    if (codec_ == kBitshuffleLz4) expandLz4(blocks_[block], shuffled);
+    else if (codec_ == kBitshuffleZstd) expandZstd(blocks_[block], shuffled);
+    else std::memcpy(shuffled.data(), blocks_[block].data(), shuffled.size());
+    unshuffleBits(shuffled, elementBytes_, work_.data() + blockBytes_, to);
+}
+
+void BitshuffleChunk::decode(std::uint64_t offset, std::span<std::byte> to) {
+    while (!to.empty() && offset < shuffledBytes_) {
+        const std::size_t block = offset / blockBytes_;
+        const std::size_t within = offset % blockBytes_;
+        const std::size_t count = std::min(bytesOfBlock(block) - within, to.size());
+        if (count == bytesOfBlock(block)) {
+            decodeBlock(block, to.data());
+        } else {
+            if (std::exchange(keptBlock_, std::nullopt) != block)
+                decodeBlock(block, kept_.reserve(blockBytes_));
+            keptBlock_ = block;
+            std::memcpy(to.data(), kept_.data() + within, count);
+        }
+        offset += count;
+        to = to.subspan(count);
     }
-    std::ranges::copy(framing.take(output.size() - shuffledBytes), output.subspan(shuffledBytes).begin());
+    if (!to.empty()) std::memcpy(to.data(), &tail_[offset - shuffledBytes_], to.size());
+}
+
+Bytes decodeBitshuffle(const Decoding& step) {
+    BitshuffleChunk chunk(step.parameters, step.input, step.maxBytes);
+    const std::span<std::byte> output = step.output(chunk.size());
+    chunk.decode(0, output);
     return output;
 }
 

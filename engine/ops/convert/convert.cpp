@@ -169,7 +169,7 @@ LossReport convertAndReport(const Tensor& target, const ConstTensor& source, dev
         runDirectly(layout, {source.data, target.data, &report}, {}, stream);
         return report;
     }
-    const device::Memory scratch(stream.device(), kPartialsBytes + sizeof report);
+    const device::Memory scratch(kPartialsBytes + sizeof report, stream);
     auto* onGpu = reinterpret_cast<LossReport*>(scratch.data() + kPartialsBytes);
     runDirectly(layout, {source.data, target.data, onGpu}, {scratch.data(), kPartialsBytes}, stream);
     device::copyBytes(&report, Device::cpu(), onGpu, stream.device(), sizeof report, stream);

@@ -14,6 +14,8 @@ public:
     /// The context must outlive it.
     explicit Measurer(const Context& context) : context_(context), stream_(context.device()) {}
 
+    [[nodiscard]] const device::Stream& stream() const { return stream_; }
+
     /// Sets `operands.result` itself.
     template <class Operation>
     [[nodiscard]] typename Operation::Result run(const Operation& operation,
@@ -22,7 +24,7 @@ public:
         const Device device = context_.device();
         const auto plan = context_.plan(operation);
         const std::uint64_t resultBytes = roundUp(sizeof result, 256);
-        growTo(memory_, device, resultBytes + plan->workspaceBytes());
+        growTo(memory_, resultBytes + plan->workspaceBytes(), stream_);
         operands.result = reinterpret_cast<typename Operation::Result*>(memory_.data());
         plan->execute(operands, {memory_.data() + resultBytes, plan->workspaceBytes()}, stream_);
         device::copyBytes(&result, Device::cpu(), memory_.data(), device, sizeof result, stream_);

@@ -6,21 +6,29 @@
 #include <cfenv>
 
 namespace h5prism::ops {
+namespace {
 
-CpuFolding::CpuFolding(Totals& totals, const Tiling& smallest, std::uint64_t valueBytes, std::uint64_t memory)
+constexpr std::size_t kBandLocks = 509;
+
+} // namespace
+
+CpuFolding::CpuFolding(Totals& totals, const Reading& reading, std::uint64_t memory)
     : totals_(totals),
       missing_(totals.isSecondPass() ? nullptr : totals.missing_),
-      division_(totals.folds_.empty() || smallest.size() == 0
-                    ? Division{smallest, smallest}
-                    : divide(smallest, std::max(byteSize(totals.input_), valueBytes), totals.folds_, memory)),
+      division_(totals.folds_.empty() || reading.smallest.size() == 0
+                    ? Division{reading.smallest, reading.smallest}
+                    : divide(reading, totals.folds_, memory)),
       values_(targetsAmong(totals.states_)),
-      flags_(missing_ != nullptr ? targetsAmong(missing_->states()) : Targets()) {}
+      flags_(missing_ != nullptr ? targetsAmong(missing_->states()) : Targets()),
+      bandLocks_(division_.bands ? kBandLocks : 0) {}
 
 CpuFolding::Targets CpuFolding::targetsAmong(std::vector<States>& totals) const {
     Targets targets;
-    for (States& states : totals)
-        (boxesPerResult(division_.batches, states.fold()) > 1 ? targets.shared : targets.exclusive)
-            .push_back(&states);
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+        const bool isLocked = division_.bands && division_.bands->fold == i;
+        const bool isShared = !isLocked && boxesPerResult(division_.batches, totals[i].fold()) > 1;
+        (isShared ? targets.shared : targets.exclusive).push_back(&totals[i]);
+    }
     return targets;
 }
 
@@ -35,18 +43,18 @@ void CpuFolding::start() {
     }
 }
 
-void CpuFolding::Targets::add(const TileLoop::Step& step, const ConstTensor& tile,
+void CpuFolding::Targets::add(const Box& batch, const Box& box, const ConstTensor& tensor,
                               Partial::Side& side) const {
     if (side.all.empty()) {
         for (std::size_t i = 0; i < shared.size(); ++i) {
-            if (i == side.own.size()) side.own.emplace_back(shared[i]->fold(), shared[i]->rule(), step.batch);
-            side.own[i].moveTo(step.batch);
+            if (i == side.own.size()) side.own.emplace_back(shared[i]->fold(), shared[i]->rule(), batch);
+            side.own[i].moveTo(batch);
             side.own[i].clear();
         }
         side.all = exclusive;
         for (States& own : side.own) side.all.push_back(&own);
     }
-    States::addToAll(side.all, step.tile, tile);
+    States::addToAll(side.all, box, tensor);
 }
 
 void CpuFolding::Targets::merge(Partial::Side& side) const {
@@ -56,11 +64,27 @@ void CpuFolding::Targets::merge(Partial::Side& side) const {
 
 void CpuFolding::add(const TileLoop::Step& step, const ConstTensor& values,
                      const std::optional<ConstTensor>& flags, Partial& partial) {
-    values_.add(step, values, partial.values);
+    if (!division_.bands) return addBox(step.batch, step.tile, values, flags, partial);
+    const std::size_t axis = division_.bands->axis;
+    const std::uint64_t length = division_.bands->length;
+    Box band = wholeBox(step.tile.extents);
+    for (std::uint64_t& done = band.origin[axis]; done < step.tile.extents[axis];
+         done += band.extents[axis]) {
+        const std::uint64_t start = step.tile.origin[axis] + done;
+        band.extents[axis] = std::min(length - start % length, step.tile.extents[axis] - done);
+        const std::scoped_lock lock(bandLocks_[start / length % kBandLocks]);
+        addBox(step.batch, placeWithin(step.tile, band), values.sliced(band),
+               flags ? std::optional(flags->sliced(band)) : std::nullopt, partial);
+    }
+}
+
+void CpuFolding::addBox(const Box& batch, const Box& box, const ConstTensor& values,
+                        const std::optional<ConstTensor>& flags, Partial& partial) {
+    values_.add(batch, box, values, partial.values);
     noteOverflow();
     if (!flags || missing_ == nullptr) return;
     missing_->start();
-    flags_.add(step, *flags, partial.flags);
+    flags_.add(batch, box, *flags, partial.flags);
 }
 
 void CpuFolding::merge(Partial& partial) {

@@ -4,6 +4,8 @@
 #include "engine/ops/reduce/division.hpp"
 #include "engine/ops/reduce/totals.hpp"
 
+#include <mutex>
+
 namespace h5prism::ops {
 
 /// What a TileLoop does to fold a whole input into Totals on the CPU.
@@ -20,9 +22,8 @@ public:
         Side flags;
     };
 
-    /// The totals must outlive it. Tiles are made by joining the boxes of `smallest`, and a value counts for
-    /// `valueBytes` in them. `memory` bounds the partial results.
-    CpuFolding(Totals& totals, const Tiling& smallest, std::uint64_t valueBytes, std::uint64_t memory);
+    /// The totals must outlive it. `memory` bounds the tiles and the partial results.
+    CpuFolding(Totals& totals, const Reading& reading, std::uint64_t memory);
 
     [[nodiscard]] const Division& division() const { return division_; }
     [[nodiscard]] std::uint64_t partialBytes() const;
@@ -37,14 +38,16 @@ public:
 private:
     /// The totals that one tensor is folded into: the values, or the flags of the missing ones.
     struct Targets {
-        std::vector<States*> exclusive; ///< No two batches touch the same state, so they need no partials.
+        std::vector<States*> exclusive; ///< No two batches touch a state at once, so they need no partials.
         std::vector<States*> shared;
 
-        void add(const TileLoop::Step& step, const ConstTensor& tile, Partial::Side& side) const;
+        void add(const Box& batch, const Box& box, const ConstTensor& tensor, Partial::Side& side) const;
         void merge(Partial::Side& side) const;
     };
 
     [[nodiscard]] Targets targetsAmong(std::vector<States>& totals) const;
+    void addBox(const Box& batch, const Box& box, const ConstTensor& values,
+                const std::optional<ConstTensor>& flags, Partial& partial);
     void noteOverflow();
 
     Totals& totals_;
@@ -52,6 +55,7 @@ private:
     Division division_;
     Targets values_;
     Targets flags_;
+    std::vector<std::mutex> bandLocks_;
 };
 
 } // namespace h5prism::ops

@@ -46,6 +46,55 @@ std::optional<Tiling> grown(const Tiling& tiling, std::span<const Fold> folds,
     return best;
 }
 
+std::uint64_t stateBytesOf(const Fold& fold) {
+    return fold.rule.stateBytes() * fold.parts() * (fold.countRule ? 2 : 1);
+}
+
+/// No order of adding can change a bit of the result.
+bool isExact(const Fold& fold) { return fold.rule.combine != Combine::Add || isInteger(fold.rule.part); }
+
+/// Empty unless the values are integers, and the smallest boxes are large frames that add to one of them.
+std::optional<Division> divideFrames(const Reading& reading, std::span<const Fold> folds,
+                                     std::uint64_t memory) {
+    constexpr std::uint64_t kLargeFrame = 1U << 19;
+    constexpr std::uint64_t kEnoughFrames = 16;
+    constexpr std::uint64_t kShortestAxis = 16;
+    constexpr std::uint64_t kWholeFramesBytes = 32U << 20;
+    const auto statesOf = [](const Tiling& tiling, const Fold& fold) {
+        return sharedStates(tiling, {&fold, 1});
+    };
+    const auto largest = std::ranges::max_element(folds, {}, std::bind_front(statesOf, reading.smallest));
+    const std::uint64_t frame = statesOf(reading.smallest, *largest);
+    // The minimum of floats would not do, since which of 0 and -0 it is depends on the order.
+    if (!isInteger(largest->rule.part) || frame < kLargeFrame) return std::nullopt;
+
+    Tiling batches = reading.smallest;
+    const std::uint64_t mostBytes =
+        std::min(memory / 64, reading.allowsBands ? UINT64_MAX : kWholeFramesBytes);
+    std::optional<std::size_t> across;
+    for (std::size_t axis = largest->reduced.size(); axis-- > 0;) {
+        if (!largest->reduced[axis] && batches.tileExtents()[axis] >= kShortestAxis) across = axis;
+        while (largest->reduced[axis] && batches.counts()[axis] > 1 &&
+               boxSize(batches) < kEnoughFrames * frame) {
+            Tiling larger = batches.doubled(axis);
+            if (boxSize(larger) * reading.valueBytes > mostBytes || larger.size() < 3 * availableThreads())
+                break;
+            batches = std::move(larger);
+        }
+    }
+    if (!across) return std::nullopt;
+
+    const std::uint64_t rowBytes = boxSize(batches) / batches.tileExtents()[*across] * reading.valueBytes;
+    // A band's states must stay in the cache too. Kernels take rows in pairs.
+    const std::uint64_t rowStateBytes = frame / batches.tileExtents()[*across] * stateBytesOf(*largest);
+    const Division::Bands bands{static_cast<std::size_t>(largest - folds.begin()), *across,
+                                roundUp(divideUp(kTileBytes, rowBytes + rowStateBytes), 2),
+                                reading.allowsBands};
+    return Division{bands.areTiles ? batches.withLength(bands.axis, bands.length) : batches, batches,
+                    (sharedStates(batches, folds) - statesOf(batches, *largest)) * stateBytesOf(*largest),
+                    bands};
+}
+
 } // namespace
 
 std::uint64_t boxesPerResult(const Tiling& tiling, const Fold& fold) {
@@ -55,9 +104,10 @@ std::uint64_t boxesPerResult(const Tiling& tiling, const Fold& fold) {
     return boxes;
 }
 
-Division divide(const Tiling& smallest, std::size_t elementBytes, std::span<const Fold> folds,
-                std::uint64_t memory) {
-    Tiling tiles = smallest;
+Division divide(const Reading& reading, std::span<const Fold> folds, std::uint64_t memory) {
+    if (auto ofFrames = divideFrames(reading, folds, memory)) return std::move(*ofFrames);
+    const std::uint64_t elementBytes = reading.valueBytes;
+    Tiling tiles = reading.smallest;
     const auto fitsCache = [&](const Tiling& larger) {
         return boxSize(larger) * elementBytes <= kTileBytes * 5 / 4;
     };
@@ -74,12 +124,11 @@ Division divide(const Tiling& smallest, std::size_t elementBytes, std::span<cons
         tiles = *larger;
     }
 
-    const Fold& first = folds.front();
-    const std::uint64_t stateBytes = first.rule.stateBytes() * first.parts() * (first.countRule ? 2 : 1);
+    const std::uint64_t stateBytes = stateBytesOf(folds.front());
     // Where no order of merging can change a bit, a few batches for each core will do.
-    const bool isExact = first.rule.combine != Combine::Add || isInteger(first.rule.part);
-    const std::uint64_t toShare =
-        isExact ? std::min<std::uint64_t>(kBatchesToShare, 8 * availableThreads()) : kBatchesToShare;
+    const std::uint64_t toShare = isExact(folds.front())
+                                      ? std::min<std::uint64_t>(kBatchesToShare, 8 * availableThreads())
+                                      : kBatchesToShare;
     Tiling batches = tiles;
     const auto isUseful = [&](const Tiling& larger) {
         const bool shareable =

@@ -38,7 +38,8 @@ void reduceOnCpu(const Reduction& reduction, const Reduction::Operands& operands
     Totals totals(input.dtype(), input.extents(), axisSets, reduction.options());
     do {
         constexpr std::uint64_t kPlannedMemory = 1U << 30;
-        CpuFolding folding(totals, smallestTiles(input.descriptor), 0, kPlannedMemory);
+        CpuFolding folding(totals, {smallestTiles(input.descriptor), byteSize(input.dtype())},
+                           kPlannedMemory);
         std::vector<CpuFolding::Partial> partials(std::size_t{2} * availableThreads());
         folding.start();
         TileLoop(folding.division().tiles, folding.division().batches, wholeBox(input.extents()))
@@ -163,7 +164,7 @@ void sumAlongEachAxis(const ConstTensor& input, const std::vector<Tensor>& sums,
         operands.outputs.push_back(sum.data);
     }
     const Plan plan(Context(stream.device()), Reduction(input.descriptor, std::move(outputs)));
-    const device::Memory workspace(stream.device(), plan.workspaceBytes());
+    const device::Memory workspace(plan.workspaceBytes(), stream);
     plan.execute(operands, {workspace.data(), workspace.size()}, stream);
     stream.synchronize();
 }

@@ -19,13 +19,13 @@ void foldOnGpu(const std::vector<States>& targets, const ConstTensor& values, co
         stateBytes += roundUp(states.bytes(), kAlignment);
     }
     const auto plan = context.plan(folding);
-    const device::Memory memory(context.device(), stateBytes + plan->workspaceBytes());
+    device::Stream stream(context.device());
+    const device::Memory memory(stateBytes + plan->workspaceBytes(), stream);
     Folding::Operands operands{values.data};
     std::byte* next = memory.data();
     for (const States& states : targets)
         operands.outputs.push_back(std::exchange(next, next + roundUp(states.bytes(), kAlignment)));
 
-    device::Stream stream(context.device());
     plan->execute(operands, {next, plan->workspaceBytes()}, stream);
     for (std::size_t i = 0; i < targets.size(); ++i) {
         device::copyBytes(targets[i].data(), Device::cpu(), operands.outputs[i], context.device(),

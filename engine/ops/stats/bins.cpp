@@ -86,7 +86,7 @@ void BinCounter::add(const ConstTensor& values) {
     const RunLayout& layout = reader.layout();
     if (scratch_.size() < layout.scratchBytes) {
         scratch_ = {};
-        scratch_ = device::Memory(device, layout.scratchBytes);
+        scratch_ = device::Memory(layout.scratchBytes, stream_);
     }
     const stats::Slots slots{reinterpret_cast<const std::int64_t*>(edges_.data()), edgeCount_, start_,
                              binsPerUnit_};

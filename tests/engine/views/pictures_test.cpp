@@ -117,7 +117,7 @@ TEST_F(Views, PartsAreTakenBeforePoolingAndAfterFolding) {
     EXPECT_THAT(valuesOf(pictureOf(real, {1})), ElementsAre(32780 / 3.0));
 }
 
-TEST_F(Views, ProjectionsOfARegionMatchAPlainLoopWhetherOrNotTheyFitInMemory) {
+TEST_F(Views, SumsOfARegionMatchAPlainLoopWhetherOrNotTheyFitInMemory) {
     std::mt19937_64 random(3);
     for (int trial = 0; trial < 48; ++trial) {
         const DType dtype =
@@ -210,7 +210,7 @@ TEST_F(Views, TheOneWrittenValueOfAVastDatasetIsFound) {
     EXPECT_EQ(std::accumulate(shown.begin(), shown.end(), 0.0), shown[8]);
 }
 
-TEST_F(Views, BadShotsAreRefused) {
+TEST_F(Views, BadQueriesAreRefused) {
     Cut cut = write({4, 4}, noise(16));
     const auto take = [&](const Box& box, const Extents& pixels) {
         return [=] { return datasets::takePictures({{cut, box, pixels}}); };
@@ -226,8 +226,22 @@ TEST_F(Views, BadShotsAreRefused) {
     writeDataset(createFile(cut.source.file), "/x", H5T_NATIVE_FLOAT, cut.bounds().extents, nullptr,
                  chunked({1, 8, 8}));
     EXPECT_TRUE(failsWith(Status::LimitExceeded, "cells", take(cut.bounds(), {1, 1 << 14, 1 << 14})));
+}
+
+TEST_F(Views, MixedOperationsOverAVastDatasetFindItsOneWrittenValue) {
+    Cut cut{{folder_ / "vast", "/x"}, selectAll({1 << 30, 1 << 14, 1 << 14})};
+    {
+        const Id handle = createFile(cut.source.file);
+        writeDataset(handle, "/x", H5T_NATIVE_FLOAT, cut.bounds().extents, nullptr, chunked({1, 1, 1}));
+        const std::array<hsize_t, 3> at{1 << 29, 5, 9};
+        const float seven = 7;
+        ok(H5Dwrite_chunk(Id(H5Dopen2(handle, "/x", H5P_DEFAULT)), H5P_DEFAULT, 0, at.data(), 4, &seven));
+    }
+    cut.selection[1] = {4, 3};
     cut.folds = {{0, ReduceOp::Max}, {2, ReduceOp::Sum}};
-    EXPECT_TRUE(failsWith(Status::LimitExceeded, "mix operations", take(cut.bounds(), {8})));
+    const Pictures shown =
+        datasets::takePictures({{cut, cut.bounds(), {3}}}, {}, {.settings = {.memory = 1 << 20}});
+    EXPECT_THAT(valuesOf(shown.pictures.at(0)), ElementsAre(0, 7, 0));
 }
 
 TEST_F(Views, VerifyNoticesAWrongSum) {
