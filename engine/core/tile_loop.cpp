@@ -128,12 +128,17 @@ void TileLoop::addRegions(const Tiling& batches, const Box& box) {
     const auto axis = static_cast<std::size_t>(
         std::ranges::find_if(counts, [](auto count) { return count > 1; }) - counts.begin());
     const std::uint64_t middle = inside[counts[axis] / 2 * (inside.size() / counts[axis])].origin[axis];
+    const std::size_t first = regions_.size();
     Box half = box;
     half.extents[axis] = middle;
     addRegions(batches, half);
     half.origin[axis] += middle;
     half.extents[axis] = box.extents[axis] - middle;
     addRegions(batches, half);
+    // Halves that hold nothing uniform are joined again, or the list would grow with the array's size.
+    if (regions_.size() != first + 2 || regions_[first].isUniform || regions_.back().isUniform) return;
+    regions_.pop_back();
+    regions_.back() = {box, std::move(inside), false, regions_.back().firstBatch};
 }
 
 TileLoop::Step TileLoop::firstStepOf(std::uint64_t batchIndex) const {

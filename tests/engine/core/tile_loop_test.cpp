@@ -71,6 +71,27 @@ TEST(TileLoop, TakesFewStepsThroughAHugeArrayThatIsUniformButForOneElement) {
     EXPECT_EQ(written, (std::vector<Box>{{{123'392, 654'080}, {256, 256}}}));
 }
 
+TEST(TileLoop, KeepsTheOrderOfWrittenTilesAroundALargeUniformRegion) {
+    const Extents extents{1000, 1U << 17};
+    const Tiling tiles(extents, {7, 50'000}, {3, 11});
+    const auto isUniform = [](const Box& box) {
+        return box.origin[0] >= 300 && box.origin[0] + box.extents[0] <= 600;
+    };
+    std::vector<Box> expected;
+    for (std::uint64_t index = 0; index < tiles.size(); ++index) {
+        if (!isUniform(tiles[index])) expected.push_back(tiles[index]);
+    }
+    std::uint64_t values = 0;
+    std::vector<Box> written;
+    TileLoop(tiles, {}, wholeBox(extents), isUniform).run(1, 1, {[&](const TileLoop::Step& step) {
+                                                              values += elementCount(step.tile.extents);
+                                                              if (!step.isUniform)
+                                                                  written.push_back(step.tile);
+                                                          }});
+    EXPECT_EQ(values, elementCount(extents));
+    EXPECT_EQ(written, expected);
+}
+
 TEST(TileLoop, ThrowsTheErrorOfTheFirstTileThatFails) {
     const auto visit = [](const TileLoop::Step& step) {
         if (step.batchIndex >= 7)
