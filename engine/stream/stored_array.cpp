@@ -83,6 +83,8 @@ StoredArray::StoredArray(hdf5::Located place, bool isRaw, bool onlyLibhdf5)
                  .allowsBands = OpenChunks::suit(pipeline()) && kind() != hdf5::Storage::Kind::Opaque &&
                                 !(map && map->needsLibrary()),
                  .readerBytes = 3 * std::min(chunkBytes(), hdf5::kMaxChunkBytes)};
+    // A mask for each frame is read in whole chunks, and so would be decoded again for every band.
+    if (mask && !mask->isFixed()) costs.allowsBands = false;
 }
 
 std::unique_ptr<Origin::Reader> StoredArray::reader(const Array& array, const Job& job, Visits visits) const {

@@ -101,6 +101,16 @@ class Frames(CliCase):
             "master.h5::/detector/data", np.ma.masked_array(frames, mask | (frames > 2_000_000_000))
         )
 
+    def test_a_mask_for_each_frame(self):
+        frames = counts("u2", 13)
+        mask = np.random.default_rng(7).integers(0, 20, frames.shape, "u1") == 0
+        with h5py.File("run.h5", "w") as f:
+            detector = f.create_group("detector")
+            detector.attrs["NX_class"] = "NXdetector"
+            write_frames(detector, "data", frames)
+            detector.create_dataset("pixel_mask", data=mask.astype("u1"), chunks=(1, *FRAME), compression=1)
+        self.assert_sums("run.h5::/detector/data", np.ma.masked_array(frames, mask))
+
     def test_frames_that_are_decoded_whole(self):
         frames = counts("u1", 13)
         with h5py.File("run.h5", "w") as f:
