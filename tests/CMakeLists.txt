@@ -22,6 +22,7 @@ function(h5prism_test name folder)
 endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(library)
 add_subdirectory(cli)
 add_subdirectory(example)
 add_dependencies(test_cli example)

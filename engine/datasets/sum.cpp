@@ -1,6 +1,6 @@
 #include "engine/datasets/sum.hpp"
 
-#include "engine/datasets/masked_result.hpp"
+#include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/datasets/summation.hpp"
 
 #include <algorithm>
@@ -60,5 +60,20 @@ Sums sum(const stream::Array& given, const SumOptions& options, const Job& job,
     });
     return sums;
 }
+
+std::vector<stream::Array> toArrays(Sums sums) {
+    std::vector<stream::Array> arrays;
+    sums.missingMarks.resize(sums.results.size());
+    for (HostTensor& result : sums.results)
+        arrays.push_back(stream::Array::of(std::move(result), sums.missingMarks[arrays.size()], sums.notes));
+    return arrays;
+}
+
+stream::Array reduce(const stream::Array& array, const AxisList& axes, ReduceOp op, const Job& job) {
+    const SumOptions options{.axisSets = {resolveAxes(axes.numbers, array.extents().size())}, .op = op};
+    return toArrays(sum(array, options, job)).front();
+}
+
+stream::Array sum(const stream::Array& array) { return sum(array, allAxes(array.extents().size())); }
 
 } // namespace h5prism::datasets

@@ -22,4 +22,7 @@ struct Summation {
     [[nodiscard]] std::vector<SumResult> run(const stream::Pass& pass) const;
 };
 
+/// What `sum` reads in place of `array`, and keeps on a GPU. Its type gives that of the results.
+[[nodiscard]] stream::Array summedValues(const stream::Array& array, ReduceOp op, bool skipNan);
+
 } // namespace h5prism::datasets

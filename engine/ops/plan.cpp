@@ -2,6 +2,8 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/lru_cache.hpp"
+#include "engine/device/memory.hpp"
 #include "engine/device/stream.hpp"
 
 #include <fmt/format.h>
@@ -61,6 +63,32 @@ void requireWorkspace(const AlgorithmCost& algorithm, Workspace workspace) {
     throw Error(Status::InsufficientWorkspace,
                 fmt::format("The algorithm '{}' needs {} bytes of workspace, but got {}", algorithm.name,
                             algorithm.workspaceBytes, given));
+}
+
+Workspace workspaceIn(const device::Memory& memory, Device planned) {
+    if (memory.size() == 0 || memory.device() == planned) return {memory.data(), memory.size()};
+    throw Error(Status::InvalidArgument, fmt::format("A plan for {} cannot use a workspace on {}",
+                                                     planned.name(), memory.device().name()));
+}
+
+struct Context::Cache {
+    std::uint64_t capacity = 0;
+    LruCache<std::string, void> plans;
+};
+
+Context::Context(Device device, std::uint64_t cachedPlans)
+    : device_(device), cache_(std::make_unique<Cache>()) {
+    cache_->capacity = cachedPlans;
+}
+
+Context::~Context() = default;
+
+std::shared_ptr<const void> Context::findPlan(const std::string& key) const {
+    return cache_->plans.find(key);
+}
+
+void Context::keepPlan(const std::string& key, std::shared_ptr<const void> plan) const {
+    cache_->plans.insert(key, std::move(plan), 1, cache_->capacity);
 }
 
 const Context& Context::shared(Device device) {

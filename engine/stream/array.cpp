@@ -11,12 +11,14 @@
 namespace h5prism::stream {
 namespace {
 
-Array inMemoryWith(const ConstTensor& tensor, std::shared_ptr<const void> owner, const MissingMark& missing) {
+Array inMemoryWith(const ConstTensor& tensor, std::shared_ptr<const void> owner, const MissingMark& missing,
+                   std::vector<std::string> notes = {}) {
     if (missing &&
         (isComplex(tensor.dtype()) || (!isInteger(tensor.dtype()) && byteSize(tensor.dtype()) < 4)))
         throw Error(Status::InvalidArgument, "Only integers, float32 and float64 can mark missing values");
     const auto origin = std::make_shared<MemoryArray>(tensor, std::move(owner));
     origin->mark = missing;
+    origin->packing.notes = std::move(notes);
     return Array(origin);
 }
 
@@ -40,9 +42,17 @@ Array Array::of(const ConstTensor& tensor, const MissingMark& missing) {
     return inMemoryWith(tensor, nullptr, missing);
 }
 
-Array Array::of(HostTensor tensor, const MissingMark& missing) {
+Array Array::of(HostTensor tensor, const MissingMark& missing, std::vector<std::string> notes) {
     const auto owned = std::make_shared<const HostTensor>(std::move(tensor));
-    return inMemoryWith(owned->view(), owned, missing);
+    return inMemoryWith(owned->view(), owned, missing, std::move(notes));
+}
+
+Array Array::ofVector(const ConstTensor& tensor, std::uint64_t count, std::shared_ptr<const void> owner,
+                      const MissingMark& missing) {
+    if (count == tensor.descriptor.size()) return inMemoryWith(tensor, std::move(owner), missing);
+    throw Error(Status::TensorMismatch, "A vector of " + std::to_string(count) +
+                                            " values cannot have the shape " +
+                                            formatExtents(tensor.extents()));
 }
 
 const StoredArray* Array::stored() const { return dynamic_cast<const StoredArray*>(origin_.get()); }

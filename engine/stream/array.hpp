@@ -8,15 +8,12 @@
 #include "engine/core/source.hpp"
 #include "engine/core/tensor.hpp"
 #include "engine/core/tiling.hpp"
+#include "engine/hdf5/objects/locate.hpp"
 #include "engine/stream/value_form.hpp"
 
 #include <memory>
 #include <string>
 #include <vector>
-
-namespace h5prism::hdf5 {
-struct Located;
-}
 
 namespace h5prism::stream {
 
@@ -32,12 +29,33 @@ class Array {
 public:
     /// Throws UnsupportedDatatype if the source does not hold numbers.
     [[nodiscard]] static Array open(const Source& source);
+    /// Takes "file.h5::/path[slice]".
+    template <StringLike Text>
+    [[nodiscard]] static Array open(const Text& source) {
+        return open(Source::parse(source));
+    }
+    /// Takes what hdf5::locate returns.
     [[nodiscard]] static Array open(const hdf5::Located& located, bool raw);
+
     /// A tensor on the host or a GPU, which must stay as it is while the array is in use. Work that is queued
     /// for it must have finished. `missing` is the element that stands for a missing value.
     [[nodiscard]] static Array of(const ConstTensor& tensor, const MissingMark& missing = {});
-    /// The same, but the array takes over the memory.
-    [[nodiscard]] static Array of(HostTensor tensor, const MissingMark& missing = {});
+    /// The same, but the array takes over the memory. It gives `notes` on as its own.
+    [[nodiscard]] static Array of(HostTensor tensor, const MissingMark& missing = {},
+                                  std::vector<std::string> notes = {});
+    /// Row-major values, which the array keeps. Throws TensorMismatch unless they fill the extents exactly.
+    template <ElementType T>
+    [[nodiscard]] static Array of(std::vector<T> values, Extents extents, const MissingMark& missing = {}) {
+        const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+        return ofVector({TensorDescriptor::rowMajor(kDTypeOf<T>, std::move(extents)), kept->data()},
+                        kept->size(), kept, missing);
+    }
+    /// The same with one axis.
+    template <ElementType T>
+    [[nodiscard]] static Array of(std::vector<T> values) {
+        const std::uint64_t count = values.size();
+        return of(std::move(values), {count});
+    }
     explicit Array(const std::shared_ptr<const Origin>& origin);
 
     [[nodiscard]] DType dtype() const;
@@ -52,6 +70,11 @@ public:
     [[nodiscard]] std::vector<std::string> notes(std::optional<std::uint64_t> missing = {}) const;
 
     [[nodiscard]] Array sliced(const Selection& selection) const;
+    /// Takes what stands between the brackets of a NumPy slice, such as "::2, -1".
+    template <StringLike Text>
+    [[nodiscard]] Array sliced(const Text& slice) const {
+        return sliced(parseSlice(slice, extents_));
+    }
     /// A part of each value as float64. Of real values only Abs counts.
     [[nodiscard]] Array withPart(ComplexPart part) const;
 
@@ -109,6 +132,8 @@ public:
 private:
     Array(std::shared_ptr<const Origin> origin, Selection selection, const ValueForm& form);
 
+    [[nodiscard]] static Array ofVector(const ConstTensor& tensor, std::uint64_t count,
+                                        std::shared_ptr<const void> owner, const MissingMark& missing);
     [[nodiscard]] Tiling chunksJoinedTo(std::uint64_t bytes) const;
 
     std::shared_ptr<const Origin> origin_;

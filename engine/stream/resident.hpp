@@ -5,15 +5,12 @@
 #include "engine/core/file_version.hpp"
 #include "engine/core/job.hpp"
 #include "engine/device/memory.hpp"
-#include "engine/stream/array.hpp"
+#include "engine/stream/traverse.hpp"
 
 #include <memory>
 #include <optional>
 
 namespace h5prism::stream {
-
-/// Frees all that the engine keeps and no job is using, but for the upload buffers.
-void releaseResident();
 
 /// How much of the job's budget the resident chunks of one array may take.
 [[nodiscard]] std::uint64_t hostCacheBytes(const Job& job);

@@ -25,4 +25,9 @@ void forEachTile(const Array& array, const Tiling& tiling, const Job& job,
 /// Fills a host, pinned or GPU tensor of the array's type and extents, and returns when it is full.
 void readInto(const Array& array, const Tensor& target, const Job& job);
 
+/// Frees all that the engine keeps between jobs and no job is using, but for the upload buffers.
+void releaseResident();
+/// Frees the pinned buffers and streams that are kept between uploads, as device::reset requires.
+void releaseUploadBuffers();
+
 } // namespace h5prism::stream

@@ -5,7 +5,7 @@
 #include "engine/core/tensor.hpp"
 #include "engine/decode/tasks.hpp"
 #include "engine/device/memory.hpp"
-#include "engine/stream/array.hpp"
+#include "engine/stream/traverse.hpp"
 
 #include <span>
 
@@ -38,7 +38,5 @@ Uploaded upload(const Array& array, const Tensor& target, const Job& job, const 
 
 /// Makes the pinned buffers that an upload needs, and leaves them in the cache.
 void prepareUploads(Device gpu);
-/// Frees the pinned buffers and streams that are kept between uploads.
-void releaseUploadBuffers();
 
 } // namespace h5prism::stream

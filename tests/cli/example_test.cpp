@@ -9,7 +9,7 @@
 namespace h5prism::test {
 namespace {
 
-TEST(LibraryExample, GetsTheDemosTotalBothWays) {
+TEST(LibraryExample, GetsTheDemosTotalInEachWay) {
     const TempFolder folder;
     runJson({"demo", folder / "demo.h5"});
     const auto values = readDataset<std::uint16_t>(folder / "demo.h5", "/volume");
@@ -17,7 +17,7 @@ TEST(LibraryExample, GetsTheDemosTotalBothWays) {
 
     const std::string example = std::filesystem::path(cli({})[0]).replace_filename("example");
     const Finished run = Process({example, folder / "demo.h5", folder / "out.h5"}).wait();
-    EXPECT_EQ(run.out, fmt::format("total {0}\ntotal {0}\nantennas 4\n", total)) << run.err;
+    EXPECT_EQ(run.out, fmt::format("total {0} counts\ntotal {0}\ntotal {0}\nantennas 4\n", total)) << run.err;
 }
 
 } // namespace

@@ -10,27 +10,34 @@ using namespace h5prism;
 namespace {
 
 void run(const std::string& demo, const std::string& out) {
-    // A whole job: any size, on the device that suits it.
-    const auto volume = stream::Array::open({demo, "/volume"});
-    const datasets::Sums total = datasets::sum(volume, {.axisSets = {{0, 1, 2}}});
-    std::cout << "total " << total.results[0].values<std::uint64_t>()[0] << '\n';
+    // Whole jobs take arrays of any size, and run on the device that suits them.
+    const auto volume = stream::Array::open(demo + "::/volume");
+    const stream::Array top = datasets::sum(volume, {0});
+    datasets::write(top, {.file = out, .path = "/top", .replace = true}, {.compression = Compression::Gzip});
 
-    // The same steps by hand, on tensors of your own.
-    const Device where = device::gpuCount() > 0 ? Device::gpu() : Device::cpu();
-    device::Stream queue(where);
-    device::OwnedTensor cube(where, DType::Float32, volume.extents());
+    // A result is an array like any other.
+    const auto total = datasets::read<std::uint64_t>(datasets::sum(top));
+    const auto units = datasets::Attributes(demo + "::/volume").get<std::string>("units");
+    std::cout << "total " << total[0] << ' ' << units << '\n';
+
+    // So is a vector of your own.
+    const auto ones = stream::Array::of(std::vector<double>(top.extents()[1], 1));
+    const HostTensor product = datasets::contract("ij,j->", {stream::Array::open(out + "::/top"), ones});
+    std::cout << "total " << static_cast<std::uint64_t>(product.values<double>()[0]) << '\n';
+
+    // An operation on tensors is planned once, and can then be executed many times.
+    const ops::Context context(device::gpuCount() > 0 ? Device::gpu() : Device::cpu());
+    device::Stream queue(context.device());
+    device::OwnedTensor cube(context.device(), DType::Float32, volume.extents());
+    device::OwnedTensor sum(context.device(), DType::Float64, {});
     datasets::read(volume, cube.view(), queue);
-    const auto sumAlong = [&](std::size_t axis) {
-        return device::OwnedTensor(where, DType::Float64, ops::reducedExtents(volume.extents(), {axis}));
-    };
-    std::array sums{sumAlong(0), sumAlong(1), sumAlong(2)};
-    ops::sumAlongEachAxis(cube.view(), {sums[0].view(), sums[1].view(), sums[2].view()}, queue);
-    datasets::write(sums[0].view(), {.file = out, .path = "/top", .replace = true});
+    const auto plan = context.plan(ops::Reduction(cube.descriptor(), {{{0, 1, 2}, sum.descriptor()}}));
+    const device::Memory workspace(context.device(), plan->workspaceBytes());
+    plan->execute({cube, {sum}}, workspace, queue);
+    queue.synchronize();
+    std::cout << "total " << datasets::read<std::uint64_t>(stream::Array::of(sum.view()))[0] << '\n';
 
-    const HostTensor again = datasets::contract("ij->", {stream::Array::open({out, "/top"})});
-    std::cout << "total " << static_cast<std::uint64_t>(again.values<double>()[0]) << '\n';
-
-    const datasets::StructElement cell = datasets::Dataset({demo, "/slot/gnb_pars"}).element();
+    const datasets::StructElement cell = datasets::Dataset(demo + "::/slot/gnb_pars").element();
     std::cout << "antennas " << cell.get<int>("nRx") << '\n';
 }
 

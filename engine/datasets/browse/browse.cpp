@@ -1,7 +1,6 @@
 #include "engine/datasets/browse/browse.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/datasets/browse/table.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/file_index.hpp"
 #include "engine/hdf5/objects/located.hpp"
@@ -90,7 +89,7 @@ bool holdsOne(const Extents& shape) {
 /// What the table would show of a dataset with one element; nothing if that takes several cells.
 std::optional<Cell> loneValue(const Source& dataset, const Job& job) {
     constexpr std::uint64_t kTextBytes = 200;
-    if (!holdsOne(hdf5::locate(dataset).extents)) return std::nullopt; // An array type adds axes.
+    if (!holdsOne(hdf5::locate(dataset)->extents)) return std::nullopt; // An array type adds axes.
     return readTable(dataset, {.rows = 1, .columns = 1, .textBytes = kTextBytes}, job).cells.at(0);
 }
 

@@ -85,11 +85,9 @@ std::string StructElement::text(std::string_view field) const {
     return hdf5::ValueText(value.owner, hdf5::ValueText::kWhole, {}).cell(*value.type, value.first).text;
 }
 
-Dataset::Dataset(const Source& source) : located_(std::make_shared<hdf5::Located>(hdf5::locate(source))) {}
+Dataset::Dataset(const Source& source) : located_(hdf5::locate(source)) {}
 
-Dataset Dataset::fromId(std::int64_t dataset) {
-    return Dataset(std::make_shared<hdf5::Located>(hdf5::locate(dataset)));
-}
+Dataset Dataset::fromId(std::int64_t dataset) { return Dataset(hdf5::locate(dataset)); }
 
 const TypeNode& Dataset::type() const { return *located_->leaf.type; }
 
@@ -97,12 +95,16 @@ std::optional<Extents> Dataset::shape() const {
     return located_->space.isNull ? std::nullopt : std::optional(selectedExtents(located_->selection));
 }
 
+Attributes Dataset::attributes() const {
+    return Attributes(std::make_shared<const hdf5::Object>(located_->dataset));
+}
+
 StructElement Dataset::element(const Coordinates& at) const {
     if (type().kind != TypeClass::Compound) {
         throw Error(Status::NotCompound,
                     fmt::format("{} is {}, not a compound", located_->name(), typeName(type())));
     }
-    const auto element = std::make_shared<hdf5::Located>(*located_);
+    const auto element = std::make_shared<hdf5::Located>(located_);
     element->selection = located_->selectElement(at);
     return StructElement(element);
 }

@@ -1,4 +1,4 @@
-#include "engine/datasets/browse/export.hpp"
+#include "engine/datasets/browse/browse.hpp"
 
 #include "engine/core/error.hpp"
 #include "engine/core/progress_meter.hpp"

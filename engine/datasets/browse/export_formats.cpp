@@ -1,7 +1,7 @@
 #include "engine/datasets/browse/export_formats.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/datasets/browse/table.hpp"
+#include "engine/datasets/browse/browse.hpp"
 #include "engine/hdf5/values/pack_numbers.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
 

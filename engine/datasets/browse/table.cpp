@@ -1,4 +1,4 @@
-#include "engine/datasets/browse/table.hpp"
+#include "engine/datasets/browse/browse.hpp"
 
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"

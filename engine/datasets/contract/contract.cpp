@@ -41,13 +41,14 @@ Contraction::Contraction(std::string expression, std::vector<stream::Array> oper
     : expression_(std::move(expression)),
       operands_(widened(std::move(operands))),
       options_(std::move(options)),
-      einsum_(ops::Einsum::parse(expression_, ofEach<Extents>(operands_, &stream::Array::extents))),
+      einsum_(std::make_shared<ops::Einsum>(
+          ops::Einsum::parse(expression_, ofEach<Extents>(operands_, &stream::Array::extents)))),
       dtype_(resultType(operands_, options_)) {
     if (options_.addend) {
         const auto addend = TensorDescriptor::rowMajor(options_.addend->dtype(), options_.addend->extents());
         static_cast<void>(ops::broadcast(addend, extents(), "The addend " + options_.addend->name()));
     }
-    static_cast<void>(describe(einsum_.extents));
+    static_cast<void>(describe(einsum_->extents));
 }
 
 std::vector<stream::Array> Contraction::inputs() const {
@@ -55,6 +56,8 @@ std::vector<stream::Array> Contraction::inputs() const {
     if (options_.addend) all.push_back(*options_.addend);
     return all;
 }
+
+Extents Contraction::extents() const { return einsum_->resultExtents(); }
 
 std::uint64_t Contraction::inputBytes() const {
     std::uint64_t bytes = 0;
@@ -85,12 +88,12 @@ Labels Contraction::labels(const Job& job) const {
         return std::tuple(axis.hasCoordinates(), axis.isDimension, !axis.label.empty());
     };
     Labels labels;
-    std::vector<AxisLabels> modes(einsum_.extents.size());
+    std::vector<AxisLabels> modes(einsum_->extents.size());
     for (std::size_t operand = 0; operand < operands_.size(); ++operand) {
         labels = labelsOf(operands_[operand], job);
         for (std::size_t axis = 0; axis < labels.axes.size(); ++axis) {
-            const std::size_t mode = einsum_.inputs[operand][axis];
-            const bool isBroadcast = operands_[operand].extents()[axis] != einsum_.extents[mode];
+            const std::size_t mode = einsum_->inputs[operand][axis];
+            const bool isBroadcast = operands_[operand].extents()[axis] != einsum_->extents[mode];
             if (!isBroadcast && detail(labels.axes[axis]) > detail(modes[mode]))
                 modes[mode] = labels.axes[axis];
         }
@@ -98,9 +101,9 @@ Labels Contraction::labels(const Job& job) const {
     const bool onlyAdds =
         operands_.size() == 1 && !options_.addend && options_.alpha.re == 1 && options_.alpha.im == 0;
     if (!onlyAdds) labels = {};
-    else if (einsum_.output.size() != einsum_.extents.size()) labels = labels.reduced({}, ReduceOp::Sum);
+    else if (einsum_->output.size() != einsum_->extents.size()) labels = labels.reduced({}, ReduceOp::Sum);
     labels.axes.clear();
-    for (const std::size_t mode : einsum_.output) {
+    for (const std::size_t mode : einsum_->output) {
         if (modes[mode].name.empty()) modes[mode].name = "dim_" + std::to_string(labels.axes.size());
         labels.axes.push_back(modes[mode]);
     }
@@ -110,7 +113,7 @@ Labels Contraction::labels(const Job& job) const {
 Box Contraction::partOf(std::size_t tensor, const Box& modes) const {
     const bool isOperand = tensor < operands_.size();
     const bool isAddend = tensor == operands_.size() && options_.addend;
-    const ops::Einsum::Labels& labels = isOperand ? einsum_.inputs[tensor] : einsum_.output;
+    const ops::Einsum::Labels& labels = isOperand ? einsum_->inputs[tensor] : einsum_->output;
     Box part = wholeBox(isOperand  ? operands_[tensor].extents()
                         : isAddend ? options_.addend->extents()
                                    : extents());
@@ -143,7 +146,7 @@ ops::Contraction Contraction::describe(const Extents& modes) const {
                     options_.addend ? std::optional(*end) : std::nullopt);
 }
 
-stream::Work Contraction::work() const { return {inputs(), describe(einsum_.extents).flops()}; }
+stream::Work Contraction::work() const { return {inputs(), describe(einsum_->extents).flops()}; }
 
 ContractionPlan Contraction::plan(const Job& job) const {
     ContractionPlan plan;

@@ -3,15 +3,20 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/job.hpp"
 #include "engine/core/records/contract_options.hpp"
-#include "engine/datasets/convert/labels.hpp"
 #include "engine/ops/contract/contraction.hpp"
 #include "engine/stream/array.hpp"
+
+namespace h5prism::ops {
+struct Einsum;
+}
 
 namespace h5prism::stream {
 struct Work;
 }
 
 namespace h5prism::datasets {
+
+struct Labels;
 
 using ContractOptions = ContractOptionsFor<stream::Array>;
 
@@ -26,7 +31,7 @@ public:
     Contraction(std::string expression, std::vector<stream::Array> operands, ContractOptions options = {});
 
     [[nodiscard]] DType dtype() const { return dtype_; }
-    [[nodiscard]] Extents extents() const { return einsum_.resultExtents(); }
+    [[nodiscard]] Extents extents() const;
     [[nodiscard]] std::uint64_t inputBytes() const;
     /// What the result should say about itself.
     [[nodiscard]] std::vector<std::string> notes() const;
@@ -58,7 +63,7 @@ private:
     std::string expression_;
     std::vector<stream::Array> operands_;
     ContractOptions options_;
-    ops::Einsum einsum_;
+    std::shared_ptr<const ops::Einsum> einsum_;
     DType dtype_;
 };
 
@@ -68,5 +73,11 @@ private:
 /// Written safely. A result too large for the disk is refused before any work.
 ContractionPlan contract(std::string expression, std::vector<stream::Array> operands,
                          const Destination& destination, ContractOptions options = {}, const Job& job = {});
+template <StringLike Text>
+ContractionPlan contract(std::string expression, std::vector<stream::Array> operands, const Text& destination,
+                         ContractOptions options = {}, const Job& job = {}) {
+    return contract(std::move(expression), std::move(operands), Destination::parse(destination),
+                    std::move(options), job);
+}
 
 } // namespace h5prism::datasets

@@ -71,11 +71,11 @@ TiledContraction::TiledContraction(const Contraction& contraction, const stream:
       pass_(pass),
       context_(ops::Context::shared(pass.device())),
       job_(pass.job()),
-      loopOrder_(contraction.einsum_.output),
-      tile_(contraction.einsum_.extents),
+      loopOrder_(contraction.einsum_->output),
+      tile_(contraction.einsum_->extents),
       preference_(contraction.options_.preference) {
     for (std::size_t mode = 0; mode < tile_.size(); ++mode) {
-        if (whole_.einsum_.isSummed(mode)) loopOrder_.push_back(mode);
+        if (whole_.einsum_->isSummed(mode)) loopOrder_.push_back(mode);
     }
     // The last tile may need fewer products than the first, so this name would not always do.
     if (preference_.algorithm == kMixedAlgorithm) preference_.algorithm.clear();
@@ -112,7 +112,7 @@ TiledContraction::Term TiledContraction::termAt(const Coordinates& at, const Ext
         const std::size_t mode = loopOrder_[i];
         const std::uint64_t start = term.box.origin[mode] = at[i] * cell[mode];
         term.box.extents[mode] = std::min(cell[mode], extents[mode] - start);
-        if (i < whole_.einsum_.output.size()) continue;
+        if (i < whole_.einsum_->output.size()) continue;
         term.isFirst = term.isFirst && start == 0;
         term.isLast = term.isLast && start + cell[mode] >= extents[mode];
     }
@@ -132,7 +132,7 @@ double TiledContraction::tileBytes(const Extents& tile) const {
 }
 
 double TiledContraction::transferCost(const Extents& tile) const {
-    const Extents& all = whole_.einsum_.extents;
+    const Extents& all = whole_.einsum_->extents;
     double cost = 0;
     for (std::size_t tensor = 0; tensor <= inputs_.size(); ++tensor) {
         const Extents extents = whole_.partOf(tensor, wholeBox(all)).extents;
@@ -150,7 +150,7 @@ double TiledContraction::transferCost(const Extents& tile) const {
         }
         // A tensor's part stays while only modes that it lacks go on.
         const ops::Einsum::Labels& labels =
-            tensor < whole_.operands_.size() ? whole_.einsum_.inputs[tensor] : whole_.einsum_.output;
+            tensor < whole_.operands_.size() ? whole_.einsum_->inputs[tensor] : whole_.einsum_->output;
         double steps = 1;
         double transfers = 1;
         for (const std::size_t mode : loopOrder_) {
@@ -168,7 +168,7 @@ Extents TiledContraction::chunkOfModes() const {
     for (std::size_t operand = 0; operand < whole_.operands_.size(); ++operand) {
         const Extents cell = inputs_[operand].chunks().tileExtents();
         for (std::size_t axis = 0; axis < cell.size() && inputs_[operand].isCompressed(); ++axis) {
-            std::uint64_t& ofMode = chunk[whole_.einsum_.inputs[operand][axis]];
+            std::uint64_t& ofMode = chunk[whole_.einsum_->inputs[operand][axis]];
             ofMode = std::max(ofMode, cell[axis]);
         }
     }
@@ -190,7 +190,7 @@ bool TiledContraction::chooseTilesForCores(double bytes) {
         const auto most = static_cast<double>(size);
         const Extents tile = shrink(all, chunkOfModes(), job_, [&](const Extents& part) {
             const bool cutsSum = std::ranges::any_of(loopOrder_, [&](std::size_t mode) {
-                return whole_.einsum_.isSummed(mode) && part[mode] != all[mode];
+                return whole_.einsum_->isSummed(mode) && part[mode] != all[mode];
             });
             return Measure{cutsSum ? HUGE_VAL : tileBytes(part) / most, transferCost(part)};
         });
@@ -211,7 +211,7 @@ void TiledContraction::chooseTile(double bytes) {
     constexpr double kReadBytesPerSecond = 4e9;
     const double flopsPerByte = device::properties(context_.device()).float64Flops / kReadBytesPerSecond;
     tile_ = shrink(tile_, chunkOfModes(), job_, [&](const Extents& tile) {
-        const double flops = boxCount(whole_.einsum_.extents, tile) * whole_.describe(tile).flops();
+        const double flops = boxCount(whole_.einsum_->extents, tile) * whole_.describe(tile).flops();
         return Measure{tileBytes(tile) / bytes, transferCost(tile) + flops / flopsPerByte};
     });
 }
@@ -240,7 +240,7 @@ void TiledContraction::chooseSlice(double workspaceBytes) {
 }
 
 ContractionPlan TiledContraction::plan() const {
-    const ops::Einsum& einsum = whole_.einsum_;
+    const ops::Einsum& einsum = *whole_.einsum_;
     const ops::Contraction operation = whole_.describe(einsum.extents);
     const auto ofSlice = context_.plan(whole_.describe(slice_), preference_);
     ContractionPlan plan{.order = operation.order(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/datasets/contract/contract.hpp"
+#include "engine/ops/contract/einsum.hpp"
 #include "engine/stream/pass.hpp"
 
 namespace h5prism::datasets {

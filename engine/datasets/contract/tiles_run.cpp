@@ -95,7 +95,7 @@ void TiledContraction::run(const Contraction::Sink& sink) const {
         sink(box, values);
     };
     // The pass counts the tiles, since the product of all modes may not fit 64 bits.
-    const Extents& modes = whole_.einsum_.extents;
+    const Extents& modes = whole_.einsum_->extents;
     const Extents counts = termCounts(modes, tile_);
     const auto termOf = [&](const Box& tile) { return termAt(tile.origin, modes, tile_); };
     const auto scratchBytes = static_cast<std::uint64_t>(bytesOf(inputs_.size(), tile_)) +

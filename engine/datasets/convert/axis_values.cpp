@@ -1,7 +1,7 @@
 #include "engine/datasets/convert/axis_values.hpp"
 
 #include "engine/datasets/convert/carried_attributes.hpp"
-#include "engine/datasets/convert/convert.hpp"
+#include "engine/datasets/convert/conversion.hpp"
 #include "engine/datasets/convert/read.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/values/values.hpp"
@@ -62,7 +62,7 @@ AxisValues::AxisValues(const Bins& bins, std::string units, const Job& job)
       arrays_{stream::Array::open(bins.starts), stream::Array::open(bins.ends)},
       extents_(arrays_[0].extents()),
       units_(std::move(units)),
-      calendar_(hdf5::cfCalendar(hdf5::locate(bins.starts).dataset, units_)) {
+      calendar_(hdf5::cfCalendar(hdf5::locate(bins.starts)->dataset, units_)) {
     for (const stream::Array& array : arrays_) requireSound(array, job);
 }
 
@@ -115,8 +115,9 @@ void AxisValues::write(hdf5::Writer& writer, const std::string& name) const {
         carryAttributes(scale_->dataset, {.sliced = true}, false, writer, name, notes);
     } else if (scale_) {
         ConvertOptions options;
-        if (!hdf5::formatHolds(writer.format(), arrays_[0].dtype())) options.to = DType::Float32;
-        convert(*scale_, options, writer, name, {{.memory = job_.settings.memory}, job_.stop});
+        if (!hdf5::formatHolds(formatOf(writer), arrays_[0].dtype())) options.to = DType::Float32;
+        convertInto(writer, name, ConversionPlan::of(*scale_, options, formatOf(writer)), options,
+                    {{.memory = job_.settings.memory}, job_.stop});
     } else {
         hdf5::DatasetWriter& dataset = writer.createDataset(name, {DType::Float64, extents_});
         forEachBox(dataset.chunks().joinedInRows(kTileValues), job_,
@@ -132,7 +133,7 @@ void writeBounds(const Bins& bins, hdf5::Writer& writer, const std::string& name
         if (side.origin().packing.onlyDefaultFill) side = side.withExactIntegers();
     }
     const std::uint64_t count = sides[0].extents().at(0);
-    const DType dtype = typeWithin(writer.format(), sides[0].dtype());
+    const DType dtype = typeWithin(formatOf(writer), sides[0].dtype());
     hdf5::DatasetWriter& dataset = writer.createDataset(name, {dtype, {count, 2}});
     forEachBox(tileInRows({count}, kTileValues), job, [&](const Box& box) {
         HostTensor bounds(dtype, {box.extents[0], 2});

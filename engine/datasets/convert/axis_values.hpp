@@ -3,7 +3,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/datasets/convert/labels.hpp"
 #include "engine/hdf5/objects/located.hpp"
-#include "engine/hdf5/write/writer.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
 namespace h5prism::datasets {
 

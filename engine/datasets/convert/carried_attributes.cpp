@@ -46,10 +46,10 @@ public:
     [[nodiscard]] bool carry(const std::string& attribute) const {
         if (!stillFits(attribute)) return false;
         // netCDF's tools ignore a mark or a limit that is not a value of the variable's type.
-        const bool needsOwnType = changes_.retyped || (writer_.format() == hdf5::FileFormat::Netcdf &&
+        const bool needsOwnType = changes_.retyped || (formatOf(writer_) == hdf5::FileFormat::Netcdf &&
                                                        isApplied(attribute) && !packing_.isUnsigned);
         if (!needsOwnType || !(isMark(attribute) || isLimit(attribute)))
-            return writer_.copyAttribute(name_, source_, attribute);
+            return copyAttribute(writer_, name_, source_, attribute);
         return setStored(attribute, storedValuesOf(attribute), isLimit(attribute));
     }
 
@@ -161,7 +161,7 @@ private:
         if (std::ranges::all_of(packing_.missingRules, isOwn) || (inPlace_ && !changes_.retyped)) return;
         if (!isApplied("_FillValue") && !packing_.missing.empty()) {
             const long double last = packing_.missing.back();
-            const bool goesWithoutSaying = writer_.format() == hdf5::FileFormat::Netcdf &&
+            const bool goesWithoutSaying = formatOf(writer_) == hdf5::FileFormat::Netcdf &&
                                            last == hdf5::netcdfDefaultFill(changes_.dtype);
             if (!goesWithoutSaying) setStored("_FillValue", {packing_.missing.front()}, false);
             if (packing_.missing.size() > 1 && !goesWithoutSaying)

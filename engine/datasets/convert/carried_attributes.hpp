@@ -3,7 +3,7 @@
 #include "engine/core/missing.hpp"
 #include "engine/core/records/complex_part.hpp"
 #include "engine/hdf5/packing/packing.hpp"
-#include "engine/hdf5/write/writer.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
 namespace h5prism::datasets {
 

@@ -20,7 +20,7 @@ constexpr std::uint64_t kScatteredTileBytes = 24 << 20; // A large one has long 
 
 std::uint64_t elementBytes(const ConversionPlan& plan) {
     return byteSize(plan.array.dtype()) + byteSize(plan.target) +
-           (plan.takesWideBits() ? plan.source.leaf.type->size + byteSize(plan.target) : 0);
+           (plan.takesWideBits() ? plan.source->leaf.type->size + byteSize(plan.target) : 0);
 }
 
 /// Tiles are made of whole chunks of the result, and cut few chunks and runs of the source.
@@ -122,7 +122,7 @@ private:
         const Tensor rounded =
             converter_.inbox(plan_.target == DType::Bit ? DType::UInt8 : plan_.target, box.extents);
         const hdf5::Values stored =
-            hdf5::readValues(plan_.source, compose(plan_.source.selection, selectBox(box)));
+            hdf5::readValues(*plan_.source, compose(plan_.source->selection, selectBox(box)));
         LossReport loss =
             convertWide(stored, marks_ ? marks_->flags() : nullptr, plan_.target, plan_.rules.part, rounded);
         loss.place(box, plan_.array.extents());

@@ -84,8 +84,7 @@ std::optional<hdf5::Packing> findMissingAfterwards(const ConversionPlan& plan) {
     const bool rounds = plan.retypes() && !widens(plan.readAs, target);
     // A lone mark is quicker to watch by itself, as chooseMarks does.
     const bool hasMoreRules = before.lowest || before.highest || before.missing.size() > 1;
-    if (!(rounds && hasMoreRules) && !(gains && plan.source.source.raw && before.masks.empty()))
-        return std::nullopt;
+    if (!(rounds && hasMoreRules) && !(gains && plan.isRaw() && before.masks.empty())) return std::nullopt;
     const auto rounded = [&](long double number) {
         return numberAt(target, Element(number, target).bytes.data());
     };
@@ -110,7 +109,7 @@ bool hasUnwrittenStorage(const stream::Array& array) {
 std::vector<std::byte> convertFill(const ConversionPlan& plan, std::vector<std::byte> fill) {
     const DType dtype = plan.readAs;
     if (plan.unpacks) {
-        const DType stored = hdf5::withDeclaredSign(*plan.source.leaf.type->dtype, plan.packing);
+        const DType stored = hdf5::withDeclaredSign(*plan.source->leaf.type->dtype, plan.packing);
         if (plan.marks && plan.packing.excludes(numberAt(stored, fill.data())))
             return bytesOfMark(plan.marks->target, plan.target);
         if (!plan.packing.channelScales.empty()) return {};
@@ -138,9 +137,22 @@ std::vector<std::byte> chooseFill(const ConversionPlan& plan, bool sparse) {
     }
     // Bytes that have any fill value lose their default one to it.
     if (isNetcdf && byteSize(plan.target) == 1 && !plan.marks) return {};
-    std::vector<std::byte> fill = hdf5::chosenFillOf(plan.source);
-    if (fill.empty() && sparse) fill.resize(byteSize(*plan.source.leaf.type->dtype));
+    std::vector<std::byte> fill = hdf5::chosenFillOf(*plan.source);
+    if (fill.empty() && sparse) fill.resize(byteSize(*plan.source->leaf.type->dtype));
     return fill.empty() ? fill : convertFill(plan, std::move(fill));
+}
+
+/// Adds what follows from the plan's array and types.
+ConversionPlan completed(ConversionPlan plan, const ConvertOptions& options, FileFormat format) {
+    const stream::Array& array = plan.array;
+    plan.rules = {options.saturate, options.part};
+    plan.order = options.order(array.extents().size());
+    plan.format = format;
+    plan.rules.requirePart(array.name(), array.dtype(), plan.target);
+    array.origin().requireReadable(array.selection());
+    chooseMarks(plan);
+    plan.missingAfterwards = findMissingAfterwards(plan);
+    return plan;
 }
 
 } // namespace
@@ -159,27 +171,47 @@ ConversionPlan ConversionPlan::of(const hdf5::Located& source, const ConvertOpti
     if (format == FileFormat::Matlab && !options.to && source.leaf.type->isBoolean())
         plan.target = DType::Bit;
     if (!unpacks && plan.retypes()) plan.readAs = signedType;
-    plan.rules = {options.saturate, options.part};
-    plan.order = options.order(array.extents().size());
-    plan.format = format;
-    plan.rules.requirePart(array.name(), array.dtype(), plan.target);
-    array.origin().requireReadable(array.selection());
-    chooseMarks(plan);
-    plan.missingAfterwards = findMissingAfterwards(plan);
-    return plan;
+    return completed(std::move(plan), options, format);
+}
+
+ConversionPlan ConversionPlan::of(const stream::Array& array, const ConvertOptions& options,
+                                  FileFormat format) {
+    if (const stream::StoredArray* const stored = array.stored();
+        stored != nullptr && !array.unpacking().form().part) {
+        hdf5::Located source = stored->locate(array.selection());
+        source.source.raw = stored->raw;
+        return of(source, options, format);
+    }
+    const bool toComplex = options.to && isComplex(*options.to);
+    const stream::Array values =
+        toComplex ? array.withNeutral(stream::MissingAs::Nan) : array.withExactIntegers();
+    // The array's mark stands where a file's _FillValue would.
+    hdf5::Packing packing{.notes = array.origin().packing.notes};
+    if (const MissingMark mark = values.missingMark()) {
+        packing.missingRules = {"_FillValue"};
+        if (isInteger(values.dtype()))
+            packing.missing = {numberAt(values.dtype(), bytesOfMark(*mark, values.dtype()).data())};
+    }
+    return completed(
+        {std::nullopt, packing, true, values, values.dtype(), options.targetType(values.valueType())},
+        options, format);
 }
 
 bool ConversionPlan::takesWideBits() const {
-    return isWiderThanFloat64(*source.leaf.type) && !(unpacks && packing.scales());
+    return source && isWiderThanFloat64(*source->leaf.type) && !(unpacks && packing.scales());
 }
 
 hdf5::DatasetLayout ConversionPlan::layout(const ConvertOptions& options) const {
-    hdf5::DatasetLayout layout = hdf5::layoutLike(source, target).permuted(order);
+    hdf5::DatasetLayout layout =
+        source ? hdf5::layoutLike(*source, target) : hdf5::DatasetLayout{target, array.extents()};
+    layout = layout.permuted(order);
+    if (!chunk.empty()) layout.chunk = chunk;
     layout.compression = options.compression.value_or(layout.compression);
     if (options.complexStyle) layout.complex = hdf5::ComplexSpelling::of(*options.complexStyle);
     if (format == FileFormat::Matlab &&
         options.complexStyle.value_or(ComplexStyle::Matlab) != ComplexStyle::Matlab)
         throw Error(Status::NotSupported, "MATLAB reads complex numbers only with the parts real and imag");
+    if (!source) return layout;
     layout.sparse = hasUnwrittenStorage(array);
     layout.fill = chooseFill(*this, layout.sparse);
     return layout;

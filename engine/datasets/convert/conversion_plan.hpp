@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/records/convert_options.hpp"
-#include "engine/datasets/convert/conversion_rules.hpp"
+#include "engine/datasets/convert/convert.hpp"
 #include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/hdf5/packing/packing.hpp"
 #include "engine/hdf5/write/file_format.hpp"
@@ -14,7 +14,8 @@ namespace h5prism::datasets {
 /// Either the stored numbers are converted, and the packing goes with them as attributes. Or the packing is
 /// applied, and missing values get a mark of the new type.
 struct ConversionPlan {
-    hdf5::Located source;
+    /// Empty for an array that holds no dataset's values, such as one in memory. Its plan always unpacks.
+    std::optional<hdf5::Located> source;
     /// What the file declares, whether the source is raw or not.
     hdf5::Packing packing;
     bool unpacks = false;
@@ -31,12 +32,17 @@ struct ConversionPlan {
     /// What the result's attributes will call missing. Set if that has to be checked value by value, because
     /// rounding could carry a stored value across a limit or onto a mark.
     std::optional<hdf5::Packing> missingAfterwards{};
+    /// The result's chunk shape, if the caller has chosen one.
+    Extents chunk{};
 
     /// Throws what reading the source would, and ConversionFailed if a part is needed.
     [[nodiscard]] static ConversionPlan of(const hdf5::Located& source, const ConvertOptions& options,
                                            hdf5::FileFormat format);
+    [[nodiscard]] static ConversionPlan of(const stream::Array& array, const ConvertOptions& options,
+                                           hdf5::FileFormat format);
 
-    [[nodiscard]] bool retypes() const { return target != source.leaf.type->dtype; }
+    [[nodiscard]] bool retypes() const { return !source || target != source->leaf.type->dtype; }
+    [[nodiscard]] bool isRaw() const { return source && source->source.raw; }
     /// The source's own bits are converted, because they may not fit the float64 that the array holds.
     [[nodiscard]] bool takesWideBits() const;
     /// The mark may be exchanged for another integer if a value turns out to need it.

@@ -1,4 +1,4 @@
-#include "engine/datasets/convert/conversion_rules.hpp"
+#include "engine/datasets/convert/convert.hpp"
 
 #include "engine/core/error.hpp"
 

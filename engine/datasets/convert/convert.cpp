@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/datasets/convert/carried_attributes.hpp"
+#include "engine/datasets/convert/conversion.hpp"
 #include "engine/datasets/convert/conversion_pass.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/measure/exact_number.hpp"
@@ -41,13 +42,11 @@ LossReport lossOf(const ConversionPlan& plan, const PassReport& report) {
 
 /// Scaling is done in float64, which may round the stored numbers before it starts.
 LossReport withLossBeforeScaling(const ConversionPlan& plan, const LossReport& loss, const Job& job) {
-    const TypeNode& type = *plan.source.leaf.type;
-    if (loss.changed != 0 || !plan.unpacks || !plan.packing.scales() ||
-        !(isWiderThanFloat64(type) || isWideInteger(*type.dtype)))
-        return loss;
-    ConversionPlan stored = plan;
-    stored.source.source.raw = true;
-    stored = ConversionPlan::of(stored.source, {.to = DType::Float64}, hdf5::FileFormat::Plain);
+    if (loss.changed != 0 || !plan.unpacks || !plan.packing.scales()) return loss;
+    hdf5::Located raw = *plan.source;
+    if (!isWiderThanFloat64(*raw.leaf.type) && !isWideInteger(*raw.leaf.type->dtype)) return loss;
+    raw.source.raw = true;
+    const ConversionPlan stored = ConversionPlan::of(raw, {.to = DType::Float64}, hdf5::FileFormat::Plain);
     LossReport before = runPass(stored, nullptr, job.quiet()).loss;
     before.largestError *= std::abs(plan.packing.scale.value_or(1));
     return before;
@@ -62,7 +61,7 @@ void requireMeaningKept(const ConversionPlan& plan, const PassReport& report) {
                         array.name(),
                         formatCoordinates(unravel(report.marks.firstCollision, array.extents())),
                         dtypeName(plan.target)),
-            plan.source.source.raw ? Remedy::UnpackOrWidenType : Remedy::WidenType);
+            plan.isRaw() ? Remedy::UnpackOrWidenType : Remedy::WidenType);
     }
     if (report.firstConfused != kNowhere) {
         throw Error(
@@ -85,7 +84,7 @@ void requireMeaningKept(const ConversionPlan& plan, const PassReport& report) {
 }
 
 Changes describeChanges(const ConversionPlan& plan, const PassReport& report) {
-    const hdf5::Located& source = plan.source;
+    const hdf5::Located& source = *plan.source;
     const bool namesMark =
         plan.marks && (plan.unpacks || !plan.marks->source) && (plan.statesMark || report.marks.anyMissing);
     return {.packing = plan.packing,
@@ -101,17 +100,20 @@ Changes describeChanges(const ConversionPlan& plan, const PassReport& report) {
 }
 
 std::vector<std::string> notesOn(const ConversionPlan& plan) {
-    std::vector<std::string> notes = plan.source.source.raw ? std::vector<std::string>{} : plan.packing.notes;
-    if (plan.source.leaf.type->kind == TypeClass::Enum && plan.target != DType::Bit)
+    std::vector<std::string> notes = plan.isRaw() ? std::vector<std::string>{} : plan.packing.notes;
+    if (plan.source && plan.source->leaf.type->kind == TypeClass::Enum && plan.target != DType::Bit)
         notes.emplace_back("The result holds the enum's numbers, without its names.");
     return notes;
 }
 
 /// Empty if the plan's mark turned out to be in use, and `mayGiveUp` is set.
-std::optional<Converted> convertByPlan(const ConversionPlan& plan, const ConvertOptions& options,
+std::optional<Converted> tryConverting(const ConversionPlan& plan, const ConvertOptions& options,
                                        hdf5::Writer& writer, const std::string& name, const Job& job,
                                        bool keepCommand, bool mayGiveUp) {
-    hdf5::DatasetWriter& dataset = writer.createDataset(name, plan.layout(options));
+    // A dataset's mark is named later, among the attributes that it passes on.
+    const bool namesMark = !plan.source && plan.marks && plan.statesMark;
+    hdf5::DatasetWriter& dataset = createMarkedDataset(
+        writer, name, plan.layout(options), namesMark ? MissingMark(plan.marks->target) : std::nullopt);
     const PassReport report = runPass(plan, &dataset, job);
     const LossReport loss = withLossBeforeScaling(plan, report.loss, job);
     plan.rules.requireAllowed(loss, plan.array.name(), plan.array.extents(), plan.target);
@@ -126,18 +128,20 @@ std::optional<Converted> convertByPlan(const ConversionPlan& plan, const Convert
                         .storedBytes = dataset.storedBytes(),
                         .device = report.device,
                         .notes = notesOn(plan)};
-    carryAttributes(plan.source.dataset, describeChanges(plan, report), keepCommand, writer, name,
-                    converted.notes);
+    if (plan.source) {
+        carryAttributes(plan.source->dataset, describeChanges(plan, report), keepCommand, writer, name,
+                        converted.notes);
+    }
     return converted;
 }
 
 } // namespace
 
-Converted convert(const hdf5::Located& source, const ConvertOptions& options, const Destination& destination,
-                  const Job& job) {
-    ConversionPlan plan = ConversionPlan::of(source, options, hdf5::formatOfFile(destination.file));
+Converted convertByPlan(ConversionPlan plan, const ConvertOptions& options, const Destination& destination,
+                        const Job& job) {
     // The unit and the like come with the other attributes.
-    const Labels labels{labelsOf(source, job).permuted(plan.order).axes};
+    Labels labels;
+    if (plan.source) labels.axes = labelsOf(*plan.source, job).permuted(plan.order).axes;
     // Values seldom need the usual mark, so only a second attempt pays for the search for another.
     for (const bool isFirst : {true, false}) {
         if (!isFirst) settleMark(plan, job);
@@ -149,23 +153,39 @@ Converted convert(const hdf5::Located& source, const ConvertOptions& options, co
                             job);
         const std::vector<std::string> notes =
             labelResults(writer, {{"", layout.extents, labels, plan.unpacks ? nullptr : &plan.packing}}, job);
-        std::optional<Converted> converted = convertByPlan(plan, options, writer, "", job, false, isFirst);
+        std::optional<Converted> converted = tryConverting(plan, options, writer, "", job, false, isFirst);
         if (!converted) continue;
         converted->notes.insert(converted->notes.end(), notes.begin(), notes.end());
         writer.commit();
         return *converted;
     }
-    throw Error(Status::Internal, "The conversion of " + source.name() + " gave up twice");
+    throw Error(Status::Internal, "The conversion of " + plan.array.name() + " gave up twice");
 }
 
-Converted convert(const hdf5::Located& source, const ConvertOptions& options, hdf5::Writer& writer,
-                  const std::string& name, const Job& job, bool keepCommand) {
-    ConversionPlan plan = ConversionPlan::of(source, options, writer.format());
+Converted convertInto(hdf5::Writer& writer, const std::string& name, ConversionPlan plan,
+                      const ConvertOptions& options, const Job& job, bool keepCommand) {
     settleMark(plan, job.quiet());
-    return *convertByPlan(plan, options, writer, name, job, keepCommand, false);
+    return *tryConverting(plan, options, writer, name, job, keepCommand, false);
 }
 
-LossReport previewLoss(const hdf5::Located& source, const ConvertOptions& options, const Job& job) {
+Converted convert(const Source& source, const ConvertOptions& options, const Destination& destination,
+                  const Job& job) {
+    return convert(hdf5::locate(source), options, destination, job);
+}
+
+Converted convert(const hdf5::DatasetHandle& source, const ConvertOptions& options,
+                  const Destination& destination, const Job& job) {
+    const hdf5::FileFormat format = hdf5::formatOfFile(destination.file);
+    return convertByPlan(ConversionPlan::of(source, options, format), options, destination, job);
+}
+
+Converted convert(const stream::Array& source, const ConvertOptions& options, const Destination& destination,
+                  const Job& job) {
+    const hdf5::FileFormat format = hdf5::formatOfFile(destination.file);
+    return convertByPlan(ConversionPlan::of(source, options, format), options, destination, job);
+}
+
+LossReport previewLoss(const hdf5::DatasetHandle& source, const ConvertOptions& options, const Job& job) {
     ConvertOptions inPlace = options;
     inPlace.permutation.clear();
     const ConversionPlan plan = ConversionPlan::of(source, inPlace, hdf5::FileFormat::Plain);

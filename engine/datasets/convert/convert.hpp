@@ -1,18 +1,26 @@
 #pragma once
 
-// Converts a dataset of any size, tile by tile on all cores and within the job's budget. The source
-// is `hdf5::locate` of a name, or of a dataset that the caller opened with libhdf5.
+// Converts a dataset or an array of any size, tile by tile on all cores and within the job's budget.
 
 #include "engine/core/job.hpp"
 #include "engine/core/records/convert_options.hpp"
 #include "engine/core/records/loss_report.hpp"
-#include "engine/hdf5/objects/located.hpp"
-
-namespace h5prism::hdf5 {
-class Writer;
-}
+#include "engine/stream/array.hpp"
 
 namespace h5prism::datasets {
+
+/// How values change type on their way from or to a dataset.
+struct ConversionRules {
+    /// Clamps what does not fit (NaN to 0). Otherwise that is a ValueOutOfRange.
+    bool saturate = false;
+    std::optional<ComplexPart> part{};
+
+    /// Throws ConversionFailed if the types need a part and there is none.
+    void requirePart(const std::string& name, DType source, DType target) const;
+    /// Throws ValueOutOfRange, with the count and the first index, if these rules forbid the loss.
+    void requireAllowed(const LossReport& loss, const std::string& name, const Extents& extents,
+                        DType target) const;
+};
 
 struct Converted {
     DType dtype = DType::Float64;
@@ -26,17 +34,27 @@ struct Converted {
     std::vector<std::string> notes;
 };
 
-/// The result gets the source's axes. If it fails, also for a value that does not fit, the destination stays
-/// as it was.
-Converted convert(const hdf5::Located& source, const ConvertOptions& options, const Destination& destination,
+/// The result gets the source's axes and attributes, and missing values stay missing. If it fails, also for a
+/// value that does not fit, the destination stays as it was.
+Converted convert(const Source& source, const ConvertOptions& options, const Destination& destination,
                   const Job& job = {});
-/// As one of several datasets that are committed together; labelResults gives them axes. `keepCommand` keeps
-/// the source's record of the command that made it, if it has one, in place of the writer's.
-Converted convert(const hdf5::Located& source, const ConvertOptions& options, hdf5::Writer& writer,
-                  const std::string& name, const Job& job = {}, bool keepCommand = false);
+/// Takes what hdf5::locate returns, as for a dataset that the caller opened with libhdf5.
+Converted convert(const hdf5::DatasetHandle& source, const ConvertOptions& options,
+                  const Destination& destination, const Job& job = {});
+/// An array of a dataset's values converts as that dataset does. Any other has no axes and attributes to
+/// keep.
+Converted convert(const stream::Array& source, const ConvertOptions& options, const Destination& destination,
+                  const Job& job = {});
+/// The same, where the source or the destination is given as "file.h5::/path".
+template <class From = Source, class To = Destination>
+    requires StringLike<From> || StringLike<To>
+Converted convert(const From& source, const ConvertOptions& options, const To& destination,
+                  const Job& job = {}) {
+    return convert(parsedIfText<Source>(source), options, parsedIfText<Destination>(destination), job);
+}
 
 /// What converting would lose. It writes nothing, and a value that does not fit is only counted.
-[[nodiscard]] LossReport previewLoss(const hdf5::Located& source, const ConvertOptions& options,
+[[nodiscard]] LossReport previewLoss(const hdf5::DatasetHandle& source, const ConvertOptions& options,
                                      const Job& job = {});
 
 } // namespace h5prism::datasets

@@ -62,11 +62,11 @@ void requireNamedTiesKept(const hdf5::Writer& writer, const LabelledResult& resu
                                  formatExtents(extents), formatExtents(result.extents)));
     };
     for (const std::vector<std::string>& scales : hdf5::scalesOf(*old, job)) {
-        if (!scales.empty() && hdf5::textOf(hdf5::openPath(*writer.oldRoot(), scales[0]), "bounds") == name)
+        if (!scales.empty() && hdf5::textOf(hdf5::openPath(*oldRootOf(writer), scales[0]), "bounds") == name)
             requireSameShape("holds the bounds of " + scales[0]);
     }
 
-    const hdf5::Object group = hdf5::openPath(*writer.oldRoot(), hdf5::parentOf(place.path));
+    const hdf5::Object group = hdf5::openPath(*oldRootOf(writer), hdf5::parentOf(place.path));
     if (!hdf5::hasAttribute(group, "axes")) return;
     const std::vector<std::string> signals = hdf5::nexusSignals(group, job);
     if (!signals.empty() && std::ranges::count(hdf5::namesOf(group, "axes"), name) != 0)
@@ -110,16 +110,16 @@ void describeAxes(hdf5::Writer& writer, const LabelledResult& result, ScalePlace
     std::vector<AxisLabels> axes = result.labels.axes;
     while (axes.size() < result.extents.size()) axes.push_back({"dim_" + std::to_string(axes.size())});
     const auto any = [&](const auto& holds) { return std::ranges::any_of(axes, holds); };
-    if (writer.format() == FileFormat::Plain &&
+    if (formatOf(writer) == FileFormat::Plain &&
         any([](const AxisLabels& axis) { return !axis.label.empty(); })) {
         for (const AxisLabels& axis : axes) description.axisLabels.push_back(axis.label);
     }
-    if (axes.empty() || writer.inheritsScale(result.name, result.extents)) return;
+    if (axes.empty() || inheritsScale(writer, result.name, result.extents)) return;
 
     // Values that have the name of their axis are its coordinates, unless it has others.
     if (axes.size() == 1 && axes[0].isDimension && axes[0].name == hdf5::nameOf(path) &&
         (axes[0].isSource || !axes[0].hasCoordinates())) {
-        if (writer.format() == FileFormat::Matlab) return;
+        if (formatOf(writer) == FileFormat::Matlab) return;
         description.scaleName = axes[0].name;
         description.unlimited = {axes[0].unlimited};
         return;
@@ -132,11 +132,11 @@ void describeAxes(hdf5::Writer& writer, const LabelledResult& result, ScalePlace
     if (!hasOwn && hadScales && hdf5::spaceOf(*replaced).extents == result.extents) {
         description.scales = old;
         description.unlimited = hdf5::unlimitedAxes(*replaced);
-    } else if (hasOwn || writer.format() == FileFormat::Netcdf) {
+    } else if (hasOwn || formatOf(writer) == FileFormat::Netcdf) {
         // netCDF and xarray fail on a dataset that has scales on only some of its axes.
         attachAxes(result, axes, old, path, placement, description);
     }
-    if (writer.format() == FileFormat::Matlab) description.scales.clear();
+    if (formatOf(writer) == FileFormat::Matlab) description.scales.clear();
 }
 
 } // namespace
@@ -164,14 +164,14 @@ std::vector<std::string> labelResults(hdf5::Writer& writer, const std::vector<La
         requireNamedTiesKept(writer, result, job);
         hdf5::Description description;
         describeAxes(writer, result, placement, description, job);
-        if (writer.format() != FileFormat::Netcdf) description.unlimited.clear();
+        if (formatOf(writer) != FileFormat::Netcdf) description.unlimited.clear();
         const Labels& labels = result.labels;
         for (const auto& [attribute, text] :
              {std::pair("units", labels.units), std::pair("calendar", labels.calendar),
               std::pair("long_name", labels.longName)}) {
             if (!text.empty()) description.textAttributes[attribute] = text;
         }
-        writer.describe(result.name, std::move(description));
+        describeDataset(writer, result.name, std::move(description));
     }
     return placement.notes();
 }

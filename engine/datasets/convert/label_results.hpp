@@ -10,7 +10,7 @@
 
 #include "engine/datasets/convert/labels.hpp"
 #include "engine/hdf5/packing/packing.hpp"
-#include "engine/hdf5/write/writer.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
 namespace h5prism::datasets {
 

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace h5prism::datasets {
 namespace {
@@ -100,8 +101,10 @@ hdf5::DatasetWriter& createMarkedDataset(hdf5::Writer& writer, const std::string
     return dataset;
 }
 
-UnusedValues::UnusedValues(DType integer)
-    : dtype_(integer), seen_(byteSize(integer) == 1 ? 1 << 8 : 1 << 16) {}
+UnusedValues::UnusedValues(DType integer, std::uint64_t candidates)
+    : dtype_(integer),
+      seen_(isWideInteger(integer) ? candidates
+                                   : std::min(candidates, std::uint64_t{1} << 8 * byteSize(integer))) {}
 
 void UnusedValues::add(const ConstTensor& values) {
     const std::uint64_t end = farEnd(dtype_);
@@ -120,6 +123,28 @@ MissingMark UnusedValues::pick() const {
     const auto unused = std::ranges::find(seen_, 0);
     if (unused == seen_.end()) return std::nullopt;
     return static_cast<std::uint64_t>(unused - seen_.begin()) ^ farEnd(dtype_);
+}
+
+MissingMark markCells(HostTensor& result, std::span<const std::uint8_t> empty, const MissingMark& preferred) {
+    if (empty.empty()) return std::nullopt;
+    const auto markWith = [&](std::uint64_t mark) {
+        stream::replaceFlagged(static_cast<std::byte*>(result.view().data), byteSize(result.dtype()),
+                               empty.size(), empty.data(), mark);
+        return mark;
+    };
+    const DType dtype = result.dtype();
+    if (!isInteger(dtype)) return markWith(dtype == DType::Float32 ? kMissingFloatBits : kMissingDoubleBits);
+
+    const std::uint64_t mark = markWith(preferred.value_or(farEnd(dtype)));
+    if (std::cmp_equal(countMarked(result.view(), mark), std::ranges::count(empty, 1))) return mark;
+    UnusedValues unused(dtype, empty.size() + 1);
+    unused.add(result.view());
+    if (const MissingMark other = unused.pick()) return markWith(*other);
+
+    HostTensor floats(DType::Float64, result.extents());
+    ops::convert(floats.view(), result.view());
+    result = std::move(floats);
+    return markWith(kMissingDoubleBits);
 }
 
 void TileMarks::MarkCounts::merge(const MarkCounts& other) {

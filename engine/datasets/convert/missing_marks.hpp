@@ -2,10 +2,12 @@
 
 // A missing value must stay missing in another type, and no other value may become missing.
 
+#include "engine/core/host_memory.hpp"
 #include "engine/core/missing.hpp"
 #include "engine/core/tensor.hpp"
-#include "engine/hdf5/write/writer.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
+#include <span>
 #include <vector>
 
 namespace h5prism::datasets {
@@ -34,7 +36,8 @@ hdf5::DatasetWriter& createMarkedDataset(hdf5::Writer& writer, const std::string
 /// Finds an integer that a result does not hold, among those at the far end of its type.
 class UnusedValues {
 public:
-    explicit UnusedValues(DType integer);
+    /// It finds one for certain if there are more `candidates` than values, and the type has that many.
+    explicit UnusedValues(DType integer, std::uint64_t candidates = 1 << 16);
 
     /// A row-major host tensor without gaps.
     void add(const ConstTensor& values);
@@ -46,6 +49,11 @@ private:
     /// By their distance from the lowest value, or from the highest of an unsigned type.
     std::vector<std::uint8_t> seen_;
 };
+
+/// Makes the cells whose byte in `empty` is 1 missing, and returns their mark. Integers keep their type and
+/// are marked with `preferred`, or with another value if a cell holds that. Only if every value of the type
+/// is in use do they become float64, which is then exact.
+MissingMark markCells(HostTensor& result, std::span<const std::uint8_t> empty, const MissingMark& preferred);
 
 /// Carries missing values past the conversion of a tile. Give each thread its own.
 class TileMarks {

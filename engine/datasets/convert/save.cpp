@@ -2,13 +2,13 @@
 
 #include "engine/core/error.hpp"
 #include "engine/datasets/convert/carried_attributes.hpp"
-#include "engine/datasets/convert/convert.hpp"
+#include "engine/datasets/convert/conversion.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
-
 #include "engine/stream/file_watch.hpp"
+
 #include <set>
 
 namespace h5prism::datasets {
@@ -70,13 +70,14 @@ Saved save(const Source& source, const Destination& destination, const Job& job)
     for (std::size_t index = 0; index < members.size(); ++index) {
         const std::string& name = plan.names[index];
         if (goesByConversion(members[index])) {
-            const Converted converted = convert(members[index], {}, writer, name, job, true);
+            const Converted converted = convertInto(
+                writer, name, ConversionPlan::of(members[index], {}, formatOf(writer)), {}, job, true);
             saved.bytes += converted.sourceBytes;
             saved.notes.insert(saved.notes.end(), converted.notes.begin(), converted.notes.end());
         } else {
             const hdf5::Object& dataset = members[index].dataset;
             stream::FileWatch(dataset).during([&] {
-                writer.copyDataset(name, dataset);
+                copyDataset(writer, name, dataset);
                 carryAttributes(dataset, {}, true, writer, name, saved.notes);
             });
         }

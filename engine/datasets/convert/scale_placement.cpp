@@ -40,11 +40,11 @@ std::string numbered(const std::string& name, unsigned number) {
 
 /// The group that holds `path` in the old file, if all the way there leads through groups.
 std::optional<hdf5::Object> oldParent(const hdf5::Writer& writer, const std::string& path) {
-    std::optional<hdf5::Object> group = writer.oldRoot();
+    std::optional<hdf5::Object> group = oldRootOf(writer);
     for (const std::string& name : hdf5::partsOf(hdf5::parentOf(path))) {
         if (!group || !hdf5::findLink(*group, name)) return std::nullopt;
         // A link that stands where the results' group will be is replaced, and may dangle.
-        if (writer.removes(hdf5::joinPath(group->path, name))) return std::nullopt;
+        if (removesLink(writer, hdf5::joinPath(group->path, name))) return std::nullopt;
         group = hdf5::openPath(*group, name);
         if (group->kind != ObjectKind::Group) return std::nullopt;
     }
@@ -54,7 +54,7 @@ std::optional<hdf5::Object> oldParent(const hdf5::Writer& writer, const std::str
 } // namespace
 
 std::optional<hdf5::Object> findOld(const hdf5::Writer& writer, const std::string& path) {
-    if (path == "/") return writer.oldRoot();
+    if (path == "/") return oldRootOf(writer);
     const std::optional<hdf5::Object> group = oldParent(writer, path);
     const auto link = group ? hdf5::findLink(*group, hdf5::nameOf(path)) : std::nullopt;
     if (!link || link->kind != LinkKind::Hard) return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<hdf5::Object> findOld(const hdf5::Writer& writer, const std::strin
 }
 
 bool ScalePlacement::isFree(const std::string& path) const {
-    if (writer_.takes(path) || written_.contains(path)) return false;
+    if (takesPath(writer_, path) || written_.contains(path)) return false;
     const std::optional<hdf5::Object> group = oldParent(writer_, path);
     return !group || !hdf5::findLink(*group, hdf5::nameOf(path));
 }
@@ -72,7 +72,7 @@ std::optional<hdf5::Object> ScalePlacement::findVisible(const std::string& group
     if (!isFree(hdf5::joinPath(group, name))) return findOld(writer_, hdf5::joinPath(group, name));
     // netCDF's variables see the dimensions of the groups above theirs. A new one must not hide those from
     // the variables that the group has already.
-    if (writer_.format() != FileFormat::Netcdf || !findOld(writer_, group)) return std::nullopt;
+    if (formatOf(writer_) != FileFormat::Netcdf || !findOld(writer_, group)) return std::nullopt;
     for (std::string above = group; above != "/";) {
         above = hdf5::parentOf(above);
         std::optional<hdf5::Object> old = findOld(writer_, hdf5::joinPath(above, name));
@@ -83,8 +83,8 @@ std::optional<hdf5::Object> ScalePlacement::findVisible(const std::string& group
 
 std::optional<ScalePlacement::Scale> ScalePlacement::reuse(const hdf5::Object& old, const Wish& wish,
                                                            const AxisValues* values) {
-    if (old.kind != ObjectKind::Dataset || writer_.takes(old.path)) return std::nullopt;
-    const bool isMatlab = writer_.format() == FileFormat::Matlab;
+    if (old.kind != ObjectKind::Dataset || takesPath(writer_, old.path)) return std::nullopt;
+    const bool isMatlab = formatOf(writer_) == FileFormat::Matlab;
     const Extents extents = hdf5::spaceOf(old).extents;
     const hdf5::Dimension dimension = hdf5::describeDimension(old);
     bool isEqual = isMatlab
@@ -99,7 +99,7 @@ std::optional<ScalePlacement::Scale> ScalePlacement::reuse(const hdf5::Object& o
         });
     }
     if (!isEqual) return std::nullopt;
-    if (!isMatlab) writer_.useAsScale(old.path);
+    if (!isMatlab) useAsScale(writer_, old.path);
     return Scale{old.path, dimension.unlimited};
 }
 
@@ -107,9 +107,9 @@ ScalePlacement::Scale ScalePlacement::placeOne(const Wish& wish, const std::stri
                                                const AxisValues* values, const Bins* bins) {
     for (const std::string& path : wish.preferred) {
         if (hdf5::nameOf(path) != wanted) continue;
-        if (const auto scale = reuse(hdf5::openPath(*writer_.oldRoot(), path), wish, values)) return *scale;
+        if (const auto scale = reuse(hdf5::openPath(*oldRootOf(writer_), path), wish, values)) return *scale;
     }
-    const std::string stem = nameWithin(writer_.format(), wanted);
+    const std::string stem = nameWithin(formatOf(writer_), wanted);
     const std::string key = values != nullptr ? values->key() : std::to_string(wish.length);
     for (unsigned number = 0;; ++number) {
         const std::string name = numbered(stem, number);
@@ -121,10 +121,10 @@ ScalePlacement::Scale ScalePlacement::placeOne(const Wish& wish, const std::stri
             if (std::ranges::count(wish.used, old->path) != 0) continue;
             if (const auto scale = reuse(*old, wish, values)) return *scale;
         } else if (isFree(path)) {
-            const bool unlimited = wish.axis.unlimited && writer_.format() == FileFormat::Netcdf;
+            const bool unlimited = wish.axis.unlimited && formatOf(writer_) == FileFormat::Netcdf;
             written_[path] = {key, unlimited};
             if (values != nullptr) writeScale(wish, path, wanted, *values, bins);
-            else writer_.createDimension(path, wish.length, unlimited);
+            else createDimension(writer_, path, wish.length, unlimited);
             if (number != 0 && (values != nullptr || wish.axis.isDimension))
                 notes_.push_back(
                     fmt::format("The axis {} is written as {}, because its name is taken.", wanted, path));
@@ -136,26 +136,26 @@ ScalePlacement::Scale ScalePlacement::placeOne(const Wish& wish, const std::stri
 void ScalePlacement::writeScale(const Wish& wish, const std::string& path, const std::string& name,
                                 const AxisValues& values, const Bins* bins) {
     hdf5::Description description;
-    if (writer_.format() != FileFormat::Matlab) description.scaleName = name;
-    if (writer_.format() == FileFormat::Netcdf) description.unlimited = {wish.axis.unlimited};
-    writer_.describe(path, description);
+    if (formatOf(writer_) != FileFormat::Matlab) description.scaleName = name;
+    if (formatOf(writer_) == FileFormat::Netcdf) description.unlimited = {wish.axis.unlimited};
+    describeDataset(writer_, path, description);
     values.write(writer_, path);
     if (bins != nullptr) addBounds(*bins, path, wish.axis.unlimited);
 }
 
 void ScalePlacement::addBounds(const Bins& bins, const std::string& scale, bool unlimited) {
     const std::string group = hdf5::parentOf(scale);
-    const std::string stem = nameWithin(writer_.format(), bins.areEdges ? hdf5::nameOf(scale) + "_bounds"
-                                                                        : hdf5::nameOf(bins.path));
+    const std::string stem = nameWithin(formatOf(writer_), bins.areEdges ? hdf5::nameOf(scale) + "_bounds"
+                                                                         : hdf5::nameOf(bins.path));
     std::string path;
     for (unsigned number = 0; path.empty() || !isFree(path); ++number)
         path = hdf5::joinPath(group, numbered(stem, number));
     written_[path] = {};
-    if (writer_.format() != FileFormat::Matlab) {
+    if (formatOf(writer_) != FileFormat::Matlab) {
         const Scale sides = placeOne({{"bnds"}, 2, group, {}, {scale}}, "bnds", nullptr, nullptr);
         hdf5::Description description{.scales = {{scale}, {sides.path}}};
-        if (writer_.format() == FileFormat::Netcdf) description.unlimited = {unlimited, sides.unlimited};
-        writer_.describe(path, description);
+        if (formatOf(writer_) == FileFormat::Netcdf) description.unlimited = {unlimited, sides.unlimited};
+        describeDataset(writer_, path, description);
     }
     writeBounds(bins, writer_, path, job_);
     writer_.setAttribute(scale, "bounds", hdf5::nameOf(path));
@@ -178,16 +178,16 @@ std::vector<ScalePlacement::Scale> ScalePlacement::place(const Wish& wish) {
     const Bins* const bins = middles ? &*axis.bins : nullptr;
     if (middles && axis.bins->areEdges) scales.push_back(placeOne(wish, axis.name, &*middles, bins));
     for (const Source& source : axis.scales) {
-        if (!scales.empty() && writer_.format() == FileFormat::Netcdf) break; // It allows one.
+        if (!scales.empty() && formatOf(writer_) == FileFormat::Netcdf) break; // It allows one.
         const std::optional<AxisValues> values = open(source);
-        if (!values || (values->isText() && writer_.format() == FileFormat::Matlab)) continue;
+        if (!values || (values->isText() && formatOf(writer_) == FileFormat::Matlab)) continue;
         Wish next = wish;
         for (const Scale& scale : scales) next.used.push_back(scale.path);
         scales.push_back(scales.empty()
                              ? placeOne(next, axis.name, &*values, bins)
-                             : placeOne(next, hdf5::nameOf(hdf5::locate(source).source), &*values, nullptr));
+                             : placeOne(next, hdf5::nameOf(hdf5::locate(source)->source), &*values, nullptr));
     }
-    if (scales.empty() && writer_.format() != FileFormat::Matlab)
+    if (scales.empty() && formatOf(writer_) != FileFormat::Matlab)
         scales.push_back(placeOne(wish, axis.name, nullptr, nullptr));
     return scales;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/datasets/convert/conversion_rules.hpp"
+#include "engine/datasets/convert/convert.hpp"
 #include "engine/device/memory.hpp"
 #include "engine/device/stream.hpp"
 #include "engine/ops/convert/convert.hpp"

@@ -1,6 +1,7 @@
 #include "engine/datasets/convert/write.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/datasets/convert/conversion.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/datasets/convert/tile_converter.hpp"
@@ -76,7 +77,39 @@ MissingMark markInNetcdf(const ConstTensor& tensor) {
                             dtypeName(dtype)));
 }
 
+ConvertOptions asConversion(const WriteOptions& options) {
+    return {.to = options.to,
+            .saturate = options.rules.saturate,
+            .part = options.rules.part,
+            .compression = options.compression,
+            // The default gives way to a file format that has a style of its own.
+            .complexStyle =
+                options.complex != ComplexStyle::H5py ? std::optional(options.complex) : std::nullopt};
+}
+
+ConversionPlan planWriting(const stream::Array& array, const WriteOptions& options, hdf5::FileFormat format) {
+    if (options.missing && options.missing != array.withExactIntegers().missingMark()) {
+        throw Error(Status::InvalidArgument,
+                    "An array knows its own mark for missing values; give another one to Array::of");
+    }
+    ConversionPlan plan = ConversionPlan::of(array, asConversion(options), format);
+    plan.chunk = options.chunk;
+    return plan;
+}
+
 } // namespace
+
+LossReport write(const stream::Array& array, const Destination& destination, const WriteOptions& options,
+                 const Job& job) {
+    ConversionPlan plan = planWriting(array, options, hdf5::formatOfFile(destination.file));
+    return convertByPlan(std::move(plan), asConversion(options), destination, job).loss;
+}
+
+LossReport write(const stream::Array& array, hdf5::Writer& writer, const std::string& name,
+                 const WriteOptions& options, const Job& job) {
+    ConversionPlan plan = planWriting(array, options, formatOf(writer));
+    return convertInto(writer, name, std::move(plan), asConversion(options), job).loss;
+}
 
 LossReport write(const ConstTensor& tensor, const Destination& destination, const WriteOptions& options,
                  const Job& job) {
@@ -100,13 +133,15 @@ LossReport write(const ConstTensor& tensor, hdf5::Writer& writer, const std::str
     if (mark && (!keepsValues || isComplex(layout.dtype)))
         throw Error(Status::InvalidArgument,
                     "A mark for missing values needs real values that keep their type");
-    if (!mark && keepsValues && writer.format() == hdf5::FileFormat::Netcdf) mark = markInNetcdf(tensor);
+    if (!mark && keepsValues && formatOf(writer) == hdf5::FileFormat::Netcdf) mark = markInNetcdf(tensor);
     hdf5::DatasetWriter& dataset = createMarkedDataset(writer, name, layout, mark);
     return convertTiles(tensor, layout.dtype, options.rules, &dataset, job);
 }
 
 LossReport write(const ConstTensor& tensor, std::int64_t group, const std::string& name,
                  const WriteOptions& options, const Job& job) {
+    if (options.missing)
+        throw Error(Status::NotSupported, "A mark for missing values needs a Destination or a Writer");
     const hdf5::DatasetLayout layout = layoutFor(tensor, options);
     rehearse(tensor, layout.dtype, options.rules, job);
     hdf5::DatasetWriter dataset(group, name, layout);

@@ -26,4 +26,15 @@ struct Compared {
 [[nodiscard]] Compared compare(const Source& a, const Source& b, const CompareOptions& options = {},
                                const Job& job = {});
 
+/// The same, where either side is given as "file.h5::/path".
+template <class A = Source, class B = Source>
+    requires StringLike<A> || StringLike<B>
+[[nodiscard]] Compared compare(const A& a, const B& b, const CompareOptions& options = {},
+                               const Job& job = {}) {
+    if constexpr (std::is_same_v<A, stream::Array>) return compare(a, stream::Array::open(b), options, job);
+    else if constexpr (std::is_same_v<B, stream::Array>)
+        return compare(stream::Array::open(a), b, options, job);
+    else return compare(parsedIfText<Source>(a), parsedIfText<Source>(b), options, job);
+}
+
 } // namespace h5prism::datasets

@@ -5,6 +5,7 @@
 #include "engine/device/scratch.hpp"
 #include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/ops/compare/compare.hpp"
+#include "engine/ops/compare/tally.hpp"
 #include "engine/ops/measure/measurer.hpp"
 #include "engine/ops/measure/runs.hpp"
 #include "engine/stream/traverse.hpp"

@@ -8,7 +8,7 @@
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/values/value_text.hpp"
-#include "engine/hdf5/write/writer.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
 #include <algorithm>
 #include <deque>

@@ -6,6 +6,7 @@
 #include "engine/datasets/measure/stored_rows.hpp"
 #include "engine/hdf5/values/pack_numbers.hpp"
 #include "engine/ops/compare/compare.hpp"
+#include "engine/ops/compare/tally.hpp"
 #include "engine/ops/measure/measurer.hpp"
 
 #include <fmt/format.h>

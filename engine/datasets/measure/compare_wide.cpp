@@ -4,6 +4,7 @@
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/ops/compare/compare.hpp"
+#include "engine/ops/compare/tally.hpp"
 
 #include <limits>
 
@@ -41,7 +42,7 @@ struct WideTally {
 Differences compareWide(const ArrayPair& pair, const Job& job) {
     constexpr std::uint64_t kBytesEach = 4 * hdf5::kMaxNumberBytes;
     const Extents& extents = pair.a.extents();
-    if (elementCount(extents) == 0) return ops::toDifferences({}, extents);
+    if (elementCount(extents) == 0) return ops::toDifferences(ops::compare::Tally{}, extents);
     const stream::Pass pass(job);
     stream::TilePlan plan{.tiles = pass.sharedTiles(pair.a.chunks(), pair.b.chunks(), kBytesEach),
                           .scratchBytes = stream::bytesPerValue(kBytesEach),

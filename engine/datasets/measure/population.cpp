@@ -3,6 +3,7 @@
 #include "engine/ops/measure/measurer.hpp"
 #include "engine/ops/measure/runs.hpp"
 #include "engine/ops/stats/stats.hpp"
+#include "engine/ops/stats/summary.hpp"
 
 #include <algorithm>
 #include <limits>

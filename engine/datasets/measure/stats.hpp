@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/job.hpp"
-#include "engine/core/records/picture.hpp"
+#include "engine/core/records/complex_part.hpp"
 #include "engine/core/records/statistics.hpp"
 #include "engine/stream/array.hpp"
 
@@ -18,9 +18,5 @@ struct Summarized {
 /// is read once.
 [[nodiscard]] Summarized statistics(const stream::Array& array, ComplexPart part = ComplexPart::Abs,
                                     const Job& job = {}, const Binning& binning = {});
-
-/// The statistics of what a view shows. Positions count along the cut's axes, from the start of its
-/// selection.
-[[nodiscard]] Summarized statistics(const Cut& cut, const Job& job = {}, const Binning& binning = {});
 
 } // namespace h5prism::datasets

@@ -2,6 +2,7 @@
 
 #include "engine/core/job.hpp"
 #include "engine/core/records/picture.hpp"
+#include "engine/datasets/measure/stats.hpp"
 #include "engine/datasets/views/cut_values.hpp"
 
 #include <functional>
@@ -33,5 +34,9 @@ struct PictureOptions {
 /// Compares what takePictures shows for these cuts with the sums of a plain loop over what libhdf5
 /// reads. They select the same values, and each folds them by one operation.
 [[nodiscard]] Verdict verify(const std::vector<Cut>& cuts, const Job& job = {});
+
+/// The statistics of what a view shows. Positions count along the cut's axes, from the start of its
+/// selection.
+[[nodiscard]] Summarized statistics(const Cut& cut, const Job& job = {}, const Binning& binning = {});
 
 } // namespace h5prism::datasets

@@ -154,9 +154,11 @@ Located locate(const Source& source, const Resolved& resolved) {
     return located;
 }
 
-Located locate(const Source& source) { return locate(source, resolve(source)); }
+DatasetHandle locate(const Source& source) {
+    return DatasetHandle(std::make_shared<Located>(locate(source, resolve(source))));
+}
 
-Located locate(std::int64_t dataset, std::string_view rest) {
+DatasetHandle locate(std::int64_t dataset, std::string_view rest) {
     const Gate gate;
     if (H5Iis_valid(dataset) <= 0 || H5Iget_type(dataset) != H5I_DATASET) {
         throw Error(Status::InvalidDataset, fmt::format("The HDF5 id {} is not an open dataset", dataset));
@@ -166,7 +168,8 @@ Located locate(std::int64_t dataset, std::string_view rest) {
     const Resolved resolved{{File::containing(dataset), path, ObjectKind::Dataset, 0,
                              std::make_shared<Handle>(Handle::share(dataset)), creationListOf(dataset)},
                             rest.empty() ? "" : "/" + std::string(rest)};
-    return locate({resolved.object.file->path(), path + resolved.rest}, resolved);
+    return DatasetHandle(
+        std::make_shared<Located>(locate({resolved.object.file->path(), path + resolved.rest}, resolved)));
 }
 
 DType numberType(const Located& located) {

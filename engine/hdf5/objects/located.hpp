@@ -2,6 +2,7 @@
 
 #include "engine/core/selection.hpp"
 #include "engine/core/type_tree.hpp"
+#include "engine/hdf5/objects/locate.hpp"
 #include "engine/hdf5/objects/object.hpp"
 #include "engine/hdf5/values/types.hpp"
 
@@ -54,12 +55,8 @@ struct Located {
     [[nodiscard]] std::string name() const { return source.text() + formatSlice(selection, extents); }
 };
 
-/// Throws WrongObjectKind unless the source lies in a dataset, and NoSuchField or NotCompound for a field.
-[[nodiscard]] Located locate(const Source& source);
+/// Like locate(source), for a source whose object is already open.
 [[nodiscard]] Located locate(const Source& source, const Resolved& resolved);
-/// A caller's own hid_t, which is held open. `rest` may name fields and a slice: "pos/x[10:20]".
-/// Throws InvalidDataset unless it is a dataset.
-[[nodiscard]] Located locate(std::int64_t dataset, std::string_view rest = "");
 
 /// The type that the leaf's values are computed as. Throws UnsupportedDatatype if they are no numbers, and
 /// UnsupportedRank past kMaxRank axes.

@@ -8,6 +8,7 @@
 #include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
 #include "engine/hdf5/write/new_types.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
 #include <algorithm>
 

@@ -9,8 +9,6 @@
 
 namespace h5prism::hdf5 {
 
-struct Located;
-
 /// The names of a complex number's parts; both empty for HDF5's own class.
 struct ComplexSpelling {
     std::string real = "r";
@@ -54,12 +52,5 @@ struct DatasetLayout {
     /// Axis `i` of the result is axis `order[i]` of this layout.
     [[nodiscard]] DatasetLayout permuted(const Axes& order) const;
 };
-
-/// The layout that keeps what it can of a source's: its chunks, checksums, unlimited axes and compound
-/// spelling of complex. Any compression becomes gzip.
-[[nodiscard]] DatasetLayout layoutLike(const Located& source, DType dtype);
-/// The fill value that the dataset's writer chose for the source's field, as a number of its dtype. Empty if
-/// there is none.
-[[nodiscard]] std::vector<std::byte> chosenFillOf(const Located& source);
 
 } // namespace h5prism::hdf5

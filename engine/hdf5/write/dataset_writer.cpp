@@ -7,6 +7,7 @@
 #include "engine/hdf5/write/chunk_encoder.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/write_driver.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
 #include <fmt/format.h>
 
@@ -47,6 +48,11 @@ Handle spaceFor(const DatasetLayout& layout) {
 
 } // namespace
 
+struct DatasetWriter::Handles {
+    Handle dataset;
+    Handle memoryType;
+};
+
 struct DatasetWriter::Scratch {
     ChunkEncoder encoder;
     HostBytes gathered{};
@@ -58,20 +64,21 @@ DatasetWriter::DatasetWriter(std::int64_t location, const std::string& path, con
       takesAnyBox_(layout.chunk.empty() && layout.compression == Compression::None),
       driver_(driver),
       file_(driver != nullptr ? driver->replacement.path() : File::containing(location)->path()),
-      path_(path) {
+      path_(path),
+      handles_(std::make_unique<Handles>()) {
     const Gate gate(file_, path_);
-    memoryType_ = makeType(layout_.storedType(), layout_.complex);
+    handles_->memoryType = makeType(layout_.storedType(), layout_.complex);
     const FileFormat format = driver_ != nullptr ? driver_->format : FileFormat::Plain;
-    dataset_ = ownCreated(
-        H5Dcreate2(location, path.c_str(), memoryType_.get(), spaceFor(layout_).get(), makingGroups().get(),
-                   creationProperties(format, layout_, memoryType_.get()).get(), H5P_DEFAULT));
+    handles_->dataset = ownCreated(H5Dcreate2(
+        location, path.c_str(), handles_->memoryType.get(), spaceFor(layout_).get(), makingGroups().get(),
+        creationProperties(format, layout_, handles_->memoryType.get()).get(), H5P_DEFAULT));
     if (driver_ == nullptr || !layout_.chunk.empty() || layout_.sparse || elementCount(layout_.extents) == 0)
         return;
-    address_ = H5Dget_offset(dataset_.get());
+    address_ = H5Dget_offset(handles_->dataset.get());
     if (address_ == HADDR_UNDEF) fail(Status::ObjectCreationFailed, "allocate");
 }
 
-DatasetWriter::DatasetWriter(std::int64_t dataset) {
+DatasetWriter::DatasetWriter(std::int64_t dataset) : handles_(std::make_unique<Handles>()) {
     const Located located = locate(dataset);
     const TypeNode& type = *located.type;
     file_ = located.dataset.file->path();
@@ -86,10 +93,10 @@ DatasetWriter::DatasetWriter(std::int64_t dataset) {
                .complex = layoutLike(located, *type.dtype).complex};
     if (type.kind == TypeClass::Complex) layout_.complex = ComplexSpelling::of(ComplexStyle::Native);
     const Gate gate(file_, path_);
-    dataset_ = Handle::share(dataset);
-    memoryType_ = type.kind == TypeClass::Enum || type.kind == TypeClass::Bitfield
-                      ? own(H5Tget_native_type(own(H5Dget_type(dataset)).get(), H5T_DIR_DEFAULT))
-                      : makeType(layout_.dtype, layout_.complex);
+    handles_->dataset = Handle::share(dataset);
+    handles_->memoryType = type.kind == TypeClass::Enum || type.kind == TypeClass::Bitfield
+                               ? own(H5Tget_native_type(own(H5Dget_type(dataset)).get(), H5T_DIR_DEFAULT))
+                               : makeType(layout_.dtype, layout_.complex);
 }
 
 DatasetWriter::~DatasetWriter() = default;
@@ -107,7 +114,7 @@ std::uint64_t DatasetWriter::bytesPerThread() const {
 
 std::uint64_t DatasetWriter::storedBytes() const {
     const Gate gate(file_, path_);
-    return H5Dget_storage_size(dataset_.get());
+    return H5Dget_storage_size(handles_->dataset.get());
 }
 
 void DatasetWriter::requireFitting(const Box& box, const ConstTensor& values) const {
@@ -187,8 +194,8 @@ void DatasetWriter::writeChunks(const Box& box, const ConstTensor& values, Scrat
         const auto stored = scratch.encoder.encode({bytes, whole.spanBytes()});
         const Gate gate(file_, path_);
         const herr_t result =
-            H5Dwrite_chunk(dataset_.get(), H5P_DEFAULT, 0, toSizes(layout_.inFile(placed.origin, 0)).data(),
-                           stored.size(), stored.data());
+            H5Dwrite_chunk(handles_->dataset.get(), H5P_DEFAULT, 0,
+                           toSizes(layout_.inFile(placed.origin, 0)).data(), stored.size(), stored.data());
         if (driver_ != nullptr) driver_->throwIfFailed();
         checkWrite(result);
     }
@@ -215,14 +222,14 @@ void DatasetWriter::writeRuns(const Box& box, const std::byte* values) const {
 
 void DatasetWriter::writeSlab(const Box& box, const std::byte* values) const {
     const Gate gate(file_, path_);
-    const Handle inFile = own(H5Dget_space(dataset_.get()), Status::DataspaceError, "write");
+    const Handle inFile = own(H5Dget_space(handles_->dataset.get()), Status::DataspaceError, "write");
     if (!box.extents.empty()) {
         checkWrite(H5Sselect_hyperslab(inFile.get(), H5S_SELECT_SET,
                                        toSizes(layout_.inFile(box.origin, 0)).data(), nullptr,
                                        toSizes(layout_.inFile(box.extents, 1)).data(), nullptr));
     }
-    checkWrite(H5Dwrite(dataset_.get(), memoryType_.get(), makeSpace(box.extents).get(), inFile.get(),
-                        H5P_DEFAULT, values));
+    checkWrite(H5Dwrite(handles_->dataset.get(), handles_->memoryType.get(), makeSpace(box.extents).get(),
+                        inFile.get(), H5P_DEFAULT, values));
 }
 
 } // namespace h5prism::hdf5

@@ -2,11 +2,11 @@
 
 #include "engine/core/tensor.hpp"
 #include "engine/core/tiling.hpp"
-#include "engine/hdf5/library/gate.hpp"
 #include "engine/hdf5/write/dataset_layout.hpp"
 
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 
 namespace h5prism::hdf5 {
@@ -38,10 +38,11 @@ public:
     [[nodiscard]] bool holdsOnlyFill(const ConstTensor& values) const;
 
     /// `values` is a host tensor of the layout's stored type, with any strides. Its box is made of
-    /// whole boxes of the grain. Throws TensorMismatch, BadCoordinates or WriteFailed.
+    /// whole boxes of chunks(). Throws TensorMismatch, BadCoordinates or WriteFailed.
     void write(const Coordinates& origin, const ConstTensor& values);
 
 private:
+    struct Handles;
     struct Scratch;
 
     void requireFitting(const Box& box, const ConstTensor& values) const;
@@ -61,8 +62,7 @@ private:
     const WriteDriver* driver_ = nullptr;
     std::string file_;
     std::string path_;
-    Handle dataset_;
-    Handle memoryType_;
+    std::unique_ptr<Handles> handles_;
     std::uint64_t address_ = 0; ///< Of contiguous data in the file.
     std::mutex idleMutex_;
     std::list<Scratch> idle_;

@@ -10,6 +10,7 @@
 #include "engine/hdf5/write/removal_plan.hpp"
 #include "engine/hdf5/write/succession.hpp"
 #include "engine/hdf5/write/write_driver.hpp"
+#include "engine/hdf5/write/writer_internals.hpp"
 
 #include <fmt/format.h>
 
@@ -197,24 +198,26 @@ Source Writer::sourceOf(const std::string& name) const {
     return {state_->destination.file, state_->pathOf(name)};
 }
 
-FileFormat Writer::format() const { return state_->driver.format; }
+FileFormat formatOf(const Writer& writer) { return writer.state().driver.format; }
 
-const std::optional<Object>& Writer::oldRoot() const { return state_->oldRoot; }
+const std::optional<Object>& oldRootOf(const Writer& writer) { return writer.state().oldRoot; }
 
-bool Writer::takes(const std::string& path) const {
-    return std::ranges::any_of(state_->paths, [&](const std::string& taken) {
+bool takesPath(const Writer& writer, const std::string& path) {
+    return std::ranges::any_of(writer.state().paths, [&](const std::string& taken) {
         return taken == path || taken.starts_with(path + '/');
     });
 }
 
-bool Writer::removes(const std::string& path) const { return state_->succession.removes(path); }
-
-bool Writer::inheritsScale(const std::string& name, const Extents& extents) const {
-    return state_->succession.inheritedScale(state_->pathOf(name), extents).has_value();
+bool removesLink(const Writer& writer, const std::string& path) {
+    return writer.state().succession.removes(path);
 }
 
-void Writer::describe(const std::string& name, Description description) {
-    state_->descriptions[state_->pathOf(name)] = std::move(description);
+bool inheritsScale(const Writer& writer, const std::string& name, const Extents& extents) {
+    return writer.state().succession.inheritedScale(writer.state().pathOf(name), extents).has_value();
+}
+
+void describeDataset(Writer& writer, const std::string& name, Description description) {
+    writer.state().descriptions[writer.state().pathOf(name)] = std::move(description);
 }
 
 DatasetWriter& Writer::createDataset(const std::string& name, const DatasetLayout& layout) {
@@ -238,8 +241,8 @@ void Writer::writeRecords(const std::string& name, const TypeNode& type, const E
     state_->createSmall(name, makeType(type, spelling).get(), extents, records);
 }
 
-void Writer::copyDataset(const std::string& name, const Object& dataset) {
-    state_->create(name, spaceOf(dataset).extents, [&](const char* path, const std::vector<bool>&) {
+void copyDataset(Writer& writer, const std::string& name, const Object& dataset) {
+    writer.state().create(name, spaceOf(dataset).extents, [&](const char* path, const std::vector<bool>&) {
         const Gate gate = dataset.enter();
         if (!isPortable(describeType(own(H5Dget_type(dataset.id())).get())) ||
             check(H5Pget_layout(dataset.creation())) == H5D_VIRTUAL ||
@@ -249,18 +252,21 @@ void Writer::copyDataset(const std::string& name, const Object& dataset) {
         }
         const Handle options = ownCreated(H5Pcreate(H5P_OBJECT_COPY));
         checkCreation(H5Pset_copy_object(options.get(), H5O_COPY_WITHOUT_ATTR_FLAG));
-        check(H5Ocopy(dataset.id(), ".", state_->file.get(), path, options.get(), makingGroups().get()),
-              Status::WriteFailed, "copy");
+        check(
+            H5Ocopy(dataset.id(), ".", writer.state().file.get(), path, options.get(), makingGroups().get()),
+            Status::WriteFailed, "copy");
     });
 }
 
-void Writer::createDimension(const std::string& name, std::uint64_t length, bool unlimited) {
-    describe(name, {.scaleName = nameOfBareDimension(length), .unlimited = {unlimited}});
-    const Gate gate(state_->destination.file, state_->pathOf(name));
-    state_->createSmall(name, H5T_IEEE_F32BE, {length}, nullptr);
+void createDimension(Writer& writer, const std::string& name, std::uint64_t length, bool unlimited) {
+    describeDataset(writer, name, {.scaleName = nameOfBareDimension(length), .unlimited = {unlimited}});
+    const Gate gate(writer.state().destination.file, writer.state().pathOf(name));
+    writer.state().createSmall(name, H5T_IEEE_F32BE, {length}, nullptr);
 }
 
-void Writer::useAsScale(const std::string& name) { state_->declareScale(name, nameOf(state_->pathOf(name))); }
+void useAsScale(Writer& writer, const std::string& name) {
+    writer.state().declareScale(name, nameOf(writer.state().pathOf(name)));
+}
 
 void Writer::setAttribute(const std::string& name, const std::string& attribute, const std::string& text) {
     state_->setText(name, attribute, text);
@@ -281,29 +287,30 @@ void Writer::setAttribute(const std::string& name, const std::string& attribute,
                          values.data);
 }
 
-bool Writer::copyAttribute(const std::string& name, const Object& from, const std::string& attribute) {
+bool copyAttribute(Writer& writer, const std::string& name, const Object& from,
+                   const std::string& attribute) {
     const Values values = readAttribute(from, attribute).values;
     const TypeNode& type = *values.type;
     // netCDF fails on a whole variable for one attribute with several axes.
-    if (format() == FileFormat::Netcdf && values.extents.size() > 1) return false;
+    if (formatOf(writer) == FileFormat::Netcdf && values.extents.size() > 1) return false;
     if (type.kind == TypeClass::Complex && type.dtype) {
-        setAttribute(name, attribute, asTensor(values).view());
+        writer.setAttribute(name, attribute, asTensor(values).view());
         return true;
     }
     if (!isPortable(type)) {
         // The new file is a copy of the old one, so the addresses in its references still hold.
-        if (!oldRoot() || oldRoot()->file->version() != from.file->version() ||
+        if (!oldRootOf(writer) || oldRootOf(writer)->file->version() != from.file->version() ||
             contains(type, TypeClass::Reference) || contains(type, TypeClass::Complex))
             return false;
-        state_->succession.addReferrer(state_->pathOf(name), attribute);
+        writer.state().succession.addReferrer(writer.state().pathOf(name), attribute);
     }
     const Gate gate(from.file->path(), from.path, attribute);
     const Handle original = own(H5Aopen(from.id(), attribute.c_str(), H5P_DEFAULT));
     // A copy of a committed type belongs to no file.
     const Handle copiedType = own(H5Tcopy(own(H5Aget_type(original.get())).get()));
     try {
-        state_->setAttribute(name, attribute, copiedType.get(), own(H5Aget_space(original.get())).get(),
-                             values.first);
+        writer.state().setAttribute(name, attribute, copiedType.get(),
+                                    own(H5Aget_space(original.get())).get(), values.first);
     } catch (const Error& error) {
         if (error.status() != Status::ObjectCreationFailed) throw;
         return false;

@@ -7,5 +7,6 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/job.hpp"
 #include "engine/core/log.hpp"
+#include "engine/core/missing.hpp"
 #include "engine/core/source.hpp"
 #include "engine/core/tensor.hpp"

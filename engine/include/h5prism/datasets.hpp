@@ -1,21 +1,16 @@
 #pragma once
 
 // h5prism::datasets: whole jobs on HDF5 datasets of any size. Open a stream::Array to read, sum, contract
-// or compare numbers, and a Dataset for types, shapes and struct fields.
+// or compare numbers, and a Dataset for types, shapes, attributes and struct fields.
 
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/dataset.hpp"
-#include "engine/datasets/browse/export.hpp"
-#include "engine/datasets/browse/table.hpp"
 #include "engine/datasets/contract/contract.hpp"
 #include "engine/datasets/convert/convert.hpp"
-#include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/convert/read.hpp"
 #include "engine/datasets/convert/write.hpp"
 #include "engine/datasets/measure/compare.hpp"
 #include "engine/datasets/measure/stats.hpp"
 #include "engine/datasets/sum.hpp"
-#include "engine/stream/resident.hpp"
 #include "engine/stream/traverse.hpp"
-#include "engine/stream/upload.hpp"
 #include "h5prism/device.hpp"

@@ -2,7 +2,6 @@
 
 // h5prism::device: the CPU and the GPUs, streams and events, host, pinned and GPU memory, and copies.
 
-#include "engine/device/bandwidth.hpp"
 #include "engine/device/buffer.hpp"
 #include "engine/device/copy.hpp"
 #include "engine/device/devices.hpp"

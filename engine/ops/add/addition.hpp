@@ -10,6 +10,13 @@ class Addition {
 public:
     /// The result may be A or B if it has that one's descriptor.
     struct Operands {
+        InputOperand a{};
+        InputOperand b{};
+        OutputOperand result{};
+        Complex<double> alpha{1, 0};
+        Complex<double> beta{1, 0};
+    };
+    struct Addresses {
         const void* a = nullptr;
         const void* b = nullptr;
         void* result = nullptr;
@@ -23,12 +30,16 @@ public:
 
     [[nodiscard]] DType scalarType() const { return contraction_.scalarType(); }
 
-    [[nodiscard]] std::string key() const { return (swapped_ ? 'b' : 'a') + contraction_.key(); }
+    [[nodiscard]] Addresses addressesOf(const Operands& operands, Device device) const;
+    [[nodiscard]] std::string key() const { return a_.text() + b_.text() + contraction_.key(); }
     [[nodiscard]] double flops() const { return flops_; }
     [[nodiscard]] std::uint64_t movedBytes() const { return contraction_.movedBytes(); }
-    [[nodiscard]] std::vector<Algorithm<Operands>> algorithms(const Context& context) const;
+    [[nodiscard]] std::vector<Algorithm<Addresses>> algorithms(const Context& context) const;
 
 private:
+    TensorDescriptor a_;
+    TensorDescriptor b_;
+    TensorDescriptor result_;
     /// A is the contraction's addend, which costs no copy if it lies like the result.
     bool swapped_;
     Contraction contraction_;

@@ -9,6 +9,8 @@
 
 #include <utility>
 
+#include <bit>
+
 namespace h5prism::ops {
 namespace {
 
@@ -36,13 +38,25 @@ Comparison Comparison::withMarks(MissingMark a, MissingMark b) const {
     return marked;
 }
 
+Comparison::Addresses Comparison::addressesOf(const Operands& operands, Device device) const {
+    Addresses addresses{operands.a.dataFor(a_, device, "a"), operands.b.dataFor(b_, device, "b"), nullptr,
+                        reinterpret_cast<State*>(operands.result)};
+    if (operands.result == nullptr || (a_.size() != 0 && (addresses.a == nullptr || addresses.b == nullptr)))
+        throw Error(Status::InvalidArgument, "An operand of the comparison is a null pointer");
+    if (operands.difference.data() != nullptr) {
+        const auto planned = TensorDescriptor::rowMajor(differenceType(a_.dtype(), b_.dtype()), a_.extents());
+        addresses.difference = operands.difference.dataFor(planned, device, "difference");
+    }
+    return addresses;
+}
+
 std::string Comparison::key() const {
     return fmt::format("{}{}{} {} {}{} {}{} {}", a_.text(), b_.text(), tolerance_.relative,
                        tolerance_.absolute, aMark_.has_value(), aMark_.value_or(0), bMark_.has_value(),
                        bMark_.value_or(0), tag_);
 }
 
-std::vector<Algorithm<Comparison::Operands>> Comparison::algorithms(const Context& context) const {
+std::vector<Algorithm<Comparison::Addresses>> Comparison::algorithms(const Context& context) const {
     const RunReader a(a_, workingType(a_.dtype(), aMark_, b_.dtype()));
     const RunReader b(b_, workingType(b_.dtype(), bMark_, a_.dtype()));
     const Tiling runs = cutIntoRuns(a_.extents(), context.device(), a.needsScratch() || b.needsScratch());
@@ -50,7 +64,7 @@ std::vector<Algorithm<Comparison::Operands>> Comparison::algorithms(const Contex
     const bool complex = isComplex(differenceType(a_.dtype(), b_.dtype()));
     const auto read = [a, b, aMark = a.converted(aMark_), bMark = b.converted(bMark_), complex,
                        tolerance = tolerance_, split = a.scratchBytes(runs)](
-                          const Operands& operands, const Run& run, device::Stream& stream) {
+                          const Addresses& operands, const Run& run, device::Stream& stream) {
         auto* const difference = static_cast<double*>(operands.difference);
         return compare::Pairs{{a.read(operands.a, run.box, run.scratch, stream), a.dtype(), aMark},
                               {b.read(operands.b, run.box, run.scratch + split, stream), b.dtype(), bMark},
@@ -63,12 +77,12 @@ std::vector<Algorithm<Comparison::Operands>> Comparison::algorithms(const Contex
     if (context.device().isGpu()) {
         return {measureRunsOnGpu<Comparison>(
             layout, context.device(), compare::kGpuPartialBytes,
-            [read](const Operands& operands, const Run& run, void* partials, device::Stream& stream) {
+            [read](const Addresses& operands, const Run& run, void* partials, device::Stream& stream) {
                 compare::tallyOnGpu(read(operands, run, stream), operands.result, partials, stream);
             })};
     }
     return {measureRunsOnCpu<Comparison>(
-        layout, [read](const Operands& operands, const Run& run, device::Stream& stream) {
+        layout, [read](const Addresses& operands, const Run& run, device::Stream& stream) {
             return compare::tallyOnCpu(read(operands, run, stream));
         })};
 }
@@ -105,6 +119,22 @@ void setErrorFigures(Differences& found, long double error, long double referenc
         static_cast<double>(error / std::sqrt(static_cast<long double>(found.count - found.nonFinite)));
     found.evm = static_cast<double>(error / reference);
     found.snrDb = static_cast<double>(20 * std::log10(reference / error));
+}
+
+void Comparison::Result::merge(const Result& other) {
+    auto tally = std::bit_cast<State>(*this);
+    tally.merge(std::bit_cast<State>(other));
+    *this = std::bit_cast<Result>(tally);
+}
+
+void placeWithin(Comparison::Result& tally, const Box& box, const Extents& extents) {
+    auto placed = std::bit_cast<compare::Tally>(tally);
+    placeWithin(placed, box, extents);
+    tally = std::bit_cast<Comparison::Result>(placed);
+}
+
+Differences toDifferences(const Comparison::Result& tally, const Extents& extents) {
+    return toDifferences(std::bit_cast<compare::Tally>(tally), extents);
 }
 
 Differences differences(const ConstTensor& a, const ConstTensor& b, Tolerance tolerance) {

@@ -156,3 +156,14 @@ struct Tally {
 };
 
 } // namespace h5prism::ops::compare
+
+namespace h5prism::ops {
+
+// These do for a Tally what those of compare.hpp do for a Comparison::Result.
+void placeWithin(compare::Tally& tally, const Box& box, const Extents& extents);
+[[nodiscard]] Differences toDifferences(const compare::Tally& tally, const Extents& extents);
+
+/// Fills in the RMS error, EVM and SNR from the Euclidean norms of a - b and of b.
+void setErrorFigures(Differences& found, long double error, long double reference);
+
+} // namespace h5prism::ops

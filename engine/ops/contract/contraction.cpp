@@ -18,11 +18,7 @@ namespace {
 
 using namespace contract;
 
-void checkOperands(const Schedule& schedule, const Contraction::Operands& operands) {
-    if (operands.inputs.size() != schedule.inputCount) {
-        throw Error(Status::InvalidArgument, fmt::format("The contraction has {} inputs, but got {}",
-                                                         schedule.inputCount, operands.inputs.size()));
-    }
+void checkOperands(const Schedule& schedule, const Contraction::Addresses& operands) {
     if (!isComplex(schedule.dtype) && (operands.alpha.im != 0 || operands.beta.im != 0)) {
         throw Error(Status::InvalidArgument, "A contraction of real tensors needs a real alpha and beta");
     }
@@ -35,8 +31,8 @@ void checkOperands(const Schedule& schedule, const Contraction::Operands& operan
     }
 }
 
-void run(const Schedule& schedule, const ProductAlgorithms& algorithms, const Contraction::Operands& operands,
-         Workspace workspace, device::Stream& stream) {
+void run(const Schedule& schedule, const ProductAlgorithms& algorithms,
+         const Contraction::Addresses& operands, Workspace workspace, device::Stream& stream) {
     checkOperands(schedule, operands);
     if (schedule.products.empty()) return;
     auto* const scratch = static_cast<std::byte*>(workspace.data);
@@ -123,7 +119,8 @@ TensorDescriptor broadcast(const TensorDescriptor& tensor, const Extents& extent
 }
 
 Contraction::Contraction(std::string_view expression, const std::vector<TensorDescriptor>& inputs,
-                         const TensorDescriptor& result, const ContractionOptions& options) {
+                         const TensorDescriptor& result, const ContractionOptions& options)
+    : inputs_(inputs), result_(result), addend_(options.addend) {
     std::vector<Extents> shapes(inputs.size());
     std::ranges::transform(inputs, shapes.begin(), &TensorDescriptor::extents);
     const Einsum einsum = Einsum::parse(expression, shapes);
@@ -151,12 +148,29 @@ Contraction::Contraction(std::string_view expression, const std::vector<TensorDe
     key_ += '\n' + options.tag;
 }
 
+Contraction::Addresses Contraction::addressesOf(const Operands& operands, Device device) const {
+    if (operands.inputs.size() != inputs_.size()) {
+        throw Error(Status::InvalidArgument, fmt::format("The contraction has {} inputs, but got {}",
+                                                         inputs_.size(), operands.inputs.size()));
+    }
+    if (!addend_ && operands.addend.data() != nullptr)
+        throw Error(Status::InvalidArgument, "The contraction was described without an addend, but got one");
+    Addresses addresses{.result = operands.result.dataFor(result_, device, "result"),
+                        .addend = addend_ ? operands.addend.dataFor(*addend_, device, "addend") : nullptr,
+                        .alpha = operands.alpha,
+                        .beta = operands.beta};
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+        addresses.inputs.push_back(
+            operands.inputs[i].dataFor(inputs_[i], device, fmt::format("inputs[{}]", i)));
+    return addresses;
+}
+
 DType Contraction::scalarType() const { return schedule_->dtype; }
 const std::string& Contraction::order() const { return schedule_->order; }
 std::uint64_t Contraction::intermediateBytes() const { return schedule_->workspaceBytes; }
 double Contraction::flops() const { return schedule_->flops; }
 
-std::vector<Algorithm<Contraction::Operands>> Contraction::algorithms(const Context& context) const {
+std::vector<Algorithm<Contraction::Addresses>> Contraction::algorithms(const Context& context) const {
     const DeviceProperties& device = device::properties(context.device());
     std::vector<ProductAlgorithms> offered;
     std::set<std::string> names{std::string(kDirectAlgorithm)};
@@ -168,7 +182,7 @@ std::vector<Algorithm<Contraction::Operands>> Contraction::algorithms(const Cont
     }
     if (offered.size() > 1) names.emplace(kMixedAlgorithm);
 
-    std::vector<Algorithm<Operands>> algorithms;
+    std::vector<Algorithm<Addresses>> algorithms;
     for (const std::string& name : names) {
         for (const auto workspace :
              {WorkspacePreference::Minimal, WorkspacePreference::Default, WorkspacePreference::Maximal}) {
@@ -182,7 +196,7 @@ std::vector<Algorithm<Contraction::Operands>> Contraction::algorithms(const Cont
             }
             cost.workspaceBytes += schedule_->workspaceBytes;
             algorithms.push_back(
-                {cost, [schedule = schedule_, chosen](const Operands& operands, Workspace given,
+                {cost, [schedule = schedule_, chosen](const Addresses& operands, Workspace given,
                                                       device::Stream& stream) {
                      run(*schedule, chosen, operands, given, stream);
                  }});

@@ -2,7 +2,6 @@
 
 #include "engine/core/records/contraction_plan.hpp"
 #include "engine/core/tensor.hpp"
-#include "engine/ops/contract/einsum.hpp"
 #include "engine/ops/plan.hpp"
 
 #include <optional>
@@ -33,9 +32,16 @@ public:
     /// On the plan's device; on a GPU, aligned to their elements' size. The result may be the addend
     /// if both have one descriptor, but must not overlap anything else.
     struct Operands {
+        OperandList<InputOperand> inputs;
+        OutputOperand result{};
+        InputOperand addend{}; ///< Not read if beta is 0.
+        Complex<double> alpha{1, 0};
+        Complex<double> beta{1, 0};
+    };
+    struct Addresses {
         std::vector<const void*> inputs;
         void* result = nullptr;
-        const void* addend = nullptr; ///< Not read if beta is 0.
+        const void* addend = nullptr;
         Complex<double> alpha{1, 0};
         Complex<double> beta{1, 0};
     };
@@ -52,14 +58,18 @@ public:
     /// The workspace that every algorithm needs, for converted inputs and intermediate results.
     [[nodiscard]] std::uint64_t intermediateBytes() const;
 
+    [[nodiscard]] Addresses addressesOf(const Operands& operands, Device device) const;
     [[nodiscard]] std::string key() const { return key_; }
     [[nodiscard]] double flops() const;
     [[nodiscard]] std::uint64_t movedBytes() const { return movedBytes_; }
     /// "direct", "tiled", "blas" and on a GPU "blas64", as far as they can run here. With several
     /// products, also "mixed": the quickest for each.
-    [[nodiscard]] std::vector<Algorithm<Operands>> algorithms(const Context& context) const;
+    [[nodiscard]] std::vector<Algorithm<Addresses>> algorithms(const Context& context) const;
 
 private:
+    std::vector<TensorDescriptor> inputs_;
+    TensorDescriptor result_;
+    std::optional<TensorDescriptor> addend_;
     std::shared_ptr<const contract::Schedule> schedule_;
     std::string key_;
     std::uint64_t movedBytes_ = 0;

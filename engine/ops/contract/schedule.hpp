@@ -3,6 +3,7 @@
 // A contraction as conversions and products, and the place of everything between them.
 
 #include "engine/ops/contract/contraction.hpp"
+#include "engine/ops/contract/einsum.hpp"
 #include "engine/ops/contract/product.hpp"
 
 namespace h5prism::ops::contract {

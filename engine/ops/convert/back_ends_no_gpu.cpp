@@ -4,7 +4,7 @@
 
 namespace h5prism::ops::conversion {
 
-void convertOnGpu(const Layout& /*layout*/, const Conversion::Operands& /*operands*/,
+void convertOnGpu(const Layout& /*layout*/, const Conversion::Addresses& /*operands*/,
                   LossReport* /*partials*/, device::Stream& stream) {
     device::requireDevice(stream.device());
 }

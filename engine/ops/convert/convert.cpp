@@ -12,7 +12,7 @@ namespace h5prism::ops {
 namespace {
 
 using conversion::Layout;
-using Operands = Conversion::Operands;
+using Addresses = Conversion::Addresses;
 
 constexpr std::uint64_t kPartialsBytes = conversion::kMaxPartialReports * sizeof(LossReport);
 // Rough rates, in bytes a second. They only rank algorithms and estimate times.
@@ -27,7 +27,7 @@ void requireAligned(const void* data, std::size_t elementBytes) {
                 fmt::format("A tensor to convert on a GPU must start at a multiple of {} bytes", alignment));
 }
 
-void requireOperands(const Layout& layout, const Operands& operands, Device device) {
+void requireOperands(const Layout& layout, const Addresses& operands, Device device) {
     if (elementCount(layout.extents) == 0) return;
     if (operands.source == nullptr || operands.target == nullptr) {
         throw Error(Status::InvalidArgument, "A tensor to convert has no memory");
@@ -38,13 +38,13 @@ void requireOperands(const Layout& layout, const Operands& operands, Device devi
 }
 
 /// Contractions feed their matrix products this way, so the permutation kernel knows these pairs.
-bool permutesInOnePass(const Layout& layout, const Operands& operands) {
+bool permutesInOnePass(const Layout& layout, const Addresses& operands) {
     return layout.changesPrecisionOnly() && layout.transposes() &&
            (operands.report == nullptr || layout.recipe.to == DType::Float64);
 }
 
 /// Needs workspace only for a report.
-void runDirectly(const Layout& layout, const Operands& operands, Workspace workspace,
+void runDirectly(const Layout& layout, const Addresses& operands, Workspace workspace,
                  device::Stream& stream) {
     requireOperands(layout, operands, stream.device());
     if (!stream.device().isGpu()) {
@@ -60,7 +60,7 @@ void runDirectly(const Layout& layout, const Operands& operands, Workspace works
 }
 
 /// Converts into the workspace in the source's order, and permutes from there.
-Algorithm<Operands> stagedAlgorithm(const Layout& layout, std::uint64_t movedBytes) {
+Algorithm<Addresses> stagedAlgorithm(const Layout& layout, std::uint64_t movedBytes) {
     Layout first = layout;
     std::int64_t size = 1;
     for (const std::size_t axis : conversion::fastestFirst(layout.source)) {
@@ -73,7 +73,7 @@ Algorithm<Operands> stagedAlgorithm(const Layout& layout, std::uint64_t movedByt
     const std::uint64_t stageBytes = checkedProduct(size, layout.targetBytes);
     return {
         {"staged", kPartialsBytes + stageBytes, static_cast<double>(movedBytes + 2 * stageBytes) / kGpuRate},
-        [layout, first, second](const Operands& operands, Workspace workspace, device::Stream& stream) {
+        [layout, first, second](const Addresses& operands, Workspace workspace, device::Stream& stream) {
             if (permutesInOnePass(layout, operands)) return runDirectly(layout, operands, workspace, stream);
             requireOperands(first, operands, stream.device());
             void* stage = static_cast<std::byte*>(workspace.data) + kPartialsBytes;
@@ -115,6 +115,11 @@ Conversion::Conversion(TensorDescriptor source, TensorDescriptor target, Convers
     }
 }
 
+Conversion::Addresses Conversion::addressesOf(const Operands& operands, Device device) const {
+    return {operands.source.dataFor(source_, device, "source"),
+            operands.target.dataFor(target_, device, "target"), operands.report};
+}
+
 std::string Conversion::key() const {
     return fmt::format("{} {} {} {} {} {}", source_.text(), target_.text(),
                        options_.part ? complexPartName(*options_.part) : "whole", options_.bitsAsBytes,
@@ -129,16 +134,16 @@ std::uint64_t Conversion::movedBytes() const {
     return bytes(source_) + bytes(target_);
 }
 
-std::vector<Algorithm<Operands>> Conversion::algorithms(const Context& context) const {
+std::vector<Algorithm<Addresses>> Conversion::algorithms(const Context& context) const {
     const Layout layout = conversion::makeLayout(*this);
     const bool convertsOnGpu = context.device().isGpu() && !layout.copies;
     const bool scatters = convertsOnGpu && layout.transposes() &&
                           !(layout.changesPrecisionOnly() && layout.recipe.to == DType::Float64);
     const double rate = !context.device().isGpu() ? kCpuRate : scatters ? kScatteredGpuRate : kGpuRate;
-    std::vector<Algorithm<Operands>> offered;
+    std::vector<Algorithm<Addresses>> offered;
     offered.push_back(
         {{"direct", convertsOnGpu ? kPartialsBytes : 0, static_cast<double>(movedBytes()) / rate},
-         [layout](const Operands& operands, Workspace workspace, device::Stream& stream) {
+         [layout](const Addresses& operands, Workspace workspace, device::Stream& stream) {
              runDirectly(layout, operands, workspace, stream);
          }});
     if (scatters && layout.targetBytes != 0) offered.push_back(stagedAlgorithm(layout, movedBytes()));

@@ -312,7 +312,7 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 /// How many adjacent elements along `axis` one access can take.
-int groupElements(const Layout& layout, const Conversion::Operands& operands, std::size_t axis) {
+int groupElements(const Layout& layout, const Conversion::Addresses& operands, std::size_t axis) {
     const Recipe& recipe = layout.recipe;
     int count = (recipe.wide == WideType::Float ? 4 : 2) / (recipe.toComplex || recipe.rearranges() ? 2 : 1);
     while (count > 1 && !((layout.extents.size() == 1 || layout.extents[axis] % count == 0) &&
@@ -324,7 +324,7 @@ int groupElements(const Layout& layout, const Conversion::Operands& operands, st
 }
 
 /// Goes in the target's order, in whole groups only.
-Arguments makeArguments(const Layout& layout, const Conversion::Operands& operands, int elements) {
+Arguments makeArguments(const Layout& layout, const Conversion::Addresses& operands, int elements) {
     const Axes order = fastestFirst(layout.target);
     const Strides indices = rowMajorStrides(layout.extents);
     Arguments a{};
@@ -368,7 +368,7 @@ unsigned launchConversion(const Arguments& a, device::Stream& stream) {
 
 } // namespace
 
-void convertOnGpu(const Layout& layout, const Conversion::Operands& operands, LossReport* partials,
+void convertOnGpu(const Layout& layout, const Conversion::Addresses& operands, LossReport* partials,
                   device::Stream& stream) {
     const int elements = groupElements(layout, operands, fastestFirst(layout.target).front());
     Arguments a = makeArguments(layout, operands, elements);

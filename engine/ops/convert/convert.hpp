@@ -26,9 +26,14 @@ public:
     /// On the plan's device. The tensors must not overlap. On a GPU, elements are aligned to their
     /// size and packed bits to 4 bytes.
     struct Operands {
+        InputOperand source{};
+        OutputOperand target{};
+        LossReport* report = nullptr; ///< Overwritten, unless null.
+    };
+    struct Addresses {
         const void* source = nullptr;
         void* target = nullptr;
-        LossReport* report = nullptr; ///< Overwritten, unless null.
+        LossReport* report = nullptr;
     };
 
     /// Throws TensorMismatch, InvalidTensorDescriptor, or ConversionFailed if a part is needed.
@@ -39,10 +44,11 @@ public:
     [[nodiscard]] const TensorDescriptor& target() const { return target_; }
     [[nodiscard]] const ConversionOptions& options() const { return options_; }
 
+    [[nodiscard]] Addresses addressesOf(const Operands& operands, Device device) const;
     [[nodiscard]] std::string key() const;
     [[nodiscard]] double flops() const { return 0; }
     [[nodiscard]] std::uint64_t movedBytes() const;
-    [[nodiscard]] std::vector<Algorithm<Operands>> algorithms(const Context& context) const;
+    [[nodiscard]] std::vector<Algorithm<Addresses>> algorithms(const Context& context) const;
 
 private:
     TensorDescriptor source_;

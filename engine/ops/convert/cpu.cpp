@@ -49,7 +49,7 @@ void forEachOffset(const Box& box, const Strides& strides, const Visit& visit) {
 /// One thread's share of the work.
 class TileWorker {
 public:
-    TileWorker(const Layout& layout, const Conversion::Operands& operands)
+    TileWorker(const Layout& layout, const Conversion::Addresses& operands)
         : layout_(layout),
           source_(static_cast<const std::byte*>(operands.source)),
           target_(static_cast<std::byte*>(operands.target)),
@@ -152,7 +152,7 @@ private:
 
 } // namespace
 
-void convertOnCpu(const Layout& layout, const Conversion::Operands& operands) {
+void convertOnCpu(const Layout& layout, const Conversion::Addresses& operands) {
     const Tiling tiles(layout.extents,
                        chooseTile(layout, layout.transposes() ? kTransposedTileElements : kTileElements));
     // Tiles of packed bits may share a byte.

@@ -37,14 +37,14 @@ struct RunLayout {
 
 /// `measure(operands, run, stream)` returns a run's result. Runs go to all cores.
 template <class Operation, class Measure>
-Algorithm<typename Operation::Operands> measureRunsOnCpu(const RunLayout& layout, const Measure& measure) {
+Algorithm<typename Operation::Addresses> measureRunsOnCpu(const RunLayout& layout, const Measure& measure) {
     const auto slots = static_cast<unsigned>(
         std::clamp<std::uint64_t>(layout.runs.size(), 1, device::properties(Device::cpu()).multiprocessors));
     return {{"runs", slots * layout.scratchBytes, layout.seconds(Device::cpu())},
-            [=](const typename Operation::Operands& operands, Workspace workspace, device::Stream& stream) {
+            [=](const typename Operation::Addresses& operands, Workspace workspace, device::Stream& stream) {
                 const unsigned workers = std::min(slots, availableThreads());
-                typename Operation::Result total{};
-                std::vector<typename Operation::Result> partials(workers == 1 ? 1 : 8 * workers);
+                typename Operation::State total{};
+                std::vector<typename Operation::State> partials(workers == 1 ? 1 : 8 * workers);
                 const auto visit = [&](const TileLoop::Step& step) {
                     std::byte* scratch =
                         static_cast<std::byte*>(workspace.data) + step.worker * layout.scratchBytes;
@@ -60,10 +60,10 @@ Algorithm<typename Operation::Operands> measureRunsOnCpu(const RunLayout& layout
 /// `queue(operands, run, partials, stream)` merges a run into the result, which the run that starts
 /// at 0 overwrites. An empty tensor has one empty run.
 template <class Operation, class Queue>
-Algorithm<typename Operation::Operands> measureRunsOnGpu(const RunLayout& layout, Device gpu,
-                                                         std::uint64_t partialBytes, const Queue& queue) {
+Algorithm<typename Operation::Addresses> measureRunsOnGpu(const RunLayout& layout, Device gpu,
+                                                          std::uint64_t partialBytes, const Queue& queue) {
     return {{"runs", layout.scratchBytes + partialBytes, layout.seconds(gpu)},
-            [=](const typename Operation::Operands& operands, Workspace workspace, device::Stream& stream) {
+            [=](const typename Operation::Addresses& operands, Workspace workspace, device::Stream& stream) {
                 void* partials = static_cast<std::byte*>(workspace.data) + layout.scratchBytes;
                 if (layout.runs.size() == 0)
                     queue(operands, Run{wholeBox(layout.runs.extents())}, partials, stream);

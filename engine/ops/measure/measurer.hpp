@@ -18,9 +18,9 @@ public:
 
     /// Sets `operands.result` itself.
     template <class Operation>
-    [[nodiscard]] typename Operation::Result run(const Operation& operation,
-                                                 typename Operation::Operands operands) {
-        typename Operation::Result result;
+    [[nodiscard]] typename Operation::State run(const Operation& operation,
+                                                typename Operation::Operands operands) {
+        typename Operation::State result;
         const Device device = context_.device();
         const auto plan = context_.plan(operation);
         const std::uint64_t resultBytes = roundUp(sizeof result, 256);

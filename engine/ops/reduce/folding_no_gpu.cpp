@@ -5,12 +5,12 @@ namespace h5prism::ops {
 
 std::string Folding::key() const { return input.text(); }
 
-std::vector<Algorithm<Folding::Operands>> Folding::algorithms(const Context& /*context*/) const {
+std::vector<Algorithm<Folding::Addresses>> Folding::algorithms(const Context& /*context*/) const {
     throw Error(Status::GpuError, device::whyNoGpu());
 }
 
-std::vector<Algorithm<Reduction::Operands>> gpuAlgorithms(const Reduction& reduction,
-                                                          const Context& context) {
+std::vector<Algorithm<Reduction::Addresses>> gpuAlgorithms(const Reduction& reduction,
+                                                           const Context& context) {
     return Folding{reduction.input()}.algorithms(context);
 }
 

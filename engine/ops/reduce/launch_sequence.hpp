@@ -17,7 +17,7 @@ public:
         std::uint64_t at = 0; ///< Which output, or how far into the workspace.
     };
     struct Run {
-        const Reduction::Operands& operands;
+        const Reduction::Addresses& operands;
         Workspace workspace;
         device::Stream& stream;
 
@@ -34,7 +34,7 @@ public:
     void addFold(FoldRule rule, Loops loops, Place values, Place states, bool asIntegers,
                  std::optional<Place> onlyIf = {});
 
-    [[nodiscard]] Algorithm<Reduction::Operands> algorithm(std::string name) &&;
+    [[nodiscard]] Algorithm<Reduction::Addresses> algorithm(std::string name) &&;
 
 private:
     const DeviceProperties* gpu_;

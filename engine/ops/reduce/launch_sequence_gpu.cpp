@@ -50,11 +50,11 @@ void spreadThreads(LineFold& fold, const DeviceProperties& gpu) {
     fold.pieces = std::max<std::int64_t>(1, divideUp(fold.line.extent, fold.pieceLength));
 }
 
-std::vector<Algorithm<Reduction::Operands>>
+std::vector<Algorithm<Reduction::Addresses>>
 sequenceFolds(const LaunchSequence& start, const TensorDescriptor& input,
               const std::vector<PlacedTarget>& targets,
               const std::function<void(LaunchSequence&)>& addEnding) {
-    std::vector<Algorithm<Reduction::Operands>> offered;
+    std::vector<Algorithm<Reduction::Addresses>> offered;
     for (const bool together : {true, false}) {
         LaunchSequence launches = start;
         std::vector<PlacedTarget> rest = targets;
@@ -175,9 +175,9 @@ void LaunchSequence::addFold(FoldRule rule, Loops loops, Place values, Place sta
     addFold(rule.merging(), std::move(loops), target, states, asIntegers, onlyIf);
 }
 
-Algorithm<Reduction::Operands> LaunchSequence::algorithm(std::string name) && {
+Algorithm<Reduction::Addresses> LaunchSequence::algorithm(std::string name) && {
     return {{std::move(name), workspaceBytes_, seconds_},
-            [launches = std::move(launches_)](const Reduction::Operands& operands, Workspace workspace,
+            [launches = std::move(launches_)](const Reduction::Addresses& operands, Workspace workspace,
                                               device::Stream& stream) {
                 for (const auto& launch : launches) launch({operands, workspace, stream});
             }};
@@ -192,7 +192,7 @@ std::string Folding::key() const {
     return key;
 }
 
-std::vector<Algorithm<Folding::Operands>> Folding::algorithms(const Context& context) const {
+std::vector<Algorithm<Folding::Addresses>> Folding::algorithms(const Context& context) const {
     std::vector<PlacedTarget> placed;
     placed.reserve(targets.size());
     for (const Target& target : targets) placed.push_back({target, {Place::Kind::Output, placed.size()}});
@@ -200,8 +200,8 @@ std::vector<Algorithm<Folding::Operands>> Folding::algorithms(const Context& con
                          [](LaunchSequence&) {});
 }
 
-std::vector<Algorithm<Reduction::Operands>> gpuAlgorithms(const Reduction& reduction,
-                                                          const Context& context) {
+std::vector<Algorithm<Reduction::Addresses>> gpuAlgorithms(const Reduction& reduction,
+                                                           const Context& context) {
     const TensorDescriptor& input = reduction.input();
     const bool isSum = reduction.options().op == ReduceOp::Sum;
     LaunchSequence launches(device::properties(context.device()));

@@ -31,7 +31,7 @@ Tiling smallestTiles(const TensorDescriptor& input) {
     return {input.extents(), cell};
 }
 
-void reduceOnCpu(const Reduction& reduction, const Reduction::Operands& operands) {
+void reduceOnCpu(const Reduction& reduction, const Reduction::Addresses& operands) {
     const ConstTensor input{reduction.input(), operands.input};
     std::vector<Axes> axisSets;
     for (const Reduction::Output& output : reduction.outputs()) axisSets.push_back(output.axes);
@@ -104,6 +104,23 @@ Reduction::Reduction(TensorDescriptor input, std::vector<Output> outputs, Reduct
     }
 }
 
+Reduction::Addresses Reduction::addressesOf(const Operands& operands, Device device) const {
+    if (operands.outputs.size() != outputs_.size()) {
+        throw Error(Status::InvalidArgument, fmt::format("The reduction has {} outputs, but got {}",
+                                                         outputs_.size(), operands.outputs.size()));
+    }
+    Addresses addresses{operands.input.dataFor(input_, device, "input")};
+    bool lacksMemory = addresses.input == nullptr && input_.size() != 0;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        const TensorDescriptor& planned = outputs_[i].descriptor;
+        addresses.outputs.push_back(
+            operands.outputs[i].dataFor(planned, device, fmt::format("outputs[{}]", i)));
+        lacksMemory |= addresses.outputs.back() == nullptr && planned.size() != 0;
+    }
+    if (lacksMemory) throw Error(Status::InvalidArgument, "A tensor of the reduction is a null pointer");
+    return addresses;
+}
+
 std::string Reduction::key() const {
     std::string key = fmt::format("{} {} {}", reduceOpName(options_.op), options_.skipNan, input_.text());
     for (const Output& output : outputs_)
@@ -123,29 +140,13 @@ std::uint64_t Reduction::movedBytes() const {
     return bytes;
 }
 
-std::vector<Algorithm<Reduction::Operands>> Reduction::algorithms(const Context& context) const {
+std::vector<Algorithm<Reduction::Addresses>> Reduction::algorithms(const Context& context) const {
     constexpr double kCpuBytesPerSecond = 8e9;
-    std::vector<Algorithm<Operands>> offered;
-    if (context.device().isGpu()) {
-        offered = gpuAlgorithms(*this, context);
-    } else {
-        offered.push_back(
-            {{"one-pass", 0, static_cast<double>(movedBytes()) / kCpuBytesPerSecond / availableThreads()},
-             [reduction = *this](const Operands& operands, Workspace, device::Stream&) {
+    if (context.device().isGpu()) return gpuAlgorithms(*this, context);
+    return {{{"one-pass", 0, static_cast<double>(movedBytes()) / kCpuBytesPerSecond / availableThreads()},
+             [reduction = *this](const Addresses& operands, Workspace, device::Stream&) {
                  reduceOnCpu(reduction, operands);
-             }});
-    }
-    for (Algorithm<Operands>& algorithm : offered) {
-        algorithm.run = [run = std::move(algorithm.run), count = outputs_.size()](
-                            const Operands& operands, Workspace workspace, device::Stream& stream) {
-            if (operands.outputs.size() != count) {
-                throw Error(Status::InvalidArgument, fmt::format("The reduction has {} outputs, but got {}",
-                                                                 count, operands.outputs.size()));
-            }
-            run(operands, workspace, stream);
-        };
-    }
-    return offered;
+             }}};
 }
 
 void sumAlongEachAxis(const ConstTensor& input, const std::vector<Tensor>& sums, device::Stream& stream) {

@@ -31,6 +31,10 @@ public:
         TensorDescriptor descriptor;
     };
     struct Operands {
+        InputOperand input{};
+        OperandList<OutputOperand> outputs;
+    };
+    struct Addresses {
         const void* input = nullptr;
         std::vector<void*> outputs;
     };
@@ -45,10 +49,11 @@ public:
     [[nodiscard]] const std::string& tag() const { return tag_; }
     [[nodiscard]] DType scalarType() const { return reducedType(input_.dtype(), options_.op); }
 
+    [[nodiscard]] Addresses addressesOf(const Operands& operands, Device device) const;
     [[nodiscard]] std::string key() const;
     [[nodiscard]] double flops() const;
     [[nodiscard]] std::uint64_t movedBytes() const;
-    [[nodiscard]] std::vector<Algorithm<Operands>> algorithms(const Context& context) const;
+    [[nodiscard]] std::vector<Algorithm<Addresses>> algorithms(const Context& context) const;
 
 private:
     TensorDescriptor input_;

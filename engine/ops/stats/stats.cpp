@@ -1,5 +1,6 @@
 #include "engine/ops/stats/stats.hpp"
 
+#include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/ops/measure/measurer.hpp"
 #include "engine/ops/stats/value_reader.hpp"
@@ -7,6 +8,9 @@
 #include <fmt/format.h>
 
 #include <utility>
+
+#include <bit>
+#include <cstring>
 
 namespace h5prism::ops {
 namespace {
@@ -46,27 +50,34 @@ Summarization::Summarization(TensorDescriptor values, ComplexPart part, std::str
 Summarization::Summarization(TensorDescriptor values, const Sampling& sampling, std::string tag)
     : values_(std::move(values)), sampling_(sampling), tag_(std::move(tag)) {}
 
+Summarization::Addresses Summarization::addressesOf(const Operands& operands, Device device) const {
+    const void* const values = operands.values.dataFor(values_, device, "values");
+    if (operands.result == nullptr || (values == nullptr && values_.size() != 0))
+        throw Error(Status::InvalidArgument, "An operand of the summarization is a null pointer");
+    return {values, reinterpret_cast<State*>(operands.result)};
+}
+
 std::string Summarization::key() const {
     return fmt::format("{}{} {}{} {:a} {:a} {}", values_.text(), complexPartName(sampling_.part),
                        sampling_.mark.has_value(), sampling_.mark.value_or(0), sampling_.low, sampling_.high,
                        tag_);
 }
 
-std::vector<Algorithm<Summarization::Operands>> Summarization::algorithms(const Context& context) const {
+std::vector<Algorithm<Summarization::Addresses>> Summarization::algorithms(const Context& context) const {
     const stats::ValueReader reader(values_, sampling_, context.device());
     const RunLayout& layout = reader.layout();
-    const auto read = [reader](const Operands& operands, const Run& run, device::Stream& stream) {
+    const auto read = [reader](const Addresses& operands, const Run& run, device::Stream& stream) {
         return reader.read(operands.values, run, stream);
     };
     if (context.device().isGpu()) {
         return {measureRunsOnGpu<Summarization>(
             layout, context.device(), stats::kGpuPartialBytes,
-            [read](const Operands& operands, const Run& run, void* partials, device::Stream& stream) {
+            [read](const Addresses& operands, const Run& run, void* partials, device::Stream& stream) {
                 stats::summarizeOnGpu(read(operands, run, stream), operands.result, partials, stream);
             })};
     }
     return {measureRunsOnCpu<Summarization>(
-        layout, [read](const Operands& operands, const Run& run, device::Stream& stream) {
+        layout, [read](const Addresses& operands, const Run& run, device::Stream& stream) {
             return stats::summarizeOnCpu(read(operands, run, stream));
         })};
 }
@@ -115,6 +126,22 @@ Statistics toStatistics(const stats::Summary& summary, DType dtype, const Extent
                         low,
                         high};
     return result;
+}
+
+void Summarization::Result::merge(const Result& other) {
+    auto summary = std::bit_cast<State>(*this);
+    summary.merge(std::bit_cast<State>(other));
+    std::memcpy(bytes.data(), &summary, sizeof summary);
+}
+
+void placeWithin(Summarization::Result& summary, const Box& box, const Extents& extents) {
+    auto placed = std::bit_cast<stats::Summary>(summary);
+    placeWithin(placed, box, extents);
+    std::memcpy(summary.bytes.data(), &placed, sizeof placed);
+}
+
+Statistics toStatistics(const Summarization::Result& summary, DType dtype, const Extents& extents) {
+    return toStatistics(std::bit_cast<stats::Summary>(summary), dtype, extents);
 }
 
 Statistics statistics(const ConstTensor& values, ComplexPart part) {

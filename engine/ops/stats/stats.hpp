@@ -1,10 +1,17 @@
 #pragma once
 
+#include "engine/core/missing.hpp"
+#include "engine/core/records/complex_part.hpp"
 #include "engine/core/records/statistics.hpp"
-#include "engine/ops/measure/runs.hpp"
-#include "engine/ops/stats/summary.hpp"
+#include "engine/ops/plan.hpp"
+
+#include <array>
 
 namespace h5prism::ops {
+
+namespace stats {
+struct Summary;
+}
 
 /// Which values of a tensor are described.
 struct Sampling {
@@ -18,13 +25,24 @@ struct Sampling {
 /// Gathers the statistics of a tensor of any type and strides.
 class Summarization {
 public:
-    /// Positions in it are row-major indices. Those of several tensors can be merged.
-    using Result = stats::Summary;
+    /// Copy it to the host, where toStatistics reads it.
+    struct Result {
+        alignas(8) std::array<std::byte, 2200> bytes;
+
+        /// Adds the result for another tensor.
+        void merge(const Result& other);
+    };
+    /// What a Result is to the kernels.
+    using State = stats::Summary;
 
     /// On the plan's device.
     struct Operands {
-        const void* values = nullptr;
+        InputOperand values{};
         Result* result = nullptr;
+    };
+    struct Addresses {
+        const void* values = nullptr;
+        State* result = nullptr;
     };
 
     /// `part` is taken of complex elements, and means nothing for others.
@@ -32,10 +50,11 @@ public:
                            std::string tag = {});
     Summarization(TensorDescriptor values, const Sampling& sampling, std::string tag = {});
 
+    [[nodiscard]] Addresses addressesOf(const Operands& operands, Device device) const;
     [[nodiscard]] std::string key() const;
     [[nodiscard]] double flops() const { return 4.0 * static_cast<double>(values_.size()); }
     [[nodiscard]] std::uint64_t movedBytes() const { return values_.size() * byteSize(values_.dtype()); }
-    [[nodiscard]] std::vector<Algorithm<Operands>> algorithms(const Context& context) const;
+    [[nodiscard]] std::vector<Algorithm<Addresses>> algorithms(const Context& context) const;
 
 private:
     TensorDescriptor values_;
@@ -44,10 +63,11 @@ private:
 };
 
 /// Makes the positions in the summary of `box` count within an array of `extents`.
-void placeWithin(stats::Summary& summary, const Box& box, const Extents& extents);
+void placeWithin(Summarization::Result& summary, const Box& box, const Extents& extents);
 
 /// What the summary of an array of this type and shape says.
-[[nodiscard]] Statistics toStatistics(const stats::Summary& summary, DType dtype, const Extents& extents);
+[[nodiscard]] Statistics toStatistics(const Summarization::Result& summary, DType dtype,
+                                      const Extents& extents);
 
 /// Plans, executes and waits, on the tensor's device.
 [[nodiscard]] Statistics statistics(const ConstTensor& values, ComplexPart part = ComplexPart::Abs);

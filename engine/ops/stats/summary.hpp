@@ -7,6 +7,7 @@
 // edge near the mean, so neither a large offset nor a huge or tiny scale costs precision.
 
 #include "engine/core/numbers.hpp"
+#include "engine/core/records/statistics.hpp"
 #include "engine/ops/measure/runs.hpp"
 
 #include <cmath>
@@ -297,3 +298,11 @@ private:
 };
 
 } // namespace h5prism::ops::stats
+
+namespace h5prism::ops {
+
+// These do for a Summary what those of stats.hpp do for a Summarization::Result.
+void placeWithin(stats::Summary& summary, const Box& box, const Extents& extents);
+[[nodiscard]] Statistics toStatistics(const stats::Summary& summary, DType dtype, const Extents& extents);
+
+} // namespace h5prism::ops

@@ -1,8 +1,6 @@
 #include "engine/protocol/browse.hpp"
 
 #include "engine/datasets/browse/browse.hpp"
-#include "engine/datasets/browse/export.hpp"
-#include "engine/datasets/browse/table.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
 #include "engine/service/handlers.hpp"
 

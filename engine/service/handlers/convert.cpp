@@ -3,6 +3,7 @@
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/convert/convert.hpp"
 #include "engine/datasets/convert/save.hpp"
+#include "engine/hdf5/objects/located.hpp"
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
@@ -12,7 +13,7 @@ protocol::ConvertReply answer(const protocol::ConvertRequest& request, Call& cal
     const Stopwatch stopwatch;
     const Destination& destination = request.destination;
     datasets::Converted converted =
-        datasets::convert(hdf5::locate(request.source), request.options, destination, call.job());
+        datasets::convert(request.source, request.options, destination, call.job());
     const protocol::ResultArray result{.dtype = converted.dtype,
                                        .extents = converted.extents,
                                        .writtenTo = Source{destination.file, destination.path}};
@@ -24,9 +25,9 @@ protocol::ConvertReply answer(const protocol::ConvertRequest& request, Call& cal
 
 template <>
 protocol::Loss answer(const protocol::LossPreviewRequest& request, Call& call) {
-    const hdf5::Located source = hdf5::locate(request.source);
+    const hdf5::DatasetHandle source = hdf5::locate(request.source);
     return protocol::Loss::of(datasets::previewLoss(source, request.options, call.job()),
-                              selectedExtents(source.selection));
+                              selectedExtents(source->selection));
 }
 
 template <>

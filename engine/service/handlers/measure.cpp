@@ -2,6 +2,7 @@
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/measure/compare.hpp"
 #include "engine/datasets/measure/stats.hpp"
+#include "engine/datasets/views/pictures.hpp"
 #include "engine/service/handlers.hpp"
 #include "engine/stream/placement.hpp"
 

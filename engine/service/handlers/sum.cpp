@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/sum.hpp"
+#include "engine/datasets/summation.hpp"
 #include "engine/ops/reduce/reduction.hpp"
 #include "engine/service/delivery.hpp"
 #include "engine/service/handlers.hpp"

@@ -1,4 +1,4 @@
-# The CMake package: static libraries, the public headers, and what find_package(h5prism) reads.
+# The CMake package: static libraries, the public headers, the example, and what find_package(h5prism) reads.
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME engine)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/h5prism)
@@ -12,6 +12,7 @@ install(EXPORT h5prism NAMESPACE h5prism:: FILE h5prism-targets.cmake DESTINATIO
 install(CODE "set(source [[${PROJECT_SOURCE_DIR}]])\nset(staged [[${CMAKE_CURRENT_BINARY_DIR}/include]])")
 install(SCRIPT stage_headers.cmake)
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/example TYPE DOC)
 
 # The static libraries fit only the libraries that they were compiled against, so the package names those.
 get_property(found GLOBAL PROPERTY H5PRISM_FOUND)

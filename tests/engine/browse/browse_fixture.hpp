@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/datasets/browse/browse.hpp"
-#include "engine/datasets/browse/table.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/temp_folder.hpp"
 

@@ -1,4 +1,4 @@
-#include "engine/datasets/browse/export.hpp"
+#include "engine/datasets/browse/browse.hpp"
 #include "tests/engine/browse/browse_fixture.hpp"
 
 namespace h5prism::test {

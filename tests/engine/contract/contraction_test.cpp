@@ -261,6 +261,8 @@ TEST_P(Contracting, AdditionBroadcastsBothSidesAndWorksInPlace) {
 /// It can be planned for a GPU that is not there.
 struct Idling {
     struct Operands {};
+    using Addresses = Operands;
+    [[nodiscard]] static Addresses addressesOf(Operands operands, Device /*device*/) { return operands; }
 
     [[nodiscard]] static std::uint64_t movedBytes() { return 0; }
     [[nodiscard]] static std::vector<Algorithm<Operands>> algorithms(const Context& /*context*/) {

@@ -57,7 +57,7 @@ Bytes pick(const Bytes& elements, std::size_t size, const Extents& extents, cons
 class ConvertDataset : public OnEachDevice {
 protected:
     [[nodiscard]] Job job() const { return {{.device = GetParam()}}; }
-    [[nodiscard]] hdf5::Located source(const std::string& path = "/x", bool raw = false) const {
+    [[nodiscard]] hdf5::DatasetHandle source(const std::string& path = "/x", bool raw = false) const {
         return hdf5::locate({in, path, raw});
     }
     [[nodiscard]] hdf5::Object result() const { return hdf5::resolve({out, "/y"}).object; }

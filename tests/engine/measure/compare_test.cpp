@@ -1,4 +1,5 @@
 #include "engine/ops/compare/compare.hpp"
+#include "engine/ops/compare/tally.hpp"
 #include "engine/ops/measure/measurer.hpp"
 #include "tests/engine/measure/tensors.hpp"
 #include "tests/support/each_device.hpp"

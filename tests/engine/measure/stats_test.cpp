@@ -1,5 +1,6 @@
 #include "engine/ops/measure/measurer.hpp"
 #include "engine/ops/stats/bins.hpp"
+#include "engine/ops/stats/summary.hpp"
 #include "tests/engine/measure/tensors.hpp"
 #include "tests/support/each_device.hpp"
 #include "tests/support/expect_error.hpp"

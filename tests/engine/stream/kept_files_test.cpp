@@ -4,7 +4,6 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/datasets/browse/browse.hpp"
-#include "engine/datasets/browse/table.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/objects/object.hpp"

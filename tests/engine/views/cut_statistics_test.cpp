@@ -1,4 +1,6 @@
 #include "engine/datasets/measure/stats.hpp"
+
+#include "engine/datasets/views/pictures.hpp"
 #include "tests/engine/views/views_fixture.hpp"
 
 namespace h5prism::test {
