@@ -67,7 +67,7 @@ public:
     }
     void requireUnchanged() const override { input_.origin().requireUnchanged(); }
 
-    /// Row-major, of this array's type and with its mark.
+    /// The result is row-major, and has this array's type and mark.
     [[nodiscard]] HostTensor compute(Selection selection, const Job& job) const {
         for (Range& range : selection) range.dropped = false;
         const Summation summation{input_.sliced(selectInInput(selection)), {axes_}, options_};

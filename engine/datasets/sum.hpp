@@ -13,7 +13,7 @@
 namespace h5prism::datasets {
 
 struct Sums {
-    /// One for each set of axes, without those axes.
+    /// There is one result for each set of axes, and it lacks those axes.
     std::vector<HostTensor> results;
     Device device;
     std::vector<std::string> notes;
@@ -25,7 +25,7 @@ struct Sums {
 
 using h5prism::SumOptions;
 
-/// {{0}, {1}, ...}
+/// One set for each single axis: {{0}, {1}, ...}.
 [[nodiscard]] std::vector<Axes> eachAxis(std::size_t rank);
 
 /// Sum, mean, min or max of an array of any size. Missing values are left out, and integers stay exact.

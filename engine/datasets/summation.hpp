@@ -9,7 +9,7 @@ using SumResult = ops::Totals::Result;
 
 /// The kernel of `sum`. Its results say which of their cells have no value, and do not mark them yet.
 struct Summation {
-    /// From summedValues.
+    /// This must come from summedValues.
     stream::Array array;
     std::vector<Axes> axisSets;
     ops::ReductionOptions options;

@@ -71,7 +71,7 @@ public:
     explicit Context(Device device, std::uint64_t cachedPlans = 256);
     ~Context();
 
-    /// The one that the engine's own jobs share on that device.
+    /// The context that the engine's own jobs use on that device.
     [[nodiscard]] static const Context& shared(Device device);
 
     [[nodiscard]] Device device() const { return device_; }

@@ -19,9 +19,9 @@ namespace {
 using hdf5::Child;
 using hdf5::Object;
 
-/// Tells an object from all others, in any file.
+/// Identifies an object among those of all files.
 using Identity = std::tuple<std::uint64_t, std::uint64_t, std::uint64_t>;
-/// The groups that a path leads through, each with its part of that path.
+/// The groups that a path leads through, each with the start of the path that reaches it.
 using Ancestors = std::map<Identity, std::string>;
 
 Identity identityOf(const Object& object) {
@@ -60,7 +60,7 @@ void addDetails(Entry& entry, const Object& object) {
     if (hdf5::Space space = hdf5::spaceOf(object); !space.isNull) entry.shape = std::move(space.extents);
 }
 
-/// Returns the child too, if it opens.
+/// Fills in the entry, and returns the child if it opens.
 std::optional<Object> describeChild(Entry& entry, const Object& group, const Child& child,
                                     const Ancestors& ancestors) {
     entry.detailed = true;
@@ -101,11 +101,12 @@ void addValues(Entry& entry, const Object& object, Source group, const Job& job)
         if (isLone) entry.value = loneValue(group, job);
     } catch (const Error&) {
         job.throwIfStopped();
-        if (isLone) entry.value = {.kind = CellKind::Hole}; // Whoever opens it is told why.
+        // The reason is reported when the dataset itself is opened.
+        if (isLone) entry.value = {.kind = CellKind::Hole};
     }
 }
 
-/// `outer` is the shape of the values that have the field.
+/// `outer` is the shape of the structs that hold the field.
 Entry describeField(const TypeNode& field, std::optional<Extents> outer) {
     for (const TypeNode* type = &field; outer && type->kind == TypeClass::Array;
          type = type->children.data()) {

@@ -34,10 +34,12 @@ struct SearchOptions {
 inline constexpr std::uint64_t kMaxPageCells = 1'000'000;
 inline constexpr std::uint64_t kMaxPageTextBytes = 128 << 20;
 
-/// What cannot be read, such as a bad chunk or a missing source, becomes holes.
+/// Gives a page of values as text. Cells that cannot be read, as for a bad chunk or a missing source, are
+/// marked as holes.
 [[nodiscard]] TablePage readTable(const Source& source, const TableWindow& window, const Job& job = {});
 
-/// Lists end after 1,000 items, or with `wholeLists` after 250,000. Throws BadCoordinates.
+/// Gives one element with all its fields and items. Lists end after 1,000 items, or with `wholeLists` after
+/// 250,000. Throws BadCoordinates.
 [[nodiscard]] ValueNode readElement(const Source& source, const Coordinates& at, const Job& job = {},
                                     bool wholeLists = false);
 

@@ -162,7 +162,7 @@ public:
         add("Fill value", storage.fillValue);
     }
 
-    /// Of many sources, the missing ones come first.
+    /// If there are too many sources to list, the missing ones come first.
     void addSources() {
         std::vector<DataSource> sources = info_.storage->sources;
         if (sources.size() > kListedSources) {

@@ -18,12 +18,12 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Large, so that a transposed source is not read many times over.
+/// These tiles are large, so that a transposed source is not read many times over.
 constexpr std::uint64_t kStreamTileBytes = 128 << 20;
-/// Small, as libhdf5 holds up every view while it reads one.
+/// These tiles are small, because every view waits while libhdf5 reads one.
 constexpr std::uint64_t kLibraryTileBytes = 4 << 20;
 
-/// False for .npy.
+/// True for a .csv file and false for a .npy file. Throws InvalidArgument for any other name.
 bool namesCsv(const std::string& file) {
     const std::string extension = std::filesystem::path(file).extension();
     if (strcasecmp(extension.c_str(), ".csv") == 0) return true;

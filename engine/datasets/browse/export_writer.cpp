@@ -8,12 +8,12 @@
 namespace h5prism::datasets {
 namespace {
 
-constexpr std::uint64_t kPieceBytes = 128 << 10;
+constexpr std::uint64_t kTileBytes = 128 << 10;
 
 } // namespace
 
 ExportWriter::ExportWriter(const ExportFormat& format, Sink sink, ProgressMeter& progress)
-    : format_(format), sink_(std::move(sink)), progress_(progress), pieces_(4 * availableThreads()) {
+    : format_(format), sink_(std::move(sink)), progress_(progress), encodedTiles_(4 * availableThreads()) {
     append(format.header);
 }
 
@@ -21,40 +21,40 @@ void ExportWriter::write(const hdf5::Values& values) {
     const std::uint64_t size = values.type->size;
     if (format_.isVerbatim && values.strides == hdf5::packedStrides(values.extents, size))
         return writeAsItIs({reinterpret_cast<const char*>(values.first), values.size() * size});
-    const Tiling tiling = tileInRows(values.extents, (format_.isVerbatim ? 16 : 1) * kPieceBytes / size);
-    for (std::uint64_t first = 0; first < tiling.size(); first += pieces_.size()) {
-        const std::uint64_t count = std::min<std::uint64_t>(pieces_.size(), tiling.size() - first);
+    const Tiling tiling = tileInRows(values.extents, (format_.isVerbatim ? 16 : 1) * kTileBytes / size);
+    for (std::uint64_t first = 0; first < tiling.size(); first += encodedTiles_.size()) {
+        const std::uint64_t count = std::min<std::uint64_t>(encodedTiles_.size(), tiling.size() - first);
         parallelFor(count, availableThreads(), [&](std::uint64_t index, unsigned) {
             const Box box = tiling[first + index];
-            encode(values, box, pieces_[index]);
+            encode(values, box, encodedTiles_[index]);
             progress_.add(elementCount(box.extents) * size);
         });
-        for (std::uint64_t index = 0; index < count; ++index) append(pieces_[index]);
+        for (std::uint64_t index = 0; index < count; ++index) append(encodedTiles_[index]);
     }
     valuesWritten_ += values.size();
 }
 
 void ExportWriter::writeAsItIs(std::string_view bytes) {
-    for (std::size_t done = 0; done < bytes.size(); done += 16 * kPieceBytes) {
-        const std::string_view piece = bytes.substr(done, 16 * kPieceBytes);
-        append(piece);
-        progress_.add(piece.size());
+    for (std::size_t done = 0; done < bytes.size(); done += 16 * kTileBytes) {
+        const std::string_view encoded = bytes.substr(done, 16 * kTileBytes);
+        append(encoded);
+        progress_.add(encoded.size());
     }
 }
 
-void ExportWriter::encode(const hdf5::Values& values, const Box& box, std::string& piece) const {
+void ExportWriter::encode(const hdf5::Values& values, const Box& box, std::string& encoded) const {
     const std::uint64_t first = ravel(box.origin, values.extents);
     const std::uint64_t count = elementCount(box.extents);
     if (format_.isVerbatim) {
         const std::uint64_t size = values.type->size;
-        piece.resize(count * size);
-        copyStrided(reinterpret_cast<std::byte*>(piece.data()), hdf5::packedStrides(box.extents, size),
+        encoded.resize(count * size);
+        copyStrided(reinterpret_cast<std::byte*>(encoded.data()), hdf5::packedStrides(box.extents, size),
                     values.at(first), values.strides, box.extents, size);
         return;
     }
-    piece.clear();
+    encoded.clear();
     for (std::uint64_t index = first; index < first + count; ++index)
-        format_.append(piece, values.at(index), valuesWritten_ + index);
+        format_.append(encoded, values.at(index), valuesWritten_ + index);
 }
 
 void ExportWriter::append(std::string_view bytes) {

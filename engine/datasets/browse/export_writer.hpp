@@ -13,19 +13,19 @@ public:
     /// Starts with the format's header. The format and the meter must outlive it.
     ExportWriter(const ExportFormat& format, Sink sink, ProgressMeter& progress);
 
-    /// The file's next values.
+    /// Appends the next values to the file.
     void write(const hdf5::Values& values);
     [[nodiscard]] std::uint64_t bytesWritten() const { return bytesWritten_; }
 
 private:
     void writeAsItIs(std::string_view bytes);
-    void encode(const hdf5::Values& values, const Box& box, std::string& piece) const;
+    void encode(const hdf5::Values& values, const Box& box, std::string& encoded) const;
     void append(std::string_view bytes);
 
     const ExportFormat& format_;
     Sink sink_;
     ProgressMeter& progress_;
-    std::vector<std::string> pieces_;
+    std::vector<std::string> encodedTiles_;
     std::uint64_t valuesWritten_ = 0;
     std::uint64_t bytesWritten_ = 0;
 };

@@ -12,7 +12,7 @@ namespace {
 
 using Order = Graduation::Order;
 
-/// How a run of numbers goes. A long double holds every 64-bit integer.
+/// Whether a sequence of numbers rises or falls. A long double holds every 64-bit integer.
 struct Course {
     long double first = 0;
     long double last = 0;
@@ -31,7 +31,7 @@ struct Course {
     }
 };
 
-/// The numbers that a graduation keeps of a run, and the course of all of them.
+/// The numbers that a graduation keeps of a sequence, and the direction of the whole sequence.
 struct Survey {
     std::uint64_t extent = 0;
     std::uint64_t spacing = 1;

@@ -6,8 +6,8 @@
 
 namespace h5prism::datasets {
 
-/// Reads an axis's scale, bins and errors. Throws InvalidArgument unless it has a scale or bins, and each is
-/// one run of real numbers of the same length.
+/// Reads an axis's scale, bins and errors. Throws InvalidArgument unless it has a scale or bins, and each of
+/// them holds real numbers along one axis of the same length.
 [[nodiscard]] Graduation readGraduation(const AxisInfo& axis, const Job& job = {});
 
 } // namespace h5prism::datasets

@@ -13,14 +13,14 @@ namespace {
 
 using stream::kSystemCallBytes;
 
-/// In the source's axes.
-struct Grain {
+/// The chunks of the source, in its own order of axes.
+struct SourceChunks {
     Tiling tiles;
-    /// What must be read to get any value in it.
+    /// The smallest box that has to be read to get any one value.
     Extents leastRead;
 };
 
-Grain grainOf(const ValueReader& reader) {
+SourceChunks sourceChunksOf(const ValueReader& reader) {
     const hdf5::Located& located = reader.located();
     const std::uint64_t size = reader.type().size;
     if (reader.isStreamed()) {
@@ -44,25 +44,26 @@ Grain grainOf(const ValueReader& reader) {
 } // namespace
 
 std::unique_ptr<Spool> Spool::ifWorthwhile(const ValueReader& reader, const Axes& order,
-                                           std::uint64_t slabValues, const std::string& file) {
+                                           std::uint64_t tileValues, const std::string& file) {
     constexpr std::uint64_t kPasses = 3; // Reading the source, then writing and reading the spool.
     const Extents extents = reordered(reader.extents(), order);
-    if (elementCount(extents) <= slabValues || reader.type().isIndirect()) return nullptr;
-    const Grain grain = grainOf(reader);
-    const Extents slab = tileInRows(extents, slabValues).tileExtents();
-    const Extents first = reordered(grain.tiles[0].extents, order);
-    const Extents cell = reordered(grain.tiles.tileExtents(), order);
+    if (elementCount(extents) <= tileValues || reader.type().isIndirect()) return nullptr;
+    const SourceChunks source = sourceChunksOf(reader);
+    const Extents rows = tileInRows(extents, tileValues).tileExtents();
+    const Extents first = reordered(source.tiles[0].extents, order);
+    const Extents cell = reordered(source.tiles.tileExtents(), order);
     Coordinates phase(cell.size());
     std::ranges::transform(cell, first, phase.begin(), std::minus());
-    Tiling tiles = Tiling(extents, cell, phase).joinedInRows(slabValues);
+    Tiling tiles = Tiling(extents, cell, phase).joinedInRows(tileValues);
 
     std::uint64_t rereads = 1;
-    std::uint64_t pieceBytes = reader.type().size; // What a slab takes of a tile.
-    for (std::size_t axis = 0; axis < slab.size(); ++axis) {
-        rereads *= divideUp(grain.leastRead[order[axis]], slab[axis]);
-        pieceBytes *= std::min(slab[axis], tiles.cell()[axis]);
+    // The bytes that one tile of the output takes from one tile of the spool.
+    std::uint64_t overlapBytes = reader.type().size;
+    for (std::size_t axis = 0; axis < rows.size(); ++axis) {
+        rereads *= divideUp(source.leastRead[order[axis]], rows[axis]);
+        overlapBytes *= std::min(rows[axis], tiles.cell()[axis]);
     }
-    if (rereads <= kPasses + kSystemCallBytes / pieceBytes) return nullptr;
+    if (rereads <= kPasses + kSystemCallBytes / overlapBytes) return nullptr;
     try {
         return std::make_unique<Spool>(reader, std::move(tiles), file);
     } catch (const Error&) {
@@ -72,14 +73,16 @@ std::unique_ptr<Spool> Spool::ifWorthwhile(const ValueReader& reader, const Axes
 
 Spool::Spool(const ValueReader& reader, Tiling tiles, const std::string& file)
     : reader_(reader), tiles_(std::move(tiles)), firstTile_(tiles_[0].extents), file_(file + ".spool") {
-    constexpr std::uint64_t kShareOfDisk = 4; // Text may take thrice the room of the values.
-    file_.requireSpace(checkedProduct(elementCount(tiles_.extents()), kShareOfDisk * reader.type().size));
+    // Room is left for the export itself, whose text may take three times the bytes of the values.
+    constexpr std::uint64_t kRoomFactor = 4;
+    file_.requireSpace(checkedProduct(elementCount(tiles_.extents()), kRoomFactor * reader.type().size));
 }
 
 std::uint64_t Spool::offsetOf(const Coordinates& at) const {
     std::uint64_t before = 0; // Elements in earlier tiles.
     std::uint64_t within = 0;
-    std::uint64_t face = 1; // The tile's elements across the axes so far.
+    // The number of the tile's elements across the axes so far.
+    std::uint64_t face = 1;
     for (std::size_t axis = 0; axis < at.size(); ++axis) {
         const std::uint64_t extent = tiles_.extents()[axis], cell = tiles_.cell()[axis],
                             first = firstTile_[axis];
@@ -110,23 +113,23 @@ void Spool::fill(const stream::Pass& pass, const Read& read, ProgressMeter& prog
     });
 }
 
-hdf5::Values Spool::read(const Box& slab) const {
+hdf5::Values Spool::read(const Box& rows) const {
     const std::uint64_t size = reader_.type().size;
-    const Strides strides = hdf5::packedStrides(slab.extents, size);
-    const auto values = std::make_shared<HostBytes>(elementCount(slab.extents) * size);
+    const Strides strides = hdf5::packedStrides(rows.extents, size);
+    const auto values = std::make_shared<HostBytes>(elementCount(rows.extents) * size);
     HostBytes buffer;
-    const Tiling pieces = tiles_.within(slab);
-    for (std::uint64_t index = 0; index < pieces.size(); ++index) {
-        // A run of the output meets each tile in a run of that tile.
-        const Box piece = pieces[index];
-        const std::uint64_t bytes = elementCount(piece.extents) * size;
-        const auto offset = static_cast<off_t>(offsetOf(placeWithin(slab, piece).origin));
+    const Tiling overlaps = tiles_.within(rows);
+    for (std::uint64_t index = 0; index < overlaps.size(); ++index) {
+        // The output's tile is contiguous, so what it takes from each of the spool's tiles is contiguous too.
+        const Box overlap = overlaps[index];
+        const std::uint64_t bytes = elementCount(overlap.extents) * size;
+        const auto offset = static_cast<off_t>(offsetOf(placeWithin(rows, overlap).origin));
         if (std::cmp_not_equal(pread(file_.descriptor(), buffer.reserve(bytes), bytes, offset), bytes))
             throw systemError(Status::ReadFailed, "Cannot read the temporary file " + file_.path());
-        copyStrided(values->data() + ravel(piece.origin, slab.extents) * size, strides, buffer.data(),
-                    hdf5::packedStrides(piece.extents, size), piece.extents, size);
+        copyStrided(values->data() + ravel(overlap.origin, rows.extents) * size, strides, buffer.data(),
+                    hdf5::packedStrides(overlap.extents, size), overlap.extents, size);
     }
-    return {reader_.located().dataset, &reader_.type(), slab.extents, strides, values->data(), values};
+    return {reader_.located().dataset, &reader_.type(), rows.extents, strides, values->data(), values};
 }
 
 } // namespace h5prism::datasets

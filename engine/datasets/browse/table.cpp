@@ -91,9 +91,9 @@ private:
         constexpr std::array kLocal{Status::ReadFailed, Status::Damaged, Status::MissingFilter,
                                     Status::MissingSource, Status::LimitExceeded};
         if (std::ranges::count(kLocal, error.status()) == 0) throw Error(error);
-        const bool isFineGrained =
+        const bool mayHitSingleElements =
             error.status() == Status::MissingSource || error.status() == Status::LimitExceeded;
-        if (isFineGrained && elementCount(box.extents) > 1) return halve(box);
+        if (mayHitSingleElements && elementCount(box.extents) > 1) return halve(box);
         if (splitAtChunk(box)) return;
         report({error.status(), error.what(), error.remedy()});
         visit(box, [](std::uint64_t, const Coordinates&) -> const std::byte* { return nullptr; });
@@ -112,7 +112,7 @@ private:
         split(box, static_cast<std::size_t>(longest - box.extents.begin()), *longest / 2);
     }
 
-    /// False if the box lies in one chunk.
+    /// Splits the box at the border of a chunk. Returns false if it lies in one chunk.
     bool splitAtChunk(const Box& box) {
         const Selection placed = reader_.place(box);
         for (std::size_t stored = 0, axis = 0; stored < chunk_.size(); ++stored) {
@@ -131,7 +131,7 @@ private:
         return false;
     }
 
-    /// Sets the cells of each element in the box; of one that `find` gives no bytes for, to holes.
+    /// Sets the cells of each element in the box. They become holes where `find` returns no bytes.
     void visit(const Box& box,
                const std::function<const std::byte*(std::uint64_t, const Coordinates&)>& find) {
         const std::uint64_t perElement = reader_.columns().size();
@@ -215,7 +215,8 @@ TablePage readTable(const Source& source, const TableWindow& window, const Job& 
         if (window.rowAxis) corner[*window.rowAxis] = page.firstRow;
         if (window.columnAxis) corner[*window.columnAxis] = page.firstColumn / perElement;
     }
-    static_cast<void>(reader.located().selectElement(corner)); // Checks it.
+    // This throws if the corner lies outside.
+    static_cast<void>(reader.located().selectElement(corner));
     Box box{corner, Extents(corner.size(), 1)};
     if (window.rowAxis) box.extents[*window.rowAxis] = page.rows;
     if (window.columnAxis)

@@ -12,7 +12,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// An array that would take more columns takes one.
+/// An array that would need more columns than this is shown in one.
 constexpr std::uint64_t kSpreadColumns = 64;
 
 bool isSpread(const TypeNode& type, std::uint64_t columnsPerItem) {
@@ -76,7 +76,7 @@ ValueReader::ValueReader(const Source& source, Use use)
     if (use != Use::Pages) hdf5::refuseMatlabObject(located_);
     if (!source.raw) matlab_ = hdf5::matlabKind(located_);
     packing_ = hdf5::readPacking(located_);
-    // The stream would lose an enum's names, a bitfield's hex and a wide float's last digits.
+    // Reading as an Array would lose an enum's names, a bitfield's hex and a wide float's last digits.
     const bool isPlain = type_->exact && type_->kind != TypeClass::Enum && type_->kind != TypeClass::Bitfield;
     const bool needsStream = packing_.scales() || packing_.isUnsigned || !packing_.masks.empty();
     if (needsStream || (use != Use::Pages && isPlain) || (use == Use::AllAsNumbers && !packing_.empty())) {

@@ -17,21 +17,21 @@ struct Column {
 /// Reads a source of any type as the user is to see it, for tables and exports.
 class ValueReader {
 public:
-    /// Text may keep digits and names that the numbers of operations lose.
+    /// Values that are shown as text keep digits and names that they would lose as plain numbers.
     enum class Use { Pages, AllAsText, AllAsNumbers };
 
     ValueReader(const Source& source, Use use);
 
     [[nodiscard]] const hdf5::Located& located() const { return located_; }
-    /// Of the values that `read` gives.
+    /// The type of the values that `read` gives.
     [[nodiscard]] const TypeNode& type() const { return *type_; }
     [[nodiscard]] const Extents& extents() const { return extents_; }
     [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
     /// The name of a table's column, where each element along a row takes `columns()`.
     [[nodiscard]] std::string columnName(std::uint64_t column, bool hasColumnAxis) const;
-    /// The values come through the tile stream, and not through libhdf5.
+    /// Whether the values are read as an Array, and not through libhdf5.
     [[nodiscard]] bool isStreamed() const { return numbers_.has_value(); }
-    /// MATLAB's logical values.
+    /// Whether they are MATLAB's logical values.
     [[nodiscard]] bool isLogical() const { return matlab_ == hdf5::MatlabKind::Logical; }
     [[nodiscard]] std::vector<std::string> notes() const;
 
@@ -41,7 +41,7 @@ public:
     }
     /// The memory that reading takes for each value.
     [[nodiscard]] std::uint64_t bytesPerValue() const;
-    /// The caller sees to missing sources first.
+    /// The caller must check for missing sources first.
     [[nodiscard]] hdf5::Values read(const Box& box, const Job& job) const;
     /// `element` is one of the values that `read` gave.
     [[nodiscard]] Cell cell(const hdf5::ValueText& text, const Column& column,
@@ -50,7 +50,7 @@ public:
 private:
     hdf5::Located located_;
     Extents extents_;
-    /// Set if the values come through the tile stream, which unpacks them and uses all cores.
+    /// Set if the values are read as an Array, which unpacks them and uses all cores.
     std::optional<stream::Array> numbers_;
     std::shared_ptr<const TypeNode> type_;
     std::vector<Column> columns_;

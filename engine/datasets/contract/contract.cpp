@@ -110,20 +110,20 @@ Labels Contraction::labels(const Job& job) const {
     return labels;
 }
 
-Box Contraction::partOf(std::size_t tensor, const Box& modes) const {
+Box Contraction::boxOf(std::size_t tensor, const Box& modes) const {
     const bool isOperand = tensor < operands_.size();
     const bool isAddend = tensor == operands_.size() && options_.addend;
     const ops::Einsum::Labels& labels = isOperand ? einsum_->inputs[tensor] : einsum_->output;
-    Box part = wholeBox(isOperand  ? operands_[tensor].extents()
-                        : isAddend ? options_.addend->extents()
-                                   : extents());
-    for (std::size_t axis = 0; axis < part.extents.size(); ++axis) {
-        if (part.extents[axis] == 1) continue;
-        const std::size_t mode = labels[labels.size() - part.extents.size() + axis];
-        part.origin[axis] = modes.origin[mode];
-        part.extents[axis] = modes.extents[mode];
+    Box box = wholeBox(isOperand  ? operands_[tensor].extents()
+                       : isAddend ? options_.addend->extents()
+                                  : extents());
+    for (std::size_t axis = 0; axis < box.extents.size(); ++axis) {
+        if (box.extents[axis] == 1) continue;
+        const std::size_t mode = labels[labels.size() - box.extents.size() + axis];
+        box.origin[axis] = modes.origin[mode];
+        box.extents[axis] = modes.extents[mode];
     }
-    return part;
+    return box;
 }
 
 ops::Contraction Contraction::describe(const std::vector<TensorDescriptor>& inputs,
@@ -137,7 +137,7 @@ ops::Contraction Contraction::describe(const std::vector<TensorDescriptor>& inpu
 ops::Contraction Contraction::describe(const Extents& modes) const {
     std::vector<TensorDescriptor> tensors;
     const auto add = [&](DType dtype) {
-        tensors.push_back(TensorDescriptor::rowMajor(dtype, partOf(tensors.size(), wholeBox(modes)).extents));
+        tensors.push_back(TensorDescriptor::rowMajor(dtype, boxOf(tensors.size(), wholeBox(modes)).extents));
     };
     for (const stream::Array& input : inputs()) add(input.dtype());
     add(dtype_);

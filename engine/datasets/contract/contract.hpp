@@ -39,7 +39,7 @@ public:
     /// values of one operand are just picked and added.
     [[nodiscard]] Labels labels(const Job& job = {}) const;
 
-    /// What `run` would do.
+    /// Tells what `run` would do, without doing it.
     [[nodiscard]] ContractionPlan plan(const Job& job = {}) const;
     ContractionPlan run(const Sink& sink, const Job& job = {}) const;
     /// Throws LimitExceeded for a result that the job's memory cannot hold.
@@ -52,12 +52,12 @@ private:
     ContractionPlan run(const stream::Work& work, const Sink& sink, const Job& job) const;
     /// The operands, then any addend.
     [[nodiscard]] std::vector<stream::Array> inputs() const;
-    /// The part of the operand, the addend or the result that a box over all modes needs.
-    [[nodiscard]] Box partOf(std::size_t tensor, const Box& modes) const;
+    /// The box of an operand, the addend or the result that a box over all modes needs.
+    [[nodiscard]] Box boxOf(std::size_t tensor, const Box& modes) const;
     [[nodiscard]] ops::Contraction describe(const std::vector<TensorDescriptor>& inputs,
                                             const TensorDescriptor& result,
                                             const std::optional<TensorDescriptor>& addend) const;
-    /// For a box of that size, with tensors that have no gaps.
+    /// The operation for a box of that size over all modes, with tensors that have no gaps.
     [[nodiscard]] ops::Contraction describe(const Extents& modes) const;
 
     std::string expression_;
@@ -67,10 +67,10 @@ private:
     DType dtype_;
 };
 
-/// The whole result in host memory.
+/// Returns the whole result in host memory.
 [[nodiscard]] HostTensor contract(std::string expression, std::vector<stream::Array> operands,
                                   ContractOptions options = {}, const Job& job = {});
-/// Written safely. A result too large for the disk is refused before any work.
+/// Writes the result safely. One that is too large for the disk is refused before any work.
 ContractionPlan contract(std::string expression, std::vector<stream::Array> operands,
                          const Destination& destination, ContractOptions options = {}, const Job& job = {});
 template <StringLike Text>

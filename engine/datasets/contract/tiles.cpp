@@ -10,13 +10,14 @@ namespace h5prism::datasets {
 namespace {
 
 constexpr double kSliceSeconds = 0.05;
-/// What starting a read or a write costs, in bytes.
-constexpr double kRunCost = 2048;
+/// Starting a read or a write costs as much as moving this many bytes.
+constexpr double kCostPerRange = 2048;
 /// Below this, more tiles save no memory worth having.
 constexpr double kLeastBytes = 1024;
 
 struct Measure {
-    double size; ///< At most 1 fits.
+    /// The size relative to the limit: a box fits if this is at most 1.
+    double size;
     double cost;
 };
 
@@ -83,7 +84,7 @@ TiledContraction::TiledContraction(const Contraction& contraction, const stream:
     const bool multiplies = whole_.operands_.size() > 1 && std::ranges::count(tile_, 0) == 0;
     if (!multiplies && std::ranges::count(kContractionAlgorithms, preference_.algorithm) != 0)
         preference_.algorithm.clear();
-    // On the host, reading takes its share too.
+    // On the host, the readers need some of the memory too.
     const double usable = static_cast<double>(pass.memory()) * (pass.device().isGpu() ? 0.9 : 0.7);
     if (!pass.device().isGpu() && chooseTilesForCores(usable / availableThreads())) return;
     chooseTile(std::max(0.8 * usable, kLeastBytes));
@@ -121,8 +122,7 @@ TiledContraction::Term TiledContraction::termAt(const Coordinates& at, const Ext
 
 double TiledContraction::bytesOf(std::size_t tensor, const Extents& modes) const {
     const DType dtype = tensor < inputs_.size() ? inputs_[tensor].dtype() : whole_.dtype();
-    return static_cast<double>(elementCount(whole_.partOf(tensor, wholeBox(modes)).extents) *
-                               byteSize(dtype));
+    return static_cast<double>(elementCount(whole_.boxOf(tensor, wholeBox(modes)).extents) * byteSize(dtype));
 }
 
 double TiledContraction::tileBytes(const Extents& tile) const {
@@ -135,20 +135,20 @@ double TiledContraction::transferCost(const Extents& tile) const {
     const Extents& all = whole_.einsum_->extents;
     double cost = 0;
     for (std::size_t tensor = 0; tensor <= inputs_.size(); ++tensor) {
-        const Extents extents = whole_.partOf(tensor, wholeBox(all)).extents;
-        const Extents part = whole_.partOf(tensor, wholeBox(tile)).extents;
+        const Extents extents = whole_.boxOf(tensor, wholeBox(all)).extents;
+        const Extents needed = whole_.boxOf(tensor, wholeBox(tile)).extents;
         const bool isChunked = tensor < inputs_.size() && inputs_[tensor].isCompressed();
-        const Extents chunk = isChunked ? inputs_[tensor].chunks().tileExtents() : Extents(part.size(), 1);
+        const Extents chunk = isChunked ? inputs_[tensor].chunks().tileExtents() : Extents(needed.size(), 1);
         double bytes = bytesOf(tensor, tile);
-        double runs = 1;
+        double ranges = 1;
         bool joined = true;
-        for (std::size_t axis = part.size(); axis-- > 0;) {
-            if (part[axis] < chunk[axis])
-                bytes *= static_cast<double>(chunk[axis]) / static_cast<double>(part[axis]);
-            if (!joined && !isChunked) runs *= static_cast<double>(part[axis]);
-            joined = joined && part[axis] == extents[axis];
+        for (std::size_t axis = needed.size(); axis-- > 0;) {
+            if (needed[axis] < chunk[axis])
+                bytes *= static_cast<double>(chunk[axis]) / static_cast<double>(needed[axis]);
+            if (!joined && !isChunked) ranges *= static_cast<double>(needed[axis]);
+            joined = joined && needed[axis] == extents[axis];
         }
-        // A tensor's part stays while only modes that it lacks go on.
+        // A tensor's box stays in memory while the loops step only through modes that it lacks.
         const ops::Einsum::Labels& labels =
             tensor < whole_.operands_.size() ? whole_.einsum_->inputs[tensor] : whole_.einsum_->output;
         double steps = 1;
@@ -158,7 +158,7 @@ double TiledContraction::transferCost(const Extents& tile) const {
             steps *= static_cast<double>(divideUp(all[mode], tile[mode]));
             if (std::ranges::count(labels, mode) != 0) transfers = steps;
         }
-        cost += transfers * (bytes + runs * kRunCost);
+        cost += transfers * (bytes + ranges * kCostPerRange);
     }
     return cost;
 }
@@ -233,7 +233,8 @@ void TiledContraction::chooseSlice(double workspaceBytes) {
         return static_cast<double>(ops::estimateWorkspace(context_, whole_.describe(slice_), preference_)) <=
                workspaceBytes;
     };
-    // An algorithm that copies its operands gets smaller slices, and if that does not help, gives way.
+    // An algorithm that copies its operands gets smaller slices. If that does not help, another one is
+    // chosen.
     if (fit(0) || preference_.workspace == ops::WorkspacePreference::Minimal || fit(1) || fit(3)) return;
     preference_.workspace = ops::WorkspacePreference::Minimal;
     fit(preference_.algorithm.empty() ? 0 : 3);

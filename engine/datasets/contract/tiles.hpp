@@ -17,12 +17,12 @@ public:
     void run(const Contraction::Sink& sink) const;
 
 private:
-    class Run;
+    class TileWorker;
 
     /// A tile or a slice.
     struct Term {
         Box box;
-        /// Among the terms that are summed into the same part of the result.
+        /// The term's place among those that are summed into the same box of the result.
         bool isFirst = true;
         bool isLast = true;
     };
@@ -32,13 +32,13 @@ private:
     /// The box at that place among them. Those that are summed into one result follow each other.
     [[nodiscard]] Term termAt(const Coordinates& at, const Extents& extents, const Extents& cell) const;
     [[nodiscard]] double boxCount(const Extents& extents, const Extents& cell) const;
-    /// Of input number `tensor`, or after them of the result.
+    /// The bytes of input number `tensor`. The number after the last input stands for the result.
     [[nodiscard]] double bytesOf(std::size_t tensor, const Extents& modes) const;
     [[nodiscard]] double tileBytes(const Extents& tile) const;
-    /// In bytes, with what whole chunks and short runs add.
+    /// The bytes that are moved, with what whole chunks and short contiguous ranges add to their cost.
     [[nodiscard]] double transferCost(const Extents& tile) const;
     [[nodiscard]] Extents chunkOfModes() const;
-    /// False, and changes nothing, unless each core can take small tiles of its own at little cost.
+    /// Returns false, and changes nothing, unless each core can take small tiles of its own at little cost.
     bool chooseTilesForCores(double bytes);
     void chooseTile(double bytes);
     void chooseSlice(double workspaceBytes);

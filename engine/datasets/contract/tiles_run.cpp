@@ -6,15 +6,15 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Of a tile's progress.
+/// How much of a tile's progress is the fetching of its inputs.
 constexpr double kFetchShare = 0.5;
 
 } // namespace
 
 /// What one worker needs to contract tile after tile.
-class TiledContraction::Run {
+class TiledContraction::TileWorker {
 public:
-    Run(const TiledContraction& tiled, const Contraction::Sink& sink)
+    TileWorker(const TiledContraction& tiled, const Contraction::Sink& sink)
         : tiled_(tiled),
           whole_(tiled.whole_),
           sink_(sink),
@@ -24,7 +24,7 @@ public:
 
     void add(stream::PassTile& tile, const Term& term) {
         const auto layoutOf = [&](const Box& box) {
-            return TensorDescriptor::rowMajor(whole_.dtype(), whole_.partOf(inputs_.size(), box).extents);
+            return TensorDescriptor::rowMajor(whole_.dtype(), whole_.boxOf(inputs_.size(), box).extents);
         };
         const Tensor sums{layoutOf(term.box),
                           growTo(sums_, layoutOf(wholeBox(tiled_.tile_)).spanBytes(), stream_), device_};
@@ -36,24 +36,24 @@ public:
             compute(slice.box, sums, term.isFirst && slice.isFirst);
             tile.advance((1 - kFetchShare) / static_cast<double>(elementCount(slices)));
         } while (advance(at, slices));
-        if (term.isLast) deliver(whole_.partOf(inputs_.size(), term.box), sums);
+        if (term.isLast) deliver(whole_.boxOf(inputs_.size(), term.box), sums);
     }
 
 private:
     void compute(const Box& slice, const Tensor& sums, bool startsSum) {
         const ContractOptions& options = whole_.options_;
-        const Tensor result = sums.sliced(whole_.partOf(inputs_.size(), slice));
+        const Tensor result = sums.sliced(whole_.boxOf(inputs_.size(), slice));
         ops::Contraction::Operands operands{.result = result.data, .alpha = options.alpha};
         std::vector<TensorDescriptor> inputs;
         for (std::size_t input = 0; input < whole_.operands_.size(); ++input) {
-            const ConstTensor values = inputs_[input].sliced(whole_.partOf(input, slice));
+            const ConstTensor values = inputs_[input].sliced(whole_.boxOf(input, slice));
             inputs.push_back(values.descriptor);
             operands.inputs.push_back(values.data);
         }
         std::optional<TensorDescriptor> addend;
         if (!startsSum || options.addend) {
             const ConstTensor values = startsSum
-                                           ? inputs_.back().sliced(whole_.partOf(inputs_.size() - 1, slice))
+                                           ? inputs_.back().sliced(whole_.boxOf(inputs_.size() - 1, slice))
                                            : ConstTensor(result);
             addend = values.descriptor;
             operands.addend = values.data;
@@ -66,7 +66,8 @@ private:
         stream_.synchronize();
     }
 
-    /// A little at a time, so that the host needs little memory and a cancel is soon answered.
+    /// Hands the sums on a little at a time, so that the host needs little memory and a cancel is soon
+    /// answered.
     void deliver(const Box& box, const ConstTensor& sums) const {
         constexpr std::uint64_t kDeliveredBytes = 32 << 20;
         const Job quiet = tiled_.job_.quiet();
@@ -104,16 +105,16 @@ void TiledContraction::run(const Contraction::Sink& sink) const {
         .inputs = inputs_,
         .tiles = Tiling(counts, Extents(counts.size(), 1)),
         .boxOfInput = [&](std::size_t input,
-                          const Box& tile) { return whole_.partOf(input, termOf(tile).box); },
+                          const Box& tile) { return whole_.boxOf(input, termOf(tile).box); },
         .fetch = stream::Fetch::ByAllCores,
         .inOrder = !isTilePerCore_,
         .scratchBytes = [=](const Extents&) { return scratchBytes; },
         .fetchShare = kFetchShare};
-    std::vector<std::optional<Run>> runs(availableThreads());
+    std::vector<std::optional<TileWorker>> workers(availableThreads());
     pass_.forEachTile(plan, [&](stream::PassTile& tile) {
-        std::optional<Run>& run = runs[tile.worker()];
-        if (!run) run.emplace(*this, inTurn);
-        run->add(tile, termOf(tile.box()));
+        std::optional<TileWorker>& worker = workers[tile.worker()];
+        if (!worker) worker.emplace(*this, inTurn);
+        worker->add(tile, termOf(tile.box()));
     });
 }
 

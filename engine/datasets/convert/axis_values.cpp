@@ -14,14 +14,14 @@
 namespace h5prism::datasets {
 namespace {
 
-/// An axis may be longer than memory.
+/// An axis is read in tiles, because it may be longer than the memory.
 constexpr std::uint64_t kTileValues = 1 << 18;
 
 void requireSound(const stream::Array& array, const Job& job) {
     stream::forEachTile(array, array.tiles(), job.quiet(), [](const stream::Tile&) {});
 }
 
-/// One tile after another, on the calling thread.
+/// Visits one tile after another, on the calling thread.
 void forEachBox(const Tiling& tiles, const Job& job, const std::function<void(const Box&)>& visit) {
     const Job quiet = job.quiet();
     stream::Pass(quiet).forEachTile({.tiles = tiles, .inOrder = true},

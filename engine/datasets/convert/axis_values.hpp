@@ -10,16 +10,17 @@ namespace h5prism::datasets {
 /// The coordinates along an axis: a dataset of numbers or texts, or the middles of bins.
 class AxisValues {
 public:
-    /// Each reads all the values, and so throws now what writing them would. The job must outlive it.
+    /// Each constructor reads all the values, and so throws now what writing them would. The job must outlive
+    /// the object.
     AxisValues(const Source& scale, const Job& job);
     AxisValues(const Bins& bins, std::string units, const Job& job);
 
     /// Differs for other values, and for the same ones from another source.
     [[nodiscard]] const std::string& key() const { return key_; }
     [[nodiscard]] bool isText() const { return scale_ && scale_->type->isText(); }
-    /// The same values in the same unit, whatever their types.
+    /// Whether both have the same values in the same unit, whatever their types.
     [[nodiscard]] bool equals(const AxisValues& other) const;
-    /// With the scale's own attributes.
+    /// Writes the values with the scale's own attributes.
     void write(hdf5::Writer& writer, const std::string& name) const;
 
 private:

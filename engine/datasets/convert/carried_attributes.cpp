@@ -25,7 +25,7 @@ bool isMark(std::string_view name) { return isOneOf(name, {"_FillValue", "missin
 bool isLimit(std::string_view name) { return isOneOf(name, {"valid_range", "valid_min", "valid_max"}); }
 bool isScaling(std::string_view name) { return isOneOf(name, {"scale_factor", "add_offset", "ScaleFactor"}); }
 
-/// labelResults makes these anew.
+/// These attributes are not copied, because labelResults makes them anew.
 bool tiesScales(const hdf5::Object& source, std::string_view name) {
     return isOneOf(name, {"DIMENSION_LIST", "DIMENSION_LABELS", "REFERENCE_LIST", "_Netcdf4Dimid",
                           "_Netcdf4Coordinates"}) ||
@@ -42,7 +42,7 @@ public:
         keepsSurroundings_ = inPlace_ || (there && isScaledFromOutside(*there));
     }
 
-    /// False if it is left out.
+    /// Returns false if the attribute is left out.
     [[nodiscard]] bool carry(const std::string& attribute) const {
         if (!stillFits(attribute)) return false;
         // netCDF's tools ignore a mark or a limit that is not a value of the variable's type.
@@ -53,7 +53,7 @@ public:
         return setStored(attribute, storedValuesOf(attribute), isLimit(attribute));
     }
 
-    /// Says in CF's words what the stored values meant by their surroundings.
+    /// Restates in CF's attributes a packing that came from the source's surroundings.
     void restatePacking(std::vector<std::string>& notes) const {
         if (changes_.unpacked || !keepsStoredValues() || isComplex(changes_.dtype)) return;
         restateMarks();
@@ -79,7 +79,7 @@ private:
     }
 
     [[nodiscard]] bool keepsStoredValues() const {
-        return !changes_.isPiece && changes_.dtype != DType::Bit &&
+        return !changes_.isFieldOrPart && changes_.dtype != DType::Bit &&
                changes_.part.value_or(ComplexPart::Real) == ComplexPart::Real;
     }
 
@@ -87,7 +87,7 @@ private:
         if (changes_.part == ComplexPart::Phase || changes_.dtype == DType::Bit) return false;
         if (!packing_.unitHolds) {
             // The copy's unit is withheld for the same reason only if that reason goes with it.
-            return !changes_.isPiece && !changes_.unpacked &&
+            return !changes_.isFieldOrPart && !changes_.unpacked &&
                    (inPlace_ || std::ranges::any_of(hdf5::attributeNames(source_), isScaling));
         }
         return changes_.unpacked || !packing_.scales() ||
@@ -104,7 +104,7 @@ private:
             return keepsPacking && (inPlace_ || (keepsSurroundings_ && !packing_.channelScales.empty()));
         if (isOneOf(name, {"units", "unit", "Units", "UNITS"})) return keepsUnit();
         if (isOneOf(name, {"MATLAB_class", "MATLAB_int_decode"}))
-            return !changes_.retyped && !changes_.isPiece;
+            return !changes_.retyped && !changes_.isFieldOrPart;
         if (isOneOf(name, {"actual_range", "IMAGE_MINMAXRANGE"}))
             return !changes_.part && !changes_.values && !changes_.sliced;
         if (isOneOf(name, {"_ARRAY_DIMENSIONS", "interpretation", "INTERLACE_MODE"})) return !changes_.axes;

@@ -9,9 +9,9 @@ namespace h5prism::datasets {
 
 /// How a copy of a dataset differs from it.
 struct Changes {
-    /// What the source's file declares of it.
+    /// What the source's file declares about its numbers.
     hdf5::Packing packing{};
-    /// That was applied. Otherwise the copy holds stored values, and the packing must go with them.
+    /// The packing was applied. Otherwise the copy holds stored values, and the packing must go with them.
     bool unpacked = false;
     DType dtype = DType::Float64;
     bool retyped = false;
@@ -20,10 +20,12 @@ struct Changes {
     std::optional<ComplexPart> part{};
     /// The copy holds a field of a struct or a part of a complex number. No packing applies to those, but it
     /// would to the copy.
-    bool isPiece = false;
-    bool values = false; ///< Rounding or clamping changed some.
+    bool isFieldOrPart = false;
+    /// Rounding or clamping changed some values.
+    bool values = false;
     bool sliced = false;
-    bool axes = false; ///< They were reordered, or some are gone.
+    /// The axes were reordered, or some are gone.
+    bool axes = false;
 };
 
 /// Gives `name` those attributes of `source` that still fit the data, and adds a note on the others. A

@@ -13,17 +13,19 @@
 namespace h5prism::datasets {
 namespace {
 
-// Of a tile and its result together.
+// Each of these sizes counts a tile and its result together.
 constexpr std::uint64_t kCachedTileBytes = 768 << 10; // It stays in a core's cache from reading to writing.
 constexpr std::uint64_t kGpuTileBytes = 6 << 20;
-constexpr std::uint64_t kScatteredTileBytes = 24 << 20; // A large one has long runs in both files.
+// Only a large tile has long contiguous ranges in both files when the axes are reordered.
+constexpr std::uint64_t kScatteredTileBytes = 24 << 20;
 
 std::uint64_t elementBytes(const ConversionPlan& plan) {
     return byteSize(plan.array.dtype()) + byteSize(plan.target) +
            (plan.takesWideBits() ? plan.source->leaf.type->size + byteSize(plan.target) : 0);
 }
 
-/// Tiles are made of whole chunks of the result, and cut few chunks and runs of the source.
+/// Tiles are made of whole chunks of the result, and cut through few chunks and contiguous ranges of the
+/// source.
 Tiling chooseTiles(const ConversionPlan& plan, const hdf5::DatasetWriter* dataset, const stream::Pass& pass) {
     const auto elements = [&](std::uint64_t bytes) { return pass.valuesPerTile(elementBytes(plan), bytes); };
     if (dataset == nullptr) return plan.array.tiles();
@@ -117,7 +119,7 @@ private:
         }
     }
 
-    /// Into the target's type, so that only the axes remain to be reordered.
+    /// Converts into the target's type, so that only the axes remain to be reordered.
     Tensor convertWideBits(const Box& box) {
         const Tensor rounded =
             converter_.inbox(plan_.target == DType::Bit ? DType::UInt8 : plan_.target, box.extents);
@@ -175,7 +177,8 @@ PassReport convertIn(const stream::Pass& pass, const ConversionPlan& plan, hdf5:
 } // namespace
 
 PassReport runPass(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Job job) {
-    job.settings.keepResident = false; // The budget is for the tiles.
+    // The whole budget goes to the tiles.
+    job.settings.keepResident = false;
     const bool isPreview = dataset == nullptr;
     if (!isPreview && dataset->layout().sparse) {
         dataset->omitWhere([array = plan.array, inverse = inverseOrder(plan.order)](const Box& chunk) {

@@ -10,7 +10,8 @@ struct PassReport {
     LossReport loss;
     TileMarks::MarkCounts marks;
     Device device;
-    /// Only of a pass that writes nothing and whose plan chooses its mark: an integer that no value became.
+    /// An integer that no value became. It is set only by a pass that writes nothing and whose plan chooses
+    /// its mark.
     MissingMark unused{};
     /// The row-major index of the first value that the plan's `missingAfterwards` would misjudge.
     std::uint64_t firstConfused = kNowhere;

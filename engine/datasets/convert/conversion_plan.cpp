@@ -21,7 +21,8 @@ bool widens(DType from, DType to) {
     return byteSize(to) > byteSize(from) && byteSize(to) >= sizeof(float);
 }
 
-/// netCDF takes its default fill value for missing unless _FillValue names another, but the source does not.
+/// Whether the result would gain a missing value that the source lacks: netCDF takes its default fill value
+/// for missing unless _FillValue names another.
 bool gainsDefaultFill(const hdf5::Packing& packing, DType to, FileFormat format) {
     return format == FileFormat::Netcdf && isInteger(to) && !isComplex(to) && byteSize(to) > 1 &&
            packing.marksMissing() && std::ranges::count(packing.attributes, "_FillValue") == 0 &&
@@ -135,7 +136,7 @@ std::vector<std::byte> chooseFill(const ConversionPlan& plan, bool sparse) {
     if (isNetcdf && !plan.unpacks && !plan.packing.missing.empty() && !isComplex(plan.target)) {
         if (const Element mark(plan.packing.missing.front(), plan.target); mark.fits) return mark.bytes;
     }
-    // Bytes that have any fill value lose their default one to it.
+    // A byte variable has netCDF's default fill value only while it names no fill value of its own.
     if (isNetcdf && byteSize(plan.target) == 1 && !plan.marks) return {};
     std::vector<std::byte> fill = hdf5::chosenFillOf(*plan.source);
     if (fill.empty() && sparse) fill.resize(byteSize(*plan.source->leaf.type->dtype));

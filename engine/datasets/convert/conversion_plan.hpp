@@ -49,7 +49,7 @@ struct ConversionPlan {
     [[nodiscard]] bool choosesMark() const {
         return marks && isInteger(target) && (unpacks || !marks->source);
     }
-    /// With the source's chunks, checksums, unwritten storage and fill value.
+    /// The result's layout, which keeps a dataset's chunks, checksums, unwritten storage and fill value.
     [[nodiscard]] hdf5::DatasetLayout layout(const ConvertOptions& options) const;
 };
 

@@ -27,7 +27,7 @@ void settleMark(ConversionPlan& plan, const Job& job) {
     }
 }
 
-/// A value that had to make way for the mark did not fit.
+/// The loss, in which a value that was moved off the mark counts as one that did not fit.
 LossReport lossOf(const ConversionPlan& plan, const PassReport& report) {
     LossReport loss = report.loss;
     if (!plan.marks || report.marks.collisions == 0) return loss;
@@ -93,7 +93,7 @@ Changes describeChanges(const ConversionPlan& plan, const PassReport& report) {
             .retyped = plan.retypes(),
             .mark = namesMark ? MissingMark(plan.marks->target) : std::nullopt,
             .part = plan.rules.part,
-            .isPiece = !source.fields.empty() || (isComplex(plan.readAs) && !isComplex(plan.target)),
+            .isFieldOrPart = !source.fields.empty() || (isComplex(plan.readAs) && !isComplex(plan.target)),
             .values = report.loss.changed != 0,
             .sliced = source.selection != selectAll(source.extents),
             .axes = !std::ranges::is_sorted(plan.order) || plan.order.size() != source.space.extents.size()};
@@ -106,7 +106,7 @@ std::vector<std::string> notesOn(const ConversionPlan& plan) {
     return notes;
 }
 
-/// Empty if the plan's mark turned out to be in use, and `mayGiveUp` is set.
+/// Returns nothing if the plan's mark turned out to be in use, and `mayGiveUp` is set.
 std::optional<Converted> tryConverting(const ConversionPlan& plan, const ConvertOptions& options,
                                        hdf5::Writer& writer, const std::string& name, const Job& job,
                                        bool keepCommand, bool mayGiveUp) {

@@ -15,7 +15,8 @@
 namespace h5prism::datasets {
 
 struct LabelledResult {
-    std::string name; ///< As the writer takes it.
+    /// The result's name as the writer takes it.
+    std::string name;
     Extents extents;
     Labels labels;
     /// Its values are stored ones, and mean what this packing says. Null if they are the values themselves.

@@ -16,7 +16,7 @@ struct AxisLabels {
     /// Its coordinates, and any further scales, each sliced as the axis is. They may hold text.
     std::vector<Source> scales{};
     std::optional<Bins> bins{};
-    /// Of bins that have no scale.
+    /// The unit of bins that have no scale.
     std::string units{};
     /// It is a dimension in its file even if it has no coordinates.
     bool isDimension = false;
@@ -36,13 +36,13 @@ struct Labels {
     std::string calendar{};
     std::string longName{};
 
-    /// Without those axes. The unit is dropped where it no longer holds, as for a sum of dates.
+    /// The labels without those axes. The unit is dropped where it no longer holds, as for a sum of dates.
     [[nodiscard]] Labels reduced(const Axes& gone, ReduceOp op) const;
     /// Axis `i` of the result is axis `order[i]`. An empty order changes nothing.
     [[nodiscard]] Labels permuted(const Axes& order) const;
 };
 
-/// Of what the slice leaves. What is malformed is left out.
+/// The labels of the axes that the slice leaves. What is malformed in the file is left out.
 [[nodiscard]] Labels labelsOf(const hdf5::Located& source, const Job& job = {});
 [[nodiscard]] Labels labelsOf(const stream::Array& array, const Job& job = {});
 

@@ -79,11 +79,11 @@ std::uint64_t countMarked(const ConstTensor& values, std::uint64_t mark) {
         const auto* const words = static_cast<const Word*>(values.data);
         const std::uint64_t size = values.descriptor.size();
         // Counting in words no wider than the values lets the loop become vectors.
-        constexpr std::uint64_t kRun = sizeof(Word) == 1 ? 128 : 4096;
+        constexpr std::uint64_t kValuesPerCount = sizeof(Word) == 1 ? 128 : 4096;
         std::uint64_t total = 0;
-        for (std::uint64_t start = 0; start < size; start += kRun) {
+        for (std::uint64_t start = 0; start < size; start += kValuesPerCount) {
             Word count = 0;
-            for (const Word word : std::span(words + start, std::min(kRun, size - start)))
+            for (const Word word : std::span(words + start, std::min(kValuesPerCount, size - start)))
                 count += word == static_cast<Word>(mark) ? 1 : 0;
             total += count;
         }

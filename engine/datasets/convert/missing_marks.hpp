@@ -19,7 +19,7 @@ struct Element {
     bool isExact = true;
 
     Element(long double number, DType dtype);
-    /// Of a type of at most 8 bytes.
+    /// The bits of the element, whose type has at most 8 bytes.
     [[nodiscard]] std::uint64_t bits() const;
 };
 
@@ -39,14 +39,15 @@ public:
     /// It finds one for certain if there are more `candidates` than values, and the type has that many.
     explicit UnusedValues(DType integer, std::uint64_t candidates = 1 << 16);
 
-    /// A row-major host tensor without gaps.
+    /// Notes the values of a row-major host tensor without gaps.
     void add(const ConstTensor& values);
     void merge(const UnusedValues& other);
     [[nodiscard]] MissingMark pick() const;
 
 private:
     DType dtype_;
-    /// By their distance from the lowest value, or from the highest of an unsigned type.
+    /// Whether each value was seen, by its distance from the lowest value of a signed type or the highest of
+    /// an unsigned one.
     std::vector<std::uint8_t> seen_;
 };
 

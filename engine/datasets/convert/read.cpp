@@ -53,7 +53,7 @@ LossReport convertTiles(const stream::Pass& pass, const stream::Array& array, co
     });
 }
 
-/// `stream` is of the target's device.
+/// `stream` belongs to the target's device.
 LossReport readConverting(const stream::Array& array, const Tensor& target,
                           const ops::ConversionOptions& options, device::Stream& stream, const Job& job) {
     if (target.dtype() == DType::Bit) { // A tile need not start at a byte.

@@ -16,7 +16,7 @@ namespace h5prism::datasets {
 /// the clamped values.
 LossReport read(const stream::Array& array, const Tensor& target, const ConversionRules& rules = {},
                 const Job& job = {});
-/// After the work that is queued in `stream`. A GPU tensor is converted in that stream.
+/// The same, once the work that is queued in `stream` has finished. A GPU tensor is converted in that stream.
 LossReport read(const stream::Array& array, const Tensor& target, device::Stream& stream,
                 const ConversionRules& rules = {}, const Job& job = {});
 

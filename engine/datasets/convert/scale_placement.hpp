@@ -13,7 +13,7 @@ public:
         std::string group;
         /// Scales to try first, wherever they are.
         std::vector<std::string> preferred{};
-        /// Those of the result's other axes.
+        /// The scales of the result's other axes.
         std::vector<std::string> used{};
     };
     struct Scale {
@@ -21,7 +21,7 @@ public:
         bool unlimited = false;
     };
 
-    /// Both must outlive it.
+    /// The writer and the job must outlive it.
     ScalePlacement(hdf5::Writer& writer, const Job& job) : writer_(writer), job_(job) {}
 
     /// An axis without coordinates gets a dimension without values, unless the file is MATLAB's.

@@ -44,7 +44,7 @@ private:
     LossReport loss_;
 };
 
-/// Of the threads of one job; one that got no tile has no converter.
+/// The loss of all the threads of one job. A thread that got no tile has no converter.
 [[nodiscard]] LossReport totalLoss(const std::vector<std::optional<TileConverter>>& converters);
 
 } // namespace h5prism::datasets

@@ -58,7 +58,8 @@ LossReport convertTiles(ConstTensor tensor, DType target, const ConversionRules&
     return loss;
 }
 
-/// A caller's file has no way back, so a conversion that would fail must do so before any writing.
+/// A write into a caller's file cannot be undone, so a conversion that would fail must do so before any
+/// writing.
 void rehearse(const ConstTensor& tensor, DType target, const ConversionRules& rules, const Job& job) {
     if (target != tensor.dtype() || rules.part) convertTiles(tensor, target, rules, nullptr, job.quiet());
 }

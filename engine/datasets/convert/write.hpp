@@ -22,16 +22,16 @@ struct WriteOptions {
     MissingMark missing{};
 };
 
-/// Safely: the destination stays as it was unless all goes well.
+/// Writes safely: the destination stays as it was unless all goes well.
 LossReport write(const ConstTensor& tensor, const Destination& destination, const WriteOptions& options = {},
                  const Job& job = {});
-/// As one of several datasets that are committed together.
+/// Writes one of several datasets that are committed together.
 LossReport write(const ConstTensor& tensor, hdf5::Writer& writer, const std::string& name,
                  const WriteOptions& options = {}, const Job& job = {});
-/// As a new dataset in a file or group that the caller opened with libhdf5.
+/// Writes a new dataset in a file or group that the caller opened with libhdf5.
 LossReport write(const ConstTensor& tensor, std::int64_t group, const std::string& name,
                  const WriteOptions& options = {}, const Job& job = {});
-/// Into a dataset that the caller opened with libhdf5. Throws TensorMismatch unless the shapes agree.
+/// Writes into a dataset that the caller opened with libhdf5. Throws TensorMismatch unless the shapes agree.
 LossReport write(const ConstTensor& tensor, std::int64_t dataset, const ConversionRules& rules = {},
                  const Job& job = {});
 

@@ -13,16 +13,18 @@ struct Compared {
     ComparisonReport report;
     Device device;
     std::vector<std::string> notes;
-    std::uint64_t bytes = 0;                    ///< Of numbers read, on both sides.
-    std::optional<TensorDescriptor> difference; ///< Its type and shape, if it was written.
+    /// The bytes of the numbers that were read, on both sides.
+    std::uint64_t bytes = 0;
+    /// The type and shape of the difference, if it was written.
+    std::optional<TensorDescriptor> difference;
 };
 
-/// Two arrays of any size and types. `b` is the reference.
+/// Compares two arrays of any size and types. `b` is the reference.
 [[nodiscard]] Compared compare(const stream::Array& a, const stream::Array& b,
                                const CompareOptions& options = {}, const Job& job = {});
 
-/// Also datasets that hold more than numbers; and groups or files, by their links, attributes, types,
-/// shapes and values. How they are stored does not count.
+/// Compares datasets of any type, or groups and files by their links, attributes, types, shapes and values.
+/// How they are stored does not count.
 [[nodiscard]] Compared compare(const Source& a, const Source& b, const CompareOptions& options = {},
                                const Job& job = {});
 

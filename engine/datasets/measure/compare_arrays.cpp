@@ -6,8 +6,8 @@
 #include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/ops/compare/compare.hpp"
 #include "engine/ops/compare/tally.hpp"
+#include "engine/ops/measure/dense_tiles.hpp"
 #include "engine/ops/measure/measurer.hpp"
-#include "engine/ops/measure/runs.hpp"
 #include "engine/stream/traverse.hpp"
 
 namespace h5prism::datasets {
@@ -15,7 +15,7 @@ namespace {
 
 using ops::compare::Tally;
 
-/// Makes the tally of one pair of values that of `count` equal pairs.
+/// Turns the tally of one pair of values into that of `count` equal pairs.
 void repeat(Tally& tally, std::uint64_t count) {
     if (tally.mismatches != 0) tally.lastMismatch = count - 1;
     tally.mismatches *= count;

@@ -68,7 +68,8 @@ class Comparer {
 public:
     Comparer(Tolerance tolerance, const Job& job, bool typesCount)
         : tolerance_(tolerance), job_(job), typesCount_(typesCount) {
-        // Each dataset is read once, so no one of them would make the choice another.
+        // The device is chosen once for all datasets, because each is read only once and would get the same
+        // one.
         result_.device = stream::chooseDevice({}, job);
     }
 
@@ -92,7 +93,8 @@ public:
         if (a.leaf.type->dtype) return compareNumbers(path, a, b);
         std::vector<ColumnPair> columns;
         listColumns(whole, a, b, columns);
-        for (Finding& finding : compareRows(a, b, columns, tolerance_, partOfJob())) add(std::move(finding));
+        for (Finding& finding : compareRows(a, b, columns, tolerance_, jobForOneDataset()))
+            add(std::move(finding));
         result_.bytes += elementCount(selectedExtents(a.selection)) * (a.leaf.type->size + b.leaf.type->size);
     }
 
@@ -115,8 +117,8 @@ private:
 
     void add(Finding finding) { result_.report.add(std::move(finding)); }
 
-    /// Reports its progress as a part of the whole comparison.
-    Job partOfJob() {
+    /// A job for one dataset, which reports its progress within the whole comparison.
+    Job jobForOneDataset() {
         Job part = job_.quiet();
         if (job_.onProgress) {
             part.onProgress = [this](Progress progress) {
@@ -241,7 +243,7 @@ private:
         for (const auto& [name, sides] : alignByName(aNames, bNames, std::identity())) {
             const bool inData = sides.first != nullptr;
             job_.throwIfStopped();
-            // It says how a result was made, and the same result can be made in many ways.
+            // The recorded command is ignored, because the same result can be made in many ways.
             if (name == hdf5::kCommandAttribute) continue;
             std::optional<Finding> finding;
             if (inData && sides.second != nullptr) {
@@ -292,7 +294,7 @@ private:
                 addRoundingNote(*side, side->name() + ": ", result_.notes);
         }
         Differences found;
-        stream::Pass::run({.device = result_.device}, partOfJob(),
+        stream::Pass::run({.device = result_.device}, jobForOneDataset(),
                           [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
         result_.bytes += pair.a.bytes() + pair.b.bytes();
         if (found.mismatches == 0) return;
@@ -307,7 +309,7 @@ private:
     bool unpacked_ = false;
     std::uint64_t expectedBytes_ = 0;
     Compared result_;
-    /// Not recursion, as groups may nest to any depth.
+    /// This takes the place of recursion, because groups may nest to any depth.
     std::deque<Child> pending_;
     /// Links may form cycles, and lead to one object in many ways.
     std::set<std::tuple<FileVersion, std::uint64_t, FileVersion, std::uint64_t>> visited_;

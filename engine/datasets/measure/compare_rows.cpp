@@ -134,7 +134,8 @@ private:
     stream::TilePlan plan_;
     StoredRows a_;
     StoredRows b_;
-    std::uint64_t rowBytes_; ///< On both sides.
+    /// The bytes of one element of each side together.
+    std::uint64_t rowBytes_;
     bool bytesTell_;
     ops::Measurers measurers_{Device::cpu()};
     std::vector<std::pair<HostBytes, HostBytes>> numbers_{availableThreads()};

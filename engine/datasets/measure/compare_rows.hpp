@@ -1,7 +1,7 @@
 #pragma once
 
-// Structs, text and whatever else is no array of numbers. However many fields there are, each side is
-// read once.
+// Compares structs, text and whatever else is no array of numbers. However many fields there are, each side
+// is read once.
 
 #include "engine/core/job.hpp"
 #include "engine/core/records/comparison.hpp"
@@ -12,7 +12,8 @@ namespace h5prism::datasets {
 /// What is compared of each pair of elements: a field, or the elements themselves.
 struct ColumnPair {
     std::string path;
-    /// Within one element. They have the same extents, and types that are comparable and no structs.
+    /// Where the column lies within an element of each side. Both have the same extents, and types that are
+    /// comparable and are no structs.
     hdf5::Leaf a;
     hdf5::Leaf b;
 };

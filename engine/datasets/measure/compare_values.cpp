@@ -118,7 +118,8 @@ std::pair<std::string, std::string> contrast(const hdf5::Values& a, const hdf5::
         return tellApart({aText, bText}, {*a.type, a.at(index)}, {*b.type, b.at(index)});
     const auto common = static_cast<std::size_t>(std::ranges::mismatch(aText, bText).in1 - aText.begin());
     std::size_t start = common > kMostBytes / 2 ? common - kMostBytes / 4 : 0;
-    while (start > 0 && (aText[start] & 0xC0) == 0x80) --start; // Not within a character.
+    // The excerpt must not start within a UTF-8 character.
+    while (start > 0 && (aText[start] & 0xC0) == 0x80) --start;
     const auto excerpt = [&](const std::string& text, const TypeNode& type) {
         Cell cell{text.substr(start, kMostBytes + 4)};
         hdf5::ValueText::cut(cell, kMostBytes);

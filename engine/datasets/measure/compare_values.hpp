@@ -8,7 +8,8 @@ namespace h5prism::datasets {
 
 struct UnequalValues {
     std::uint64_t count = 0;
-    std::uint64_t at = 0; ///< One of them, in row-major order.
+    /// The row-major index of one of the mismatches.
+    std::uint64_t at = 0;
 };
 
 /// Compares values of any types one by one, by what they mean: numbers within the tolerance, text
@@ -20,7 +21,7 @@ struct UnequalValues {
 /// Whether a value of one type can equal one of the other.
 [[nodiscard]] bool areComparable(const TypeNode& a, const TypeNode& b);
 
-/// Two unequal values as short texts, which for long strings show where they part.
+/// Two unequal values as short texts. Those of long strings show the place where they begin to differ.
 [[nodiscard]] std::pair<std::string, std::string> contrast(const hdf5::Values& a, const hdf5::Values& b,
                                                            std::uint64_t index, const Job& job);
 /// How findings word two things that differ.

@@ -9,7 +9,7 @@
 
 namespace h5prism::datasets {
 
-/// Whether float64, as which arrays read such a type, lacks some of its values.
+/// Whether the type has values that float64 lacks. Arrays read such a type as float64.
 [[nodiscard]] bool isWiderThanFloat64(const TypeNode& type);
 
 /// Any number that a file can hold, with all of its bits.
@@ -18,14 +18,14 @@ public:
     ExactNumber(const TypeNode& type, const std::byte* stored);
     ExactNumber(DType dtype, const std::byte* element);
     explicit ExactNumber(long double value);
-    /// It counts as NaN.
+    /// A missing value counts as NaN.
     [[nodiscard]] static ExactNumber missing();
 
     [[nodiscard]] std::complex<long double> nearest() const;
     [[nodiscard]] bool isFinite() const;
     [[nodiscard]] bool isNan() const;
     [[nodiscard]] bool isMissing() const { return missing_; }
-    /// Rounded only after subtracting.
+    /// The difference, which is rounded only after subtracting.
     [[nodiscard]] std::complex<long double> operator-(const ExactNumber& other) const;
 
     /// abs(a - b), which is 0 only for equal numbers. NaN and infinities count as they do in arrays.

@@ -9,14 +9,14 @@ namespace h5prism::datasets {
 
 /// Whether the array gives as float64 what the file has with more digits or in a wider range.
 [[nodiscard]] bool hasWideNumbers(const stream::Array& array);
-/// Says so, after `prefix`, if the array's values may have lost digits on their way to float64.
+/// Adds a note that starts with `prefix` if the array's values may have lost digits on their way to float64.
 void addRoundingNote(const stream::Array& array, const std::string& prefix, std::vector<std::string>& notes);
 
 /// A box of an array, in row-major order.
 class ExactTile {
 public:
     [[nodiscard]] ExactNumber operator[](std::uint64_t index) const;
-    /// Every digit, or "missing".
+    /// The value with every digit, or "missing".
     [[nodiscard]] std::string text(std::uint64_t index) const;
 
 private:
@@ -27,7 +27,8 @@ private:
 
     ConstTensor values_; ///< As the array gives them. Not read if `stored_` says everything.
     MissingMark mark_;
-    std::optional<hdf5::Values> stored_; ///< Of wide numbers.
+    /// The stored bytes, if the numbers are wider than float64.
+    std::optional<hdf5::Values> stored_;
 };
 
 /// An array as one more input of a trip, whose kernel gets every digit of its values.
@@ -36,7 +37,7 @@ public:
     /// Adds what it needs to the plan.
     ExactReader(const stream::Array& array, stream::TilePlan& plan);
 
-    /// Valid until that worker's next call.
+    /// The values are valid until the next call by the same worker.
     [[nodiscard]] ExactTile read(stream::PassTile& tile) const;
 
 private:

@@ -8,15 +8,15 @@ namespace h5prism::datasets {
 namespace {
 
 constexpr std::size_t kDefaultBins = 256;
-/// Values that share no more of a full histogram's 129 to 256 bins than this cannot be told apart.
+/// Values that lie within this many of the 129 to 256 bins of a full histogram cannot be told apart.
 constexpr std::size_t kFewBins = 8;
 
 using Counts = std::vector<std::uint64_t>;
 using BinRange = std::pair<std::size_t, std::size_t>; // The first and the last.
 
-/// The bin of the value that has this share of the others below it.
-std::size_t binAt(const Counts& counts, long double share) {
-    const long double below = share * (std::accumulate(counts.begin(), counts.end(), 0.0L) - 1);
+/// The bin of the value that has this fraction of the others below it.
+std::size_t binAt(const Counts& counts, long double fraction) {
+    const long double below = fraction * (std::accumulate(counts.begin(), counts.end(), 0.0L) - 1);
     std::size_t bin = 0;
     for (std::uint64_t seen = counts[0]; seen <= below && bin + 1 < counts.size();) seen += counts[++bin];
     return bin;

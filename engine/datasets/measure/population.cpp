@@ -1,7 +1,7 @@
 #include "engine/datasets/measure/population.hpp"
 
+#include "engine/ops/measure/dense_tiles.hpp"
 #include "engine/ops/measure/measurer.hpp"
-#include "engine/ops/measure/runs.hpp"
 #include "engine/ops/stats/stats.hpp"
 #include "engine/ops/stats/summary.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 using ops::stats::Summary;
 using stream::PassTile;
 
-/// Makes the summary of one value that of `count` equal ones.
+/// Turns the summary of one value into that of `count` equal ones.
 void repeat(Summary& summary, std::uint64_t count) {
     ops::stats::Extremes& found = summary.extremes;
     for (std::uint64_t* each : {&found.count, &found.missing, &found.nan, &found.above, &found.below,

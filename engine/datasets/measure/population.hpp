@@ -13,13 +13,13 @@ class Population {
 public:
     virtual ~Population() = default;
 
-    /// Of the values from `low` to `high`. The others count as infinities.
+    /// The statistics of the values from `low` to `high`. The others count as infinities.
     [[nodiscard]] virtual Statistics describe(long double low, long double high) = 0;
-    /// Into the bins that the histogram lays out.
+    /// Counts the values into the bins that the histogram lays out.
     [[nodiscard]] virtual ops::BinCounts count(const Histogram& histogram) = 0;
 };
 
-// What these are given must outlive them.
+// The array, the pass and the job must outlive the population.
 
 /// `part` is taken of complex values.
 [[nodiscard]] std::unique_ptr<Population> populationOf(const stream::Array& array, ComplexPart part,

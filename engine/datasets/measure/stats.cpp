@@ -10,7 +10,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// The histogram of all but the far-off values. Each size of those takes one more pass.
+/// The histogram of all but the far-off values. Each order of magnitude that is left out takes one more pass.
 Histogram clipOutliers(Population& population, const Statistics& all) {
     constexpr int kMostPasses = 4;
     Statistics kept = all;
@@ -18,7 +18,7 @@ Histogram clipOutliers(Population& population, const Statistics& all) {
         const auto bulk = findBulk(kept);
         if (!bulk) break;
         Statistics closer = population.describe(bulk->first, bulk->second);
-        // One value alone says less than it did beside the others.
+        // A histogram of one value would say less than the last one did.
         if (closer.histogram.low == closer.histogram.high) break;
         kept = std::move(closer);
     }
@@ -44,7 +44,7 @@ Statistics describe(Population& population, const Binning& binning) {
     return found;
 }
 
-/// Of a cut's reduced values, as they are shown.
+/// The statistics of a cut's reduced values, as they are shown.
 Statistics describeReduced(const CutValues& cut, const Job& job, const Binning& binning) {
     const stream::Pass pass(job);
     const stream::Array& values = cut.values();

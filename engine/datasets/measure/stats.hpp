@@ -11,7 +11,8 @@ struct Summarized {
     Statistics statistics;
     Device device;
     std::vector<std::string> notes;
-    std::uint64_t bytes = 0; ///< Of input.
+    /// The bytes of the values that were read.
+    std::uint64_t bytes = 0;
 };
 
 /// The statistics of an array of any size. `part` is taken of complex values. With the default binning it

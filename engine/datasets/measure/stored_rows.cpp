@@ -3,7 +3,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// No other thread can use libhdf5 while it reads these.
+/// Tiles are no larger than this, because no other thread can use libhdf5 while it reads one.
 constexpr std::uint64_t kLibraryRows = 4096;
 
 /// The same place, with each element seen as an array of bytes.

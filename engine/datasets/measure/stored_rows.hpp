@@ -22,10 +22,10 @@ public:
 
 private:
     hdf5::Located located_;
-    /// With one more axis, along an element's bytes. Empty if there is no room for that, or the dataset is
-    /// padded.
+    /// The elements as an array with one more axis, which runs along an element's bytes. Empty if the rank
+    /// has no room for that, or if the dataset is padded.
     std::optional<stream::Array> bytes_;
-    /// Its number in the plan. Empty where only libhdf5 can read the elements.
+    /// That array's number among the plan's inputs. Empty where only libhdf5 can read the elements.
     std::optional<std::size_t> input_;
 };
 

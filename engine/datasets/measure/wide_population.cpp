@@ -22,7 +22,8 @@ void keepExtreme(std::optional<Candidate>& best, const std::optional<Candidate>&
 }
 
 struct FirstLook {
-    ops::stats::Extremes counts; ///< Without its keys and positions.
+    /// Only the counts are filled in, and not the keys and positions.
+    ops::stats::Extremes counts;
     std::optional<Candidate> min;
     std::optional<Candidate> max;
     long double mean = 0; ///< The sum of the values, each divided by the number of all elements.
@@ -37,7 +38,7 @@ struct FirstLook {
 
 struct SecondLook {
     ops::BinCounts bins;
-    /// Of the distances from about the mean, in bin widths.
+    /// The moments of the distances from a point near the mean, in bin widths.
     long double sum = 0;
     long double squares = 0;
 

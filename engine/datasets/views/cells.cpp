@@ -117,10 +117,10 @@ inline void Cells::addOne(Cell& cell, double value, double times) const {
     }
 }
 
-/// `take` gets each run of values along the last axis that share a cell. It declines one that is not all
+/// `take` gets the values along the last axis that fall into one cell, and declines them unless all are
 /// finite.
 template <class Real>
-void Cells::forEachRun(const Box& box, std::span<const Real> values, const auto& take) {
+void Cells::forEachRowOfCell(const Box& box, std::span<const Real> values, const auto& take) {
     const std::size_t last = step_.size() - 1;
     const std::uint64_t width = step_[last];
     const Extents rows = rowsOf(box.extents);
@@ -166,24 +166,24 @@ void Cells::pickMiddles(const Box& box, const auto& valueAt) {
 template <class Real>
 void Cells::add(const Box& box, std::span<const Real> values) {
     if (keepsExtremes()) {
-        forEachRun(box, values, [](Cell& cell, const Real* run, std::size_t count) {
-            const Bounds<Real> bounds = boundsOf(run, count);
+        forEachRowOfCell(box, values, [](Cell& cell, const Real* inCell, std::size_t count) {
+            const Bounds<Real> bounds = boundsOf(inCell, count);
             if (bounds.zero != 0) return false;
             cell.first = std::min<double>(cell.first, bounds.low);
             cell.second = std::max<double>(cell.second, bounds.high);
             return true;
         });
     } else if (merge_ == Merge::Mean) {
-        forEachRun(box, values, [](Cell& cell, const Real* run, std::size_t count) {
-            const double sum = sumOf(run, count);
+        forEachRowOfCell(box, values, [](Cell& cell, const Real* inCell, std::size_t count) {
+            const double sum = sumOf(inCell, count);
             if (!std::isfinite(sum)) return false;
             cell.first += sum * kSumScale;
             cell.second += static_cast<double>(static_cast<std::int64_t>(count));
             return true;
         });
     } else {
-        forEachRun(box, values, [](Cell&, const Real* run, std::size_t count) {
-            return std::isfinite(sumOf(run, count));
+        forEachRowOfCell(box, values, [](Cell&, const Real* inCell, std::size_t count) {
+            return std::isfinite(sumOf(inCell, count));
         });
         pickMiddles(box, [&](std::uint64_t offset) -> double { return values[offset]; });
     }
@@ -281,7 +281,7 @@ void flagNonFinite(Picture& picture) {
     const std::span<double> values = mergedValues(picture);
     int kinds = 0;
     for (const std::uint8_t each : marks) kinds |= each;
-    // A later kind takes the cells that have several.
+    // A cell that holds several kinds of value shows the last of them.
     for (const double flag : {kNan, -kInfinity, kInfinity}) {
         const int kind = markOf(flag);
         if ((kinds & kind) == 0) continue;

@@ -44,7 +44,7 @@ private:
     [[nodiscard]] Picture pictureOf(const auto& value) const;
     void addOne(Cell& cell, double value, double times) const;
     template <class Real>
-    void forEachRun(const Box& box, std::span<const Real> values, const auto& take);
+    void forEachRowOfCell(const Box& box, std::span<const Real> values, const auto& take);
     void pickMiddles(const Box& box, const auto& valueAt);
 
     Extents step_;

@@ -22,8 +22,8 @@ public:
     /// `source` is the array that the cut's source names. It holds what an earlier request reduced.
     CutValues(const stream::Array& source, const Cut& cut, const Job& job);
 
-    /// What is shown, but for its part. Its coordinates start at 0. Unless the values are held, reading a box
-    /// of a reduction computes that box, and may throw SumDoesNotFit.
+    /// The values that are shown, before their part is taken. Their coordinates start at 0. Unless the values
+    /// are held, reading a box of a reduction computes that box, and may throw SumDoesNotFit.
     [[nodiscard]] const stream::Array& values() const { return held_ ? held_->values : computed_; }
     [[nodiscard]] const Extents& extents() const { return computed_.extents(); }
     /// The part that is still to be taken of those values; Real if they are shown as they are.
@@ -37,7 +37,7 @@ public:
     [[nodiscard]] std::uint64_t sourceBytes() const {
         return checkedProduct(elementCount(input_.extents()), valueBytes_);
     }
-    /// With the axes of `input()`.
+    /// The reductions, whose axes are those of `input()`.
     [[nodiscard]] const std::vector<ReducedAxis>& reductions() const { return reductions_; }
     [[nodiscard]] std::optional<ComplexPart> partBeforeReducing() const { return partBeforeReducing_; }
     [[nodiscard]] bool skipsNan() const { return skipNan_; }

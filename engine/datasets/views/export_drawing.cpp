@@ -54,8 +54,8 @@ std::vector<std::string> plainNames(const std::vector<NamedCut>& cuts) {
 Labels labelsOfShown(const ShownValues& values, const Job& job) {
     const CutValues& shown = values.cutValues();
     Labels labels = labelsOf(shown.input(), job);
-    for (auto fold = shown.reductions().rbegin(); fold != shown.reductions().rend(); ++fold)
-        labels = labels.reduced({fold->axis}, fold->op);
+    for (auto reduction = shown.reductions().rbegin(); reduction != shown.reductions().rend(); ++reduction)
+        labels = labels.reduced({reduction->axis}, reduction->op);
     if (shown.partBeforeReducing().value_or(shown.part()) == ComplexPart::Phase) labels.units = "rad";
     return labels.permuted(values.order());
 }
@@ -113,7 +113,7 @@ public:
             }
             write(
                 sheets[i], sheets[i].textFormat('\t'),
-                [this](std::string_view piece) { done_.text += piece; }, progress);
+                [this](std::string_view bytes) { done_.text += bytes; }, progress);
         }
         return std::move(done_);
     }
@@ -142,7 +142,7 @@ public:
             outputs[i].requireSpace(format == Format::Npy ? sheet.bytes() : sheet.size());
             write(
                 sheet, format == Format::Npy ? sheet.npyFormat() : sheet.textFormat(','),
-                [&output = outputs[i]](std::string_view piece) { output.append(piece); }, progress);
+                [&output = outputs[i]](std::string_view bytes) { output.append(bytes); }, progress);
         }
         // Once the first file is in place, it is too late to cancel the others.
         for (hdf5::Replacement& output : outputs) output.commit(&output == &outputs.front() ? job_ : Job{});

@@ -9,7 +9,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Calls `visit` with the index of each value, and whether it has the values's mark.
+/// Calls `visit` with the index of each value, and whether that value is the mark.
 void forEachValue(const MarkedValues& values, const auto& visit) {
     HostBytes scratch;
     const auto* const bytes = static_cast<const std::byte*>(values.dense(scratch));

@@ -13,9 +13,9 @@ namespace h5prism::datasets {
 struct MarkedValues : ConstTensor {
     MissingMark missing{};
 
-    /// Whether all the elements are one in memory.
+    /// Whether all the elements have one address, so that they repeat one value.
     [[nodiscard]] bool isUniform() const;
-    /// Just that one, if they are.
+    /// Only that one value if they do, and otherwise all of them.
     [[nodiscard]] MarkedValues distinct() const;
     /// The values without gaps, in `scratch` unless they are so already.
     [[nodiscard]] const void* dense(HostBytes& scratch) const;

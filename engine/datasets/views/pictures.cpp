@@ -59,7 +59,7 @@ private:
         }
     }
 
-    /// A look at a small part reduces only that part.
+    /// A request for a small box reduces only that box.
     [[nodiscard]] bool isWorthHolding(std::size_t i) const {
         const CutValues& values = cutValues_[i];
         return !values.held() && values.canBeHeld() &&
@@ -90,7 +90,8 @@ private:
         std::vector<std::size_t> resultOf;
         for (const std::size_t member : group) {
             Axes axes;
-            for (const ReducedAxis& fold : cutValues_[member].reductions()) axes.push_back(fold.axis);
+            for (const ReducedAxis& reduction : cutValues_[member].reductions())
+                axes.push_back(reduction.axis);
             resultOf.push_back(std::ranges::find(summing.axisSets, axes) - summing.axisSets.begin());
             if (resultOf.back() == summing.axisSets.size()) summing.axisSets.push_back(axes);
         }
@@ -108,7 +109,7 @@ private:
         std::function<void(const Sums&)> onPartial;
         if (options_.onPartial) {
             onPartial = [&](const Sums& sums) {
-                // Borrowed for as long as this call lasts.
+                // The array is borrowed for as long as this call lasts.
                 holdAll(sums, [&](std::size_t at) { return sums.results[at].view(); });
                 takeHeld(false);
                 for (const std::size_t member : group) cutValues_[member].hold(nullptr);

@@ -10,18 +10,18 @@
 
 namespace h5prism::datasets {
 
-/// More cells than any screen has pixels.
+/// This is more cells than any screen has pixels.
 inline constexpr std::uint64_t kMaxPictureCells = 1 << 26;
 
 struct PictureOptions {
-    /// Keeps what was folded, so that a zoom or a look at one value folds nothing again.
+    /// Keeps the reduced values, so that a zoom or a look at one value reduces nothing again.
     bool remember = true;
     /// If set, gets the pictures so far a few times a second while a long job runs.
     std::function<void(const Pictures&)> onPartial{};
 };
 
-/// Pictures of cuts of any size. Cuts that fold the same values along different axes share one pass.
-/// What cannot be read is listed as holes. Throws LimitExceeded past kMaxPictureCells.
+/// Takes pictures of cuts of any size. Cuts that reduce the same values along different axes need only one
+/// pass. What cannot be read is listed as holes. Throws LimitExceeded past kMaxPictureCells.
 [[nodiscard]] Pictures takePictures(const std::vector<PictureQuery>& queries,
                                     const PictureOptions& options = {}, const Job& job = {});
 
@@ -31,8 +31,8 @@ struct PictureOptions {
 /// The points of one cut against those of another. Throws TensorMismatch if their shapes differ.
 [[nodiscard]] Scatter scatter(const ScatterAxis& x, const ScatterAxis& y, const Job& job = {});
 
-/// Compares what takePictures shows for these cuts with the sums of a plain loop over what libhdf5
-/// reads. They select the same values, and each folds them by one operation.
+/// Compares what takePictures shows for these cuts with the sums of a plain loop over what libhdf5 reads. The
+/// cuts must select the same values, and each must reduce them by one operation.
 [[nodiscard]] Verdict verify(const std::vector<Cut>& cuts, const Job& job = {});
 
 /// The statistics of what a view shows. Positions count along the cut's axes, from the start of its

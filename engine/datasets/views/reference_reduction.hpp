@@ -11,7 +11,7 @@
 
 namespace h5prism::datasets {
 
-/// Sums are promised to be right to this share of the sum of magnitudes.
+/// Sums are promised to be right to within this fraction of the sum of magnitudes.
 inline constexpr double kSumTolerance = 1e-12;
 
 /// A sum, mean, minimum or maximum taken one value at a time, to twice the precision of a double. It

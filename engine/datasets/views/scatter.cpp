@@ -13,9 +13,9 @@
 namespace h5prism::datasets {
 namespace {
 
-/// More points are shown as a density.
+/// More points than this are shown as a density.
 constexpr std::size_t kMaxPoints = 4000;
-/// Left free on each side of the values, as a share of their range.
+/// The margin on each side of the values, as a fraction of their range.
 constexpr double kMargin = 0.04;
 
 double positionOf(double value, const ScatterAxis& axis) {

@@ -11,7 +11,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Large, so that a transposed source is not read many times over.
+/// These tiles are large, so that a transposed source is not read many times over.
 constexpr std::uint64_t kTileBytes = 128 << 20;
 constexpr std::uint64_t kMaxColumns = 1 << 12;
 

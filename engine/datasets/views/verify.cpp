@@ -24,8 +24,8 @@ public:
           strides_(rowMajorStrides(cut.extents())),
           re_(elementCount(cut.extents())),
           im_(isComplex(cut.input().dtype()) ? re_.size() : 0) {
-        for (const ReducedAxis& fold : cut.reductions())
-            strides_.insert(strides_.begin() + static_cast<std::ptrdiff_t>(fold.axis), 0);
+        for (const ReducedAxis& reduction : cut.reductions())
+            strides_.insert(strides_.begin() + static_cast<std::ptrdiff_t>(reduction.axis), 0);
     }
 
     void add(const Box& tile, const PlainValues& values) {
@@ -87,7 +87,8 @@ private:
     ReduceOp op_;
     bool skipNan_;
     bool marksMissing_;
-    Strides strides_; ///< From an element of the array to its tally.
+    /// These lead from an element of the array to the cell that it is reduced into.
+    Strides strides_;
     std::vector<ReferenceReduction> re_;
     std::vector<ReferenceReduction> im_;
 };
@@ -96,7 +97,7 @@ std::vector<CutValues> reduceAsViewsDo(const std::vector<Cut>& cuts, const Job& 
     const Source& source = cuts[0].source;
     std::uint64_t room = stream::Pass(job).memory() / (2 * sizeof(ReferenceReduction));
     for (const Cut& cut : cuts) {
-        const auto otherOp = [&](const ReducedAxis& fold) { return fold.op != cut.folds[0].op; };
+        const auto otherOp = [&](const ReducedAxis& reduction) { return reduction.op != cut.folds[0].op; };
         if (cut.source != source || cut.selection != cuts[0].selection || cut.folds.empty() ||
             cut.partFirst != cuts[0].partFirst || (cut.partFirst && cut.part != cuts[0].part) ||
             std::ranges::any_of(cut.folds, otherOp)) {

@@ -2,7 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/ops/compare/kernels.hpp"
-#include "engine/ops/measure/measure_runs.hpp"
+#include "engine/ops/measure/measure_tiles.hpp"
 #include "engine/ops/measure/measurer.hpp"
 
 #include <fmt/format.h>
@@ -57,33 +57,34 @@ std::string Comparison::key() const {
 }
 
 std::vector<Algorithm<Comparison::Addresses>> Comparison::algorithms(const Context& context) const {
-    const RunReader a(a_, workingType(a_.dtype(), aMark_, b_.dtype()));
-    const RunReader b(b_, workingType(b_.dtype(), bMark_, a_.dtype()));
-    const Tiling runs = cutIntoRuns(a_.extents(), context.device(), a.needsScratch() || b.needsScratch());
-    const RunLayout layout{runs, a.scratchBytes(runs) + b.scratchBytes(runs), movedBytes()};
+    const DenseTileReader a(a_, workingType(a_.dtype(), aMark_, b_.dtype()));
+    const DenseTileReader b(b_, workingType(b_.dtype(), bMark_, a_.dtype()));
+    const Tiling tiles =
+        cutIntoDenseTiles(a_.extents(), context.device(), a.needsScratch() || b.needsScratch());
+    const TileLayout layout{tiles, a.scratchBytes(tiles) + b.scratchBytes(tiles), movedBytes()};
     const bool complex = isComplex(differenceType(a_.dtype(), b_.dtype()));
     const auto read = [a, b, aMark = a.converted(aMark_), bMark = b.converted(bMark_), complex,
-                       tolerance = tolerance_, split = a.scratchBytes(runs)](
-                          const Addresses& operands, const Run& run, device::Stream& stream) {
+                       tolerance = tolerance_, split = a.scratchBytes(tiles)](
+                          const Addresses& operands, const DenseTile& tile, device::Stream& stream) {
         auto* const difference = static_cast<double*>(operands.difference);
-        return compare::Pairs{{a.read(operands.a, run.box, run.scratch, stream), a.dtype(), aMark},
-                              {b.read(operands.b, run.box, run.scratch + split, stream), b.dtype(), bMark},
+        return compare::Pairs{{a.read(operands.a, tile.box, tile.scratch, stream), a.dtype(), aMark},
+                              {b.read(operands.b, tile.box, tile.scratch + split, stream), b.dtype(), bMark},
                               tolerance,
-                              run.start,
-                              static_cast<std::uint32_t>(run.count),
-                              difference != nullptr ? difference + run.start * (complex ? 2 : 1) : nullptr,
+                              tile.start,
+                              static_cast<std::uint32_t>(tile.count),
+                              difference != nullptr ? difference + tile.start * (complex ? 2 : 1) : nullptr,
                               complex};
     };
     if (context.device().isGpu()) {
-        return {measureRunsOnGpu<Comparison>(
+        return {measureTilesOnGpu<Comparison>(
             layout, context.device(), compare::kGpuPartialBytes,
-            [read](const Addresses& operands, const Run& run, void* partials, device::Stream& stream) {
-                compare::tallyOnGpu(read(operands, run, stream), operands.result, partials, stream);
+            [read](const Addresses& operands, const DenseTile& tile, void* partials, device::Stream& stream) {
+                compare::tallyOnGpu(read(operands, tile, stream), operands.result, partials, stream);
             })};
     }
-    return {measureRunsOnCpu<Comparison>(
-        layout, [read](const Addresses& operands, const Run& run, device::Stream& stream) {
-            return compare::tallyOnCpu(read(operands, run, stream));
+    return {measureTilesOnCpu<Comparison>(
+        layout, [read](const Addresses& operands, const DenseTile& tile, device::Stream& stream) {
+            return compare::tallyOnCpu(read(operands, tile, stream));
         })};
 }
 

@@ -26,7 +26,8 @@ struct Pairs {
     Side a;
     Side b;
     Tolerance tolerance;
-    std::uint64_t start = 0; ///< The position of the first.
+    /// The row-major index of the first pair.
+    std::uint64_t start = 0;
     std::uint32_t count = 0;
     double* difference = nullptr; ///< May be null.
     bool complex = false;         ///< Then each difference is two doubles.

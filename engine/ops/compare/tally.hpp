@@ -4,7 +4,7 @@
 
 #include "engine/core/dtype.hpp"
 #include "engine/core/records/comparison.hpp"
-#include "engine/ops/measure/runs.hpp"
+#include "engine/ops/measure/dense_tiles.hpp"
 
 #include <cmath>
 #include <cstdint>
@@ -19,9 +19,11 @@ inline constexpr double kLarge = 0x1p460;
 struct Energy {
     static constexpr double kScale = 0x1p600;
 
-    double small = 0; ///< Times kScale squared.
+    /// This sum is multiplied by kScale squared.
+    double small = 0;
     double medium = 0;
-    double large = 0; ///< Over kScale squared.
+    /// This sum is divided by kScale squared.
+    double large = 0;
 
     H5PRISM_HOST_DEVICE void add(double value) {
         const double size = ::fabs(value);
@@ -46,8 +48,9 @@ struct Energy {
 struct Element {
     double re = 0;
     double im = 0;
-    double rest = 0;      ///< The low bits of an integer that is too long for a double.
-    bool missing = false; ///< It is then NaN.
+    double rest = 0; ///< The low bits of an integer that is too long for a double.
+    /// A missing element is held as NaN.
+    bool missing = false;
 
     template <class T>
     H5PRISM_HOST_DEVICE static Element of(T value) {
@@ -76,7 +79,7 @@ struct Element {
     }
 };
 
-/// Of finite parts. Quicker than hypot wherever squaring is safe.
+/// The magnitude of a number with finite parts. This is quicker than hypot wherever squaring is safe.
 H5PRISM_HOST_DEVICE inline double lengthOf(Complex<double> z) {
     if (z.im == 0) return ::fabs(z.re);
     const double squared = z.re * z.re + z.im * z.im;

@@ -24,7 +24,7 @@ std::int64_t offsetOf(const Coordinates& at, const Strides& strides) {
         [](std::int64_t stride, std::uint64_t index) { return stride * static_cast<std::int64_t>(index); });
 }
 
-bool isOneRun(const Extents& extents, const Strides& strides, const Strides& dense) {
+bool isContiguous(const Extents& extents, const Strides& strides, const Strides& dense) {
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
         if (extents[axis] > 1 && strides[axis] != dense[axis]) return false;
     }
@@ -46,7 +46,7 @@ void forEachOffset(const Box& box, const Strides& strides, const Visit& visit) {
     } while (advance(at, rows));
 }
 
-/// One thread's share of the work.
+/// What one thread needs to convert tile after tile.
 class TileWorker {
 public:
     TileWorker(const Layout& layout, const Conversion::Addresses& operands)
@@ -72,11 +72,11 @@ public:
             scatter(box, dense, values);
             return;
         }
-        const bool inPlace = layout_.targetBytes != 0 && isOneRun(box.extents, layout_.target, dense);
+        const bool inPlace = layout_.targetBytes != 0 && isContiguous(box.extents, layout_.target, dense);
         std::byte* results =
             inPlace ? targetAt(box) : results_.reserve(count * std::max<std::size_t>(layout_.targetBytes, 1));
         LossReport loss;
-        convertRun(layout_.recipe, values, results, count, reports_ ? &loss : nullptr);
+        convertAdjacent(layout_.recipe, values, results, count, reports_ ? &loss : nullptr);
         if (!inPlace) scatter(box, dense, results);
         loss.place(box, layout_.extents);
         report_.merge(loss);
@@ -101,7 +101,7 @@ private:
                           });
             return bits;
         }
-        if (isOneRun(box.extents, layout_.source, dense)) return sourceAt(box);
+        if (isContiguous(box.extents, layout_.source, dense)) return sourceAt(box);
         std::byte* values = values_.reserve(count * layout_.sourceBytes);
         copy(values, dense, sourceAt(box), layout_.source, box.extents, sourceOrder_, layout_.sourceBytes);
         return values;
@@ -155,19 +155,19 @@ private:
 void convertOnCpu(const Layout& layout, const Conversion::Addresses& operands) {
     const Tiling tiles(layout.extents,
                        chooseTile(layout, layout.transposes() ? kTransposedTileElements : kTileElements));
-    // Tiles of packed bits may share a byte.
+    // Two tiles of packed bits may write the same byte, so one thread converts them all.
     const std::uint64_t worthwhile =
         layout.targetBytes == 0 ? 1 : elementCount(layout.extents) / kElementsPerThread;
     const auto threads = static_cast<unsigned>(std::clamp<std::uint64_t>(worthwhile, 1, availableThreads()));
-    // Several shares a thread even out the load; neighbouring tiles stay on one core.
-    const std::uint64_t shares = threads == 1 ? 1 : 8 * threads;
-    const std::uint64_t tilesPerShare = divideUp(tiles.size(), shares);
-    std::vector<LossReport> reports(shares);
-    parallelFor(shares, threads, [&](std::uint64_t share, unsigned /*worker*/) {
+    // Several batches for each thread even out the load, and neighbouring tiles stay on one core.
+    const std::uint64_t batches = threads == 1 ? 1 : 8 * threads;
+    const std::uint64_t tilesPerBatch = divideUp(tiles.size(), batches);
+    std::vector<LossReport> reports(batches);
+    parallelFor(batches, threads, [&](std::uint64_t batch, unsigned /*worker*/) {
         TileWorker worker(layout, operands);
-        const std::uint64_t end = std::min(tiles.size(), (share + 1) * tilesPerShare);
-        for (std::uint64_t index = share * tilesPerShare; index < end; ++index) worker.convert(tiles[index]);
-        reports[share] = worker.report();
+        const std::uint64_t end = std::min(tiles.size(), (batch + 1) * tilesPerBatch);
+        for (std::uint64_t index = batch * tilesPerBatch; index < end; ++index) worker.convert(tiles[index]);
+        reports[batch] = worker.report();
     });
     if (operands.report == nullptr) return;
     *operands.report = {};

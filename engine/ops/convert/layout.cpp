@@ -38,7 +38,7 @@ struct Side {
     Axes order;
     bool done = false;
 
-    [[nodiscard]] std::uint64_t run(const Extents& tile, const Extents& extents) const {
+    [[nodiscard]] std::uint64_t contiguousLength(const Extents& tile, const Extents& extents) const {
         std::uint64_t length = 1;
         for (const std::size_t axis : order) {
             length *= tile[axis];
@@ -107,7 +107,8 @@ Extents chooseTile(const Layout& layout, std::uint64_t capacity) {
     Side source{fastestFirst(layout.source)};
     Side target{fastestFirst(layout.target)};
     while (!source.done || !target.done) {
-        const bool sourceIsShorter = source.run(tile, layout.extents) < target.run(tile, layout.extents);
+        const bool sourceIsShorter =
+            source.contiguousLength(tile, layout.extents) < target.contiguousLength(tile, layout.extents);
         Side& side = target.done || (!source.done && sourceIsShorter) ? source : target;
         side.grow(tile, layout.extents, capacity);
     }

@@ -13,7 +13,8 @@ struct Layout {
     Extents extents;
     Strides source;
     Strides target;
-    std::size_t sourceBytes = 0; ///< Of an element; 0 for packed bits.
+    /// The bytes of an element, or 0 for packed bits.
+    std::size_t sourceBytes = 0;
     std::size_t targetBytes = 0;
     Recipe recipe{};
     /// Elements move unchanged, down to the payload of a NaN.
@@ -29,8 +30,8 @@ struct Layout {
 /// The axes from the shortest stride to the longest. Those that repeat a value come last.
 [[nodiscard]] Axes fastestFirst(const Strides& strides);
 
-/// A box of at most `capacity` elements with long runs in both tensors. Each side is a power of two
-/// or the whole axis, and at most two are neither 1 nor whole.
+/// A box of at most `capacity` elements that is contiguous over long ranges in both tensors. Each side is a
+/// power of two or the whole axis, and at most two are neither 1 nor whole.
 [[nodiscard]] Extents chooseTile(const Layout& layout, std::uint64_t capacity);
 
 } // namespace h5prism::ops::conversion

@@ -234,7 +234,7 @@ H5PRISM_HOST_DEVICE inline Rounded<To, Wide> roundToSmallFloat(Wide x) {
 }
 
 /// Guarding against NaN and overflow is half the work from float to these narrow types, and most
-/// blocks of data need none of it.
+/// data needs none of it.
 template <class Wide, class To>
 inline constexpr bool kHasShortcut =
     std::is_same_v<Wide, float> && sizeof(To) <= 2 && !kIsComplex<To> && !std::is_same_v<To, Bit>;

@@ -17,15 +17,16 @@ HWY_BEFORE_NAMESPACE();
 namespace h5prism::ops::conversion::HWY_NAMESPACE {
 namespace {
 
-constexpr std::size_t kBlock = 512; // Elements; a block's arrays stay in the first cache.
+// This many elements are converted in one step, so that its arrays stay in the first cache.
+constexpr std::size_t kStep = 512;
 constexpr std::uint32_t kClamped = 1;
 constexpr std::uint32_t kFlushed = 2;
 
 template <class Wide>
-struct Block {
-    alignas(64) std::array<Wide, 2 * kBlock> values;
-    alignas(64) std::array<ErrorOf<Wide>, 2 * kBlock> errors;
-    alignas(64) std::array<std::uint32_t, 2 * kBlock> flags;
+struct Scratch {
+    alignas(64) std::array<Wide, 2 * kStep> values;
+    alignas(64) std::array<ErrorOf<Wide>, 2 * kStep> errors;
+    alignas(64) std::array<std::uint32_t, 2 * kStep> flags;
 };
 
 template <class From, class Wide>
@@ -132,17 +133,17 @@ HWY_NOINLINE void tally(const Real* errors, const std::uint32_t* flags, std::siz
         clamped += flag & kClamped;
         flushed += flag / kFlushed;
     }
-    LossReport block{changed, clamped, flushed};
+    LossReport loss{changed, clamped, flushed};
     if (larger != 0) {
         const Real* worst = std::max_element(errors, errors + count * Parts);
-        block.largestError = *worst;
-        block.worst = first + (worst - errors) / Parts;
+        loss.largestError = *worst;
+        loss.worst = first + (worst - errors) / Parts;
     }
     if (clamped != 0 && report.clamped == 0) {
         const auto isClamped = [](std::uint32_t flag) { return (flag & kClamped) != 0; };
-        block.firstClamped = first + (std::find_if(flags, flags + count * Parts, isClamped) - flags) / Parts;
+        loss.firstClamped = first + (std::find_if(flags, flags + count * Parts, isClamped) - flags) / Parts;
     }
-    report.merge(block);
+    report.merge(loss);
 }
 
 template <class Wide>
@@ -167,18 +168,18 @@ void convertThrough(const Recipe& recipe, const std::byte* source, std::byte* ta
     const std::size_t toBytes = toParts * byteSize(recipe.to);
     const bool alreadyWide =
         !isInteger(recipe.from) && byteSize(recipe.from) == sizeof(Wide) && !recipe.rearranges();
-    Block<Wide> block;
-    for (std::size_t first = 0; first < count; first += kBlock) {
-        const std::size_t size = std::min(kBlock, count - first);
+    Scratch<Wide> scratch;
+    for (std::size_t first = 0; first < count; first += kStep) {
+        const std::size_t size = std::min(kStep, count - first);
         const std::byte* elements = source + first * fromBytes;
-        if (!alreadyWide) widenStep(elements, block.values.data(), size * fromParts);
-        if (recipe.rearranges()) rearrangeAll(recipe, block.values.data(), size);
-        roundStep(alreadyWide ? reinterpret_cast<const Wide*>(elements) : block.values.data(),
-                  target + first * toBytes, block.errors.data(), block.flags.data(), size * toParts,
+        if (!alreadyWide) widenStep(elements, scratch.values.data(), size * fromParts);
+        if (recipe.rearranges()) rearrangeAll(recipe, scratch.values.data(), size);
+        roundStep(alreadyWide ? reinterpret_cast<const Wide*>(elements) : scratch.values.data(),
+                  target + first * toBytes, scratch.errors.data(), scratch.flags.data(), size * toParts,
                   recipe.overflowToInfinity);
         if (report == nullptr) continue;
-        if (recipe.toComplex) tally<2>(block.errors.data(), block.flags.data(), size, first, *report);
-        else tally<1>(block.errors.data(), block.flags.data(), size, first, *report);
+        if (recipe.toComplex) tally<2>(scratch.errors.data(), scratch.flags.data(), size, first, *report);
+        else tally<1>(scratch.errors.data(), scratch.flags.data(), size, first, *report);
     }
 }
 
@@ -201,8 +202,8 @@ namespace h5prism::ops::conversion {
 
 HWY_EXPORT(convertAdjacent);
 
-void convertRun(const Recipe& recipe, const std::byte* source, std::byte* target, std::size_t count,
-                LossReport* report) {
+void convertAdjacent(const Recipe& recipe, const std::byte* source, std::byte* target, std::size_t count,
+                     LossReport* report) {
     HWY_DYNAMIC_DISPATCH(convertAdjacent)(recipe, source, target, count, report);
 }
 

@@ -83,7 +83,7 @@ BinCounter::BinCounter(const Histogram& histogram, DType dtype, Sampling samplin
 void BinCounter::add(const ConstTensor& values) {
     const Device device = stream_.device();
     const stats::ValueReader reader(values.descriptor, sampling_, device);
-    const RunLayout& layout = reader.layout();
+    const TileLayout& layout = reader.layout();
     if (scratch_.size() < layout.scratchBytes) {
         scratch_ = {};
         scratch_ = device::Memory(layout.scratchBytes, stream_);
@@ -91,10 +91,10 @@ void BinCounter::add(const ConstTensor& values) {
     const stats::Slots slots{reinterpret_cast<const std::int64_t*>(edges_.data()), edgeCount_, start_,
                              binsPerUnit_};
     auto* const counts = reinterpret_cast<std::uint64_t*>(counts_.data());
-    for (std::uint64_t index = 0; index < layout.runs.size(); ++index) {
-        const stats::Values run = reader.read(values.data, layout.run(index, scratch_.data()), stream_);
-        if (device.isGpu()) stats::countOnGpu(run, slots, counts, stream_);
-        else countOnCpu(run, slots, counts);
+    for (std::uint64_t index = 0; index < layout.tiles.size(); ++index) {
+        const stats::Values tile = reader.read(values.data, layout.tile(index, scratch_.data()), stream_);
+        if (device.isGpu()) stats::countOnGpu(tile, slots, counts, stream_);
+        else countOnCpu(tile, slots, counts);
     }
     stream_.synchronize();
 }

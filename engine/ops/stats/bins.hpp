@@ -9,7 +9,7 @@
 
 namespace h5prism::ops {
 
-/// Of the values below the first bin, of those in each bin, and of those above the last one.
+/// The counts of the values below the first bin, of those in each bin, and of those above the last one.
 struct BinCounts {
     std::vector<std::uint64_t> counts;
 

@@ -9,7 +9,8 @@ struct Values {
     const void* data = nullptr;
     DType dtype = DType::Float64;
     Ruler ruler;
-    std::uint64_t start = 0; ///< The position of the first.
+    /// The row-major index of the first value.
+    std::uint64_t start = 0;
     std::uint32_t count = 0;
     Mark mark{};
     std::int64_t lowKey = 0;
@@ -37,7 +38,7 @@ inline constexpr std::uint64_t kGpuPartialBytes = 128 << 10;
 /// Merges into `total`, or overwrites it if the values start at 0.
 void summarizeOnGpu(const Values& values, Summary* total, void* partials, device::Stream& stream);
 
-/// The stretches between rising edges, with one more at either end.
+/// The intervals between rising edges, with one more at either end.
 struct Slots {
     const std::int64_t* edges = nullptr; ///< The key of the first value of each slot but the lowest.
     std::uint32_t edgeCount = 0;

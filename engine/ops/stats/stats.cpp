@@ -65,20 +65,20 @@ std::string Summarization::key() const {
 
 std::vector<Algorithm<Summarization::Addresses>> Summarization::algorithms(const Context& context) const {
     const stats::ValueReader reader(values_, sampling_, context.device());
-    const RunLayout& layout = reader.layout();
-    const auto read = [reader](const Addresses& operands, const Run& run, device::Stream& stream) {
-        return reader.read(operands.values, run, stream);
+    const TileLayout& layout = reader.layout();
+    const auto read = [reader](const Addresses& operands, const DenseTile& tile, device::Stream& stream) {
+        return reader.read(operands.values, tile, stream);
     };
     if (context.device().isGpu()) {
-        return {measureRunsOnGpu<Summarization>(
+        return {measureTilesOnGpu<Summarization>(
             layout, context.device(), stats::kGpuPartialBytes,
-            [read](const Addresses& operands, const Run& run, void* partials, device::Stream& stream) {
-                stats::summarizeOnGpu(read(operands, run, stream), operands.result, partials, stream);
+            [read](const Addresses& operands, const DenseTile& tile, void* partials, device::Stream& stream) {
+                stats::summarizeOnGpu(read(operands, tile, stream), operands.result, partials, stream);
             })};
     }
-    return {measureRunsOnCpu<Summarization>(
-        layout, [read](const Addresses& operands, const Run& run, device::Stream& stream) {
-            return stats::summarizeOnCpu(read(operands, run, stream));
+    return {measureTilesOnCpu<Summarization>(
+        layout, [read](const Addresses& operands, const DenseTile& tile, device::Stream& stream) {
+            return stats::summarizeOnCpu(read(operands, tile, stream));
         })};
 }
 

@@ -99,7 +99,7 @@ Extremes countRejected(const T* values, std::uint32_t count, std::uint64_t rejec
     return found;
 }
 
-/// Counts in T, as even a float holds a run's counts exactly.
+/// Counts in T, as even a float holds a tile's counts exactly.
 template <bool Sieved, class T>
 Extremes findExtremes(const T* values, std::uint32_t count, std::uint64_t start, const Sieve<T> sieve) {
     const hn::ScalableTag<T> tag;
@@ -214,26 +214,26 @@ Moments placeAll(const T* values, std::uint32_t count, const Grid grid, const Si
 }
 
 template <class T>
-Summary summarizeAs(const T* values, const Values& run) {
-    const std::uint32_t batched = run.count / kBatch * kBatch;
-    Summary summary{.ruler = run.ruler};
-    const Sieve<T> sieve = run.sieve<T>();
+Summary summarizeAs(const T* values, const Values& tile) {
+    const std::uint32_t batched = tile.count / kBatch * kBatch;
+    Summary summary{.ruler = tile.ruler};
+    const Sieve<T> sieve = tile.sieve<T>();
     ExtremesFinder<T> rest;
-    for (std::uint32_t i = batched; i < run.count; ++i) rest.add(values[i], i, sieve);
-    summary.extremes = rest.found(run.start);
-    if (run.isSieved) summary.extremes.merge(findExtremes<true>(values, batched, run.start, sieve));
+    for (std::uint32_t i = batched; i < tile.count; ++i) rest.add(values[i], i, sieve);
+    summary.extremes = rest.found(tile.start);
+    if (tile.isSieved) summary.extremes.merge(findExtremes<true>(values, batched, tile.start, sieve));
     else if constexpr (std::is_integral_v<T>)
-        summary.extremes.merge(findIntegerExtremes(values, batched, run.start));
-    else summary.extremes.merge(findExtremes<false>(values, batched, run.start, sieve));
+        summary.extremes.merge(findIntegerExtremes(values, batched, tile.start));
+    else summary.extremes.merge(findExtremes<false>(values, batched, tile.start, sieve));
     if (summary.extremes.count == 0) return summary;
-    summary.chooseGrid(values, run.count, sieve);
+    summary.chooseGrid(values, tile.count, sieve);
 
     Counts counts = {};
     const Grid grid = summary.grid;
-    Moments moments = summary.extremes.count == run.count && grid.boost == 1
+    Moments moments = summary.extremes.count == tile.count && grid.boost == 1
                           ? placeAll<true>(values, batched, grid, sieve, counts)
                           : placeAll<false>(values, batched, grid, sieve, counts);
-    for (std::uint32_t i = batched; i < run.count; ++i) {
+    for (std::uint32_t i = batched; i < tile.count; ++i) {
         if (sieve.keeps(values[i])) ++counts[i % kCopies][grid.place(values[i], moments)];
     }
     summary.moments = moments;
@@ -243,8 +243,8 @@ Summary summarizeAs(const T* values, const Values& run) {
     return summary;
 }
 
-Summary summarize(const Values& run) {
-    return run.visit([&](const auto* values) HWY_ATTR { return summarizeAs(values, run); });
+Summary summarize(const Values& tile) {
+    return tile.visit([&](const auto* values) HWY_ATTR { return summarizeAs(values, tile); });
 }
 
 } // namespace h5prism::ops::stats::HWY_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include "engine/core/numbers.hpp"
 #include "engine/core/records/statistics.hpp"
-#include "engine/ops/measure/runs.hpp"
+#include "engine/ops/measure/dense_tiles.hpp"
 
 #include <cmath>
 #include <cstdint>

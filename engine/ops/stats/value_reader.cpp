@@ -6,9 +6,9 @@
 namespace h5prism::ops::stats {
 namespace {
 
-RunLayout layOut(const TensorDescriptor& values, const RunReader& reader, Device device) {
-    const Tiling runs = cutIntoRuns(values.extents(), device, reader.needsScratch());
-    return {runs, reader.scratchBytes(runs), values.size() * byteSize(values.dtype())};
+TileLayout layOut(const TensorDescriptor& values, const DenseTileReader& reader, Device device) {
+    const Tiling tiles = cutIntoDenseTiles(values.extents(), device, reader.needsScratch());
+    return {tiles, reader.scratchBytes(tiles), values.size() * byteSize(values.dtype())};
 }
 
 } // namespace
@@ -48,11 +48,11 @@ ValueReader::ValueReader(const TensorDescriptor& values, const Sampling& samplin
                         std::isfinite(sampling.high);
 }
 
-Values ValueReader::read(const void* data, const Run& run, device::Stream& stream) const {
+Values ValueReader::read(const void* data, const DenseTile& tile, device::Stream& stream) const {
     Values values = pattern_;
-    values.data = reader_.read(data, run.box, run.scratch, stream);
-    values.start = run.start;
-    values.count = static_cast<std::uint32_t>(run.count);
+    values.data = reader_.read(data, tile.box, tile.scratch, stream);
+    values.start = tile.start;
+    values.count = static_cast<std::uint32_t>(tile.count);
     return values;
 }
 

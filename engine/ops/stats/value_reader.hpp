@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/measure/measure_runs.hpp"
+#include "engine/ops/measure/measure_tiles.hpp"
 #include "engine/ops/stats/kernels.hpp"
 #include "engine/ops/stats/stats.hpp"
 
@@ -11,18 +11,18 @@ namespace h5prism::ops::stats {
 [[nodiscard]] bool givesIntegers(DType dtype);
 [[nodiscard]] Ruler rulerFor(DType dtype);
 
-/// Gives a tensor to the kernels, a run at a time.
+/// Gives a tensor to the kernels, a tile at a time.
 class ValueReader {
 public:
     ValueReader(const TensorDescriptor& values, const Sampling& sampling, Device device);
 
-    [[nodiscard]] const RunLayout& layout() const { return layout_; }
-    [[nodiscard]] Values read(const void* data, const Run& run, device::Stream& stream) const;
+    [[nodiscard]] const TileLayout& layout() const { return layout_; }
+    [[nodiscard]] Values read(const void* data, const DenseTile& tile, device::Stream& stream) const;
 
 private:
-    RunReader reader_;
-    RunLayout layout_;
-    Values pattern_; ///< What all runs have in common.
+    DenseTileReader reader_;
+    TileLayout layout_;
+    Values pattern_; ///< What all tiles have in common.
 };
 
 } // namespace h5prism::ops::stats

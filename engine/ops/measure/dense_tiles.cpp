@@ -1,4 +1,4 @@
-#include "engine/ops/measure/runs.hpp"
+#include "engine/ops/measure/dense_tiles.hpp"
 
 #include "engine/device/stream.hpp"
 
@@ -12,7 +12,7 @@ constexpr std::uint64_t kGpuScratchElements = 1U << 23;
 
 } // namespace
 
-Tiling cutIntoRuns(const Extents& extents, Device device, bool needsScratch) {
+Tiling cutIntoDenseTiles(const Extents& extents, Device device, bool needsScratch) {
     if (!device.isGpu()) return tileInRows(extents, 1U << 15);
     // The upper limit lets a kernel count in 32 bits.
     return tileInRows(extents, needsScratch ? kGpuScratchElements : 1U << 31);
@@ -22,10 +22,10 @@ std::uint64_t scratchBytesOnGpu(std::uint64_t elements, std::uint64_t bytesEach)
     return std::min(elements, kGpuScratchElements) * bytesEach;
 }
 
-RunReader::RunReader(TensorDescriptor layout, DType dtype, ConversionOptions options)
+DenseTileReader::DenseTileReader(TensorDescriptor layout, DType dtype, ConversionOptions options)
     : layout_(std::move(layout)), dtype_(dtype), options_(options) {}
 
-Mark RunReader::converted(const MissingMark& mark) const {
+Mark DenseTileReader::converted(const MissingMark& mark) const {
     if (!mark || isComplex(layout_.dtype()) || isComplex(dtype_)) return {};
     if (layout_.dtype() == dtype_) return {true, *mark};
     Mark result{true};
@@ -34,14 +34,15 @@ Mark RunReader::converted(const MissingMark& mark) const {
     return result;
 }
 
-std::uint64_t RunReader::scratchBytes(const Tiling& runs) const {
-    return needsScratch() ? roundUp(elementCount(runs.tileExtents()) * byteSize(dtype_), 256) : 0;
+std::uint64_t DenseTileReader::scratchBytes(const Tiling& tiles) const {
+    return needsScratch() ? roundUp(elementCount(tiles.tileExtents()) * byteSize(dtype_), 256) : 0;
 }
 
-const void* RunReader::read(const void* data, const Box& run, void* scratch, device::Stream& stream) const {
-    const ConstTensor part = ConstTensor{layout_, data, stream.device()}.sliced(run);
-    if (!needsScratch()) return part.data;
-    convert({TensorDescriptor::rowMajor(dtype_, run.extents), scratch, stream.device()}, part, stream,
+const void* DenseTileReader::read(const void* data, const Box& tile, void* scratch,
+                                  device::Stream& stream) const {
+    const ConstTensor values = ConstTensor{layout_, data, stream.device()}.sliced(tile);
+    if (!needsScratch()) return values.data;
+    convert({TensorDescriptor::rowMajor(dtype_, tile.extents), scratch, stream.device()}, values, stream,
             options_);
     return scratch;
 }
