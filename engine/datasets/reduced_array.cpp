@@ -3,6 +3,7 @@
 #include "engine/datasets/sum.hpp"
 #include "engine/datasets/summation.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/memory_array.hpp"
 #include "engine/stream/missing_values.hpp"
 
@@ -32,9 +33,9 @@ public:
                    : isInteger(storedType) ? stream::kMissingWideInteger
                                            : kMissingDoubleBits;
         }
-        if (!input_.key().empty()) {
+        if (!stream::keyOf(input_).empty()) {
             key = fmt::format("{} {} {} {}({})", reduceOpName(options.op), fmt::join(axes_, ","),
-                              options.skipNan, dtypeName(storedType), input_.key());
+                              options.skipNan, dtypeName(storedType), stream::keyOf(input_));
         }
         files = input.origin().files;
         costs.valuesPerParallelRead = std::max<std::uint64_t>(valuesPerRead, 1);
@@ -60,7 +61,7 @@ public:
     /// Equal values give equal results.
     [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
         const stream::Array terms = input_.sliced(selectInInput(selection));
-        return terms.isUniform(wholeBox(terms.extents()));
+        return stream::isUniform(terms, wholeBox(terms.extents()));
     }
     void requireReadable(const Selection& selection) const override {
         input_.origin().requireReadable(compose(input_.selection(), selectInInput(selection)));

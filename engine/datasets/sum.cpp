@@ -2,6 +2,7 @@
 
 #include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/datasets/summation.hpp"
+#include "engine/stream/array_internals.hpp"
 
 #include <algorithm>
 
@@ -40,9 +41,9 @@ std::vector<Axes> eachAxis(std::size_t rank) {
 
 stream::Array summedValues(const stream::Array& array, ReduceOp op, bool skipNan) {
     using stream::MissingAs;
-    if (skipNan && !isInteger(array.valueType())) return array.withNeutral(MissingAs::SkippedNan);
-    if (op == ReduceOp::Min) return array.withNeutral(MissingAs::Highest);
-    return array.withNeutral(op == ReduceOp::Max ? MissingAs::Lowest : MissingAs::Zero);
+    if (skipNan && !isInteger(array.valueType())) return stream::withNeutral(array, MissingAs::SkippedNan);
+    if (op == ReduceOp::Min) return stream::withNeutral(array, MissingAs::Highest);
+    return stream::withNeutral(array, op == ReduceOp::Max ? MissingAs::Lowest : MissingAs::Zero);
 }
 
 Sums sum(const stream::Array& given, const SumOptions& options, const Job& job,

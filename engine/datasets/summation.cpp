@@ -4,6 +4,7 @@
 #include "engine/ops/convert/convert.hpp"
 #include "engine/ops/reduce/cpu_folding.hpp"
 #include "engine/ops/reduce/missing_counts.hpp"
+#include "engine/stream/array_internals.hpp"
 
 #include <cstring>
 
@@ -22,20 +23,20 @@ std::uint64_t stateBytesPerCell(const stream::Array& array, const ops::Fold& fol
 
 void addOnCpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops::Totals& totals) {
     using Partial = ops::CpuFolding::Partial;
-    ops::CpuFolding folding(
-        totals,
-        {sum.array.smallestTiles(), sum.array.readCostPerValue(), sum.array.origin().costs.allowsBands},
-        pass.memory());
+    ops::CpuFolding folding(totals,
+                            {stream::smallestTiles(sum.array), stream::readCostPerValue(sum.array),
+                             sum.array.origin().costs.allowsBands},
+                            pass.memory());
     if (const auto& bands = folding.division().bands; bands && bands->areTiles) {
         // At worst the reader holds a batch's chunks decoded.
         const std::uint64_t bytes =
-            elementCount(folding.division().batches.tileExtents()) * sum.array.readCostPerValue();
+            elementCount(folding.division().batches.tileExtents()) * stream::readCostPerValue(sum.array);
         plan.visits = stream::Visits::InBands;
         plan.scratchBytes = [bytes](const Extents&) { return bytes; };
     }
     plan.tiles = folding.division().tiles;
     plan.batches = folding.division().batches;
-    plan.isUniform = [&](const Box& box) { return sum.array.isUnwritten(box); };
+    plan.isUniform = [&](const Box& box) { return stream::isUnwritten(sum.array, box); };
     plan.partialBytes = folding.partialBytes();
     plan.onStart = [&] { folding.start(); };
     pass.fold<Partial>(
@@ -66,7 +67,8 @@ std::vector<SumResult> sumTogether(const Summation& sum, const Pass& pass) {
     const stream::Array& array = sum.array;
     std::optional<ops::MissingCounts> missing;
     if (array.marksMissing()) missing.emplace(array.extents(), sum.axisSets);
-    if (const auto mask = array.fixedMask(pass.job()); mask && missing) missing->setFixedMask(*mask);
+    if (const auto mask = stream::fixedMaskOf(array, pass.job()); mask && missing)
+        missing->setFixedMask(*mask);
     ops::Totals totals(array.dtype(), array.extents(), sum.axisSets, sum.options,
                        missing ? &*missing : nullptr);
 

@@ -1,6 +1,7 @@
 #include "engine/stream/array.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/memory_array.hpp"
 #include "engine/stream/pixel_mask.hpp"
 #include "engine/stream/stored_array.hpp"
@@ -20,6 +21,11 @@ Array inMemoryWith(const ConstTensor& tensor, std::shared_ptr<const void> owner,
     origin->mark = missing;
     origin->packing.notes = std::move(notes);
     return Array(origin);
+}
+
+Tiling chunksJoinedTo(const Array& array, std::uint64_t bytes) {
+    return array.chunks().joinedInRows(
+        std::max(bytes / readCostPerValue(array), array.origin().costs.valuesPerParallelRead));
 }
 
 } // namespace
@@ -57,13 +63,6 @@ Array Array::ofVector(const ConstTensor& tensor, std::uint64_t count, std::share
 
 const StoredArray* Array::stored() const { return dynamic_cast<const StoredArray*>(origin_.get()); }
 
-Array Array::viaLibhdf5() const {
-    const StoredArray* const dataset = stored();
-    if (dataset == nullptr) return *this;
-    return {std::make_shared<const StoredArray>(dataset->located, dataset->raw, true), selection_,
-            unpacking_->form()};
-}
-
 DType Array::dtype() const { return unpacking_->dtype(); }
 
 DType Array::valueType() const { return unpacking_->valueType(); }
@@ -71,14 +70,6 @@ DType Array::valueType() const { return unpacking_->valueType(); }
 std::uint64_t Array::bytes() const { return checkedProduct(elementCount(extents_), byteSize(dtype())); }
 
 std::string Array::name() const { return origin_->name() + formatSlice(selection_, origin_->extents); }
-
-std::string Array::valuesKey() const {
-    return origin_->key.empty() ? "" : origin_->key + ' ' + unpacking_->key();
-}
-
-std::string Array::key() const {
-    return origin_->key.empty() ? "" : valuesKey() + ' ' + formatSlice(selection_, origin_->extents);
-}
 
 std::vector<std::string> Array::notes(std::optional<std::uint64_t> missing) const {
     std::vector<std::string> notes = origin_->packing.explained(missing);
@@ -98,20 +89,10 @@ Array Array::withExactIntegers() const {
     return {origin_, selection_, {.missing = MissingAs::Mark, .part = unpacking_->form().part}};
 }
 
-Array Array::withNeutral(MissingAs neutral) const {
-    return {origin_, selection_, {neutral, unpacking_->form().part}};
-}
-
 Array Array::withPart(ComplexPart part) const {
     ValueForm form = unpacking_->form();
     form.part = part;
     return {origin_, selection_, form};
-}
-
-std::optional<ConstTensor> Array::fixedMask(const Job& job) const {
-    const PixelMask* const mask = origin_->mask.get();
-    if (mask == nullptr || !mask->isFixed()) return std::nullopt;
-    return mask->whole(job).view().sliced(lastRanges(selection_, mask->rank()));
 }
 
 Array Array::sliced(const Selection& selection) const {
@@ -121,39 +102,64 @@ Array Array::sliced(const Selection& selection) const {
     return slice;
 }
 
-std::optional<ConstTensor> Array::inMemory() const {
-    if (!origin_->tensor || unpacking_->changesBytes()) return std::nullopt;
-    return origin_->tensor->sliced(selection_);
+Tiling Array::chunks() const { return origin_->chunks(selection_, readCostPerValue(*this)); }
+
+Tiling Array::tiles() const { return chunksJoinedTo(*this, kTileBytes); }
+
+std::string keyOf(const Array& array) {
+    return array.origin().key.empty()
+               ? ""
+               : valuesKeyOf(array) + ' ' + formatSlice(array.selection(), array.origin().extents);
 }
 
-bool Array::isCompressed() const { return origin_->costs.isCompressed; }
-
-std::uint64_t Array::readCostPerValue() const {
-    return std::max<std::uint64_t>(byteSize(dtype()), origin_->wastedBytesPerValue(selection_));
+std::string valuesKeyOf(const Array& array) {
+    return array.origin().key.empty() ? "" : array.origin().key + ' ' + array.unpacking().key();
 }
 
-Tiling Array::chunks() const { return origin_->chunks(selection_, readCostPerValue()); }
-
-Tiling Array::chunksJoinedTo(std::uint64_t bytes) const {
-    return chunks().joinedInRows(std::max(bytes / readCostPerValue(), origin_->costs.valuesPerParallelRead));
+Array withNeutral(const Array& array, MissingAs neutral) {
+    return {array.sharedOrigin(), array.selection(), {neutral, array.unpacking().form().part}};
 }
 
-Tiling Array::smallestTiles() const { return chunksJoinedTo(kSmallestTileBytes); }
+std::optional<ConstTensor> fixedMaskOf(const Array& array, const Job& job) {
+    const PixelMask* const mask = array.origin().mask.get();
+    if (mask == nullptr || !mask->isFixed()) return std::nullopt;
+    return mask->whole(job).view().sliced(lastRanges(array.selection(), mask->rank()));
+}
 
-Tiling Array::tiles() const { return chunksJoinedTo(kTileBytes); }
+Array viaLibhdf5(const Array& array) {
+    const StoredArray* const dataset = array.stored();
+    if (dataset == nullptr) return array;
+    return {std::make_shared<const StoredArray>(dataset->located, dataset->raw, true), array.selection(),
+            array.unpacking().form()};
+}
 
-bool Array::isUnwritten(const Box& box) const {
+std::optional<ConstTensor> valuesInMemory(const Array& array) {
+    if (!array.origin().tensor || array.unpacking().changesBytes()) return std::nullopt;
+    return array.origin().tensor->sliced(array.selection());
+}
+
+bool isCompressed(const Array& array) { return array.origin().costs.isCompressed; }
+
+std::uint64_t readCostPerValue(const Array& array) {
+    return std::max<std::uint64_t>(byteSize(array.dtype()),
+                                   array.origin().wastedBytesPerValue(array.selection()));
+}
+
+Tiling smallestTiles(const Array& array) { return chunksJoinedTo(array, kSmallestTileBytes); }
+
+bool isUnwritten(const Array& array, const Box& box) {
     // A mask, or a scale for each channel, makes one stored value into many.
-    if (origin_->mask || !origin_->packing.channelScales.empty()) return false;
-    return elementCount(box.extents) != 0 && origin_->isUnwritten(compose(selection_, selectBox(box)));
+    if (array.origin().mask || !array.origin().packing.channelScales.empty()) return false;
+    return elementCount(box.extents) != 0 &&
+           array.origin().isUnwritten(compose(array.selection(), selectBox(box)));
 }
 
-bool Array::isUniform(const Box& box) const {
+bool isUniform(const Array& array, const Box& box) {
     const auto ofElement =
-        std::ranges::count(lastRanges(selection_, origin_->elementAxes), false, &Range::dropped);
+        std::ranges::count(lastRanges(array.selection(), array.origin().elementAxes), false, &Range::dropped);
     return std::all_of(box.extents.end() - ofElement, box.extents.end(),
                        [](std::uint64_t extent) { return extent == 1; }) &&
-           isUnwritten(box);
+           isUnwritten(array, box);
 }
 
 } // namespace h5prism::stream

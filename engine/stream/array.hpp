@@ -4,12 +4,12 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/job.hpp"
 #include "engine/core/missing.hpp"
+#include "engine/core/records/complex_part.hpp"
 #include "engine/core/selection.hpp"
 #include "engine/core/source.hpp"
 #include "engine/core/tensor.hpp"
 #include "engine/core/tiling.hpp"
 #include "engine/hdf5/objects/locate.hpp"
-#include "engine/stream/value_form.hpp"
 
 #include <memory>
 #include <string>
@@ -20,6 +20,7 @@ namespace h5prism::stream {
 class Origin;
 class StoredArray;
 class Unpacking;
+struct ValueForm;
 
 /// Numbers as every view and job sees them: those of a dataset, a struct field, a tensor in memory or a
 /// reduction, or a slice of any of these. They are in host byte order, and scaled and masked as their file
@@ -56,7 +57,6 @@ public:
         const std::uint64_t count = values.size();
         return of(std::move(values), {count});
     }
-    explicit Array(const std::shared_ptr<const Origin>& origin);
 
     [[nodiscard]] DType dtype() const;
     /// The type of the values themselves. dtype() is another where it must make room for missing ones.
@@ -91,37 +91,12 @@ public:
     /// The smallest boxes that can be read without decoding anything twice. Join them to get larger tiles.
     [[nodiscard]] Tiling chunks() const;
 
-    // The rest is for the engine's own jobs.
+    // The engine's own jobs reach the rest through these, and through array_internals.hpp.
 
-    /// Differs for any other file version, dataset, field, unpacking or slice. Empty if the values
-    /// may change unnoticed, as in a file that this process has open for writing: cache nothing then.
-    [[nodiscard]] std::string key() const;
-    /// The same for all slices of these values.
-    [[nodiscard]] std::string valuesKey() const;
+    explicit Array(const std::shared_ptr<const Origin>& origin);
+    Array(std::shared_ptr<const Origin> origin, Selection selection, const ValueForm& form);
 
-    /// For reductions: each missing value is replaced by `neutral`. fixedMask and TileReader::missing
-    /// together tell where that has happened.
-    [[nodiscard]] Array withNeutral(MissingAs neutral) const;
-    /// Bytes over the last axes that are 1 where a detector's mask hides a pixel in every frame. They are
-    /// valid as long as this array.
-    [[nodiscard]] std::optional<ConstTensor> fixedMask(const Job& job) const;
-    /// The same values of a dataset, but read only by H5Dread and never from a cache, to check the others.
-    [[nodiscard]] Array viaLibhdf5() const;
-    /// The values, if they lie in memory just as this array presents them.
-    [[nodiscard]] std::optional<ConstTensor> inMemory() const;
-
-    [[nodiscard]] bool isCompressed() const;
-    /// The bytes that a value counts for in a tile: more than its own if much is read and passed over for it.
-    /// A thin slice is then still work for all cores.
-    [[nodiscard]] std::uint64_t readCostPerValue() const;
-    /// The smallest boxes that are worth a read of their own: small chunks are joined.
-    [[nodiscard]] Tiling smallestTiles() const;
-
-    /// True if the box is known to hold only the fill value; TileReader::view then costs nothing.
-    [[nodiscard]] bool isUnwritten(const Box& box) const;
-    /// The same, and the fill value is one number all over the box.
-    [[nodiscard]] bool isUniform(const Box& box) const;
-
+    [[nodiscard]] const std::shared_ptr<const Origin>& sharedOrigin() const { return origin_; }
     [[nodiscard]] const Origin& origin() const { return *origin_; }
     /// Null unless the origin is a dataset.
     [[nodiscard]] const StoredArray* stored() const;
@@ -130,11 +105,8 @@ public:
     [[nodiscard]] const Selection& selection() const { return selection_; }
 
 private:
-    Array(std::shared_ptr<const Origin> origin, Selection selection, const ValueForm& form);
-
     [[nodiscard]] static Array ofVector(const ConstTensor& tensor, std::uint64_t count,
                                         std::shared_ptr<const void> owner, const MissingMark& missing);
-    [[nodiscard]] Tiling chunksJoinedTo(std::uint64_t bytes) const;
 
     std::shared_ptr<const Origin> origin_;
     std::shared_ptr<const Unpacking> unpacking_;

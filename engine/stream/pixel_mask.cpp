@@ -2,6 +2,7 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/traverse.hpp"
 
 #include <algorithm>
@@ -56,8 +57,8 @@ PixelMask::PixelMask(const std::vector<hdf5::Located>& masks, const Extents& ext
     for (const hdf5::Located& mask : masks) {
         const Array& array = arrays_.emplace_back(Array::open(mask, true));
         if (array.extents().size() > extents_.size()) extents_ = array.extents();
-        isCacheable &= !array.key().empty();
-        key_ += ' ' + array.key();
+        isCacheable &= !keyOf(array).empty();
+        key_ += ' ' + keyOf(array);
     }
     if (!isCacheable) key_.clear();
     isFixed_ = (rank() < extents.size() || rank() <= 2) && elementCount(extents_) <= kMostHeldPixels;

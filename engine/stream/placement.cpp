@@ -2,6 +2,7 @@
 
 #include "engine/core/log.hpp"
 #include "engine/device/devices.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/cost_model.hpp"
 #include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/tile_buffer.hpp"
@@ -137,7 +138,7 @@ Choice choose(const Work& work, const Job& job, GpuStanding& standing) {
         return {*job.settings.device, "it was asked for"};
     }
     for (const Array& input : work.inputs) {
-        const std::optional<ConstTensor> tensor = input.inMemory();
+        const std::optional<ConstTensor> tensor = valuesInMemory(input);
         if (tensor && tensor->device.isGpu()) return {tensor->device, "the data is already there"};
     }
     if (standing.areCounted()) {

@@ -1,6 +1,7 @@
 #include "engine/stream/resident.hpp"
 
 #include "engine/core/engine.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/origin.hpp"
 
 #include <algorithm>
@@ -161,7 +162,7 @@ std::shared_ptr<const std::byte> ChunkShelf::keep(Name name) {
 std::uint64_t gpuBudget(Device gpu, const Job& job) { return engine().limit(gpu, job); }
 
 std::optional<ResidentTensor> findOnGpu(const Array& array, Device gpu, Match match) {
-    const std::string valuesKey = array.valuesKey();
+    const std::string valuesKey = valuesKeyOf(array);
     const auto found = engine().cache().findIf<OnGpu>(gpu, [&](const OnGpu& held) {
         if (held.valuesKey != valuesKey) return false;
         return match == Match::Exact ? held.selection == array.selection()
@@ -175,12 +176,12 @@ ResidentTensor keepOnGpu(const Array& array, device::OwnedTensor values, const J
                          std::optional<device::OwnedTensor> missing) {
     const Device gpu = values.device();
     const auto held = std::make_shared<const OnGpu>(
-        OnGpu{array.valuesKey(), array.selection(), std::move(values), std::move(missing)});
-    if (job.settings.keepResident && !array.key().empty()) {
+        OnGpu{valuesKeyOf(array), array.selection(), std::move(values), std::move(missing)});
+    if (job.settings.keepResident && !keyOf(array).empty()) {
         constexpr std::uint64_t kSmallestAllocation = 2U << 20;
         const std::uint64_t bytes = array.bytes() + (held->missing ? elementCount(array.extents()) : 0);
         engine().cache().keep(
-            gpu.name() + ' ' + array.key(), held,
+            gpu.name() + ' ' + keyOf(array), held,
             {.bytes = std::max(bytes, kSmallestAllocation), .device = gpu, .files = array.origin().files});
     }
     return partOf(held, selectAll(array.extents()));

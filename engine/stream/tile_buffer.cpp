@@ -1,6 +1,7 @@
 #include "engine/stream/tile_buffer.hpp"
 
 #include "engine/device/copy.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/traverse.hpp"
 #include "engine/stream/unpacking.hpp"
 #include "engine/stream/upload.hpp"
@@ -8,7 +9,7 @@
 namespace h5prism::stream {
 
 std::optional<ResidentTensor> findOnDevice(const Array& array, Device device, Match match) {
-    if (const auto values = array.inMemory(); values && values->device == device)
+    if (const auto values = valuesInMemory(array); values && values->device == device)
         return ResidentTensor{*values};
     return device.isGpu() ? findOnGpu(array, device, match) : std::nullopt;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/strided_read.hpp"
 #include "engine/stream/tile_unpacker.hpp"
 #include "engine/stream/unpacking.hpp"
@@ -70,7 +71,7 @@ ConstTensor TileReader::view(const Box& box) {
     const Array& array = state_->array;
     const Origin& origin = array.origin();
     state_->job.throwIfStopped();
-    const bool isUnwritten = array.isUnwritten(box);
+    const bool isUnwritten = stream::isUnwritten(array, box);
     // A mask changes every frame, so its chunks are better decoded where they are then masked.
     if (!isUnwritten && !origin.mask && elementCount(box.extents) != 0) {
         const auto inPlace = state_->numbers->inPlace(compose(array.selection(), selectBox(box)));

@@ -1,6 +1,7 @@
 #include "engine/stream/trip.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/upload.hpp"
 
 #include <algorithm>
@@ -37,7 +38,7 @@ Trip::Trip(const Pass& pass, const TilePlan& plan)
     if (plan.box) checkSelection(selectBox(box_), tiles_.extents());
     if (!usesBuffers_) return;
     for (const Array& input : plan.inputs) {
-        keys_.push_back(input.key());
+        keys_.push_back(keyOf(input));
         present_.push_back(
             findOnDevice(input, pass.device(), plan.visits == Visits::Many ? Match::Within : Match::Exact));
     }

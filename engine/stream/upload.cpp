@@ -6,6 +6,7 @@
 #include "engine/device/copy.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/device/lane.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/cost_model.hpp"
 #include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/pass.hpp"
@@ -60,7 +61,7 @@ void unpackOnGpu(const Array& array, const Tensor& target, MissingOnGpu& missing
     const Unpacking& unpacking = array.unpacking();
     decode::UnpackRules rules{unpacking.conversion(), unpacking.missingValues().ranges(),
                               unpacking.missingBits()};
-    std::optional<ConstTensor> mask = array.fixedMask(job);
+    std::optional<ConstTensor> mask = fixedMaskOf(array, job);
     HostTensor withoutGaps;
     if (mask && !mask->descriptor.isDense()) mask = (withoutGaps = device::copyToHost(*mask)).view();
     if (mask) rules.mask = {static_cast<const std::uint8_t*>(mask->data), mask->descriptor.size()};
@@ -85,9 +86,9 @@ void unpackOnGpu(const Array& array, const Tensor& target, MissingOnGpu& missing
 void sendValues(const Array& array, const Tensor& target, std::optional<Tiling> tiles,
                 const std::function<bool(std::uint64_t)>& isWanted, MissingOnGpu& missing, const Job& job) {
     // Decoding takes far longer than copying, so there it is wider tiles that pay, not a second buffer.
-    const std::uint64_t bufferBytes = array.isCompressed() ? device::Lane::kBytes : device::Lane::kHalfBytes;
+    const std::uint64_t bufferBytes = isCompressed(array) ? device::Lane::kBytes : device::Lane::kHalfBytes;
     const std::uint64_t bufferValues = bufferBytes / byteSize(array.dtype());
-    const Tiling smallest = array.smallestTiles();
+    const Tiling smallest = smallestTiles(array);
     const std::uint64_t tileValues =
         std::min(bufferValues, elementCount(array.extents()) / (std::uint64_t{2} * availableThreads()));
     Job reading = job;

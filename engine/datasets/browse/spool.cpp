@@ -3,6 +3,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/hdf5/objects/layout.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/strided_read.hpp"
 
 #include <algorithm>
@@ -27,7 +28,7 @@ SourceChunks sourceChunksOf(const ValueReader& reader) {
         const stream::Array array = stream::Array::open(located, true);
         const Extents cell = array.chunks().tileExtents();
         return {array.chunks(),
-                array.isCompressed() ? cell : tileInRows(cell, kSystemCallBytes / size).tileExtents()};
+                stream::isCompressed(array) ? cell : tileInRows(cell, kSystemCallBytes / size).tileExtents()};
     }
     const Extents chunk =
         hdf5::listFilters(located.dataset).empty() ? Extents() : hdf5::chunkExtents(located.dataset);

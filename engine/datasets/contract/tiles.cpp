@@ -2,6 +2,7 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/device/devices.hpp"
+#include "engine/stream/array_internals.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -137,7 +138,7 @@ double TiledContraction::transferCost(const Extents& tile) const {
     for (std::size_t tensor = 0; tensor <= inputs_.size(); ++tensor) {
         const Extents extents = whole_.boxOf(tensor, wholeBox(all)).extents;
         const Extents needed = whole_.boxOf(tensor, wholeBox(tile)).extents;
-        const bool isChunked = tensor < inputs_.size() && inputs_[tensor].isCompressed();
+        const bool isChunked = tensor < inputs_.size() && stream::isCompressed(inputs_[tensor]);
         const Extents chunk = isChunked ? inputs_[tensor].chunks().tileExtents() : Extents(needed.size(), 1);
         double bytes = bytesOf(tensor, tile);
         double ranges = 1;
@@ -167,7 +168,7 @@ Extents TiledContraction::chunkOfModes() const {
     Extents chunk(tile_.size(), 1);
     for (std::size_t operand = 0; operand < whole_.operands_.size(); ++operand) {
         const Extents cell = inputs_[operand].chunks().tileExtents();
-        for (std::size_t axis = 0; axis < cell.size() && inputs_[operand].isCompressed(); ++axis) {
+        for (std::size_t axis = 0; axis < cell.size() && stream::isCompressed(inputs_[operand]); ++axis) {
             std::uint64_t& ofMode = chunk[whole_.einsum_->inputs[operand][axis]];
             ofMode = std::max(ofMode, cell[axis]);
         }

@@ -5,6 +5,7 @@
 #include "engine/datasets/convert/tile_converter.hpp"
 #include "engine/datasets/convert/wide_numbers.hpp"
 #include "engine/ops/convert/layout.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/pass.hpp"
 
 #include <algorithm>
@@ -34,7 +35,7 @@ Tiling chooseTiles(const ConversionPlan& plan, const hdf5::DatasetWriter* datase
     if (chunks.size() == 0) return chunks;
 
     Tiling inCache = chunks.joinedInRows(elements(pass.device().isGpu() ? kGpuTileBytes : kCachedTileBytes));
-    if (plan.array.isCompressed()) {
+    if (stream::isCompressed(plan.array)) {
         // A slice may put the two grids out of step. Then chunks at a tile's edge are decoded again.
         const bool inStep =
             plan.array.chunks().counts() == chunks.counts() && plan.array.chunks()[0] == chunks[0];
@@ -64,7 +65,7 @@ public:
     /// `doomed` is set once the conversion is sure to fail. The rest is then only counted.
     void take(stream::PassTile& tile, std::atomic<bool>& doomed) {
         const Box& box = tile.box();
-        const bool isBlank = plan_.array.isUnwritten(box);
+        const bool isBlank = stream::isUnwritten(plan_.array, box);
         if (isBlank && skipsBlanks_) return;
         const std::uint64_t faultsBefore = countFaults();
         const ConstTensor results = convert(box, tile.reader());
@@ -182,7 +183,8 @@ PassReport runPass(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Job
     const bool isPreview = dataset == nullptr;
     if (!isPreview && dataset->layout().sparse) {
         dataset->omitWhere([array = plan.array, inverse = inverseOrder(plan.order)](const Box& chunk) {
-            return array.isUnwritten({reordered(chunk.origin, inverse), reordered(chunk.extents, inverse)});
+            return stream::isUnwritten(array,
+                                       {reordered(chunk.origin, inverse), reordered(chunk.extents, inverse)});
         });
     }
     if (!job.settings.device) {

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/datasets/measure/exact_number.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/stored_array.hpp"
 #include "engine/stream/unpacking.hpp"
 
@@ -185,7 +186,7 @@ ConversionPlan ConversionPlan::of(const stream::Array& array, const ConvertOptio
     }
     const bool toComplex = options.to && isComplex(*options.to);
     const stream::Array values =
-        toComplex ? array.withNeutral(stream::MissingAs::Nan) : array.withExactIntegers();
+        toComplex ? stream::withNeutral(array, stream::MissingAs::Nan) : array.withExactIntegers();
     // The array's mark stands where a file's _FillValue would.
     hdf5::Packing packing{.notes = array.origin().packing.notes};
     if (const MissingMark mark = values.missingMark()) {

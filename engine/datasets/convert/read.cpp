@@ -6,6 +6,7 @@
 #include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/device/memory.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/pass.hpp"
 #include "engine/stream/traverse.hpp"
 
@@ -109,11 +110,11 @@ stream::Array presentedFor(DType target, const stream::Array& array, const Conve
                            const Job& job) {
     if (!array.missingMark() || !isInteger(array.valueType())) return array;
     // As a float, the mark would pass for a measured number.
-    if (!isInteger(target)) return array.withNeutral(stream::MissingAs::Nan);
+    if (!isInteger(target)) return stream::withNeutral(array, stream::MissingAs::Nan);
     // Floats hold all but 64-bit integers exactly.
     if (isInteger(array.dtype()) || !isWideInteger(array.valueType())) return array;
     if (!rules.saturate) requireNoneMissing(array, target, job);
-    return array.withNeutral(stream::MissingAs::Zero);
+    return stream::withNeutral(array, stream::MissingAs::Zero);
 }
 
 } // namespace

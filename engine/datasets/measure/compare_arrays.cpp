@@ -8,6 +8,7 @@
 #include "engine/ops/compare/tally.hpp"
 #include "engine/ops/measure/dense_tiles.hpp"
 #include "engine/ops/measure/measurer.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/traverse.hpp"
 
 namespace h5prism::datasets {
@@ -45,7 +46,10 @@ stream::TilePlan planFor(const ArrayPair& pair, DType differenceType, Device dev
                (device.isGpu() ? ops::scratchBytesOnGpu(values, 2 * byteSize(differenceType)) : 0);
     };
     if (pair.difference != nullptr) plan.shortestRow = kShortestWrite;
-    else plan.isUniform = [&pair](const Box& box) { return pair.a.isUniform(box) && pair.b.isUniform(box); };
+    else
+        plan.isUniform = [&pair](const Box& box) {
+            return stream::isUniform(pair.a, box) && stream::isUniform(pair.b, box);
+        };
     return plan;
 }
 

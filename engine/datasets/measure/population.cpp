@@ -4,6 +4,7 @@
 #include "engine/ops/measure/measurer.hpp"
 #include "engine/ops/stats/stats.hpp"
 #include "engine/ops/stats/summary.hpp"
+#include "engine/stream/array_internals.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -68,7 +69,7 @@ protected:
     /// The type and the mark are those of what `valuesOf` gives.
     ArrayPopulation(const stream::Array& array, ops::Sampling sampling, DType dtype, const stream::Pass& pass)
         : plan_{.inputs = {array},
-                .isUniform = [array](const Box& box) { return array.isUniform(box); },
+                .isUniform = [array](const Box& box) { return stream::isUniform(array, box); },
                 .scratchBytes =
                     [](const Extents& tile) {
                         return ops::scratchBytesOnGpu(elementCount(tile), sizeof(double));

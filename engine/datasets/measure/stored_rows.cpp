@@ -1,5 +1,7 @@
 #include "engine/datasets/measure/stored_rows.hpp"
 
+#include "engine/stream/array_internals.hpp"
+
 namespace h5prism::datasets {
 namespace {
 
@@ -41,7 +43,7 @@ StoredRows::StoredRows(hdf5::Located located, stream::TilePlan& plan) : located_
 
 Tiling StoredRows::chunks() const {
     const Extents extents = selectedExtents(located_.selection);
-    if (!bytes_ || (!input_ && !bytes_->isCompressed()))
+    if (!bytes_ || (!input_ && !stream::isCompressed(*bytes_)))
         return tileInRows(extents, std::min(kLibraryRows, (1U << 20) / located_.type->size));
     return bytes_->chunks().without({extents.size()});
 }
@@ -49,7 +51,7 @@ Tiling StoredRows::chunks() const {
 bool StoredRows::isUniform(const Box& box) const {
     // The fill value of an array type may differ along that type's axes.
     return bytes_ && located_.leaf.extents.empty() &&
-           bytes_->isUnwritten(withBytes(box, located_.leaf.type->size));
+           stream::isUnwritten(*bytes_, withBytes(box, located_.leaf.type->size));
 }
 
 hdf5::Values StoredRows::read(stream::PassTile& tile, const Box& box) const {

@@ -1,6 +1,7 @@
 #include "engine/datasets/views/cut_values.hpp"
 
 #include "engine/core/engine.hpp"
+#include "engine/stream/array_internals.hpp"
 
 #include <algorithm>
 
@@ -57,7 +58,7 @@ CutValues CutValues::rounded() const {
 }
 
 std::string CutValues::key() const {
-    const std::string ofValues = computed_.key();
+    const std::string ofValues = stream::keyOf(computed_);
     return ofValues.empty() ? "" : ofValues + '\n' + (device_ ? device_->name() : "auto");
 }
 
@@ -82,7 +83,7 @@ stream::TilePlan CutValues::planFor(const Box& box, std::vector<Hole>* holes) co
 
 stream::TilePlan CutValues::joiningPlanFor(const Box& box, std::vector<Hole>* holes) const {
     stream::TilePlan plan = planFor(box, holes);
-    plan.isUniform = [array = values()](const Box& region) { return array.isUniform(region); };
+    plan.isUniform = [array = values()](const Box& region) { return stream::isUniform(array, region); };
     return plan;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/datasets/views/cut_values.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/datasets/views/reference_reduction.hpp"
+#include "engine/stream/array_internals.hpp"
 
 #include <fmt/format.h>
 
@@ -125,7 +126,7 @@ Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
     if (cuts.empty()) return {};
     // Opened first, so that its check for a changed file covers the views' sums too.
     const stream::Array array =
-        stream::Array::open(cuts[0].source).sliced(cuts[0].selection).withExactIntegers().viaLibhdf5();
+        stream::viaLibhdf5(stream::Array::open(cuts[0].source).sliced(cuts[0].selection).withExactIntegers());
     const std::vector<CutValues> cutValues = reduceAsViewsDo(cuts, job);
     std::vector<Recount> recounts(cutValues.begin(), cutValues.end());
     // A part that is taken first is taken here too, by other code.

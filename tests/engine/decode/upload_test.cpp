@@ -3,6 +3,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/device/copy.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/read_load.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/tile_reader.hpp"
@@ -36,7 +37,7 @@ protected:
         stream::Uploaded uploaded =
             stream::upload(array, target.view(), job, {keepsStored, launcherFor(GetParam())});
         const Job plain;
-        stream::TileReader reader(array.viaLibhdf5(), plain);
+        stream::TileReader reader(stream::viaLibhdf5(array), plain);
         HostTensor expected(array.dtype(), array.extents());
         reader.readInto(wholeBox(array.extents()), expected.view());
         const HostTensor actual = device::copyToHost(target.view());
@@ -62,12 +63,13 @@ protected:
 
     /// All of it and some slices, in each way that missing values can be presented.
     void expectEveryForm(const Array& whole) {
-        const std::vector<Array> forms{whole,
-                                       whole.withExactIntegers(),
-                                       whole.withNeutral(MissingAs::Zero),
-                                       whole.withNeutral(MissingAs::Lowest),
-                                       whole.withPart(ComplexPart::Real),
-                                       whole.withPart(ComplexPart::Abs).withNeutral(MissingAs::Highest)};
+        const std::vector<Array> forms{
+            whole,
+            whole.withExactIntegers(),
+            stream::withNeutral(whole, MissingAs::Zero),
+            stream::withNeutral(whole, MissingAs::Lowest),
+            whole.withPart(ComplexPart::Real),
+            stream::withNeutral(whole.withPart(ComplexPart::Abs), MissingAs::Highest)};
         for (const Array& form : forms) {
             expectAllFromGpu(form);
             expectAllFromGpu(form.sliced(randomSelection(random, whole.extents())));
@@ -205,7 +207,7 @@ TEST_P(Upload, AppliesADetectorsMaskAndLimit) {
         writeDataset(h5, Run::kPath, run.extents, run.counts, anyChunks(run.extents));
     }
     const Array frames = Array::open({file, Run::kPath});
-    ASSERT_TRUE(frames.fixedMask({}));
+    ASSERT_TRUE(stream::fixedMaskOf(frames, {}));
     for (int trial = 0; trial < 3; ++trial) expectEveryForm(frames);
 }
 

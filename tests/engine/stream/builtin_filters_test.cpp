@@ -1,6 +1,7 @@
 // The filters that libhdf5 has too: it writes, and then both read.
 
 #include "engine/ops/convert/convert.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/stored_array.hpp"
 #include "engine/stream/traverse.hpp"
 #include "tests/support/h5_file.hpp"
@@ -38,7 +39,7 @@ protected:
             readInto(way, read.view(), {});
             return std::vector(read.bytes().begin(), read.bytes().end());
         };
-        EXPECT_EQ(bytesOf(array), bytesOf(array.viaLibhdf5()));
+        EXPECT_EQ(bytesOf(array), bytesOf(stream::viaLibhdf5(array)));
     }
 
     TempFolder folder;

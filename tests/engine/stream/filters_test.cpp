@@ -3,6 +3,7 @@
 #include "engine/hdf5/filters/decoders.hpp"
 #include "engine/hdf5/filters/pipeline.hpp"
 #include "engine/hdf5/filters/shuffle.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/traverse.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/h5_file.hpp"
@@ -179,7 +180,7 @@ protected:
 TEST_F(Filters, EachDecodesInParallelAndThroughLibhdf5) {
     for (const Encoded& encoded : encodings(raw)) {
         const stream::Array array = write(encoded);
-        for (const stream::Array& way : {array, array.viaLibhdf5()}) {
+        for (const stream::Array& way : {array, stream::viaLibhdf5(array)}) {
             EXPECT_EQ(readChunk(way, 0), values) << encoded.id;
             EXPECT_EQ(readChunk(way, 1), values) << encoded.id;
         }
@@ -191,7 +192,7 @@ TEST_F(Filters, ZfpFromABigEndianMachineDecodes) {
     for (unsigned& word : std::span(encoded.parameters).subspan(1)) word = __builtin_bswap32(word);
     const stream::Array array = write(encoded, H5T_ORDER_BE);
     EXPECT_EQ(readChunk(array, 0), values);
-    EXPECT_EQ(readChunk(array.viaLibhdf5(), 0), values);
+    EXPECT_EQ(readChunk(stream::viaLibhdf5(array), 0), values);
 }
 
 TEST_F(Filters, AChunkThatIsCutShortIsNamed) {

@@ -1,5 +1,6 @@
 #include "engine/datasets/sum.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/h5_file.hpp"
 #include "tests/support/temp_folder.hpp"
@@ -34,7 +35,7 @@ protected:
         hdf5::runBesideWriters({}, [&] {
             ++attempts;
             const stream::Array direct = stream::Array::open({file, "/x"});
-            const stream::Array array = std::get<1>(GetParam()) ? direct.viaLibhdf5() : direct;
+            const stream::Array array = std::get<1>(GetParam()) ? stream::viaLibhdf5(direct) : direct;
             const auto half = [&](std::uint64_t start) {
                 return datasets::sum(array.sliced({{start, kCount / 2}}), {{{0}}})
                     .results[0]
@@ -96,7 +97,7 @@ TEST(MultiFile, IsReadInOldAndNewFormats) {
         writeDataset(createFile(name, H5P_DEFAULT, access), "g/x", {kCount},
                      std::vector<std::int64_t>(kCount, 3), chunked({100}));
         const stream::Array array = stream::Array::open({name + "-s.h5", "/g/x"});
-        for (const stream::Array& way : {array, array.viaLibhdf5()})
+        for (const stream::Array& way : {array, stream::viaLibhdf5(array)})
             EXPECT_EQ(datasets::sum(way, {{{0}}}).results[0].values<std::int64_t>()[0], 3 * kCount);
     }
 }

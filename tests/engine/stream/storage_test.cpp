@@ -2,6 +2,7 @@
 
 #include "engine/core/file_descriptor.hpp"
 #include "engine/hdf5/file/file.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/tile_reader.hpp"
 #include "engine/stream/traverse.hpp"
@@ -81,7 +82,7 @@ TEST_F(Storage, UnwrittenChunksAreKnownWhenOnlyTheLastAxisCanGrow) {
     const std::array<hsize_t, 2> grown{4, 30};
     ok(H5Dset_extent(Id(H5Dopen2(Id(H5Fopen(file.c_str(), H5F_ACC_RDWR, H5P_DEFAULT)), "x", H5P_DEFAULT)),
                      grown.data()));
-    EXPECT_TRUE(open("/x").isUnwritten({{0, 3}, {4, 27}}));
+    EXPECT_TRUE(stream::isUnwritten(open("/x"), {{0, 3}, {4, 27}}));
     EXPECT_THAT(valuesOf<std::int32_t>(open("/x[:, 2:4]")), ElementsAre(2, 0, 5, 0, 8, 0, 11, 0));
 }
 
@@ -120,7 +121,7 @@ TEST_F(Storage, UnwrittenChunksAreTheFillValueOrZeroIfThereIsNone) {
         ok(H5Pset_fill_time(creation, time));
         writeDataset(createFile(file), "x", H5T_STD_I32BE, {5}, nullptr, creation);
         EXPECT_THAT(valuesOf<std::int32_t>(open("/x")), Each(time == H5D_FILL_TIME_NEVER ? 0 : 7));
-        EXPECT_EQ(valuesOf<std::int32_t>(open("/x").viaLibhdf5()), valuesOf<std::int32_t>(open("/x")));
+        EXPECT_EQ(valuesOf<std::int32_t>(stream::viaLibhdf5(open("/x"))), valuesOf<std::int32_t>(open("/x")));
     }
 }
 

@@ -1,6 +1,7 @@
 // Virtual datasets on the parallel path, against H5Dread.
 
 #include "engine/datasets/sum.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/stored_array.hpp"
 #include "engine/stream/tile_reader.hpp"
 #include "tests/support/expect_error.hpp"
@@ -312,7 +313,7 @@ TEST_F(Virtual, TilesFollowTheChunksOfTheSources) {
             makeSpace({4, 90, 110}));
     }
     const Array array = create(makeSpace({8, 90, 110}));
-    EXPECT_TRUE(array.isCompressed());
+    EXPECT_TRUE(stream::isCompressed(array));
     EXPECT_THAT(array.chunks().cell(), ElementsAre(1, 90, 110));
 }
 
