@@ -38,7 +38,7 @@ NeverWait::NeverWait() { ++neverWaitDepth; }
 
 NeverWait::~NeverWait() { --neverWaitDepth; }
 
-Engine::Engine() : threads_(ProcessLimits::now().cores), cache_(longTermRoom(Job().hostBudget())) {}
+Engine::Engine() : threads_(ProcessLimits::atStart().cores), cache_(longTermRoom(Job().hostBudget())) {}
 
 std::uint64_t Engine::limit(Device device, const Job& job) const {
     if (!device.isGpu()) return job.hostBudget();

@@ -70,8 +70,7 @@ void HostTensor::requireType(DType dtype) const {
 }
 
 std::uint64_t usableHostMemory() {
-    static const std::uint64_t usable = ProcessLimits::now().memory;
-    return usable;
+    return ProcessLimits::atStart().memory;
 }
 
 } // namespace h5prism

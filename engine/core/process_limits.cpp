@@ -120,4 +120,9 @@ ProcessLimits ProcessLimits::now() {
                                                             std::min(allowedCores(), groups.cores)))};
 }
 
+const ProcessLimits& ProcessLimits::atStart() {
+    static const ProcessLimits limits = now();
+    return limits;
+}
+
 } // namespace h5prism

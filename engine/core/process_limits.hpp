@@ -13,6 +13,8 @@ struct ProcessLimits {
 
     /// The lowest of the machine's own limits, the control groups' and the resource limits.
     [[nodiscard]] static ProcessLimits now();
+    /// The same as they were when this was first called, so that all jobs plan with the same numbers.
+    [[nodiscard]] static const ProcessLimits& atStart();
     /// The lowest limits of the process's control groups, version 1 or 2, and of the groups above them. It
     /// reads "proc/self" and the mounted groups under `root`.
     [[nodiscard]] static ProcessLimits ofControlGroups(const std::filesystem::path& root = "/");

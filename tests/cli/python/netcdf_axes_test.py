@@ -118,6 +118,18 @@ class Variables(CliCase):
         self.assertEqual(self.succeed("show", "a.nc::/name[2]")["text"], "Oslo")
         self.assertNotIn("text", self.succeed("show", "a.nc::/name", "--raw"))
 
+    def test_a_short_variable_of_an_old_classic_file_has_the_length_of_its_dimension(self):
+        with netCDF4.Dataset("a.nc", "w", format="NETCDF4_CLASSIC") as f:
+            f.createDimension("t", None)
+            f.createVariable("t", "f8", ("t",))[:5] = range(5)
+            f.createVariable("v", "f4", ("t",))[:2] = [1, 2]
+        with h5py.File("a.nc", "a") as f:
+            self.assertEqual(f["v"].shape, (2,))
+            for holder, name in (f, "_NCProperties"), (f["t"], "_Netcdf4Dimid"):
+                holder.attrs.pop(name, None)
+        with netCDF4.Dataset("a.nc") as f:
+            self.assertEqual(self.succeed("show", "a.nc::/v")["shape"], list(f["v"].shape))
+
     def test_short_variables_have_the_length_of_their_dimensions(self):
         random = np.random.default_rng(2)
         kinds = [("f4", None), ("i2", None), (">f8", -9), ("u1", 200), ("i4", -9), ("f8", None)]
