@@ -69,8 +69,6 @@ void HostTensor::requireType(DType dtype) const {
                                             ", not " + std::string(dtypeName(dtype)));
 }
 
-std::uint64_t usableHostMemory() {
-    return ProcessLimits::atStart().memory;
-}
+std::uint64_t usableHostMemory() { return ProcessLimits::atStart().memory; }
 
 } // namespace h5prism

@@ -170,13 +170,13 @@ void ChunkWalk::walkVirtual(const Selection& selection, std::byte* target, const
         takeFill(stored_.storage.fill(), pieceOfFill(stored_.storage, selection, target, targetStrides),
                  true);
     const auto rank = std::ssize(stored_.storage.extents());
-    stored_.map->forEachShare(selection, targetStrides, [&](hdf5::VirtualMap::Share share) {
+    stored_.map->forEachSourceRead(selection, targetStrides, [&](hdf5::VirtualMap::SourceRead read) {
         job_.throwIfStopped();
-        turnTo(share.storage, share.source);
-        share.selection.insert(share.selection.end(), selection.begin() + rank, selection.end());
-        share.targetStrides.insert(share.targetStrides.end(), targetStrides.begin() + rank,
-                                   targetStrides.end());
-        walkBlocks(share.selection, target + share.targetOffset, share.targetStrides);
+        turnTo(read.storage, read.source);
+        read.selection.insert(read.selection.end(), selection.begin() + rank, selection.end());
+        read.targetStrides.insert(read.targetStrides.end(), targetStrides.begin() + rank,
+                                  targetStrides.end());
+        walkBlocks(read.selection, target + read.targetOffset, read.targetStrides);
     });
 }
 

@@ -56,7 +56,7 @@ bool ChunkIndex::list(const Object& dataset, const Extents& extents, const Exten
     hasOffsets_ = kChunkOffsetsIncludeUserBlock || dataset.file->userBlock() == 0;
     if (!std::ranges::is_sorted(entries_, {}, &Entry::number))
         std::ranges::sort(entries_, {}, &Entry::number);
-    // The chunk that such an entry stood for would pass for unwritten.
+    // A repeated entry has taken another chunk's place, which would then pass for unwritten.
     if (std::ranges::adjacent_find(entries_, {}, &Entry::number) != entries_.end())
         throw Error(Status::Damaged,
                     "The chunk index of " + dataset.name() + " is damaged: it lists a chunk twice");

@@ -16,11 +16,12 @@ public:
         std::uint32_t skippedFilters = 0;
     };
 
-    /// From a cache if it can. Null where libhdf5 cannot tell rightly, or quickly.
+    /// The index, from the cache if it is there. Null where libhdf5 would list the chunks wrongly or too
+    /// slowly.
     [[nodiscard]] static std::shared_ptr<const ChunkIndex> of(const Object& dataset, const Extents& extents,
                                                               const Extents& chunk);
 
-    /// If not, an entry says only that its chunk is written.
+    /// Whether entries have offsets and sizes. Otherwise an entry says only that its chunk is written.
     [[nodiscard]] bool hasOffsets() const { return hasOffsets_; }
     /// Null if the chunk is not written.
     [[nodiscard]] const Entry* find(const Coordinates& cell) const;

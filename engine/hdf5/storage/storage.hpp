@@ -19,13 +19,13 @@ public:
     };
 
     explicit Storage(const Located& located);
-    /// Holds nothing of libhdf5's and no descriptor, so there can be thousands. Null unless every value can
-    /// be read that way.
+    /// A Storage that holds no libhdf5 object and no descriptor, so that there can be thousands. Null if some
+    /// value can be read only through libhdf5.
     [[nodiscard]] static std::shared_ptr<const Storage> detached(const Located& located);
 
     [[nodiscard]] Kind kind() const { return kind_; }
     [[nodiscard]] const Extents& extents() const { return extents_; }
-    /// Empty unless the dataset is chunked, whoever reads it.
+    /// The chunk shape, even if only libhdf5 can read the chunks. Empty unless the dataset is chunked.
     [[nodiscard]] const Extents& chunk() const { return chunk_; }
     [[nodiscard]] std::uint64_t chunkBytes() const { return chunkBytes_; }
     [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
@@ -33,9 +33,9 @@ public:
     /// One element, as unwritten storage reads.
     [[nodiscard]] const std::byte* fill() const { return fill_.data(); }
 
-    /// Of contiguous data; empty if it is unwritten.
+    /// Where contiguous data starts in the file; empty if it is unwritten.
     [[nodiscard]] std::optional<std::uint64_t> offset() const { return offset_; }
-    /// Listed when first asked for. Null where libhdf5 cannot list the chunks.
+    /// The chunks are listed at the first call. Null where libhdf5 cannot list them.
     [[nodiscard]] const ChunkIndex* index() const;
     /// True if none of these chunks is written. A dataset without chunks counts as one.
     [[nodiscard]] bool isUnwritten(const Box& cells) const;

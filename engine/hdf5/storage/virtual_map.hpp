@@ -9,18 +9,18 @@ namespace h5prism::hdf5 {
 /// Which source holds each value of a virtual dataset, so that the sources can be read side by side.
 class VirtualMap {
 public:
-    /// What one source gives to a selection.
-    struct Share {
+    /// The values that one source gives to a selection of the virtual dataset.
+    struct SourceRead {
         const Storage& storage;
         std::uint64_t source; ///< Tells the map's sources apart.
-        /// Of the source's own axes.
+        /// Which values, along the source's own axes.
         Selection selection;
-        /// Where they go, in the units of the strides that `forEachShare` was given.
+        /// Where they go, in the units of the strides that `forEachSourceRead` was given.
         std::int64_t targetOffset;
         Strides targetStrides;
     };
 
-    /// From a cache, while no source has changed.
+    /// The map, from the cache if no source has changed.
     [[nodiscard]] static std::shared_ptr<const VirtualMap> of(const Located& located);
 
     [[nodiscard]] const FoundSources& found() const { return found_; }
@@ -29,12 +29,12 @@ public:
     /// A grid whose cells cut few of the sources' chunks. Empty if they have none.
     [[nodiscard]] const Extents& chunk() const { return chunk_; }
     [[nodiscard]] std::uint64_t largestChunkBytes() const { return largestChunkBytes_; }
-    /// The written ones of all sources.
+    /// How many written chunks all sources have together.
     [[nodiscard]] std::uint64_t chunks() const { return chunks_; }
     [[nodiscard]] std::uint64_t storedBytes() const { return storedBytes_; }
-    /// Of the first source that has filters.
+    /// The filters of the first source that has any.
     [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
-    /// Whether the cover of some selection is unknown.
+    /// Whether `cover` is Unknown for some selection.
     [[nodiscard]] bool needsLibrary() const { return needsLibrary_; }
     /// False only if no two mappings give the same value.
     [[nodiscard]] bool mayOverlap() const;
@@ -45,11 +45,13 @@ public:
         Whole,
         Unknown, ///< Only H5Dread can tell: a mapping is irregular, converts, or lacks its source.
     };
-    /// Selections are not empty, and may have further axes after the dataset's own.
+    /// How much of a selection the sources cover. The selection must not be empty, and may have further axes
+    /// after the dataset's own.
     [[nodiscard]] Cover cover(const Selection& selection) const;
-    /// Unless the cover is unknown. Where shares overlap, the later one counts.
-    void forEachShare(const Selection& selection, const Strides& targetStrides,
-                      const std::function<void(Share)>& visit) const;
+    /// Visits what must be read from the sources for a selection whose cover is known. Where two reads
+    /// overlap, the later one counts.
+    void forEachSourceRead(const Selection& selection, const Strides& targetStrides,
+                           const std::function<void(SourceRead)>& visit) const;
 
 private:
     /// How an axis of the virtual dataset walks through the source's lattices.
@@ -60,7 +62,7 @@ private:
         std::uint64_t step = 0;
     };
 
-    struct Part {
+    struct Mapping {
         std::vector<Lattice> region;
         std::vector<Lattice> taken;
         std::vector<Walk> walks;
@@ -71,25 +73,27 @@ private:
 
     struct Reach {
         std::uint64_t first = 0;
-        std::uint64_t end = 0; ///< Of this part and all that start before it.
-        std::size_t part = 0;
+        std::uint64_t end = 0; ///< The furthest end of this mapping and of all that start before it.
+        std::size_t mapping = 0;
     };
 
     explicit VirtualMap(const Located& located);
-    void addPart(const Located& located, const MappedSource& mapped);
-    [[nodiscard]] static bool pairAxes(Part& part);
-    void indexParts(const Extents& extents);
+    void addMapping(const Located& located, const MappedSource& mapped);
+    [[nodiscard]] static bool pairAxes(Mapping& mapping);
+    void indexMappings(const Extents& extents);
     void chooseChunk(const Extents& extents, std::uint64_t elementBytes);
     /// Extends `inner` along the first `axes` axes, the last of them first.
-    static void shareOut(const Part& part, std::size_t axes, const Selection& selection,
-                         const Strides& targetStrides, Share inner, const std::function<void(Share)>& visit);
-    /// In the order of their mappings.
-    [[nodiscard]] std::vector<std::size_t> partsMeeting(const Selection& selection) const;
+    static void extendRead(const Mapping& mapping, std::size_t axes, const Selection& selection,
+                           const Strides& targetStrides, SourceRead inner,
+                           const std::function<void(SourceRead)>& visit);
+    /// The numbers of the mappings that a selection meets, in rising order.
+    [[nodiscard]] std::vector<std::size_t> mappingsMeeting(const Selection& selection) const;
 
     FoundSources found_;
-    bool canGrow_ = false;                                // By files that are not there yet.
+    // A mapping by pattern may take in files that do not exist yet.
+    bool canGrow_ = false;
     std::vector<std::shared_ptr<const Storage>> sources_; // Null for those that only H5Dread can read.
-    std::vector<Part> parts_;
+    std::vector<Mapping> mappings_;
     std::size_t indexedAxis_ = 0;
     std::vector<Reach> reaches_;
     Extents chunk_;

@@ -262,14 +262,14 @@ TEST_F(Virtual, RowsFoldedFromOneAxisAreReadAtOnce) {
     writeSource("flat.h5", {600});
     map(makeSpace({50, 3, 4}), "flat.h5", makeSpace({600}));
     const Array array = create(makeSpace({50, 3, 4}));
-    const auto shares = [&](const char* slice, const Strides& strides) {
+    const auto reads = [&](const char* slice, const Strides& strides) {
         int count = 0;
-        array.stored()->map->forEachShare(parseSlice(slice, array.extents()), strides,
-                                          [&](const auto&) { ++count; });
+        array.stored()->map->forEachSourceRead(parseSlice(slice, array.extents()), strides,
+                                               [&](const auto&) { ++count; });
         return count;
     };
-    EXPECT_EQ(shares("5:45", {12, 4, 1}), 1);
-    EXPECT_EQ(shares(":, :, 1:3", {6, 2, 1}), 2);
+    EXPECT_EQ(reads("5:45", {12, 4, 1}), 1);
+    EXPECT_EQ(reads(":, :, 1:3", {6, 2, 1}), 2);
     expectAsLibhdf5Reads(array, 200);
 }
 
