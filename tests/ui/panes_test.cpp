@@ -184,6 +184,18 @@ TEST_F(SplitWindow, SideBySideShowsBothAndADifferenceThatFollowsTheFiles) {
     EXPECT_TRUE(window->close());
 }
 
+TEST_F(SplitWindow, ADifferenceThatIsComputedLaterCatchesUpWithTheLinkedSlice) {
+    openBoth();
+    trigger("Compare side by side");
+    const std::string work = folder / "work.h5prism";
+    ASSERT_TRUE(window->keeper().save(work));
+    window = windowWithSettings();
+    open(work);
+    enter(find("index 0"), "4");
+    click(find("Remedy", &pane(2)));
+    EXPECT_EQ(pane(2).title(), "(a.h5::/x − b.h5::/x) [4, :, :]");
+}
+
 TEST_F(SplitWindow, UnlikeShapesHaveNoDifferenceAndALargeOneWaitsToBeAskedFor) {
     openBoth();
     open(b, "/x[1:]", "Image");

@@ -133,6 +133,16 @@ View* Pane::mostTelling(const Subject& subject) {
 
 ViewId Pane::bestFor(const Subject& subject) { return mostTelling(subject)->id(); }
 
+void Pane::want(std::optional<ViewState> state) {
+    wanted_ = std::move(state);
+    if (!wanted_) missed_ = Missed::Nothing;
+}
+
+void Pane::noteLead(const ViewState& before) {
+    if (wanted_)
+        missed_ = std::max(missed_, sharesRoles(*wanted_, before) ? Missed::RolesToo : Missed::Positions);
+}
+
 std::optional<ViewState> Pane::viewState() const {
     if (wanted_ || current_ == nullptr) return wanted_;
     const Place* place = navigator_.place();
@@ -221,7 +231,8 @@ void Pane::switchTo(View* view) {
                                                   "', which is shown afresh");
     if (showsDifference() && isOtherSource && !applied) view->change(colourAsDifference);
     showTitle();
-    listener_.onView(*this, !applied && (isOtherSource || isOtherView));
+    listener_.onView(*this, missed_ != Missed::Nothing || (!applied && (isOtherSource || isOtherView)));
+    missed_ = Missed::Nothing;
 }
 
 bool Pane::carriesTo(const Subject& subject) const {

@@ -18,9 +18,9 @@ public:
     struct Listener {
         /// Comes before a view shows the subject.
         std::function<void(Pane&)> onSubject;
-        /// Another view is current, or none. `isNew` says that it began on values that it did not show
-        /// before, in no state that was asked for.
-        std::function<void(Pane&, bool isNew)> onView;
+        /// Another view is current, or none. `joins` says that it must follow the linked panes, as it
+        /// began on other values in no state that was asked for, or has missed a change.
+        std::function<void(Pane&, bool joins)> onView;
         /// The view is drawn, or has another region.
         std::function<void(Pane&)> onShown;
         std::function<void(Pane&, const ViewState& before)> onChanged;
@@ -30,6 +30,8 @@ public:
     };
     /// Whether the old view stays for a moment, so that a quick answer makes no flicker.
     enum class Patience { Some, None };
+    /// What linked panes may have changed while this one waited to show a wanted state.
+    enum class Missed { Nothing, Positions, RolesToo };
 
     Pane(Session& session, TreeModel& tree, OpenFiles& files, Listener listener);
 
@@ -53,7 +55,10 @@ public:
     /// Opens the next dataset in this view, if it fits.
     void prefer(std::optional<ViewId> view) { preferred_ = view; }
     /// Opens the next subject in this view and state, as far as they fit.
-    void want(std::optional<ViewState> state) { wanted_ = std::move(state); }
+    void want(std::optional<ViewState> state);
+    /// The pane that leads the links has left the state `before`.
+    void noteLead(const ViewState& before);
+    [[nodiscard]] Missed missed() const { return missed_; }
     /// The state that is wanted, or else that of the view of the present place.
     [[nodiscard]] std::optional<ViewState> viewState() const;
     /// While this is on, a dataset of the same shape opens in the view and state of the one before.
@@ -101,6 +106,7 @@ private:
     std::map<View*, View*> habits_;
     std::optional<ViewId> preferred_;
     std::optional<ViewState> wanted_;
+    Missed missed_ = Missed::Nothing;
     StateMemory memory_;
     View* latest_ = nullptr; ///< The last one to show values, even if a group was selected since.
     bool carrying_ = false;

@@ -18,8 +18,10 @@ void followPane(const Pane& follower, const Pane& leader, Links links, bool role
 
 void leadPanes(const PaneList& panes, const Pane& leader, const ViewState& before, Links links) {
     if (!showsValues(&leader)) return;
-    for (const Pane* pane : panes) {
-        if (pane != &leader && showsValues(pane))
+    for (Pane* pane : panes) {
+        if (pane == &leader) continue;
+        pane->noteLead(before);
+        if (showsValues(pane))
             followPane(*pane, leader, links, sharesRoles(pane->current()->state(), before));
     }
 }
@@ -32,7 +34,10 @@ void joinPanes(const PaneList& panes, Pane& newcomer, const Pane& active, Links 
     const ViewState& own = newcomer.current()->state();
     const ViewState& led = leader.current()->state();
     // A second pane on the same source is there to show it another way.
-    followPane(newcomer, leader, links, own.extents() == led.extents() && own.source != led.source);
+    const bool roles = newcomer.missed() == Pane::Missed::Nothing
+                           ? own.extents() == led.extents() && own.source != led.source
+                           : newcomer.missed() == Pane::Missed::RolesToo;
+    followPane(newcomer, leader, links, roles);
 }
 
 void echoInPanes(const PaneList& panes, const Pane& leader, const Spot& spot) {

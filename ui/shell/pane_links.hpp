@@ -13,7 +13,7 @@ using PaneList = std::vector<Pane*>;
 
 /// The other panes follow `leader`. Those that had the roles of its state `before` take its new ones too.
 void leadPanes(const PaneList& panes, const Pane& leader, const ViewState& before, Links links);
-/// A pane that has begun on other values joins the others: `active`, or else the first that has a view.
+/// A pane that has begun on other values, or is late, follows `active`, or else the first that has a view.
 void joinPanes(const PaneList& panes, Pane& newcomer, const Pane& active, Links links);
 /// The other panes show the element that the pointer is on in `leader`.
 void echoInPanes(const PaneList& panes, const Pane& leader, const Spot& spot);

@@ -98,8 +98,8 @@ Pane::Listener Panes::listener() {
                     session_.setSubject(pane.subject() ? std::optional(*pane.subject()) : std::nullopt);
             },
         .onView =
-            [this](Pane& pane, bool isNew) {
-                if (isNew) joinPanes(panes_, pane, *active_, links_);
+            [this](Pane& pane, bool joins) {
+                if (joins) joinPanes(panes_, pane, *active_, links_);
                 placeControls();
                 shareColours();
                 if (&pane == active_) emit viewChanged();
