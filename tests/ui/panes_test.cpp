@@ -196,6 +196,30 @@ TEST_F(SplitWindow, ADifferenceThatIsComputedLaterCatchesUpWithTheLinkedSlice) {
     EXPECT_EQ(pane(2).title(), "(a.h5::/x − b.h5::/x) [4, :, :]");
 }
 
+TEST_F(SplitWindow, ADifferenceSaysWhenItsCoordinatesAreUnlike) {
+    const auto writeMap = [](const std::string& path, const std::vector<double>& latitudes) {
+        const Id made = createFile(path);
+        writeDataset<double>(made, "/x", {2, 2}, {1, 2, 3, 4});
+        writeDataset(made, "/lat", {2}, latitudes);
+        hobj_ref_t reference{};
+        ok(H5Rcreate(&reference, made, "/lat", H5R_OBJECT, -1));
+        const std::array<hvl_t, 2> lists{{{1, &reference}, {0, nullptr}}};
+        writeAttribute(made, "/x", "DIMENSION_LIST", Id(H5Tvlen_create(H5T_STD_REF_OBJ)), {2}, lists.data());
+    };
+    writeMap(a, {-10.1, 10.1});
+    writeMap(b, {10.1, -10.1});
+    writeMap(file, {-10.100001, 10.100001});
+    openBoth();
+    trigger("Compare side by side");
+    EXPECT_THAT(pane(2).title().toStdString(), HasSubstr("; unlike "));
+    EXPECT_THAT(logText(), HasSubstr("pairs elements by index"));
+
+    trigger("Next pane");
+    open(file, "/x", "Image");
+    trigger("Compare side by side");
+    EXPECT_EQ(pane(2).title(), "a.h5::/x − data.h5::/x");
+}
+
 TEST_F(SplitWindow, UnlikeShapesHaveNoDifferenceAndALargeOneWaitsToBeAskedFor) {
     openBoth();
     open(b, "/x[1:]", "Image");

@@ -2,14 +2,30 @@
 
 #include "engine/protocol/browse.hpp"
 #include "engine/protocol/measure.hpp"
+#include "engine/protocol/scales.hpp"
+#include "ui/session/log_model.hpp"
+#include "ui/widgets/text.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 namespace h5prism::ui {
 namespace {
 
 constexpr double kBytesWrittenUnasked = 1 << 30;
+
+/// To a hundredth of a step, as one of them may be stored in single precision.
+bool haveSameCoordinates(const Graduation& a, const Graduation& b) {
+    if (a.values.empty()) return b.values.empty();
+    const double step = std::abs(a.values.back() - a.values.front()) / static_cast<double>(a.extent);
+    const auto shift = static_cast<double>(a.origin() - b.origin());
+    return std::ranges::equal(a.values, b.values, [=](double first, double second) {
+        return !(std::abs(first - second + shift) > step / 100);
+    });
+}
+
+bool areOtherUnits(const std::string& a, const std::string& b) { return !a.empty() && !b.empty() && a != b; }
 
 } // namespace
 
@@ -45,11 +61,11 @@ void Difference::lookUp(const Source& source) {
             operands_.push_back({source, std::make_shared<protocol::Description>(std::move(*outcome.reply))});
             listener_.onOperand(operands_.back());
             if (operands_.size() == 1) lookUp(b_);
-            else plan();
+            else checkOperands();
         });
 }
 
-void Difference::plan() {
+void Difference::checkOperands() {
     const Subject& a = operands_[0];
     const Subject& b = operands_[1];
     if (!a.dtype() || !b.dtype())
@@ -62,6 +78,37 @@ void Difference::plan() {
         return fail({Status::TensorMismatch, "There is no difference of the shapes " + shapes.toStdString()},
                     a_);
     }
+    if (areOtherUnits(a.description->meaning.units, b.description->meaning.units)) unlike_ << "units";
+    checkAxis(0);
+}
+
+void Difference::checkAxis(std::size_t axis) {
+    const std::vector<AxisInfo>& ofA = operands_[0].description->meaning.axes;
+    const std::vector<AxisInfo>& ofB = operands_[1].description->meaning.axes;
+    if (axis >= std::min(ofA.size(), ofB.size())) return plan();
+    if (!ofA[axis].scale || !ofB[axis].scale) return checkAxis(axis + 1);
+    const QString name =
+        ofA[axis].name.empty() ? session_.axisOrder().axisName(axis, ofA.size()) : oneLine(ofA[axis].name);
+    const bool otherUnits = areOtherUnits(ofA[axis].units, ofB[axis].units);
+    const protocol::GraduationRequest next{ofB[axis]};
+    ticket_ = session_.engine().send(
+        protocol::GraduationRequest{ofA[axis]}, [=, this](const Outcome<Graduation>& a) {
+            ticket_ = session_.engine().send(next, [=, this](const Outcome<Graduation>& b) {
+                if (otherUnits || (a && b && !haveSameCoordinates(*a.reply, *b.reply))) unlike_ << name;
+                checkAxis(axis + 1);
+            });
+        });
+}
+
+void Difference::plan() {
+    if (!unlike_.isEmpty()) {
+        session_.log().add(LogLevel::Warning,
+                           "'" + a_.text() + "' and '" + b_.text() + "' differ in " +
+                               unlike_.join(", ").toStdString() +
+                               ". Their difference pairs elements by index, and converts nothing");
+    }
+    const Subject& a = operands_[0];
+    const Subject& b = operands_[1];
     const double bytes = a.size() * static_cast<double>(byteSize(differenceType(*a.dtype(), *b.dtype())));
     if (mayWrite_ && bytes <= kBytesWrittenUnasked) compute();
     else listener_.onAsking(static_cast<std::uint64_t>(std::min(bytes, 0x1p63)));

@@ -2,6 +2,8 @@
 
 #include "ui/session/session.hpp"
 
+#include <QStringList>
+
 namespace h5prism::ui {
 
 /// Turns two arrays into a source that holds the first minus the second. Only this class knows how: the
@@ -29,9 +31,15 @@ public:
     [[nodiscard]] bool isOf(const Source& a, const Source& b) const;
     /// Empty until it is ready.
     [[nodiscard]] const std::optional<Source>& result() const { return result_; }
+    /// What the two arrays do not share, though their elements are paired by index: "units", and the names of
+    /// axes that have other coordinates.
+    [[nodiscard]] const QStringList& unlike() const { return unlike_; }
 
 private:
     void lookUp(const Source& source);
+    void checkOperands();
+    /// Goes on through the later axes, and then to `plan`.
+    void checkAxis(std::size_t axis);
     void plan();
     void fail(const protocol::Failure& failure, const Source& source);
 
@@ -41,6 +49,7 @@ private:
     bool mayWrite_;
     Listener listener_;
     std::vector<Subject> operands_;
+    QStringList unlike_;
     std::string file_;
     std::optional<Source> result_;
     bool failed_ = false;

@@ -36,6 +36,8 @@ public:
     [[nodiscard]] const Place* place() const { return history_.empty() ? nullptr : &history_[position_]; }
     /// Whether what is shown comes from this file, be it through an external link.
     [[nodiscard]] bool reads(const std::string& file) const;
+    /// What the arrays of a difference do not share. Empty for any other place.
+    [[nodiscard]] QStringList unlike() const { return difference_ ? difference_->unlike() : QStringList(); }
 
 signals:
     void moved();

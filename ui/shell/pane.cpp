@@ -103,7 +103,10 @@ QString Pane::title() const {
     const QString slice = current_ && !expecting_ ? current_->sliceText() : QString();
     if (!place->minus) return (nameOf(place->source) + ' ' + slice).trimmed();
     const QString difference = nameOf(place->source) + " − " + nameOf(*place->minus);
-    return slice.isEmpty() ? difference : '(' + difference + ") " + slice;
+    const QString unlike = navigator_.unlike().join(", ");
+    const QString caveat = unlike.isEmpty() ? QString() : "; unlike " + unlike;
+    if (slice.isEmpty()) return difference + caveat;
+    return '(' + difference + ") " + slice + caveat;
 }
 
 void Pane::showTitle() {
