@@ -165,6 +165,16 @@ TEST_F(Figures, TheDialogEditsEveryPaneAndAStateRedrawsTheSameFigure) {
     EXPECT_EQ(find<QLineEdit>("Colour bar")->text(), "");
 }
 
+TEST_F(Figures, OfOnePaneKeepTheLinkedRange) {
+    openBoth();
+    trigger("Link the colour range");
+    window->keeper().figureSettings().activePaneOnly = true;
+    openDialog();
+    saveAs(svg);
+    // The pane's values start at 100,000, and the range of both runs from 0 to 105,969.
+    EXPECT_EQ(readSvg(svg).images.back().pixel(0, 0), viridis(241));
+}
+
 TEST_F(Figures, WhatCannotBeDrawnOrWrittenIsAnErrorAndLeavesTheOldFile) {
     std::ofstream(png) << "old";
     const std::string source = a + "::/x";

@@ -4,7 +4,7 @@
 #include "ui/shell/panes.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/views/all_views.hpp"
-#include "ui/views/canvas/canvas.hpp"
+#include "ui/views/canvas/image_canvas.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QPainter>
@@ -46,6 +46,9 @@ Figure::Figure(Session& session, const Panes& panes, const FigureSettings& setti
         parts_.push_back(
             {view, view->stripForFigure(), pane->title(), panes.links().range && !pane->showsDifference()});
         view->present(shown->subject(), shown->state());
+        // Figures that are saved pane by pane must keep the range that the panes share.
+        for (std::size_t i = 0; onlyActive && i < view->images().size(); ++i)
+            view->images()[i]->setCommonRange(shown->images()[i]->commonRange());
         connect(view, &View::drawn, this, &Figure::announceSoon);
         paths << toText(shown->subject().source.path);
     }
@@ -54,11 +57,11 @@ Figure::Figure(Session& session, const Panes& panes, const FigureSettings& setti
     if (std::exchange(settings_.labelled, paths.join('\n')) != paths.join('\n')) settings_.labels.clear();
 
     soon_.setSingleShot(true);
-    connect(&soon_, &QTimer::timeout, this, [this] {
+    connect(&soon_, &QTimer::timeout, this, [this, onlyActive] {
         std::vector<RangeSharer> views;
         views.reserve(parts_.size());
         for (const Part& part : parts_) views.push_back({part.view, part.sharesRange});
-        shareRanges(views);
+        if (!onlyActive) shareRanges(views);
         if (isDrawn()) onDrawn();
     });
     stage_.show();

@@ -17,6 +17,7 @@ public:
     [[nodiscard]] const std::optional<CommonRange>& ownRange() const { return ownRange_; }
     /// Takes the place of that.
     void setCommonRange(const std::optional<CommonRange>& range);
+    [[nodiscard]] const std::optional<CommonRange>& commonRange() const { return commonRange_; }
     /// Whether a pixel in sight stands for several elements.
     [[nodiscard]] bool mergesPixels() const;
     /// Shown in grey where the overview does not reach.
