@@ -333,6 +333,20 @@ TEST_F(SavedState, UnsavedResultsSurviveACrashAndAreOfferedToOneWindow) {
     EXPECT_FALSE(fs::exists(left));
 }
 
+TEST_F(SavedState, UnsavedResultsSurviveAnExceptionThatEndsTheProgram) {
+    const Source result = sum();
+    const auto endBadly = [this] {
+        const std::unique_ptr<ui::MainWindow> ending = std::move(window);
+        throw std::bad_alloc();
+    };
+    EXPECT_THROW(endBadly(), std::bad_alloc);
+    window = windowWithSettings();
+    settle();
+    EXPECT_TRUE(fs::exists(result.file));
+    click(find("Discard"));
+    EXPECT_FALSE(fs::exists(result.file));
+}
+
 TEST_F(SavedState, RecoveredResultsCanBeDiscardedAndSavedOnesAreNotOffered) {
     const fs::path left = crashWith(sum());
     const std::unique_ptr<ui::MainWindow> first = std::exchange(window, windowWithSettings());

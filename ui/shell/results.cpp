@@ -12,6 +12,7 @@
 #include <QJsonObject>
 #include <QPushButton>
 
+#include <exception>
 #include <filesystem>
 
 namespace h5prism::ui {
@@ -49,6 +50,8 @@ Results::Results(Session& session, QWidget* window) : session_(session), window_
 }
 
 Results::~Results() {
+    // An exception that ends the program is a crash too: nobody agreed to lose them.
+    if (std::uncaught_exceptions() > 0) return;
     for (const auto& each : results_) protocol::stopKeeping(each.first);
 }
 
