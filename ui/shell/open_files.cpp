@@ -33,14 +33,23 @@ OpenFiles::OpenFiles(Session& session, TreeModel& tree) : session_(session), tre
 }
 
 std::string OpenFiles::add(const std::string& file) {
-    std::string name = absoluteName(file);
-    if (tree_.holds(name)) return name;
+    addAll({Source{file}});
+    return absoluteName(file);
+}
+
+void OpenFiles::addAll(const std::vector<Source>& sources) {
+    std::vector<std::string> added;
+    std::set<std::string> seen;
+    for (const Source& source : sources) {
+        const std::string name = absoluteName(source.file);
+        if (!tree_.holds(name) && seen.insert(name).second) added.push_back(name);
+    }
+    if (added.empty()) return;
     std::vector<std::string> files = session_.files();
-    files.push_back(name);
+    files.insert(files.end(), added.begin(), added.end());
     session_.setFiles(std::move(files));
     checkVersions();
-    tree_.addFile(name);
-    return name;
+    for (const std::string& name : added) tree_.addFile(name);
 }
 
 void OpenFiles::remove(const std::string& file) {

@@ -22,6 +22,8 @@ public:
 
     /// Returns the file's absolute name.
     std::string add(const std::string& file);
+    /// Much quicker than adding them one by one.
+    void addAll(const std::vector<Source>& sources);
     void remove(const std::string& file);
     /// Reads the file again, whether it has changed or not.
     void reload(const std::string& file);

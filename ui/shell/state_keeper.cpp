@@ -117,7 +117,7 @@ bool StateKeeper::save(const std::string& file) try {
 
 void StateKeeper::apply(const Workspace& workspace) {
     banner_.hide();
-    for (const Source& each : workspace.files) files_.add(each.file);
+    files_.addAll(workspace.files);
     figure_ = workspace.figure;
     Workspace shown = workspace;
     if (shown.panes.empty() && !shown.files.empty()) shown.panes.push_back({{shown.files[0]}});
