@@ -102,10 +102,11 @@ void Difference::checkAxis(std::size_t axis) {
 
 void Difference::plan() {
     if (!unlike_.isEmpty()) {
-        session_.log().add(LogLevel::Warning,
-                           "'" + a_.text() + "' and '" + b_.text() + "' differ in " +
-                               unlike_.join(", ").toStdString() +
-                               ". Their difference pairs elements by index, and converts nothing");
+        session_.log().addOnce(LogLevel::Warning,
+                               "'" + a_.text() + "' and '" + b_.text() + "' differ in " +
+                                   unlike_.join(", ").toStdString() +
+                                   ". Their difference pairs elements by index, and converts nothing",
+                               Status::Ok);
     }
     const Subject& a = operands_[0];
     const Subject& b = operands_[1];
