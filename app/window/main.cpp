@@ -137,7 +137,7 @@ int runWindow(const Options& options, char** argv) {
 
 int main(int argc, char** argv) try {
     const Options options = window::parseOptions(argc, argv);
-    if (!options.onlyPrint) return runWindow(options, argv);
+    if (options.onlyPrint.empty()) return runWindow(options, argv);
     std::cout << options.onlyPrint;
     return 0;
 } catch (...) {

@@ -23,7 +23,7 @@ Usage: h5prism [SOURCE... | STATE.h5prism] [OPTIONS]
   STATE.h5prism         A saved state. With no source, the window reopens as it was left
   --empty               Start with no file open
   --view VIEW           table, struct, plot, image or sums (default: the most telling)
-  --panel PANEL         statistics, sum, convert, contract, compare, devices or log
+  --panel PANEL         %1
   --demo                Generate the demo file and show its sums
   --device DEVICE       auto, cpu, gpu or gpu:N
   --theme THEME         light or dark (default: as the desktop)
@@ -49,15 +49,21 @@ void require(bool condition, const char* problem) {
     if (!condition) throw Error(Status::InvalidArgument, problem);
 }
 
+QString panelChoices() {
+    QString choices = "statistics, ";
+    for (const ui::OperationEntry& operation : ui::kOperations)
+        choices += QString(operation.name).toLower() + ", ";
+    return choices + "devices or log";
+}
+
 void readPanel(const QString& word, Options& options) {
     const std::map<QString, ui::Panel> panels{
         {"statistics", ui::Panel::Statistics}, {"devices", ui::Panel::Devices}, {"log", ui::Panel::Log}};
-    const std::map<QString, ui::Operation> operations{{"sum", ui::Operation::Sum},
-                                                      {"convert", ui::Operation::Convert},
-                                                      {"contract", ui::Operation::Contract},
-                                                      {"compare", ui::Operation::Compare}};
+    std::map<QString, ui::Operation> operations;
+    for (const ui::OperationEntry& operation : ui::kOperations)
+        operations.emplace(QString(operation.name).toLower(), operation.id);
     require(panels.contains(word) || operations.contains(word),
-            "--panel takes statistics, sum, convert, contract, compare, devices or log");
+            qPrintable("--panel takes " + panelChoices()));
     if (panels.contains(word)) options.panel = panels.at(word);
     else options.operation = operations.at(word);
 }
@@ -154,7 +160,7 @@ Options parseOptions(int argc, char** argv) {
         case 'd': options.device = parseDeviceChoice(optarg); break;
         case 's': options.screenshot = value; break;
         case 'V': options.onlyPrint = "h5prism " H5PRISM_VERSION "\n"; break;
-        case 'h': options.onlyPrint = kUsage; break;
+        case 'h': options.onlyPrint = QString(kUsage).arg(panelChoices()).toStdString(); break;
         default: require(false, "See h5prism --help");
         }
     }

@@ -34,7 +34,7 @@ struct Options {
     QSize size;
     QString screenshot;
     FigureOptions figure;
-    const char* onlyPrint = nullptr;
+    std::string onlyPrint;
 
     [[nodiscard]] bool isInteractive() const { return screenshot.isEmpty() && figure.file.empty(); }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/forms/operations.hpp"
 #include "ui/forms/source_field.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/widgets/controls.hpp"
@@ -110,11 +111,5 @@ private:
     bool planning_ = false;
     bool runWanted_ = false;
 };
-
-// Each is in a file of its own, and is made when first shown.
-[[nodiscard]] Form* makeSumForm(Session& session);
-[[nodiscard]] Form* makeConvertForm(Session& session);
-[[nodiscard]] Form* makeContractForm(Session& session);
-[[nodiscard]] Form* makeCompareForm(Session& session);
 
 } // namespace h5prism::ui

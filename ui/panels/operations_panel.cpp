@@ -4,30 +4,15 @@
 #include <QStackedLayout>
 #include <QToolButton>
 
-#include <array>
+#include <algorithm>
 
 namespace h5prism::ui {
-namespace {
-
-struct FormButton {
-    const char* name;
-    Icon glyph;
-    Form* (*make)(Session&);
-};
-
-/// In the order of Operation.
-constexpr std::array kOperations{FormButton{"Sum", Icon::Sum, makeSumForm},
-                                 FormButton{"Convert", Icon::Convert, makeConvertForm},
-                                 FormButton{"Contract", Icon::Contract, makeContractForm},
-                                 FormButton{"Compare", Icon::Compare, makeCompareForm}};
-
-} // namespace
 
 OperationsPanel::OperationsPanel(Session& session)
     : session_(session), buttons_(new QButtonGroup(this)), pages_(new QStackedLayout) {
     QBoxLayout* bar = row(nullptr, 0, 4);
     bar->setContentsMargins(10, 10, 10, 0);
-    for (const FormButton& operation : kOperations) {
+    for (const OperationEntry& operation : kOperations) {
         QToolButton* button = toolButton(operation.glyph, QString("Show %1").arg(operation.name));
         button->setText(operation.name);
         button->setToolTip({});
@@ -36,7 +21,7 @@ OperationsPanel::OperationsPanel(Session& session)
         button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         button->setMinimumHeight(50);
         button->setCheckable(true);
-        buttons_->addButton(button, bar->count());
+        buttons_->addButton(button, static_cast<int>(operation.id));
         bar->addWidget(button, 1);
     }
     buttons_->button(0)->setChecked(true);
@@ -50,7 +35,7 @@ Form& OperationsPanel::choose(Operation operation) {
     const auto id = static_cast<int>(operation);
     auto& [form, page] = made_[id];
     if (!form) {
-        form = kOperations.at(static_cast<std::size_t>(id)).make(session_);
+        form = std::ranges::find(kOperations, operation, &OperationEntry::id)->makeForm(session_);
         pages_->addWidget(page = scrolling(form));
     }
     buttons_->button(id)->setChecked(true);

@@ -2,6 +2,8 @@
 
 // The panels beside and below the views. Each follows the session by itself.
 
+#include "ui/forms/operations.hpp"
+
 class QWidget;
 
 namespace h5prism::ui {
@@ -9,7 +11,6 @@ namespace h5prism::ui {
 class Session;
 
 enum class Panel { Inspector, Statistics, Operations, Devices, Jobs, Log };
-enum class Operation { Sum, Convert, Contract, Compare };
 
 [[nodiscard]] QWidget* makeInspector(Session& session);
 [[nodiscard]] QWidget* makeStatisticsPanel(Session& session);

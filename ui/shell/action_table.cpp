@@ -103,11 +103,16 @@ std::vector<Menu> MainWindow::menus() {
         return Action{name, Key(key),
                       [=, this] { showPanel(id)->parentWidget()->parentWidget()->setFocus(); }, glyph};
     };
-    const auto form = [this](Operation id, const char* name, const char* key, Icon glyph) {
-        const auto show = [=, this] {
-            if (auto* first = showForm(id).findChild<QLineEdit*>()) first->setFocus();
-        };
-        return Action{name + QString("…"), Key(key), show, glyph};
+    const auto afterForms = [this](const std::vector<Action>& others) {
+        std::vector<Action> actions;
+        for (const OperationEntry& operation : kOperations) {
+            const auto show = [this, id = operation.id] {
+                if (auto* first = showForm(id).findChild<QLineEdit*>()) first->setFocus();
+            };
+            actions.push_back({operation.name + QString("…"), Key(operation.key), show, operation.glyph});
+        }
+        actions.insert(actions.end(), others.begin(), others.end());
+        return actions;
     };
     const auto travel = [this](const char* name, const char* key, int steps, Icon glyph) {
         return Action{name, Key(key), [=, this] { navigator().travel(steps); }, glyph,
@@ -229,21 +234,16 @@ std::vector<Menu> MainWindow::menus() {
                                       theme("High contrast", Theme::HighContrast)};
                }}}},
         panesMenu(),
-        {"Compute",
-         {form(Operation::Sum, "Sum", "Alt+1", Icon::Sum),
-          form(Operation::Convert, "Convert", "Alt+2", Icon::Convert),
-          form(Operation::Contract, "Contract", "Alt+3", Icon::Contract),
-          form(Operation::Compare, "Compare", "Alt+4", Icon::Compare),
-          panel(Panel::Statistics, "Statistics", "Alt+5", Icon::Statistics),
-          {},
-          {"Run", Key("Ctrl+Return"), [this] { operations_->current()->run(); }, Icon::Play,
-           [this] { return operations_->current() != nullptr; }},
-          {"Cancel all jobs",
-           Key("Ctrl+Shift+X"),
-           [this] { session_->jobs().cancelAll(); },
-           {},
-           [this] { return session_->jobs().running() > 0; }},
-          {"Reset the engine", {}, [this] { session_->engine().restart(); }}}},
+        {"Compute", afterForms({panel(Panel::Statistics, "Statistics", "Alt+5", Icon::Statistics),
+                                {},
+                                {"Run", Key("Ctrl+Return"), [this] { operations_->current()->run(); },
+                                 Icon::Play, [this] { return operations_->current() != nullptr; }},
+                                {"Cancel all jobs",
+                                 Key("Ctrl+Shift+X"),
+                                 [this] { session_->jobs().cancelAll(); },
+                                 {},
+                                 [this] { return session_->jobs().running() > 0; }},
+                                {"Reset the engine", {}, [this] { session_->engine().restart(); }}})},
         {"Window",
          {panel(Panel::Inspector, "Inspector", "Ctrl+I", Icon::Info),
           panel(Panel::Devices, "Devices", "Ctrl+D", Icon::Device),
