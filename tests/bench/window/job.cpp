@@ -52,6 +52,9 @@ const Scenario kJob("job", [](Trial& trial) {
     settings.device = parseDeviceChoice(words.text("--device"));
     if (words.has("--memory")) settings.memory = std::stoull(words.text("--memory"));
     engine.setSettings(settings);
+    // The peers are already running too. This request opens no file, so the caches stay empty.
+    const ui::Ticket started = engine.send(protocol::VersionsRequest{}, [](const auto& /*outcome*/) {});
+    trial.settle();
     trial.time("job", [&] { startJob(trial.window(), words); });
     trial.recordMemory("peak");
 });
