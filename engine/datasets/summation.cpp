@@ -25,7 +25,7 @@ void addOnCpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops
     using Partial = ops::CpuFolding::Partial;
     ops::CpuFolding folding(totals,
                             {stream::smallestTiles(sum.array), stream::readCostPerValue(sum.array),
-                             sum.array.origin().costs.allowsBands},
+                             stream::prefersBands(sum.array, plan.visits, pass.job())},
                             pass.memory());
     if (const auto& bands = folding.division().bands; bands && bands->areTiles) {
         // At worst the reader holds a batch's chunks decoded.

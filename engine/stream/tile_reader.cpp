@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/resident.hpp"
 #include "engine/stream/strided_read.hpp"
 #include "engine/stream/tile_unpacker.hpp"
 #include "engine/stream/unpacking.hpp"
@@ -115,6 +116,14 @@ void TileReader::readInto(const Box& box, const Tensor& target) {
         target.descriptor.isDense() ? target : State::denseIn(state_->tile, array.dtype(), box.extents);
     state_->readUnpacked(box, dense);
     if (dense.data != target.data) copyOnHost(target, dense);
+}
+
+bool prefersBands(const Array& array, Visits visits, const Job& job) {
+    // Bands are never kept, and a live view is better served by chunks that stay decoded.
+    const Origin& origin = array.origin();
+    const bool canStay =
+        elementCount(origin.extents) <= hostCacheBytes(job) / 4 * 3 / byteSize(origin.storedType);
+    return origin.costs.allowsBands && !(visits == Visits::Many && canStay);
 }
 
 std::uint64_t readerBytes(const Array& array, std::uint64_t tileValues) {

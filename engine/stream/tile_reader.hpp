@@ -33,6 +33,8 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// Whether Visits::InBands is possible, and better than `visits`.
+[[nodiscard]] bool prefersBands(const Array& array, Visits visits, const Job& job);
 /// The memory that a TileReader needs for tiles of this many values.
 [[nodiscard]] std::uint64_t readerBytes(const Array& array, std::uint64_t tileValues);
 

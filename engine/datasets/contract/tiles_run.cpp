@@ -73,6 +73,7 @@ private:
         const Job quiet = tiled_.job_.quiet();
         const stream::Pass pass(quiet);
         const std::uint64_t values = pass.valuesPerLoneTile(byteSize(sums.dtype()), kDeliveredBytes);
+        if (!device_.isGpu() && sums.descriptor.size() <= values) return sink_(box, sums);
         pass.forEachTile(
             {.inputs = {stream::Array::of(sums)}, .tiles = tileInRows(box.extents, values), .inOrder = true},
             [&](stream::PassTile& tile) { sink_(placeWithin(box, tile.box()), tile.read()); });
