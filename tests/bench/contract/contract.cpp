@@ -7,6 +7,8 @@
 
 #include <sstream>
 
+#include "engine/ops/contract/einsum.hpp"
+
 namespace {
 
 using namespace h5prism;

@@ -3,6 +3,7 @@
 #include "engine/device/copy.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/ops/add/addition.hpp"
+#include "engine/ops/contract/einsum.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/upload.hpp"
 #include "tests/engine/contract/random_einsum.hpp"
@@ -87,7 +88,7 @@ protected:
         std::vector<TensorDescriptor> inputs;
         std::vector<DType> types;
         std::vector<Placed> placed;
-        Contraction::Operands operands{.alpha = einsum.alpha, .beta = einsum.beta};
+        Contraction::Addresses operands{.alpha = einsum.alpha, .beta = einsum.beta};
         for (const Values& values : einsum.operands) {
             inputs.push_back(placed.emplace_back(values, GetParam(), &einsum.random).descriptor);
             operands.inputs.push_back(placed.back().data());

@@ -5,6 +5,7 @@
 #include "engine/device/copy.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/values/values.hpp"
+#include "engine/hdf5/write/recorded_command.hpp"
 #include "tests/engine/convert/reference.hpp"
 #include "tests/support/each_device.hpp"
 #include "tests/support/expect_error.hpp"

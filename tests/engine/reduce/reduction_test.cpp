@@ -40,7 +40,7 @@ protected:
                 {axes, layout(type.value_or(ops::reducedType(input.dtype(), options.op)),
                               ops::reducedExtents(input.extents(), axes), 1 + outputs.size() % 3)});
             operands.outputs.push_back(owned.emplace_back(GetParam(), outputs.back().descriptor).view().data);
-            device::fillBytes(operands.outputs.back(), GetParam(), 0x7b,
+            device::fillBytes(operands.outputs.back().data(), GetParam(), 0x7b,
                               outputs.back().descriptor.spanBytes(), stream);
         }
         const ops::Plan plan(ops::Context(GetParam()), Reduction(input.descriptor, outputs, options),
