@@ -45,8 +45,9 @@ public:
         if (!standing_.areCounted()) {
             const Offer best = offerOf(bestLikelyGpu(), false);
             if (!isLive_ && best.seconds >= cpuSeconds_) return stayOnCpu(best);
-            if (std::string absent = standing_.whyAbsent(); !absent.empty()) return {Device::cpu(), absent};
         }
+        // Another job may have counted them since this one began, and found none.
+        if (std::string absent = standing_.whyAbsent(); !absent.empty()) return {Device::cpu(), absent};
         std::vector<Offer> offers;
         for (const DeviceProperties& gpu : standing_.gpus())
             offers.push_back(offerOf(gpu, standing_.isStarted(gpu.device)));

@@ -7,7 +7,10 @@
 #include "tests/support/h5_file.hpp"
 #include "tests/support/temp_folder.hpp"
 
+#include <gtest/gtest.h>
+
 #include <set>
+#include <utility>
 
 namespace h5prism::test {
 namespace {
@@ -109,6 +112,14 @@ TEST_F(Choice, OneCommandStartsAGpuOnlyIfThatPays) {
     EXPECT_FALSE(server.counted);
     EXPECT_EQ(Machine(2, {consumerGpu(0)}, false).choose({{cube}}), Device::gpu());
     EXPECT_EQ(Machine(2, {}, false).choose({{cube}}), Device::cpu());
+}
+
+TEST_F(Choice, AnotherJobMayFindMeanwhileThatThereIsNoGpu) {
+    struct CountedMeanwhile : Machine {
+        using Machine::Machine;
+        [[nodiscard]] bool areCounted() const override { return std::exchange(counted, true); }
+    };
+    EXPECT_EQ(CountedMeanwhile(2, {}, false).choose({{write(hdf5::kDeflateFilter, 2, 1000)}}), Device::cpu());
 }
 
 TEST_F(Choice, AProcessThatKeepsLosingTimeStartsTheGpu) {
