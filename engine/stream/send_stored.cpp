@@ -1,5 +1,6 @@
 #include "engine/stream/send_stored.hpp"
 
+#include "engine/core/error.hpp"
 #include "engine/device/copy.hpp"
 #include "engine/stream/batch_ring.hpp"
 #include "engine/stream/gpu_shelf.hpp"
@@ -174,18 +175,13 @@ public:
     /// Returns the pages that are to stay on the device.
     std::vector<GpuShelf::Page> run(SentStored& sent, const BatchRing::Limits& limits,
                                     decode::Launcher launcher) {
-        const Tiling& tiles = sent.tiles;
-        const TilePlan plan{.tiles = Tiling({tiles.size()}, {1}),
-                            .scratchBytes = [](const Extents&) { return device::Lane::kBytes; },
-                            .progressBytes = array_.bytes()};
-        BatchRing ring(target_.device, launcher, limits);
-        Pass(job_).forEachTile(plan, [&](PassTile& tile) {
-            const std::uint64_t number = tile.box().origin.front();
-            if (add(ring, number, tiles[number], tile.worker())) return;
-            const std::scoped_lock lock(mutex_);
-            sent.left.push_back(number);
-        });
-        std::ranges::copy(ring.finish(), std::back_inserter(sent.left));
+        try {
+            sendTiles(sent, limits, launcher);
+        } catch (const Error& error) {
+            // A live view cancels one request after another, and must not pin new memory for each.
+            if (error.status() == Status::Cancelled) lanes_.giveBack();
+            throw;
+        }
         lanes_.giveBack();
         std::ranges::sort(sent.left);
         sent.left.erase(std::ranges::unique(sent.left).begin(), sent.left.end());
@@ -201,6 +197,22 @@ private:
         RangeLister lister;
         RangeSender sender;
     };
+
+    /// However it ends, no copy reads from the lanes afterwards.
+    void sendTiles(SentStored& sent, const BatchRing::Limits& limits, decode::Launcher launcher) {
+        const Tiling& tiles = sent.tiles;
+        const TilePlan plan{.tiles = Tiling({tiles.size()}, {1}),
+                            .scratchBytes = [](const Extents&) { return device::Lane::kBytes; },
+                            .progressBytes = array_.bytes()};
+        BatchRing ring(target_.device, launcher, limits);
+        Pass(job_).forEachTile(plan, [&](PassTile& tile) {
+            const std::uint64_t number = tile.box().origin.front();
+            if (add(ring, number, tiles[number], tile.worker())) return;
+            const std::scoped_lock lock(mutex_);
+            sent.left.push_back(number);
+        });
+        std::ranges::copy(ring.finish(), std::back_inserter(sent.left));
+    }
 
     bool add(BatchRing& ring, std::uint64_t number, const Box& box, unsigned thread) {
         std::optional<Worker>& worker = workers_[thread];
