@@ -1,5 +1,6 @@
 #include "engine/stream/array.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/memory_array.hpp"
@@ -123,6 +124,8 @@ Array withNeutral(const Array& array, MissingAs neutral) {
 std::optional<ConstTensor> fixedMaskOf(const Array& array, const Job& job) {
     const PixelMask* const mask = array.origin().mask.get();
     if (mask == nullptr || !mask->isFixed()) return std::nullopt;
+    // The mask is locked while it is read, and a job that holds the memory may be waiting for that lock.
+    const NeverWait whileLocked;
     return mask->whole(job).view().sliced(lastRanges(array.selection(), mask->rank()));
 }
 

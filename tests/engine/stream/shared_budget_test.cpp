@@ -7,6 +7,7 @@
 #include "engine/datasets/measure/compare.hpp"
 #include "engine/datasets/measure/stats.hpp"
 #include "engine/datasets/sum.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/resident.hpp"
 #include "tests/support/h5_file.hpp"
 #include "tests/support/temp_folder.hpp"
@@ -108,6 +109,32 @@ TEST_P(SharedBudget, HoldsFourLargeJobsAtOnce) {
 
 INSTANTIATE_TEST_SUITE_P(, SharedBudget, testing::Values("stcv", "xxxx", "vvvv", "xkcx", "kxvt"),
                          [](const auto& test) { return test.param; });
+
+// Jobs that share an array also share the lock of its mask.
+TEST(FullBudget, DoesNotHoldUpTheReadingOfAMask) {
+    const TempFolder folder;
+    const std::string file = folder / "run.h5";
+    {
+        const Id h5 = createFile(file);
+        const Id creation = chunked({kSide, kSide});
+        ok(H5Pset_deflate(creation, 1));
+        writeDataset(h5, "d/data", {2, kSide, kSide}, std::vector<std::uint8_t>(2 * kSide * kSide));
+        writeDataset(h5, "d/pixel_mask", {kSide, kSide}, std::vector<std::uint32_t>(kSide * kSide, 1),
+                     creation);
+        const Id text = H5Tcopy(H5T_C_S1);
+        ok(H5Tset_size(text, sizeof "NXdetector"));
+        writeAttribute(h5, "d", "NX_class", text, {}, "NXdetector");
+    }
+    const Job job{{.device = Device::cpu(), .memory = kBudget}};
+    const Array frames = Array::open(Source{file, "/d/data"});
+    Reservation all = engine().reserve(Device::cpu(), kBudget, kBudget, job);
+    auto mask = std::async(std::launch::async, [&] { return stream::fixedMaskOf(frames, job); });
+    while (engine().waiting() == 0 && mask.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+        std::this_thread::yield();
+    EXPECT_EQ(engine().waiting(), 0);
+    all = {};
+    EXPECT_TRUE(mask.get().has_value());
+}
 
 } // namespace
 } // namespace h5prism::test
