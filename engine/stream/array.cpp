@@ -13,13 +13,30 @@
 namespace h5prism::stream {
 namespace {
 
+/// The caller's mark as the bits of one element. A negative integer may come with its sign extended.
+std::uint64_t checkedMark(std::uint64_t mark, DType dtype) {
+    if (isComplex(dtype) || (!isInteger(dtype) && byteSize(dtype) < 4))
+        throw Error(Status::InvalidArgument, "Only integers, float32 and float64 can mark missing values");
+    const std::uint64_t allBits = ~std::uint64_t{0} >> (64 - 8 * byteSize(dtype));
+    const auto number = static_cast<std::int64_t>(mark);
+    if (isInteger(dtype)) {
+        if (mark <= allBits || (!isUnsigned(dtype) && ~mark <= allBits / 2)) return mark & allBits;
+        throw Error(Status::InvalidArgument, "The mark for missing values, " + std::to_string(number) +
+                                                 ", does not fit " + std::string(dtypeName(dtype)));
+    }
+    // A value such as -999 in place of its bits would mark nothing. As bits, such numbers are subnormal or an
+    // unusual NaN, which no data uses as its mark.
+    const std::int64_t limit = std::int64_t{1} << (dtype == DType::Float32 ? 23 : 48);
+    if (mark == 0 || (mark <= allBits && (number >= limit || number <= -limit))) return mark;
+    throw Error(Status::InvalidArgument, "The mark for missing floats must be the bits of the element, as "
+                                         "std::bit_cast gives them, and not its value " +
+                                             std::to_string(number));
+}
+
 Array inMemoryWith(const ConstTensor& tensor, std::shared_ptr<const void> owner, const MissingMark& missing,
                    std::vector<std::string> notes = {}) {
-    if (missing &&
-        (isComplex(tensor.dtype()) || (!isInteger(tensor.dtype()) && byteSize(tensor.dtype()) < 4)))
-        throw Error(Status::InvalidArgument, "Only integers, float32 and float64 can mark missing values");
     const auto origin = std::make_shared<MemoryArray>(tensor, std::move(owner));
-    origin->mark = missing;
+    if (missing) origin->mark = checkedMark(*missing, tensor.dtype());
     origin->packing.notes = std::move(notes);
     return Array(origin);
 }

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <h5prism/datasets.hpp>
 
+#include <bit>
 #include <complex>
 #include <numeric>
 
@@ -219,6 +220,25 @@ TEST_P(ArrayInMemory, IsConvertedAndWrittenLikeADataset) {
     writer.commit();
     EXPECT_THAT(readDataset<double>(out, "/both/a"), ElementsAre(5, 2));
     EXPECT_THAT(readDataset<int>(out, "/both/b"), ElementsAre(7, 8));
+}
+
+TEST_F(Library, RefusesAMarkThatNoElementCanHave) {
+    const auto total = [](auto values, std::uint64_t mark) {
+        return read<double>(datasets::sum(Array::of(std::move(values), {3}, mark))).front();
+    };
+    const std::vector<float> floats{1, -999, 3};
+    const std::vector<double> doubles{1, -999, 3};
+    const std::vector<std::int16_t> shorts{1, -999, 3};
+    EXPECT_EQ(total(floats, std::bit_cast<std::uint32_t>(-999.0F)), 4);
+    EXPECT_EQ(total(doubles, std::bit_cast<std::uint64_t>(-999.0)), 4);
+    EXPECT_EQ(total(shorts, -999), 4);
+    EXPECT_EQ(total(shorts, static_cast<std::uint16_t>(-999)), 4);
+    for (const int value : {-999, 9999}) {
+        EXPECT_TRUE(failsWith(Status::InvalidArgument, "bit_cast", [&] { return total(floats, value); }));
+        EXPECT_TRUE(failsWith(Status::InvalidArgument, "bit_cast", [&] { return total(doubles, value); }));
+    }
+    for (const int value : {-32769, 65536 + 3})
+        EXPECT_TRUE(failsWith(Status::InvalidArgument, "fit int16", [&] { return total(shorts, value); }));
 }
 
 } // namespace

@@ -86,6 +86,7 @@ TEST_F(TypedAttributes, SayWhatIsWrong) {
                           [&] { return group.get<std::vector<std::int8_t>>("swapped"); }));
     EXPECT_TRUE(failsWith(Status::ConversionFailed, "holds 0.5", [&] { return group.get<int>("half"); }));
     EXPECT_TRUE(failsWith(Status::ConversionFailed, "is complex", [&] { return group.get<double>("z"); }));
+    EXPECT_TRUE(failsWith(Status::NoSuchName, "empty", [&] { return group.get<int>(""); }));
     EXPECT_TRUE(failsWith(Status::NotCompound, "typo", [&] { return Attributes(in + "::/group/x/typo"); }));
 }
 

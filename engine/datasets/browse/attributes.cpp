@@ -21,6 +21,8 @@ hdf5::Object objectOf(const Source& source) {
 
 /// The axes of an array type follow the attribute's own, as they do in a dataset.
 hdf5::Values valuesOf(const hdf5::Object& object, const std::string& name) {
+    // libhdf5 fails on an empty name as it does on damage.
+    if (name.empty()) throw Error(Status::NoSuchName, "An attribute's name cannot be empty");
     hdf5::Values values =
         stream::FileWatch(object).during([&] { return hdf5::readAttribute(object, name).values; });
     for (; values.type->kind == TypeClass::Array; values.type = &values.type->children.front())
