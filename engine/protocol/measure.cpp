@@ -34,10 +34,11 @@ std::string formatRange(const Binning& binning) {
 
 void declareBinning(Syntax& command, Binning& binning) {
     command.preset([&binning](const SharedOptions& shared) { binning.clipsOutliers = !shared.json; });
-    command.add({"--range", "LOW:HIGH",
-                 "The histogram's range; or auto to leave out far-off values, or all, which --json implies",
-                 [&binning](const TypedValue& typed) { parseRange(typed, binning); },
-                 [&binning](SharedOptions& /*shared*/) { return OptionValues{formatRange(binning)}; }});
+    command.add(
+        {"--range", "LOW:HIGH",
+         "The histogram's range. auto leaves out far-off values; all, the default with --json, does not",
+         [&binning](const TypedValue& typed) { parseRange(typed, binning); },
+         [&binning](SharedOptions& /*shared*/) { return OptionValues{formatRange(binning)}; }});
     command.add({"--bins", "N", "The number of the histogram's bins (default: up to 256)",
                  [&binning](const TypedValue& typed) {
                      double bins = 0;

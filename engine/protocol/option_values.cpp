@@ -30,13 +30,13 @@ void skipSpaces(std::string_view& rest) {
 template <class Integer>
 void parseList(const TypedValue& typed, std::vector<Integer>& numbers, std::string_view expected) {
     std::string_view rest = typed.text;
-    do {
+    for (;; rest.remove_prefix(1)) {
         skipSpaces(rest);
         const bool isNumber = takeNumber(rest, numbers.emplace_back());
         skipSpaces(rest);
         if (!isNumber || !(rest.empty() || rest.starts_with(','))) throw typed.mismatch(expected);
-        if (!rest.empty()) rest.remove_prefix(1);
-    } while (!rest.empty());
+        if (rest.empty()) return;
+    }
 }
 
 template <class Integer>

@@ -42,6 +42,12 @@ class Advice(CliCase):
                 self.assertIn(advice.split()[0], self.refuse(status, *command.split()))
                 self.succeed(*command.split(), *advice.split())
 
+    def test_a_list_with_a_gap_is_refused_with_its_form(self):
+        for axes in "0,", ",0", "0,,1", "":
+            with self.subTest(axes):
+                message = self.refuse("invalid_argument", "sum", "in.h5::/x", "--axis", axes)
+                self.assertIn("separated by commas", message)
+
 
 if __name__ == "__main__":
     unittest.main()
