@@ -36,9 +36,6 @@ struct StartGpuRequest {
     static constexpr std::string_view kName = "start-gpu";
     static constexpr Purpose kPurpose = Purpose::View;
     using Reply = GpuStarted;
-
-    /// The window asks when it shows a file or a dataset of this size.
-    static constexpr std::uint64_t kLargeBytes = 128U << 20;
 };
 
 struct BandwidthRequest {

@@ -1,6 +1,7 @@
 #include "ui/shell/open_files.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "engine/protocol/devices.hpp"
 #include "engine/protocol/scratch.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/tree/tree_model.hpp"
@@ -30,6 +31,7 @@ OpenFiles::OpenFiles(Session& session, TreeModel& tree) : session_(session), tre
         if (isDrawn()) checkVersions();
     });
     watchTimer_.start(kWatchMilliseconds);
+    connect(&session_.engine(), &EngineClient::restarted, this, [this] { hasStartedGpu_ = false; });
 }
 
 std::string OpenFiles::add(const std::string& file) {
@@ -70,6 +72,20 @@ void OpenFiles::noteVersion(const Subject& subject) {
     const ObjectInfo& info = *subject.description;
     if (!protocol::isScratchFile(info.location.file))
         versions_.try_emplace(info.location.file, Watched{info.version});
+    startGpuIfLarge(subject);
+}
+
+void OpenFiles::startGpuIfLarge(const Subject& subject) {
+    constexpr std::uint64_t kLargeBytes = 128U << 20;
+    // The file of a virtual or well compressed dataset may be small.
+    const double bytes =
+        subject.dtype() ? subject.size() * static_cast<double>(byteSize(*subject.dtype())) : 0;
+    const bool isLarge = subject.description->version.size >= kLargeBytes || bytes >= kLargeBytes;
+    if (!isLarge || hasStartedGpu_ || startingGpu_.pending()) return;
+    startingGpu_ = session_.engine().send(protocol::StartGpuRequest{},
+                                          [this](const Outcome<protocol::GpuStarted>& outcome) {
+                                              hasStartedGpu_ = outcome && outcome.reply->gpu;
+                                          });
 }
 
 void OpenFiles::checkVersions() {

@@ -43,11 +43,15 @@ private:
     };
 
     void checkVersions();
+    /// Jobs on large data will want a GPU, which takes a while to start.
+    void startGpuIfLarge(const Subject& subject);
 
     Session& session_;
     TreeModel& tree_;
     std::map<std::string, Watched> versions_;
     Ticket checking_;
+    Ticket startingGpu_;
+    bool hasStartedGpu_ = false;
     QTimer watchTimer_;
 };
 
