@@ -75,9 +75,19 @@ const HostTensor& PixelMask::whole(const Job& job) const {
     std::vector<FileVersion> files;
     for (const Array& array : arrays_) {
         files.insert(files.end(), array.origin().files.begin(), array.origin().files.end());
-        HostTensor bits(array.dtype(), array.extents());
-        readingMask([&] { readInto(array, bits.view(), once); });
-        addMask(bits.view(), joined.values<std::uint8_t>());
+        // Each core joins its tiles into every frame that the mask repeats over, row by row.
+        const auto addTile = [&](const Tile& tile) {
+            const std::span<std::uint8_t> all = joined.values<std::uint8_t>();
+            const Tiling rows =
+                tileInRows(tile.box.extents, tile.box.extents.empty() ? 1 : tile.box.extents.back());
+            for (std::uint64_t row = 0; row < rows.size(); ++row) {
+                const ConstTensor bits = tile.values.sliced(rows[row]);
+                for (std::uint64_t at = ravel(placeWithin(tile.box, rows[row]).origin, array.extents());
+                     at < all.size(); at += elementCount(array.extents()))
+                    addMask(bits, all.subspan(at, bits.descriptor.size()));
+            }
+        };
+        readingMask([&] { forEachTile(array, array.tiles(), once, addTile); });
     }
     whole_ = std::make_shared<const HostTensor>(std::move(joined));
     if (!key_.empty() && job.settings.keepResident)

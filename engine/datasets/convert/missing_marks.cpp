@@ -1,11 +1,13 @@
 #include "engine/datasets/convert/missing_marks.hpp"
 
+#include "engine/core/parallel.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/hdf5/packing/packing.hpp"
 #include "engine/ops/convert/convert.hpp"
 #include "engine/stream/missing_values.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -127,16 +129,30 @@ MissingMark UnusedValues::pick() const {
 
 MissingMark markCells(HostTensor& result, std::span<const std::uint8_t> empty, const MissingMark& preferred) {
     if (empty.empty()) return std::nullopt;
+    std::atomic<bool> collides = false;
+    // A result as large as a detector's frame is worth all cores.
     const auto markWith = [&](std::uint64_t mark) {
-        stream::replaceFlagged(static_cast<std::byte*>(result.view().data), byteSize(result.dtype()),
-                               empty.size(), empty.data(), mark);
+        constexpr std::uint64_t kTileCells = 1U << 16;
+        parallelFor(divideUp(empty.size(), kTileCells), availableThreads(),
+                    [&](std::uint64_t tile, unsigned /*worker*/) {
+                        const std::uint64_t first = tile * kTileCells;
+                        const auto flags = empty.subspan(first, std::min(kTileCells, empty.size() - first));
+                        const std::size_t size = byteSize(result.dtype());
+                        std::byte* const cells = static_cast<std::byte*>(result.view().data) + first * size;
+                        stream::replaceFlagged(cells, size, flags.size(), flags.data(), mark);
+                        const ConstTensor marked{TensorDescriptor::rowMajor(result.dtype(), {flags.size()}),
+                                                 cells};
+                        if (isInteger(result.dtype()) &&
+                            std::cmp_not_equal(countMarked(marked, mark), std::ranges::count(flags, 1)))
+                            collides = true;
+                    });
         return mark;
     };
     const DType dtype = result.dtype();
     if (!isInteger(dtype)) return markWith(dtype == DType::Float32 ? kMissingFloatBits : kMissingDoubleBits);
 
     const std::uint64_t mark = markWith(preferred.value_or(farEnd(dtype)));
-    if (std::cmp_equal(countMarked(result.view(), mark), std::ranges::count(empty, 1))) return mark;
+    if (!collides) return mark;
     UnusedValues unused(dtype, empty.size() + 1);
     unused.add(result.view());
     if (const MissingMark other = unused.pick()) return markWith(*other);

@@ -1,8 +1,10 @@
 #include "engine/ops/reduce/missing_counts.hpp"
 
+#include "engine/core/parallel.hpp"
 #include "engine/core/strided_copy.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 namespace h5prism::ops {
 
@@ -49,22 +51,33 @@ MissingCounts::Cells MissingCounts::cells(std::size_t index, bool withPresent) c
     for (std::size_t axis = 0; fixedMask_ && axis < extents_.size() - fixedMask_->extents().size(); ++axis)
         frames *= fold.reduced[axis] ? extents_[axis] : 1;
 
-    const HostTensor flagged = started_ ? states_[index].finish(nullptr) : HostTensor();
-    const std::uint64_t* const flags = started_ ? flagged.values<std::uint64_t>().data() : nullptr;
+    const States& flagged = states_[index];
+    const auto flaggedIn = [&](std::uint64_t cell) {
+        if (flagged.rule().wide)
+            return static_cast<std::uint64_t>(reinterpret_cast<const Int128*>(flagged.data())[cell]);
+        return static_cast<std::uint64_t>(reinterpret_cast<const double*>(flagged.data())[cell]);
+    };
     if (withPresent) cells.present.emplace(DType::Float64, fold.resultExtents);
     double* const present = withPresent ? cells.present->values<double>().data() : nullptr;
     cells.empty.resize(size);
     const auto count = [&]<class Count>(std::span<const Count> masked) {
+        constexpr std::uint64_t kCellsAtOnce = 1U << 18;
         std::uint8_t* const empty = cells.empty.data();
-        std::uint64_t total = 0;
-        for (std::uint64_t cell = 0; cell < size;) {
-            for (const Count pixels : masked) {
-                const std::uint64_t missing = pixels * frames + (flags != nullptr ? flags[cell] : 0);
-                if (present != nullptr) present[cell] = static_cast<double>(terms - missing);
-                empty[cell++] = missing == terms ? 1 : 0;
-                total += missing;
-            }
-        }
+        std::atomic<std::uint64_t> total = 0;
+        parallelFor(
+            divideUp(size, kCellsAtOnce), availableThreads(), [&](std::uint64_t tile, unsigned /*worker*/) {
+                const std::uint64_t end = std::min(size, (tile + 1) * kCellsAtOnce);
+                std::uint64_t pixel = tile * kCellsAtOnce % masked.size();
+                std::uint64_t inTile = 0;
+                for (std::uint64_t cell = tile * kCellsAtOnce; cell < end; ++cell) {
+                    const std::uint64_t missing = masked[pixel] * frames + (started_ ? flaggedIn(cell) : 0);
+                    if (present != nullptr) present[cell] = static_cast<double>(terms - missing);
+                    empty[cell] = missing == terms ? 1 : 0;
+                    inTile += missing;
+                    if (++pixel == masked.size()) pixel = 0;
+                }
+                total += inTile;
+            });
         cells.missing = total;
     };
     const HostTensor masked = fixedMask_ ? maskedIn(fold) : HostTensor();

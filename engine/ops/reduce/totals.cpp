@@ -1,6 +1,7 @@
 #include "engine/ops/reduce/totals.hpp"
 
 #include "engine/device/copy.hpp"
+#include "engine/device/lane.hpp"
 #include "engine/ops/reduce/folding.hpp"
 #include "engine/ops/reduce/missing_counts.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 /// Overwrites the states with the folds of a tensor on the context's GPU.
 void foldOnGpu(const std::vector<States>& targets, const ConstTensor& values, const Context& context) {
     constexpr std::uint64_t kAlignment = 256;
+    constexpr std::uint64_t kLargeBytes = 4U << 20;
     Folding folding{values.descriptor};
     std::uint64_t stateBytes = 0;
     for (const States& states : targets) {
@@ -28,8 +30,14 @@ void foldOnGpu(const std::vector<States>& targets, const ConstTensor& values, co
 
     plan->execute(operands, {next, plan->workspaceBytes()}, stream);
     for (std::size_t i = 0; i < targets.size(); ++i) {
-        device::copyBytes(targets[i].data(), Device::cpu(), operands.outputs[i], context.device(),
-                          targets[i].bytes(), stream);
+        const auto* const states = static_cast<const std::byte*>(operands.outputs[i]);
+        if (targets[i].bytes() < kLargeBytes) {
+            device::copyBytes(targets[i].data(), Device::cpu(), states, context.device(), targets[i].bytes(),
+                              stream);
+            continue;
+        }
+        stream.synchronize();
+        device::download(targets[i].data(), states, context.device(), targets[i].bytes());
     }
     stream.synchronize();
 }
