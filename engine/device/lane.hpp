@@ -4,7 +4,7 @@
 #include "engine/device/memory.hpp"
 
 #include <array>
-#include <span>
+#include <vector>
 
 namespace h5prism::device {
 
@@ -38,12 +38,15 @@ private:
 template <class T>
 class Borrowed {
 public:
-    Borrowed(Device gpu, std::size_t count) : gpu_(gpu), held_(count) {}
+    /// The spares are taken at once. In the cache, the reservation that the job makes for them would evict
+    /// them.
+    Borrowed(Device gpu, std::size_t count) : gpu_(gpu), held_(count) {
+        for (std::shared_ptr<T>& held : held_) held = engine().cache().takeSpare<T>(gpu);
+    }
 
     /// One thread at a time may ask for each.
     [[nodiscard]] T& operator[](std::size_t index) {
         std::shared_ptr<T>& held = held_.at(index);
-        if (!held) held = engine().cache().takeSpare<T>(gpu_);
         if (!held) held = std::make_shared<T>(gpu_);
         return *held;
     }

@@ -19,7 +19,7 @@ constexpr double kCoreSecondsToSendChunk = 1.5e-6;
 constexpr double kCoreFloat32Flops = 50e9;
 
 constexpr double kGpuJobSeconds = 0.5e-3;
-constexpr double kGpuUploadSeconds = 0.5e-3;
+constexpr double kGpuUploadSeconds = 1e-3;
 constexpr double kGpuSecondsPerChunk = 0.2e-6;
 /// Of its peak rates, for memory and for arithmetic.
 constexpr double kGpuEfficiency = 0.6;
@@ -84,7 +84,7 @@ double secondsToDecodeOnGpu(const InputOnGpu& input, unsigned cores, const Devic
         decoding += seconds(load.decodedBytes, rates.whole * gpu.float32Flops / bestLikelyGpu().float32Flops);
         last = seconds(load.serialBytes(), rates.serial);
     }
-    return std::max(sending + last, decoding) + kGpuUploadSeconds;
+    return std::max(sending + last, decoding);
 }
 
 } // namespace

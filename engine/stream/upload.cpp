@@ -83,7 +83,7 @@ void unpackOnGpu(const Array& array, const Tensor& target, MissingOnGpu& missing
 
 /// Each core decodes and unpacks the tiles for which `isWanted` holds into pinned buffers, and copies them on
 /// a stream of its own.
-void sendValues(const Array& array, const Tensor& target, std::optional<Tiling> tiles,
+void sendValues(const Array& array, const Tensor& target, const std::optional<Tiling>& tiles,
                 const std::function<bool(std::uint64_t)>& isWanted, MissingOnGpu& missing, const Job& job) {
     // Decoding takes far longer than copying, so there it is wider tiles that pay, not a second buffer.
     const std::uint64_t bufferBytes = isCompressed(array) ? device::Lane::kBytes : device::Lane::kHalfBytes;
@@ -125,7 +125,9 @@ bool decodesOnGpu(const Array& array, const ReadLoad& load, const Tensor& target
         target.descriptor.isDense() && reinterpret_cast<std::uintptr_t>(target.data) % 16 == 0;
     if (!load.gpuFilters || (load.isUnpacked && !suitsUnpacking)) return false;
     if (options.launcher != nullptr) return true;
-    const bool isKept = GpuShelf::find(*array.stored(), target.device) != nullptr;
+    // Chunks that stay are sent once, for many requests.
+    const bool isKept = (options.keepsStored && load.gpuCodec() != nullptr) ||
+                        GpuShelf::find(*array.stored(), target.device) != nullptr;
     return gpuDecodesSooner({.load = load, .keptBytes = isKept ? load.storedBytes : 0}, availableThreads(),
                             device::properties(target.device));
 }

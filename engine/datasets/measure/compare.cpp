@@ -67,7 +67,7 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
         result.difference = TensorDescriptor::rowMajor(layout.dtype, layout.extents);
     }
     Differences& found = result.report.values.emplace();
-    result.device = stream::Pass::run({{pair.a, pair.b}}, job,
+    result.device = stream::Pass::run({.inputs = {pair.a, pair.b}, .measures = true}, job,
                                       [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
     if (hasWideNumbers(a) || hasWideNumbers(b)) result.device = Device::cpu();
     result.report.mismatches = found.mismatches;

@@ -71,9 +71,10 @@ Summarized statistics(const stream::Array& array, ComplexPart part, const Job& j
     if (hasWideNumbers(exact) && !complex) {
         result.statistics = describe(*widePopulationOf(exact, job), binning);
     } else {
-        result.device = stream::Pass::run({{exact}}, job, [&](const stream::Pass& pass) {
-            result.statistics = describe(*populationOf(exact, part, pass), binning);
-        });
+        result.device =
+            stream::Pass::run({.inputs = {exact}, .measures = true}, job, [&](const stream::Pass& pass) {
+                result.statistics = describe(*populationOf(exact, part, pass), binning);
+            });
     }
     result.notes = exact.notes(result.statistics.missing);
     if (complex) {

@@ -36,7 +36,7 @@ protocol::CompareReply answer(const protocol::CompareRequest& request, Call& cal
 
 template <>
 Device answer(const protocol::PlacementRequest& request, Call& call) {
-    stream::Work work;
+    stream::Work work{.inputs = {}, .measures = true};
     for (const Source& source : request.sources) work.inputs.push_back(stream::Array::open(source));
     return stream::expectedDevice(work, call.job());
 }

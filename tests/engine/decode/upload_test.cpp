@@ -327,7 +327,8 @@ TEST_P(Upload, SumsSeveralTimesItsMemoryFromStoredChunks) {
     }
     device::OwnedTensor whole(GetParam(), array.dtype(), array.extents());
     const stream::Uploaded again = stream::upload(array, whole.view(), {});
-    EXPECT_EQ(again.storedBytes + again.valuesFromCpu, 0);
+    EXPECT_EQ(again.storedBytes, 0);
+    EXPECT_EQ(again.valuesFromCpu, 0);
 }
 
 // H5PRISM_CORPUS names a folder of real files. The emulator takes only the first chunk of each dataset.
