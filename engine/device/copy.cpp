@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
+#include "engine/core/tiling.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/device/gpu_api.hpp"
 
@@ -131,10 +132,27 @@ void fillByDoubling(const Tensor& target, const ConstTensor& item, Stream& strea
     }
 }
 
+/// A plain copy cannot reach from one GPU's pool into another's, so the bytes pass through the host.
+void copyBetweenGpus(const Tensor& to, const ConstTensor& from, Stream& stream) {
+    stream.synchronize();
+    Stream blocking;
+    HostBytes staging;
+    const Tiling tiles = tileInRows(to.extents(), 32U << 20);
+    for (std::uint64_t index = 0; index < tiles.size(); ++index) {
+        const Box tile = tiles[index];
+        const Tensor staged{TensorDescriptor::rowMajor(DType::UInt8, tile.extents),
+                            staging.reserve(elementCount(tile.extents))};
+        detail::copyItems(staged, from.sliced(tile), Direction::DeviceToHost, blocking);
+        detail::copyItems(to.sliced(tile), staged, Direction::HostToDevice, blocking);
+    }
+}
+
 } // namespace
 
 void detail::copyItems(const Tensor& to, const ConstTensor& from, Direction direction, Stream& stream) {
     if (to.descriptor.size() == 0) return;
+    if (direction == Direction::DeviceToDevice && to.device != from.device)
+        return copyBetweenGpus(to, from, stream);
     if (direction != Direction::HostToHost) {
         if (!stream.device().isGpu()) select(from.device); // So that it counts as started, and is waited for.
         return onGpu(to.device.isGpu() ? to.device : from.device, stream,
@@ -175,6 +193,10 @@ void copyBytes(void* to, Device toDevice, const void* from, Device fromDevice, s
         stream.synchronize();
         std::memcpy(to, from, bytes);
         return;
+    }
+    if (direction == Direction::DeviceToDevice && toDevice != fromDevice) {
+        const auto layout = TensorDescriptor::rowMajor(DType::UInt8, {bytes});
+        return copyBetweenGpus({layout, to, toDevice}, {layout, from, fromDevice}, stream);
     }
     if (!stream.device().isGpu()) select(fromDevice);
     onGpu(toDevice.isGpu() ? toDevice : fromDevice, stream, [&](gpu::NativeStream native) {

@@ -190,5 +190,13 @@ TEST_F(GpuLayer, WorksAfterAReset) {
     EXPECT_EQ(copyToHost(copyTo(Device::gpu(), counting({3}, 5).view()).view()).values<std::int32_t>()[2], 7);
 }
 
+TEST_F(GpuLayer, CopiesFromOneGpuToAnother) {
+    if (gpuCount() < 2) GTEST_SKIP() << "there is only one GPU";
+    const HostTensor values = counting({4, 6}, 5);
+    const OwnedTensor first = copyTo(Device::gpu(0), values.view());
+    const OwnedTensor second = copyTo(Device::gpu(1), first.view());
+    EXPECT_TRUE(std::ranges::equal(copyToHost(second.view()).bytes(), values.bytes()));
+}
+
 } // namespace
 } // namespace h5prism::device
