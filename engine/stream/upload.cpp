@@ -1,5 +1,6 @@
 #include "engine/stream/upload.hpp"
 
+#include "engine/core/error.hpp"
 #include "engine/core/log.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/decode/unpack.hpp"
@@ -106,7 +107,7 @@ void sendValues(const Array& array, const Tensor& target, const std::optional<Ti
         lane.noteCopied(lane.stream());
         missing.assign(box, tile.missing(), lane.stream());
     };
-    Pass(reading).forEachTile(plan, [&](PassTile& tile) {
+    const auto sendTile = [&](PassTile& tile) {
         if (!isWanted(tile.step().batchIndex)) return;
         const Tiling inner = smallest.within(tile.box()).joinedInRows(bufferValues);
         for (std::uint64_t index = 0; index < inner.size(); ++index) {
@@ -115,7 +116,14 @@ void sendValues(const Array& array, const Tensor& target, const std::optional<Ti
             const Tiling rows = tileInRows(chunks.extents, bufferValues);
             for (std::uint64_t row = 0; row < rows.size(); ++row) send(tile, placeWithin(chunks, rows[row]));
         }
-    });
+    };
+    try {
+        Pass(reading).forEachTile(plan, sendTile);
+    } catch (const Error& error) {
+        // A live view cancels one request after another, and must not pin new memory for each.
+        if (error.status() == Status::Cancelled) lanes.giveBack();
+        throw;
+    }
     lanes.giveBack();
 }
 
