@@ -20,7 +20,6 @@ dependencies:
   - hdf5=2.2.0=nompi*
   - libhwy=1.4
   - openblas=0.3.34
-  - cereal=1.3
   - cli11=2.7
   - fmt=12.2
   - nlohmann_json=3.12
