@@ -5,6 +5,7 @@
 #include "engine/core/known_files.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 #include <map>
 #include <mutex>
@@ -18,6 +19,12 @@ namespace {
 constexpr std::uint64_t kRecordBytes = 256;
 constexpr std::uint64_t kProtectedMetadataBytes = 64U << 20;
 constexpr std::uint64_t kBytesWorthReturning = 1U << 20;
+/// Trimming also takes the idle buffers that the next job would reuse, and touching them anew costs it about
+/// a millisecond on many cores. So a file that changes often is not trimmed for at every change.
+constexpr std::uint64_t kBytesThatMayWait = 32U << 20;
+
+/// Dropped since memory last went back to the system.
+std::atomic<std::uint64_t> droppedBytes = 0;
 
 using Files = std::vector<FileVersion>;
 
@@ -40,7 +47,7 @@ using List = std::list<Entry>;
 /// Entries that have left the cache. Declared ahead of the lock, it destroys them after the lock is released:
 /// a value's destructor may wait for libhdf5 or a GPU.
 struct Removed {
-    enum class Memory : bool { WillBeReused, GoesBack };
+    enum class Memory : std::uint8_t { WillBeReused, GoesBackInTime, GoesBackNow };
 
     explicit Removed(Memory memory) : memory(memory) {}
     Removed(const Removed&) = delete;
@@ -49,9 +56,13 @@ struct Removed {
         std::uint64_t hostBytes = 0;
         for (const Entry& entry : entries) hostBytes += entry.device.isGpu() ? 0 : entry.bytes;
         const bool hasGpuMemory = std::ranges::any_of(entries, &Device::isGpu, &Entry::device);
-        if (memory == Memory::WillBeReused) return;
+        if (memory == Memory::WillBeReused || entries.empty()) return;
         std::optional<ReturnFreedMemory> returning;
-        if (hostBytes >= kBytesWorthReturning) returning.emplace();
+        if ((droppedBytes += hostBytes) >=
+            (memory == Memory::GoesBackNow ? kBytesWorthReturning : kBytesThatMayWait)) {
+            droppedBytes = 0;
+            returning.emplace();
+        }
         entries.clear();
         if (hasGpuMemory) gpuHooks.returnIdleMemory();
     }
@@ -160,15 +171,15 @@ public:
     /// Takes the lock.
     template <class Predicate>
     void dropIf(const Predicate& unwanted) {
-        Removed removed(Removed::Memory::GoesBack);
+        Removed removed(Removed::Memory::GoesBackNow);
         const std::scoped_lock lock(mutex);
         removeIf(unwanted, removed);
     }
 
     /// Takes the lock, and drops all that was made from the versions that `outdate` returns.
     template <class Outdate>
-    void dropVersions(const Outdate& outdate) {
-        Removed removed(Removed::Memory::GoesBack);
+    void dropVersions(const Outdate& outdate, Removed::Memory memory = Removed::Memory::GoesBackInTime) {
+        Removed removed(memory);
         const std::scoped_lock lock(mutex);
         const KnownFiles::Versions versions = outdate(known);
         if (versions.empty()) return;
@@ -287,7 +298,8 @@ void Cache::dropVersions(std::span<const FileVersion> versions) {
 }
 
 void Cache::dropFile(const std::string& path) {
-    entries_->dropVersions([&](KnownFiles& known) { return known.close(path); });
+    entries_->dropVersions([&](KnownFiles& known) { return known.close(path); },
+                           Removed::Memory::GoesBackNow);
     gpuHooks.returnIdleMemory();
 }
 
@@ -315,7 +327,7 @@ void Cache::setRoom(Device device, std::uint64_t bytes) {
 
 void Cache::evictExcess(Device device) {
     // A GPU has one pool for all jobs. The host's allocator keeps what one thread frees from the others.
-    Removed removed(device.isGpu() ? Removed::Memory::WillBeReused : Removed::Memory::GoesBack);
+    Removed removed(device.isGpu() ? Removed::Memory::WillBeReused : Removed::Memory::GoesBackNow);
     const std::scoped_lock lock(entries_->mutex);
     entries_->makeRoom(entries_->on(device), 0, removed);
 }

@@ -13,7 +13,11 @@ constexpr double kCoreDecodesSlowly = 0.42e9;
 constexpr double kCoreDecodesQuickly = 2.5e9;
 constexpr double kCoreUnpacks = 6e9;
 constexpr double kCorePasses = 6e9;
-constexpr double kCoreSecondsToMeasureValue = 4e-9;
+/// Decoded values that go to a GPU leave the cache for a pinned buffer, which costs more than a pass over
+/// them.
+constexpr double kCoreStages = 2.5e9;
+constexpr double kCoreSecondsToDescribeValue = 2.5e-9;
+constexpr double kCoreSecondsToCompareValue = 0.6e-9;
 constexpr double kCoreSecondsToDecodeChunk = 5e-6;
 constexpr double kCoreSecondsToSendChunk = 1.5e-6;
 constexpr double kCoreFloat32Flops = 50e9;
@@ -65,7 +69,8 @@ double secondsToReadOnCpu(const ReadLoad& load, unsigned cores) {
 }
 
 double secondsToSendValues(const ReadLoad& load, unsigned cores, const DeviceProperties& gpu) {
-    return std::max(secondsToReadOnCpu(load, cores), seconds(load.bytes, busBytesPerSecond(gpu)));
+    const double staging = load.chunkBytes != 0 ? seconds(load.bytes, kCoreStages * cores) : 0;
+    return std::max(secondsToReadOnCpu(load, cores) + staging, seconds(load.bytes, busBytesPerSecond(gpu)));
 }
 
 /// Reading, copying and decoding overlap, but the last chunk is decoded only after it has arrived.
@@ -102,7 +107,8 @@ double secondsOnCpu(std::span<const ReadLoad> inputs, const Arithmetic& arithmet
     for (const ReadLoad& load : inputs) {
         total += secondsToReadOnCpu(load, cores) + seconds(load.bytes, kCorePasses * cores);
         if (arithmetic.measures)
-            total += static_cast<double>(load.values) * kCoreSecondsToMeasureValue / cores;
+            total += static_cast<double>(load.values) *
+                     (inputs.size() == 1 ? kCoreSecondsToDescribeValue : kCoreSecondsToCompareValue) / cores;
     }
     return total;
 }

@@ -128,7 +128,7 @@ TEST_P(ContractingDatasets, RefusesAResultTooLargeBeforeAnyWork) {
     EXPECT_TRUE(failsWith(Status::WriteFailed, "out.h5",
                           [&] { contract("i,j", {vector, vector}, destination, {}, watched); }));
     EXPECT_FALSE(std::filesystem::exists(destination.file));
-    EXPECT_TRUE(failsWith(Status::LimitExceeded, "-o",
+    EXPECT_TRUE(failsWith(Status::LimitExceeded, Remedy::WriteToFile,
                           [&] { return contract("i,j", {vector, vector}, ContractOptions{}, watched); }));
 }
 
