@@ -3,11 +3,11 @@
 #include "engine/core/engine.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <exception>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 namespace h5prism {
 namespace {
@@ -31,28 +31,28 @@ void parallelFor(std::uint64_t count, unsigned threads,
     std::mutex failureMutex;
     std::exception_ptr failure;
     std::uint64_t failedIndex = count;
-    const auto work = [&](unsigned worker) {
+    // Each worker starts two more, so the last one starts long before a single thread could start them all.
+    const std::function<void(unsigned)> work = [&](unsigned worker) {
         isWorker = true;
-        for (std::uint64_t index = next++; index < count; index = next++) {
-            try {
-                body(index, worker);
-            } catch (...) {
-                next = count;
-                const std::scoped_lock lock(failureMutex);
-                if (index < failedIndex) {
-                    failedIndex = index;
-                    failure = std::current_exception();
-                }
+        std::array<std::jthread, 2> others;
+        std::uint64_t index = count;
+        try {
+            for (unsigned i = 0; i < others.size(); ++i) {
+                const unsigned other = (2 * worker) + 1 + i;
+                if (other < workers && next < count) others[i] = std::jthread(std::cref(work), other);
+            }
+            for (index = next++; index < count; index = next++) body(index, worker);
+        } catch (...) {
+            next = count;
+            const std::scoped_lock lock(failureMutex);
+            if (!failure || index < failedIndex) {
+                failedIndex = index;
+                failure = std::current_exception();
             }
         }
         isWorker = false;
     };
-    {
-        std::vector<std::jthread> others;
-        others.reserve(workers - 1);
-        for (unsigned worker = 1; worker < workers; ++worker) others.emplace_back(work, worker);
-        work(0);
-    }
+    work(0);
     if (failure) std::rethrow_exception(failure);
 }
 

@@ -64,6 +64,7 @@ Sums sum(const stream::Array& given, const SumOptions& options, const Job& job,
 
 std::vector<stream::Array> toArrays(Sums sums) {
     std::vector<stream::Array> arrays;
+    arrays.reserve(sums.results.size());
     sums.missingMarks.resize(sums.results.size());
     for (HostTensor& result : sums.results)
         arrays.push_back(stream::Array::of(std::move(result), sums.missingMarks[arrays.size()], sums.notes));

@@ -52,13 +52,14 @@ protected:
 
 TEST_F(Library, TakesTextOfEveryKindAndBracedNames) {
     const std::string text = in + "::/x[1, ::2, -1]";
+    const char* const inPointer = in.c_str();
     for (const Array& array :
          {Array::open(text), Array::open(text.c_str()), Array::open(std::string_view(text)),
-          Array::open({in.c_str(), "/x[1, ::2, -1]"}), open("/x").sliced("1, ::2, -1")})
+          Array::open({inPointer, "/x[1, ::2, -1]"}), open("/x").sliced("1, ::2, -1")})
         EXPECT_THAT(read<int>(array), ElementsAre(15, 23));
     EXPECT_THAT(read<double>(text), ElementsAre(15, 23));
     EXPECT_THAT(*datasets::Dataset(text).shape(), ElementsAre(2));
-    EXPECT_THAT(*datasets::Dataset({in.c_str(), "/x"}).shape(), ElementsAre(2, 3, 4));
+    EXPECT_THAT(*datasets::Dataset({inPointer, "/x"}).shape(), ElementsAre(2, 3, 4));
     EXPECT_THAT(datasets::describe(text).extents, ElementsAre(2));
     EXPECT_EQ(datasets::list(in).total, 2);
     EXPECT_EQ(datasets::list({in}).total, 2);
@@ -70,10 +71,12 @@ TEST_F(Library, TakesTextOfEveryKindAndBracedNames) {
 }
 
 TEST_F(Library, TakesTextOnEitherSideOfAJob) {
+    const char* const inPointer = in.c_str();
+    const char* const outPointer = out.c_str();
     datasets::convert(in + "::/x[0, 0]", {.to = DType::Float32}, to("/a"));
-    datasets::convert({in.c_str(), "/x[0, 1]"}, {}, to("/b"));
-    datasets::convert(in + "::/x[0, 2]", {}, {out.c_str(), "/c"});
-    datasets::convert({in.c_str(), "/x[1, 0]"}, {}, {out.c_str(), "/d"});
+    datasets::convert({inPointer, "/x[0, 1]"}, {}, to("/b"));
+    datasets::convert(in + "::/x[0, 2]", {}, {outPointer, "/c"});
+    datasets::convert({inPointer, "/x[1, 0]"}, {}, {outPointer, "/d"});
     datasets::contract("ijk->i", {open("/x")}, to("/e"));
     EXPECT_THAT(readDataset<int>(out, "/a"), ElementsAre(0, 1, 2, 3));
     EXPECT_THAT(readDataset<int>(out, "/b"), ElementsAre(4, 5, 6, 7));

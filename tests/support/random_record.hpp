@@ -17,8 +17,6 @@ namespace h5prism::test {
 template <class Self>
 class RandomFiller {
 public:
-    explicit RandomFiller(std::uint64_t seed) : random_(seed) {}
-
     std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
 
     template <class T>
@@ -52,6 +50,9 @@ public:
     }
 
 private:
+    friend Self;
+    explicit RandomFiller(std::uint64_t seed) : random_(seed) {}
+
     Self& self() { return static_cast<Self&>(*this); }
 
     /// A small whole number, or one with all the digits that its type has.

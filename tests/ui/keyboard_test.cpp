@@ -3,6 +3,7 @@
 #include "ui/theme/theme.hpp"
 #include "ui/views/table_grid.hpp"
 
+#include <QAbstractButton>
 #include <QAbstractSpinBox>
 #include <QAccessible>
 #include <QMenuBar>

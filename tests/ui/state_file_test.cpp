@@ -216,7 +216,7 @@ TEST_F(SavedState, KeysOfLaterReleasesArePassedOverAndNoneAllowsExternalStorage)
 QJsonValue spoilt(const QJsonValue& value, const QString& key, std::mt19937& random) {
     if (value.isArray()) {
         QJsonArray items;
-        for (const QJsonValue& each : value.toArray()) items.append(spoilt(each, key, random));
+        for (const auto& each : value.toArray()) items.append(spoilt(each, key, random));
         return items;
     }
     if (value.isObject()) {

@@ -23,6 +23,10 @@ void MissingCounts::start() {
     });
 }
 
+void MissingCounts::startAsWritten() {
+    std::call_once(starting_, [this] { started_ = true; });
+}
+
 HostTensor MissingCounts::maskedIn(const Fold& fold) const {
     const Extents& frame = fixedMask_->extents();
     Axes axes;

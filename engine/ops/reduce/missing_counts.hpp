@@ -23,6 +23,8 @@ public:
     /// adding to them: most inputs lack no value, and then this memory is never touched.
     [[nodiscard]] std::vector<States>& states() { return states_; }
     void start();
+    /// In place of `start`, after every state has been overwritten.
+    void startAsWritten();
 
     struct Cells {
         /// As float64, if asked for: the values in each cell that are not missing.

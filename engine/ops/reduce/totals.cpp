@@ -99,9 +99,13 @@ void Totals::add(const Box& box, const ConstTensor& values, const Context& conte
         addOnGpu(states_, box, values, context);
     }
     if (!missing || isSecondPass()) return;
-    missing_->start();
-    if (box == whole_) foldOnGpu(missing_->states(), *missing, context);
-    else addOnGpu(missing_->states(), box, *missing, context);
+    if (box == whole_) {
+        foldOnGpu(missing_->states(), *missing, context);
+        missing_->startAsWritten();
+    } else {
+        missing_->start();
+        addOnGpu(missing_->states(), box, *missing, context);
+    }
 }
 
 bool Totals::needsSecondPass() {

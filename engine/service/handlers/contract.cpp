@@ -14,7 +14,7 @@ using protocol::ContractRequest;
 
 /// A request names its addend, and the job takes it as an open array. Every other option is the same in both.
 template <class Field>
-const Field& opened(const Field& field) {
+Field opened(const Field& field) {
     return field;
 }
 

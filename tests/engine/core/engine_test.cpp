@@ -86,6 +86,7 @@ TEST_F(Budget, NeverMakesASmallRequestOrAViewWait) {
     };
     EXPECT_EQ(std::async(std::launch::async, view).get(), 8 * kMiB);
     first = {};
+    EXPECT_EQ(waiting.get().bytes(), 30 * kMiB);
 }
 
 TEST_F(Budget, NeverMakesAJobWaitForItself) {

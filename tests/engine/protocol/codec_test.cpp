@@ -12,7 +12,7 @@ namespace {
 using namespace std::string_literals;
 
 struct Filler : test::RandomFiller<Filler> {
-    using RandomFiller::RandomFiller;
+    explicit Filler(std::uint64_t seed) : RandomFiller(seed) {}
 };
 
 struct Inner {
