@@ -89,7 +89,9 @@ double secondsToDecodeOnGpu(const InputOnGpu& input, unsigned cores, const Devic
         decoding += seconds(load.decodedBytes, rates.whole * gpu.float32Flops / bestLikelyGpu().float32Flops);
         last = seconds(load.serialBytes(), rates.serial);
     }
-    return std::max(sending + last, decoding);
+    // Further tiles mean that memory is short, so each of them decodes in a few rounds.
+    constexpr double kRoundsPerTile = 4;
+    return std::max(sending + last, decoding) + static_cast<double>(input.tiles - 1) * kRoundsPerTile * last;
 }
 
 } // namespace
@@ -126,9 +128,9 @@ double secondsOnGpu(std::span<const InputOnGpu> inputs, const Arithmetic& arithm
         total += std::max(seconds(load.bytes, kGpuEfficiency * gpu.bytesPerSecond),
                           static_cast<double>(load.values) * secondsPerValue);
         if (input.isResident) continue;
-        total +=
-            kGpuUploadSeconds + (gpuDecodesSooner(input, cores, gpu) ? secondsToDecodeOnGpu(input, cores, gpu)
-                                                                     : secondsToSendValues(load, cores, gpu));
+        total += static_cast<double>(input.tiles) * kGpuUploadSeconds;
+        total += gpuDecodesSooner(input, cores, gpu) ? secondsToDecodeOnGpu(input, cores, gpu)
+                                                     : secondsToSendValues(load, cores, gpu);
     }
     return total;
 }

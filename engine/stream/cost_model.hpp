@@ -22,6 +22,8 @@ struct InputOnGpu {
     bool isResident = false;
     /// Of its stored bytes.
     std::uint64_t keptBytes = 0;
+    /// It is sent in this many tiles, one after another.
+    std::uint64_t tiles = 1;
 };
 
 /// What a process pays for a GPU once: loading the driver, making a context, pinning memory, and ending all

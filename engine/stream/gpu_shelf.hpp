@@ -23,6 +23,13 @@ public:
 
     /// How much of a GPU's budget stored chunks may take. The rest is for decoding them, and for the job.
     [[nodiscard]] static std::uint64_t roomWithin(std::uint64_t budget) { return budget / 8 * 5; }
+    /// How much is worth keeping of an array that has this many stored bytes. In a small budget a part of
+    /// them would leave tiles too small to fill a GPU, which costs more than sending that part again.
+    [[nodiscard]] static std::uint64_t shareOf(std::uint64_t storedBytes, std::uint64_t budget) {
+        constexpr std::uint64_t kLeastBudgetForPart = 2ULL << 30;
+        if (storedBytes <= roomWithin(budget)) return storedBytes;
+        return budget >= kLeastBudgetForPart ? roomWithin(budget) : 0;
+    }
 
     /// Null if the GPU keeps nothing of the dataset.
     [[nodiscard]] static std::shared_ptr<const GpuShelf> find(const StoredArray& dataset, Device gpu);

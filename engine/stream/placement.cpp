@@ -6,6 +6,7 @@
 #include "engine/stream/cost_model.hpp"
 #include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/tile_buffer.hpp"
+#include "engine/stream/upload.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -37,6 +38,8 @@ public:
             arithmetic_.needsFloat64 |= !fitsFloat32(input.dtype());
         }
         isLive_ = work.repeated && job.settings.keepResident && bytes >= kLiveBytes;
+        if (const std::uint64_t memory = job.settings.memory; memory != 0 && bytes > memory)
+            tiles_ = divideUp(bytes, std::max<std::uint64_t>(roomForTiles(work.inputs, memory), 1));
         cpuSeconds_ = secondsOnCpu(loads_, arithmetic_, standing.cores());
     }
 
@@ -74,7 +77,7 @@ private:
         std::vector<InputOnGpu> inputs;
         for (std::size_t i = 0; i < loads_.size(); ++i) {
             const Array& array = work_.inputs[i];
-            InputOnGpu& input = inputs.emplace_back(InputOnGpu{loads_[i]});
+            InputOnGpu& input = inputs.emplace_back(InputOnGpu{.load = loads_[i], .tiles = tiles_});
             if (!isStarted) continue;
             input.isResident =
                 findOnDevice(array, gpu.device, work_.repeated ? Match::Within : Match::Exact).has_value();
@@ -130,6 +133,7 @@ private:
     std::vector<ReadLoad> loads_;
     Arithmetic arithmetic_;
     bool isLive_ = false;
+    std::uint64_t tiles_ = 1;
     double cpuSeconds_ = 0;
 };
 

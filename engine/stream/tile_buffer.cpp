@@ -1,7 +1,10 @@
 #include "engine/stream/tile_buffer.hpp"
 
+#include "engine/core/engine.hpp"
 #include "engine/device/copy.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/gpu_shelf.hpp"
+#include "engine/stream/read_load.hpp"
 #include "engine/stream/traverse.hpp"
 #include "engine/stream/unpacking.hpp"
 #include "engine/stream/upload.hpp"
@@ -17,6 +20,11 @@ std::optional<ResidentTensor> findOnDevice(const Array& array, Device device, Ma
 std::uint64_t TileBuffer::bytesFor(const Array& array, std::uint64_t values) {
     const bool hasFlags = array.marksMissing() && array.unpacking().form().isNeutral();
     return checkedProduct(values, byteSize(array.dtype()) + (hasFlags ? 1 : 0));
+}
+
+bool TileBuffer::isWorthShelving(const Job& job) {
+    if (!storedBytes_) storedBytes_ = ReadLoad::of(array_).storedBytes;
+    return job.settings.keepResident && GpuShelf::shareOf(*storedBytes_, engine().limit(device_, job)) != 0;
 }
 
 Tensor TileBuffer::roomFor(const Extents& extents) {
@@ -56,8 +64,7 @@ ConstTensor TileBuffer::fetch(const Box& box, bool withoutGaps, const Job& job) 
     Job filling = job;
     filling.settings.keepResident = job.settings.keepResident && isWhole;
     if (device_.isGpu())
-        flags_ =
-            upload(wanted, values, filling, {.keepsStored = job.settings.keepResident && !isWhole}).missing;
+        flags_ = upload(wanted, values, filling, {.keepsStored = !isWhole && isWorthShelving(job)}).missing;
     else readInto(wanted, values, filling);
     if (flags_) missing_ = std::as_const(*flags_).view();
     filled_ = box;

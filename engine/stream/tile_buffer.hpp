@@ -25,6 +25,7 @@ public:
     void keepIfWhole(const Job& job) &&;
 
 private:
+    [[nodiscard]] bool isWorthShelving(const Job& job);
     [[nodiscard]] Tensor roomFor(const Extents& extents);
     [[nodiscard]] ConstTensor takePresent(const Box& box, bool withoutGaps);
 
@@ -35,6 +36,7 @@ private:
     std::optional<device::OwnedTensor> flags_;
     std::optional<Box> filled_; ///< The box whose values `memory_` holds.
     std::optional<ConstTensor> missing_;
+    std::optional<std::uint64_t> storedBytes_; ///< Of the whole array, counted when first needed.
 };
 
 } // namespace h5prism::stream

@@ -174,7 +174,7 @@ std::uint64_t roomForTiles(std::span<const Array> inputs, std::uint64_t memory) 
     for (const Array& input : inputs) {
         const ReadLoad load = ReadLoad::of(input);
         anyDecodes |= load.gpuFilters.has_value();
-        if (load.gpuCodec() != nullptr) stored += load.storedBytes;
+        if (load.gpuCodec() != nullptr) stored += GpuShelf::shareOf(load.storedBytes, memory);
     }
     // Reservations leave an eighth of the memory to views.
     return anyDecodes ? (memory / 8 * 7 - std::min(stored, GpuShelf::roomWithin(memory))) / 2 : memory;

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/stream/cost_model.hpp"
+#include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/placement.hpp"
 #include "tests/engine/decode/encoders.hpp"
 #include "tests/support/h5_file.hpp"
@@ -52,7 +53,9 @@ struct Machine : stream::GpuStanding {
         return cards.at(gpu.ordinal).totalMemory;
     }
 
-    Device choose(const stream::Work& work) { return stream::chooseDevice(work, {}, *this); }
+    Device choose(const stream::Work& work, const Job& job = {}) {
+        return stream::chooseDevice(work, job, *this);
+    }
 
     unsigned coreCount;
     std::vector<DeviceProperties> cards;
@@ -93,6 +96,20 @@ TEST_F(Choice, ARunningGpuGetsWhatItCanDecode) {
     EXPECT_EQ(host.choose({{write(hdf5::kDeflateFilter, 2, 10'000)}}), Device::cpu());
 }
 
+TEST_F(Choice, ABudgetThatForcesTinyTilesFavoursTheCores) {
+    const Array cube = write(hdf5::kDeflateFilter, 1024, 512U << 10);
+    Machine host(16, {dataCentreGpu(0)}, true);
+    EXPECT_EQ(host.choose({{cube}}, {{.memory = 400U << 20}}), Device::gpu());
+    EXPECT_EQ(host.choose({{cube}}, {{.memory = 20U << 20}}), Device::cpu());
+}
+
+TEST_F(Choice, APartOfTheStoredChunksStaysOnlyInALargeBudget) {
+    constexpr std::uint64_t kGiB = 1U << 30;
+    EXPECT_EQ(stream::GpuShelf::shareOf(kGiB / 2, kGiB), kGiB / 2);
+    EXPECT_EQ(stream::GpuShelf::shareOf(kGiB, kGiB), 0);
+    EXPECT_EQ(stream::GpuShelf::shareOf(20 * kGiB, 8 * kGiB), 5 * kGiB);
+}
+
 TEST_F(Choice, TheCoresDecodeAFewLargeChunks) {
     const auto gpuDecodes = [&](int filter, std::uint64_t chunks, unsigned cores) {
         return stream::gpuDecodesSooner({stream::ReadLoad::of(write(filter, chunks, 8U << 20))}, cores,
@@ -106,7 +123,7 @@ TEST_F(Choice, TheCoresDecodeAFewLargeChunks) {
 }
 
 TEST_F(Choice, OneCommandStartsAGpuOnlyIfThatPays) {
-    const Array cube = write(hdf5::kDeflateFilter, 4096, 512U << 10);
+    const Array cube = write(hdf5::kDeflateFilter, 1024, 2U << 20);
     Machine server(16, {dataCentreGpu(0)}, false);
     EXPECT_EQ(server.choose({{cube}}), Device::cpu());
     EXPECT_FALSE(server.counted);
@@ -143,7 +160,7 @@ TEST_F(Choice, Float64ArithmeticAvoidsAConsumerGpu) {
 }
 
 TEST_F(Choice, TheBestGpuThatWorksIsTaken) {
-    const Array cube = write(hdf5::kDeflateFilter, 4096, 512U << 10);
+    const Array cube = write(hdf5::kDeflateFilter, 1024, 2U << 20);
     Machine host(4, {consumerGpu(0), dataCentreGpu(1)}, true);
     EXPECT_EQ(host.choose({{cube}}), Device::gpu(1));
     EXPECT_EQ(stream::startBestGpu({}, host), Device::gpu(1));
