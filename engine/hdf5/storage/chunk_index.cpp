@@ -29,6 +29,7 @@ std::shared_ptr<const ChunkIndex> ChunkIndex::of(const Object& dataset, const Ex
     if (auto cached = engine().cache().find<ChunkIndex>(key)) return cached;
     const auto index = std::make_shared<ChunkIndex>();
     if (!index->list(dataset, extents, chunk)) return nullptr;
+    if (index->entries_.size() < index->entries_.capacity() / 2) index->entries_.shrink_to_fit();
     engine().cache().keep(
         key, index, {.bytes = index->bytes(), .files = {&dataset.file->version(), 1}, .isMetadata = true});
     return index;
@@ -42,6 +43,9 @@ bool ChunkIndex::list(const Object& dataset, const Extents& extents, const Exten
     const Handle space = own(H5Dget_space(dataset.id()));
     if (listsWrongCoordinates(dataset.id(), space.get())) return probe(dataset.id(), space.get(), chunk);
     Coordinates cell(chunk.size());
+    // Most datasets are written whole, and growing a long list takes as long as filling it.
+    constexpr std::uint64_t kMostReserved = 1U << 20;
+    entries_.reserve(std::min(elementCount(grid_), kMostReserved));
     const ChunkVisitor add = [&](const hsize_t* origin, unsigned skipped, haddr_t offset, hsize_t bytes) {
         Gate::step();
         for (std::size_t axis = 0; axis < cell.size(); ++axis) {
