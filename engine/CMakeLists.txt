@@ -7,8 +7,9 @@ foreach(layer ${layers})
     add_subdirectory(${layer})
 endforeach()
 
-# Most of a file's compile time would go into these headers.
-set(headers algorithm chrono filesystem functional map memory mutex thread fmt/format.h)
+# Most of a file's compile time would go into these headers. Without optimisation, GCC rejects some intrinsics
+# if they are included after fmt.
+set(headers algorithm chrono filesystem functional map memory mutex thread immintrin.h fmt/format.h)
 list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
 target_precompile_headers(h5prism_core PRIVATE ${headers})
 list(REMOVE_ITEM layers core)

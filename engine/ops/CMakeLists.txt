@@ -11,6 +11,3 @@ if(H5PRISM_GPU STREQUAL CUDA)
     set_source_files_properties(contract/blas_gpu.cpp PROPERTIES
         COMPILE_DEFINITIONS H5PRISM_CUBLAS_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
 endif()
-
-# In a build without optimisation, fmt's header makes GCC reject some intrinsics that are included after it.
-set_source_files_properties(compare/compare_cpu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
