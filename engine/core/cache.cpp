@@ -58,8 +58,8 @@ struct Removed {
         const bool hasGpuMemory = std::ranges::any_of(entries, &Device::isGpu, &Entry::device);
         if (memory == Memory::WillBeReused || entries.empty()) return;
         std::optional<ReturnFreedMemory> returning;
-        if ((droppedBytes += hostBytes) >=
-            (memory == Memory::GoesBackNow ? kBytesWorthReturning : kBytesThatMayWait)) {
+        const std::uint64_t dropped = droppedBytes += hostBytes;
+        if (dropped >= (memory == Memory::GoesBackNow ? kBytesWorthReturning : kBytesThatMayWait)) {
             droppedBytes = 0;
             returning.emplace();
         }
