@@ -20,6 +20,7 @@ dependencies:
   - hdf5=2.2.0=nompi*
   - libhwy=1.4
   - openblas=0.3.34
+  - gemmi=0.7.5 # Only for pocketfft, a header that has no package of its own.
   - cli11=2.7
   - fmt=12.2
   - nlohmann_json=3.12
