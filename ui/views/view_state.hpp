@@ -19,7 +19,7 @@ enum class ViewId { Contents, Table, Struct, Plot, Image, Sums };
 [[nodiscard]] std::optional<ViewId> viewNamed(const QString& name);
 
 /// X, Y and Z belong to one axis at most. Each shows every index of a range: as a curve, say.
-enum class Role { X, Y, Z, Each, Index, Sum, Mean, Min, Max };
+enum class Role { X, Y, Z, Each, Index, Sum, Mean, Min, Max, Std, Rms, Median, Count };
 
 /// X, Y or Z.
 [[nodiscard]] constexpr bool isDrawnAxis(Role role) { return role <= Role::Z; }

@@ -19,6 +19,11 @@ Fold::Fold(DType input, const Extents& extents, const Axes& axes, const Reductio
     : reduced(extents.size()),
       resultExtents(reducedExtents(extents, axes)),
       resultType(reducedType(input, options.op)) {
+    if (!isFold(options.op)) {
+        throw Error(Status::NotSupported, "A reduction of tensors has no " +
+                                              std::string(reduceOpName(options.op)) +
+                                              "; take it of an array, with datasets::reduce");
+    }
     Extents gone;
     for (const std::size_t axis : axes) {
         reduced[axis] = true;
