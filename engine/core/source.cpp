@@ -1,12 +1,14 @@
 #include "engine/core/source.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/expression_text.hpp"
 
 #include <utility>
 
 namespace h5prism {
+namespace {
 
-Source Source::parse(std::string_view text) {
+Source parseFileAndPath(std::string_view text) {
     const std::size_t split = text.find("::");
     Source source{std::string(text.substr(0, split))};
     if (source.file.empty()) {
@@ -20,8 +22,34 @@ Source Source::parse(std::string_view text) {
     return source;
 }
 
+} // namespace
+
+Source Source::parse(std::string_view text) {
+    return text.starts_with('=') ? Source{"", std::string(text)} : parseFileAndPath(text);
+}
+
+std::string Source::text() const {
+    if (!isExpression()) return (file.starts_with('=') ? "./" : "") + file + "::" + path;
+    std::string whole;
+    std::size_t copied = 0;
+    for (const Braces& braces : bracesIn(path)) {
+        if (file.empty() || !braces.content.starts_with('/')) continue;
+        whole +=
+            path.substr(copied, braces.begin - copied) + asOperand(sourceInBraces(braces.content, *this));
+        copied = braces.end;
+    }
+    return whole + path.substr(copied);
+}
+
+Source Source::sliced(std::string_view slice) const {
+    Source part = *this;
+    if (isExpression() && !slice.empty()) part.path = '=' + asOperand(*this, file);
+    part.path += slice;
+    return part;
+}
+
 Destination Destination::parse(std::string_view text) {
-    Source source = Source::parse(text);
+    Source source = parseFileAndPath(text);
     if (source.path.find_first_not_of('/') == std::string::npos) {
         throw Error(Status::InvalidArgument,
                     "'" + std::string(text) + "' names no dataset; write " + source.file + "::/name");

@@ -6,20 +6,26 @@
 
 namespace h5prism {
 
-/// Names an object in a file, a struct field of it, or a slice of either. Names are bytes.
+/// Names an object in a file, a struct field of it, a slice of either, or an expression. Names are bytes.
 struct Source {
+    /// Of an expression: the file that its `{/path}` are in. That may be empty.
     std::string file;
     /// The object, then fields, then a NumPy slice: "/events/pos/x[10:20]". Only the file can tell
-    /// which part is which.
+    /// which part is which. An expression stands here with its '=': "={/a} - {/b}".
     std::string path = "/";
     /// Stored values, without netCDF's scaling and missing values.
     bool raw = false;
     /// Lets external raw storage lie outside the file's folder.
     bool allowExternal = false;
 
-    /// Reads "file.h5::/path"; the first "::" ends the file name.
+    /// Reads "file.h5::/path"; the first "::" ends the file name. Text that starts with '=' is an expression.
     [[nodiscard]] static Source parse(std::string_view text);
-    [[nodiscard]] std::string text() const { return file + "::" + path; }
+    /// What `parse` reads. An expression's `{/path}` are written with their file.
+    [[nodiscard]] std::string text() const;
+
+    [[nodiscard]] bool isExpression() const { return path.starts_with('='); }
+    /// The same source with a further slice, such as "[0, 2:5]", which may be empty.
+    [[nodiscard]] Source sliced(std::string_view slice) const;
 
     bool operator==(const Source&) const = default;
 };

@@ -75,6 +75,9 @@ public:
     [[nodiscard]] virtual bool isUnwritten(const Selection& /*selection*/) const { return false; }
     /// Throws now what reading the selection would throw for a file that is missing or not allowed.
     virtual void requireReadable(const Selection& /*selection*/) const {}
+    /// A pass calls this before it reads the selection, while all cores are free. It computes what many tiles
+    /// will share, such as a mean dark frame. Reading must also work without it.
+    virtual void prepare(const Selection& /*selection*/, const Job& /*job*/) const {}
     /// Throws FileChanged if what was read may mix two versions of a file.
     virtual void requireUnchanged() const {}
 

@@ -16,15 +16,27 @@ struct AxisLabels {
     /// Its coordinates, and any further scales, each sliced as the axis is. They may hold text.
     std::vector<Source> scales{};
     std::optional<Bins> bins{};
-    /// The unit of bins that have no scale.
+    /// The unit of its coordinates. A scale that is a dataset is written with its own.
     std::string units{};
     /// It is a dimension in its file even if it has no coordinates.
     bool isDimension = false;
     bool unlimited = false;
     /// The source is this axis's own scale.
     bool isSource = false;
+    /// The first of `scales` holds the numbers for a ruler.
+    bool hasRuler = false;
+    /// These three are AxisInfo's `label`, `calendar` and `positiveDown`.
+    std::string title{};
+    std::string calendar{};
+    bool positiveDown = false;
 
     [[nodiscard]] bool hasCoordinates() const { return !scales.empty() || bins; }
+    /// Whether anything is known of the axis.
+    [[nodiscard]] bool isKnown() const {
+        return isDimension || hasCoordinates() || !label.empty() || !title.empty();
+    }
+    /// What a view shows of it.
+    [[nodiscard]] AxisInfo info() const;
 };
 
 /// What a result says about itself besides its values. labelResults writes it.
@@ -40,10 +52,13 @@ struct Labels {
     [[nodiscard]] Labels reduced(const Axes& gone, ReduceOp op) const;
     /// Axis `i` of the result is axis `order[i]`. An empty order changes nothing.
     [[nodiscard]] Labels permuted(const Axes& order) const;
+    /// The labels of a slice of values that have these extents.
+    [[nodiscard]] Labels sliced(const Selection& selection, const Extents& extents) const;
 };
 
 /// The labels of the axes that the slice leaves. What is malformed in the file is left out.
 [[nodiscard]] Labels labelsOf(const hdf5::Located& source, const Job& job = {});
+/// A computed array has those that its ComputedOrigin gives.
 [[nodiscard]] Labels labelsOf(const stream::Array& array, const Job& job = {});
 
 } // namespace h5prism::datasets
