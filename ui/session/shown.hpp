@@ -34,6 +34,9 @@ struct Shown {
     std::optional<ShownCut> binEnds{};
     /// The sizes of the curves' error bars.
     std::vector<ShownCut> errors{};
+    /// The rows of a filtered or sorted table. They take the subject's place: the selection, the cut, the
+    /// column and the view's region are all of these.
+    std::optional<Subject> rows{};
 
     bool operator==(const Shown&) const = default;
 };

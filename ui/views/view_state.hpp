@@ -3,6 +3,7 @@
 // All that the user chose in a view, as plain data. Widgets show it and change it, and keep none of it.
 // A new choice also needs a line in shell/view_state_fields.cpp, so that it is saved.
 
+#include "engine/core/records/row_query.hpp"
 #include "ui/views/canvas/colouring.hpp"
 #include "ui/views/grid_position.hpp"
 
@@ -74,6 +75,8 @@ struct PlotChoices {
     bool logX = false;
     bool logY = false;
     bool flipValues = false;
+    /// The bins along each side of a density. With 0 they follow the pixels, and a few points stay points.
+    std::uint64_t bins = 0;
 
     bool operator==(const PlotChoices&) const = default;
 };
@@ -105,6 +108,8 @@ struct ViewState {
     std::size_t lineAxis = 0;
     PlotChoices plot{};
     GridPosition table{};
+    /// The table's filter and order. `table` counts the rows that it shows, and `mark` the source's own.
+    RowQuery rows{};
 
     [[nodiscard]] ComplexPart part() const { return colours.part(complex); }
     [[nodiscard]] Extents extents() const;

@@ -122,6 +122,8 @@ struct TablePage {
     std::vector<TableProblem> problems;
     /// One for each column of this page if the elements are structs; otherwise none.
     std::vector<ColumnField> columnFields;
+    /// If the rows were filtered or sorted: the index that each row of this page had before.
+    std::vector<std::uint64_t> rowIndices;
 };
 
 /// An element, or a member or item of one.

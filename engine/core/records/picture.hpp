@@ -136,6 +136,8 @@ struct ScatterAxis {
     double low = 0;
     double high = 0;
     std::uint64_t pixels = 1;
+    /// The pixels are bins that the user chose. They span the values exactly, and count even a few points.
+    bool isBinned = false;
 
     bool operator==(const ScatterAxis&) const = default;
 };
