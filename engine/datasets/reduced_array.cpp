@@ -28,7 +28,7 @@ public:
         const bool picksOne = options.op == ReduceOp::Min || options.op == ReduceOp::Max;
         storedType = ops::reducedType(picksOne ? marked.dtype() : input_.dtype(), options.op);
         if (!picksOne && sums == IntegerSums::Rounded && isInteger(storedType)) storedType = DType::Float64;
-        if (input.marksMissing()) {
+        if (input.marksMissing() && options.op != ReduceOp::Count) {
             mark = picksOne                ? marked.missingMark()
                    : isInteger(storedType) ? stream::kMissingWideInteger
                                            : kMissingDoubleBits;
@@ -73,7 +73,7 @@ public:
         for (Range& range : selection) range.dropped = false;
         const Summation summation{input_.sliced(selectInInput(selection)), {axes_}, options_};
         SumResult result;
-        stream::Pass::run({.inputs = {summation.array}}, job,
+        stream::Pass::run(summation.work(), job,
                           [&](const stream::Pass& pass) { result = std::move(summation.run(pass)[0]); });
         if (isInteger(storedType) && (!isInteger(result.values.dtype()) || holdsMark(result.values)))
             throw SumDoesNotFit(input_.name());

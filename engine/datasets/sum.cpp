@@ -41,6 +41,11 @@ std::vector<Axes> eachAxis(std::size_t rank) {
 
 stream::Array summedValues(const stream::Array& array, ReduceOp op, bool skipNan) {
     using stream::MissingAs;
+    if (!isFold(op)) {
+        // As float64, 64-bit integers get the note that they are rounded.
+        const bool rounds = op != ReduceOp::Count && isWideInteger(array.valueType());
+        return stream::withNeutral(rounds ? array.withPart(ComplexPart::Real) : array, MissingAs::Nan);
+    }
     if (skipNan && !isInteger(array.valueType())) return stream::withNeutral(array, MissingAs::SkippedNan);
     if (op == ReduceOp::Min) return stream::withNeutral(array, MissingAs::Highest);
     return stream::withNeutral(array, op == ReduceOp::Max ? MissingAs::Lowest : MissingAs::Zero);
@@ -50,8 +55,8 @@ Sums sum(const stream::Array& given, const SumOptions& options, const Job& job,
          const std::function<void(const Sums&)>& onPartial) {
     const stream::Array array = summedValues(given, options.op, options.skipNan);
     Sums sums;
-    stream::Pass::run({.inputs = {array}, .repeated = options.repeated}, job, [&](const stream::Pass& pass) {
-        Summation summation{array, options.axisSets, {options.op, options.skipNan}, options.repeated};
+    Summation summation{array, options.axisSets, {options.op, options.skipNan}, options.repeated};
+    stream::Pass::run(summation.work(), job, [&](const stream::Pass& pass) {
         if (onPartial) {
             summation.onPartial = [&](std::vector<SumResult> results) {
                 onPartial(described(std::move(results), array, options, pass.device()));

@@ -28,7 +28,7 @@ using h5prism::SumOptions;
 /// One set for each single axis: {{0}, {1}, ...}.
 [[nodiscard]] std::vector<Axes> eachAxis(std::size_t rank);
 
-/// Sum, mean, min or max of an array of any size. Missing values are left out, and integers stay exact.
+/// Any ReduceOp of an array of any size. Missing values are left out, and sums of integers stay exact.
 /// `onPartial`, if set, gets the sums so far a few times a second while a long job runs.
 [[nodiscard]] Sums sum(const stream::Array& given, const SumOptions& options, const Job& job = {},
                        const std::function<void(const Sums&)>& onPartial = {});
@@ -47,7 +47,7 @@ struct AxisList {
     std::vector<std::int64_t> numbers;
 };
 
-/// The sum, mean, minimum or maximum over some axes, as an array in memory that any job takes. Throws
+/// The sum, the mean or another reduction over some axes, as an array in memory that any job takes. Throws
 /// InvalidArgument for an axis that is repeated or outside.
 [[nodiscard]] stream::Array reduce(const stream::Array& array, const AxisList& axes, ReduceOp op,
                                    const Job& job = {});

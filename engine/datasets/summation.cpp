@@ -1,9 +1,11 @@
 #include "engine/datasets/summation.hpp"
 
 #include "engine/core/strided_copy.hpp"
+#include "engine/datasets/reductions/reductions.hpp"
 #include "engine/ops/convert/convert.hpp"
 #include "engine/ops/reduce/cpu_folding.hpp"
 #include "engine/ops/reduce/missing_counts.hpp"
+#include "engine/ops/reduce/moments.hpp"
 #include "engine/stream/array_internals.hpp"
 
 #include <cstring>
@@ -15,10 +17,11 @@ using stream::Pass;
 using stream::PassTile;
 
 /// What a cell's running state takes besides the cell itself.
-std::uint64_t stateBytesPerCell(const stream::Array& array, const ops::Fold& fold) {
+std::uint64_t stateBytesPerCell(const Summation& sum, const ops::Fold& fold) {
+    if (!isFold(sum.options.op)) return fold.parts() * ops::Moments::kBytesEach + 1;
     // The counts of its missing values, those of the others, and whether any is left.
     constexpr std::uint64_t kCountBytes = 3 * sizeof(double) + 1;
-    return fold.extraBytesPerResult() + (array.marksMissing() ? kCountBytes : 0);
+    return fold.extraBytesPerResult() + (sum.array.marksMissing() ? kCountBytes : 0);
 }
 
 void addOnCpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops::Totals& totals) {
@@ -64,6 +67,7 @@ void addOnGpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops
 
 /// All the results from one trip through the array.
 std::vector<SumResult> sumTogether(const Summation& sum, const Pass& pass) {
+    if (!isFold(sum.options.op)) return momentsTogether(sum, pass);
     const stream::Array& array = sum.array;
     std::optional<ops::MissingCounts> missing;
     if (array.marksMissing()) missing.emplace(array.extents(), sum.axisSets);
@@ -79,17 +83,6 @@ std::vector<SumResult> sumTogether(const Summation& sum, const Pass& pass) {
     do (pass.device().isGpu() ? addOnGpu : addOnCpu)(sum, plan, pass, totals);
     while (totals.needsSecondPass());
     return totals.finish(true);
-}
-
-/// Tiles that reach all along the reduced axes, and so each give some of the result's cells.
-Tiling tilesOfResult(const stream::Array& array, const ops::Fold& fold, std::uint64_t cells) {
-    Tiling tiles = array.chunks();
-    std::uint64_t terms = 1;
-    for (std::size_t axis = 0; axis < fold.reduced.size(); ++axis) {
-        while (fold.reduced[axis] && tiles.counts()[axis] > 1) tiles = tiles.doubled(axis);
-        terms *= fold.reduced[axis] ? array.extents()[axis] : 1;
-    }
-    return tiles.joinedInRows(cells * terms);
 }
 
 void placeCells(SumResult& whole, const Box& cells, const SumResult& some) {
@@ -111,12 +104,12 @@ void placeCells(SumResult& whole, const Box& cells, const SumResult& some) {
 
 /// One result whose running states would not fit, some of its cells at a time.
 SumResult sumByCells(const Summation& sum, const Axes& axes, const ops::Fold& fold, const Pass& pass) {
-    SumResult whole{HostTensor(fold.resultType, fold.resultExtents)};
+    SumResult whole{HostTensor(ops::reducedType(sum.array.dtype(), sum.options.op), fold.resultExtents)};
     std::memset(whole.values.view().data, 0, whole.values.bytes().size());
     Job quiet = pass.job().quiet();
     quiet.settings.keepResident = false;
     const stream::TilePlan plan{
-        .tiles = tilesOfResult(sum.array, fold, pass.memoryForState() / stateBytesPerCell(sum.array, fold)),
+        .tiles = tilesOfResult(sum.array, fold, pass.memoryForState() / stateBytesPerCell(sum, fold)),
         .inOrder = true,
         .heldBytes = pass.memoryForState(),
         .progressBytes = sum.array.bytes()};
@@ -129,16 +122,26 @@ SumResult sumByCells(const Summation& sum, const Axes& axes, const ops::Fold& fo
 
 } // namespace
 
+stream::Work Summation::work() const {
+    return {.inputs = {array},
+            .repeated = repeated,
+            .device = isFold(options.op) ? DeviceChoice() : Device::cpu()};
+}
+
 std::vector<SumResult> Summation::run(const Pass& pass) const {
+    static_cast<void>(ops::reducedType(array.dtype(), options.op)); // Refuses what complex values lack.
     std::vector<SumResult> results(axisSets.size());
     std::vector<SumResult*> places;
     Summation together = *this;
     together.axisSets.clear();
     for (std::size_t i = 0; i < results.size(); ++i) {
-        const ops::Fold fold(array.dtype(), array.extents(), axisSets[i], options);
+        const ops::Fold fold(array.dtype(), array.extents(), axisSets[i],
+                             isFold(options.op) ? options : ops::ReductionOptions());
         const std::uint64_t stateBytes =
-            checkedProduct(elementCount(fold.resultExtents), stateBytesPerCell(array, fold));
-        if (stateBytes > pass.memoryForState() && array.bytes() != 0) {
+            checkedProduct(elementCount(fold.resultExtents), stateBytesPerCell(*this, fold));
+        if (options.op == ReduceOp::Median) {
+            results[i] = medians(*this, fold, pass);
+        } else if (stateBytes > pass.memoryForState() && array.bytes() != 0) {
             results[i] = sumByCells(*this, axisSets[i], fold, pass);
             together.onPartial = {};
         } else {

@@ -3,7 +3,7 @@
 namespace h5prism::protocol {
 
 void declareCommand(Syntax& command, SumRequest& request) {
-    command.describe("sum", "Sum, mean, min or max over any axes",
+    command.describe("sum", "Sum, mean, deviation, median and more over any axes",
                      {"sum demo.h5::/volume", "sum 'demo.h5::/volume[10:20]' --axis 1,2 --op max",
                       "sum demo.h5::/volume --each-axis -o sums.h5::/volume"});
     command.argument("SOURCE", "file.h5::/dataset, with any fields and a slice", request.source);

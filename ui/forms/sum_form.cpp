@@ -13,16 +13,20 @@ namespace {
 class SumForm : public Form {
 public:
     explicit SumForm(Session& session)
-        : Form(session, "Sum", Icon::Sum, "Sum, mean, min or max along any axes, kept as a result.") {
-        operation_->addItems({"Sum", "Mean", "Min", "Max"});
+        : Form(session, "Sum", Icon::Sum,
+               "Sum, mean, deviation, median and more along any axes, kept as a result.") {
+        operation_->addItems({"Sum", "Mean", "Min", "Max", "Std", "RMS", "Median", "Count"});
+        part_->addItems({"The whole value", "Real part", "Imaginary part", "Magnitude", "Phase"});
         mode_->addItems({"The ticked axes", "Each axis in turn", "All values"});
         addField("Take", operation_);
+        addField("Of", part_);
         addField("Over", mode_);
         addField({}, axesBox_);
         addField({}, skipNan_);
         connect(source_, &SourceField::changed, this, &SumForm::listAxes);
         connect(&session, &Session::choicesChanged, this, &SumForm::listAxes);
         connect(operation_, &QComboBox::currentIndexChanged, this, &SumForm::refresh);
+        connect(part_, &QComboBox::currentIndexChanged, this, &SumForm::refresh);
         connect(mode_, &QComboBox::currentIndexChanged, this, &SumForm::refresh);
         connect(skipNan_, &QCheckBox::toggled, this, &SumForm::refresh);
         connect(&engine(), &EngineClient::settingsChanged, this, &SumForm::refresh);
@@ -70,6 +74,10 @@ private:
         protocol::SumRequest request{.source = subject->source,
                                      .eachAxis = mode_->currentIndex() == EachAxis,
                                      .options = {.op = op, .skipNan = skipNan_->isChecked()}};
+        if (const int part = part_->currentIndex(); part != 0)
+            request.part = kComplexParts.at(static_cast<std::size_t>(part) - 1);
+        const QString of = request.part ? toText(complexPartName(*request.part)) + "(" + subject->name() + ")"
+                                        : subject->name();
         if (mode_->currentIndex() == Ticked) {
             for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
                 if (axes_[axis]->isChecked()) request.axes.push_back(static_cast<std::int64_t>(axis));
@@ -84,7 +92,7 @@ private:
         const bool isTotal =
             !request.eachAxis && (request.axes.empty() || request.axes.size() == axes_.size());
         propose<protocol::SumRequest>(
-            name + " of " + subject->name() + (isTotal ? QString() : " over " + axesText(request)),
+            name + " of " + of + (isTotal ? QString() : " over " + axesText(request)),
             std::string(reduceOpName(request.options.op)),
             [request, isTotal](const Destination& place) {
                 protocol::SumRequest placed = request;
@@ -128,6 +136,7 @@ private:
 
     SourceField* source_ = addSourceField("Data", true);
     QComboBox* operation_ = new QComboBox;
+    QComboBox* part_ = new QComboBox;
     QComboBox* mode_ = new QComboBox;
     QWidget* axesBox_ = new QWidget;
     QBoxLayout* axesColumn_ = column(axesBox_, 0, 4);

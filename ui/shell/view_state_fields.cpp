@@ -38,7 +38,11 @@ void describeAxis(JsonFields& fields, SavedAxis& axis) {
                  {Role::Sum, "sum"},
                  {Role::Mean, "mean"},
                  {Role::Min, "min"},
-                 {Role::Max, "max"}});
+                 {Role::Max, "max"},
+                 {Role::Std, "std"},
+                 {Role::Rms, "rms"},
+                 {Role::Median, "median"},
+                 {Role::Count, "count"}});
     fields.index("index", dimension.index);
     // With no count the range is the whole axis, however long that has grown.
     std::uint64_t count = dimension.first == 0 && dimension.count == dimension.extent ? 0 : dimension.count;
@@ -146,9 +150,15 @@ void describePlot(JsonFields& fields, PlotChoices& plot) {
 }
 
 void describeSums(JsonFields& fields, ViewState& state) {
-    fields.word(
-        "operation", state.op,
-        {{ReduceOp::Sum, "sum"}, {ReduceOp::Mean, "mean"}, {ReduceOp::Min, "min"}, {ReduceOp::Max, "max"}});
+    fields.word("operation", state.op,
+                {{ReduceOp::Sum, "sum"},
+                 {ReduceOp::Mean, "mean"},
+                 {ReduceOp::Min, "min"},
+                 {ReduceOp::Max, "max"},
+                 {ReduceOp::Std, "std"},
+                 {ReduceOp::Rms, "rms"},
+                 {ReduceOp::Median, "median"},
+                 {ReduceOp::Count, "count"}});
     fields.flag("skip_nan", state.skipNan);
     fields.index("line_axis", state.lineAxis);
 }

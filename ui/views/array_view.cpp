@@ -333,11 +333,14 @@ Ruler ArrayView::axisRuler(std::size_t axis) const {
     return ruler;
 }
 
-Ruler ArrayView::valueRuler(ComplexPart part) const {
+Ruler ArrayView::valueRuler(const Cut& cut) const {
     const Meaning& meaning = subject().description->meaning;
     Ruler ruler{.name = meaning.label.empty() ? subject().name() : oneLine(meaning.label),
-                .units = part == ComplexPart::Phase ? "rad" : oneLine(meaning.units)};
-    if (isComplex(*subject().dtype())) ruler.name = toText(complexPartName(part)) + " " + ruler.name;
+                .units = cut.part == ComplexPart::Phase ? "rad" : oneLine(meaning.units)};
+    if (isComplex(*subject().dtype())) ruler.name = toText(complexPartName(cut.part)) + " " + ruler.name;
+    for (const ReducedAxis& fold : cut.folds) {
+        if (!keepsUnit(fold.op, !meaning.calendar.empty())) ruler.units.clear();
+    }
     return ruler;
 }
 

@@ -79,7 +79,7 @@ protected:
     /// The axes with more than one element, and the last others if those are fewer than `least`.
     [[nodiscard]] static Axes longAxes(const Subject& subject, std::size_t least = 0);
     [[nodiscard]] Ruler axisRuler(std::size_t axis) const;
-    [[nodiscard]] Ruler valueRuler(ComplexPart part) const;
+    [[nodiscard]] Ruler valueRuler(const Cut& cut) const;
     [[nodiscard]] const Scales& scales() const { return scales_; }
     /// The view does not count as drawn while these are loading.
     [[nodiscard]] Scales& addScales();

@@ -29,7 +29,7 @@ CheckStrip::CheckStrip(Session& session)
     : session_(session),
       line_(new StatusLine("Totals", StatusLine::Left::Wrapped)),
       verify_(pushButton("Verify", [this] { verify(); })) {
-    verify_->setToolTip("Read the values again through libhdf5, add them up in a plain loop, and compare");
+    verify_->setToolTip("Read the values again through libhdf5, reduce them in a plain loop, and compare");
 
     QBoxLayout* layout = row(this);
     layout->setContentsMargins(0, 3, 8, 0);
@@ -57,13 +57,18 @@ void CheckStrip::showTotals(const std::vector<Cut>& cuts, const std::vector<std:
         total_ = totals[0]->text;
         verify_->setEnabled(true);
     }
+    const ReduceOp op = cuts[0].folds[0].op;
+    if (!isFold(op) && op != ReduceOp::Count)
+        return line_->setLeft("The " + toText(reduceOpName(op)) + " has no totals to compare", Tone::Muted);
     const bool agree =
         std::ranges::all_of(totals, [&](const auto& total) { return total->agreesWith(*totals[0]); });
     QStringList texts;
     for (const std::optional<Total>& total : totals)
         texts << (agree ? shortText(*total, complexSource && !cuts[0].partFirst) : toText(total->text));
-    const ReduceOp op = cuts[0].folds[0].op;
-    const QString name = std::array{"Totals", "Means", "Minima", "Maxima"}.at(static_cast<std::size_t>(op));
+    const QString name =
+        op == ReduceOp::Count
+            ? "Counts"
+            : std::array{"Totals", "Means", "Minima", "Maxima"}.at(static_cast<std::size_t>(op));
     const bool isNan = std::isnan(totals[0]->re) || std::isnan(totals[0]->im);
     if (agree && isNan)
         return line_->setLeft(name + (cuts[0].skipNan ? " are NaN even with NaN left out"

@@ -25,7 +25,8 @@ constexpr int kRangeRowWidth = 330;
 constexpr int kNarrowestText = 60;
 
 QString roleName(Role role, const RoleOffer& offer) {
-    constexpr std::array kNames{"X", "Y", "Z", "Each", "Index", "Sum", "Mean", "Min", "Max"};
+    constexpr std::array kNames{"X",   "Y",   "Z",   "Each", "Index",  "Sum",  "Mean",
+                                "Min", "Max", "Std", "RMS",  "Median", "Count"};
     return offer.names.contains(role) ? offer.names.at(role) : kNames.at(static_cast<std::size_t>(role));
 }
 

@@ -99,7 +99,8 @@ private:
     }
 
     [[nodiscard]] RoleOffer offer() const override {
-        RoleOffer roles{.others = {Role::Index, Role::Sum, Role::Mean, Role::Min, Role::Max, Role::Each},
+        RoleOffer roles{.others = {Role::Index, Role::Sum, Role::Mean, Role::Min, Role::Max, Role::Std,
+                                   Role::Rms, Role::Median, Role::Count, Role::Each},
                         .names = {{Role::Each, "RGB"}},
                         .flips = true};
         if (state().complex) roles.others.pop_back();
@@ -122,7 +123,7 @@ private:
         colours_->showSettings(state().colours, state().complex);
         const Cut cut = cutOf(state());
         image_->setTitle(formulaOf(cut), reducedAxesOf(cut));
-        Ruler values = valueRuler(state().part());
+        Ruler values = valueRuler(cut);
         image_->setUnits(values.units);
         image_->setSquare(state().squarePixels);
         profileRow_->setVisible(state().profiles);

@@ -131,7 +131,8 @@ private:
     [[nodiscard]] RoleOffer offer() const override {
         if (state().plot.constellation)
             return {.others = {Role::Each, Role::Index}, .names = {{Role::Each, "All"}}, .oneEach = false};
-        return {.others = {Role::Index, Role::Each, Role::Sum, Role::Mean, Role::Min, Role::Max},
+        return {.others = {Role::Index, Role::Each, Role::Sum, Role::Mean, Role::Min, Role::Max, Role::Std,
+                           Role::Rms, Role::Median, Role::Count},
                 .names = {{Role::Each, "Curves"}},
                 .flips = true};
     }
@@ -200,14 +201,13 @@ private:
 
     [[nodiscard]] Ruler rulerOfValues(const PlotPlan& plan) const {
         const Cut& cut = plan.series[0].values.cut;
-        Ruler ruler = valueRuler(cut.part);
+        Ruler ruler = valueRuler(cut);
         const Meaning& meaning = subject().description->meaning;
         if (plan.series.size() > 1) {
             ruler.name = "value";
             const auto sharesUnits = [&](const Series& each) { return each.units == plan.series[0].units; };
             if (!std::ranges::all_of(plan.series, sharesUnits)) ruler.units.clear();
-        } else if (!meaning.calendar.empty() &&
-                   std::ranges::count(cut.folds, ReduceOp::Sum, &ReducedAxis::op) == 0) {
+        } else if (!meaning.calendar.empty() && !ruler.units.isEmpty()) {
             ruler.time = TimeUnits::parse(meaning.units, meaning.calendar);
         }
         ruler.flipped = state().plot.flipValues;
@@ -253,7 +253,7 @@ private:
         curves_->setVisible(!isCloud);
         scatter_->setVisible(isCloud);
 
-        Ruler x = plot.constellation ? valueRuler(ComplexPart::Real) : rulerAlongX();
+        Ruler x = plot.constellation ? valueRuler({.part = ComplexPart::Real}) : rulerAlongX();
         Ruler y = rulerOfValues(plan);
         if (plot.logX && !plot.constellation) x.warp = {Scale::Log};
         if (plot.logY && !plot.constellation) y.warp = {Scale::Log};

@@ -213,7 +213,7 @@ private:
 
     void configure() override {
         const Selection selection = state().selection();
-        const Ruler values{.units = valueRuler(state().part()).units};
+        const Ruler values{.units = valueRuler(cutOf(state(), state().lineAxis)).units};
         Region region;
         for (const std::size_t axis : state().drawnAxes()) region[axis] = selection[axis];
         ensureMark(state().drawnAxes());
@@ -236,9 +236,9 @@ private:
             line_->exhibit(Layer::Overview, {});
         }
         line_->setRuler(Canvas::X, axisRuler(state().lineAxis));
-        line_->setValueRuler({.units = cutOf(state(), state().lineAxis).partFirst
-                                           ? values.units
-                                           : oneLine(subject().description->meaning.units)});
+        Cut line = cutOf(state());
+        if (!cutOf(state(), state().lineAxis).partFirst) line.part = ComplexPart::Real;
+        line_->setValueRuler({.units = valueRuler(line).units});
         clearRegion_->setEnabled(hasRegion());
         emit regionChanged();
     }
@@ -387,9 +387,10 @@ private:
     std::array<CurveCanvas*, 2> curves_{new CurveCanvas, new CurveCanvas};
     CurveCanvas* line_ = new CurveCanvas;
     CheckStrip* strip_;
-    QComboBox* op_ = choiceBox("Operation", {"Sum", "Mean", "Min", "Max"}, [this] {
-        change([this](ViewState& state) { state.op = kReduceOps.at(op_->currentIndex()); });
-    });
+    QComboBox* op_ =
+        choiceBox("Operation", {"Sum", "Mean", "Min", "Max", "Std", "RMS", "Median", "Count"}, [this] {
+            change([this](ViewState& state) { state.op = kReduceOps.at(op_->currentIndex()); });
+        });
     ColourControls* colours_ = new ColourControls(images_, [this](const ColourSettings& chosen) {
         change([&](ViewState& state) { state.colours = chosen; });
     });

@@ -10,10 +10,11 @@ namespace {
 /// In the order of ViewId.
 constexpr std::array kViewNames{"Contents", "Table", "Struct", "Plot", "Image", "Sums"};
 
-/// Complex values have no order, so only a part of them has a least and a greatest.
-bool seeksExtremes(const Cut& cut) {
-    return std::ranges::any_of(cut.folds, [](const ReducedAxis& fold) {
-        return fold.op == ReduceOp::Min || fold.op == ReduceOp::Max;
+/// Complex values have no order, so only a part of them has a least, a greatest or a median. Their deviation
+/// is real, and has no other part than its magnitude.
+bool needsPartFirst(const Cut& cut) {
+    return std::ranges::any_of(cut.folds, [&](const ReducedAxis& fold) {
+        return needsOrder(fold.op) || (!isFold(fold.op) && cut.part != ComplexPart::Abs);
     });
 }
 
@@ -144,13 +145,13 @@ Cut cutOf(const ViewState& state, std::optional<std::size_t> along) {
         std::ranges::count(cut.folds, ReduceOp::Sum, &ReducedAxis::op) == std::ssize(cut.folds);
     cut.partFirst = orderMatters(cut, state.complex)
                         ? state.partFirst.value_or(cut.part == ComplexPart::Abs && !onlySums)
-                        : state.complex && seeksExtremes(cut);
+                        : state.complex && needsPartFirst(cut);
     return cut;
 }
 
 bool orderMatters(const Cut& cut, bool complex) {
     const bool linear = cut.part == ComplexPart::Real || cut.part == ComplexPart::Imag;
-    return !cut.folds.empty() && !linear && !(complex && seeksExtremes(cut));
+    return !cut.folds.empty() && !linear && !(complex && needsPartFirst(cut));
 }
 
 } // namespace h5prism::ui

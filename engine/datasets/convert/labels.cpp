@@ -53,7 +53,7 @@ Labels Labels::reduced(const Axes& gone, ReduceOp op) const {
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         if (std::ranges::count(gone, axis) == 0) labels.axes.push_back(axes[axis]);
     }
-    if (op == ReduceOp::Sum && !calendar.empty()) labels.units = labels.calendar = "";
+    if (!keepsUnit(op, !calendar.empty())) labels.units = labels.calendar = "";
     return labels;
 }
 

@@ -9,7 +9,10 @@ namespace h5prism::datasets {
 
 // One thread adds in a fixed order, so the digits are repeatable.
 std::optional<Total> totalOf(const CutValues& cut, const Job& job) {
-    const ReduceOp op = cut.reductions().empty() ? ReduceOp::Sum : cut.reductions().front().op;
+    // Counts add up. Deviations and medians have no total, and the sum of their cells only tells when they
+    // change.
+    const bool folds = !cut.reductions().empty() && isFold(cut.reductions().front().op);
+    const ReduceOp op = folds ? cut.reductions().front().op : ReduceOp::Sum;
     const bool skipNan = cut.skipsNan();
     ReferenceReduction re;
     ReferenceReduction im;

@@ -18,15 +18,20 @@ constexpr std::uint64_t kTileValues = 1 << 20;
 /// One cut, reduced again an element at a time.
 class Recount {
 public:
-    explicit Recount(const CutValues& cut)
+    Recount(const CutValues& cut, const Job& job)
         : op_(cut.reductions().at(0).op),
           skipNan_(cut.skipsNan()),
-          marksMissing_(cut.input().marksMissing()),
+          marksMissing_(cut.input().marksMissing() && op_ != ReduceOp::Count),
           strides_(rowMajorStrides(cut.extents())),
-          re_(elementCount(cut.extents())),
+          re_(op_ == ReduceOp::Median ? 0 : elementCount(cut.extents())),
           im_(isComplex(cut.input().dtype()) ? re_.size() : 0) {
         for (const ReducedAxis& reduction : cut.reductions())
             strides_.insert(strides_.begin() + static_cast<std::ptrdiff_t>(reduction.axis), 0);
+        if (op_ != ReduceOp::Median) return;
+        medians_.resize(elementCount(cut.extents()));
+        forEachCell(cut, job, [&](std::size_t cell, const PlainValues& shown, std::size_t i) {
+            medians_[cell] = MedianCheck(shown.re[i]);
+        });
     }
 
     void add(const Box& tile, const PlainValues& values) {
@@ -40,7 +45,8 @@ public:
                 to += (tile.origin[axis] + at[axis]) * strides_[axis];
             for (const std::size_t end = from + length; from < end; ++from, to += strides_.back()) {
                 if (values.isLeftOut(from, skipNan_)) continue;
-                re_[to].add(op_, values.re[from], values.rest[from]);
+                if (op_ == ReduceOp::Median) medians_[to].add(values.re[from]);
+                else re_[to].add(op_, values.re[from], values.rest[from]);
                 if (!im_.empty()) im_[to].add(op_, values.im[from]);
             }
         } while (advance(at, rows));
@@ -48,6 +54,33 @@ public:
 
     /// Compares with the values that the views show, and adds to the verdict so far.
     [[nodiscard]] Verdict judge(const CutValues& cut, const Job& job, Verdict verdict) const {
+        const bool exact = isInteger(cut.values().dtype());
+        forEachCell(cut, job, [&](std::size_t cell, const PlainValues& shown, std::size_t i) {
+            ++verdict.compared;
+            const bool isEmpty = op_ == ReduceOp::Median ? medians_[cell].isEmpty() : re_[cell].isEmpty();
+            const bool hasNoValue = marksMissing_ && isEmpty;
+            if (hasNoValue || shown.isMissing(i)) {
+                verdict.wrong += hasNoValue == shown.isMissing(i) ? 0 : 1;
+                return;
+            }
+            const long double real = static_cast<long double>(shown.re[i]) + shown.rest[i];
+            bool right = isRight(real, expectedAt(cell), exact, verdict);
+            if (!shown.im.empty())
+                right = isRight(shown.im[i], expectedOf(im_[cell]), exact, verdict) && right;
+            verdict.wrong += right ? 0 : 1;
+        });
+        return verdict;
+    }
+
+private:
+    struct Expected {
+        long double value = 0;
+        double tolerance = 0;
+    };
+
+    /// Calls `visit(cell, shown, i)` for each cell, whose value is number `i` of those shown.
+    template <class Visit>
+    static void forEachCell(const CutValues& cut, const Job& job, const Visit& visit) {
         PlainValues shown;
         const Strides strides = rowMajorStrides(cut.extents());
         stream::TilePlan plan = cut.planFor(wholeBox(cut.extents()));
@@ -57,32 +90,33 @@ public:
             shown.assign(cut.view(tile));
             Coordinates at(strides.size());
             for (std::size_t i = 0; i < shown.re.size(); ++i, advance(at, box.extents)) {
-                std::size_t to = 0;
+                std::size_t cell = 0;
                 for (std::size_t axis = 0; axis < at.size(); ++axis)
-                    to += (box.origin[axis] + at[axis]) * strides[axis];
-                ++verdict.compared;
-                const bool hasNoValue = marksMissing_ && re_[to].isEmpty();
-                if (hasNoValue || shown.isMissing(i)) {
-                    verdict.wrong += hasNoValue == shown.isMissing(i) ? 0 : 1;
-                    continue;
-                }
-                const bool exact = isInteger(cut.values().dtype());
-                bool right =
-                    isRight(static_cast<long double>(shown.re[i]) + shown.rest[i], re_[to], exact, verdict);
-                if (!im_.empty()) right = isRight(shown.im[i], im_[to], exact, verdict) && right;
-                verdict.wrong += right ? 0 : 1;
+                    cell += (box.origin[axis] + at[axis]) * strides[axis];
+                visit(cell, shown, i);
             }
         });
-        return verdict;
     }
 
-private:
-    bool isRight(long double shown, const ReferenceReduction& tally, bool exact, Verdict& verdict) const {
-        const long double expected = tally.value(op_);
-        if (shown == expected || (std::isnan(shown) && std::isnan(expected))) return true;
-        const auto error = static_cast<double>(std::abs(shown - expected));
+    [[nodiscard]] Expected expectedOf(const ReferenceReduction& tally) const {
+        return {tally.value(op_), tally.tolerance(op_)};
+    }
+
+    /// Of a real result, or the real part of a complex one.
+    [[nodiscard]] Expected expectedAt(std::size_t cell) const {
+        if (op_ == ReduceOp::Median) return {medians_[cell].value()};
+        const Expected real = expectedOf(re_[cell]);
+        if (im_.empty() || (op_ != ReduceOp::Std && op_ != ReduceOp::Rms)) return real;
+        const Expected imaginary = expectedOf(im_[cell]);
+        return {std::sqrt(real.value * real.value + imaginary.value * imaginary.value),
+                real.tolerance + imaginary.tolerance};
+    }
+
+    static bool isRight(long double shown, const Expected& expected, bool exact, Verdict& verdict) {
+        if (shown == expected.value || (std::isnan(shown) && std::isnan(expected.value))) return true;
+        const auto error = static_cast<double>(std::abs(shown - expected.value));
         verdict.largestError = std::isnan(error) ? HUGE_VAL : std::max(verdict.largestError, error);
-        return !exact && error <= tally.tolerance(op_);
+        return !exact && error <= expected.tolerance;
     }
 
     ReduceOp op_;
@@ -92,6 +126,7 @@ private:
     Strides strides_;
     std::vector<ReferenceReduction> re_;
     std::vector<ReferenceReduction> im_;
+    std::vector<MedianCheck> medians_; ///< For a median, in place of those two.
 };
 
 std::vector<CutValues> reduceAsViewsDo(const std::vector<Cut>& cuts, const Job& job) {
@@ -128,7 +163,9 @@ Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
     const stream::Array array =
         stream::viaLibhdf5(stream::Array::open(cuts[0].source).sliced(cuts[0].selection).withExactIntegers());
     const std::vector<CutValues> cutValues = reduceAsViewsDo(cuts, job);
-    std::vector<Recount> recounts(cutValues.begin(), cutValues.end());
+    std::vector<Recount> recounts;
+    recounts.reserve(cutValues.size());
+    for (const CutValues& cut : cutValues) recounts.emplace_back(cut, job.quiet());
     // A part that is taken first is taken here too, by other code.
     const std::optional<ComplexPart> part = cutValues[0].partBeforeReducing();
     stream::TilePlan plan{.inputs = {array},
@@ -136,7 +173,7 @@ Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
                           .inOrder = true,
                           .scratchBytes = stream::bytesPerValue(3 * sizeof(double))};
     for (const CutValues& cut : cutValues)
-        plan.heldBytes += elementCount(cut.extents()) * sizeof(ReferenceReduction);
+        plan.heldBytes += elementCount(cut.extents()) * 2 * sizeof(ReferenceReduction);
     PlainValues values;
     stream::Pass(job).forEachTile(plan, [&](stream::PassTile& tile) {
         values.assign({tile.read(), array.missingMark()});

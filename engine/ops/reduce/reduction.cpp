@@ -62,11 +62,12 @@ void reduceOnCpu(const Reduction& reduction, const Reduction::Addresses& operand
 } // namespace
 
 DType reducedType(DType input, ReduceOp op) {
-    if (op == ReduceOp::Min || op == ReduceOp::Max) {
-        if (!isComplex(input)) return input == DType::Bit ? DType::UInt8 : input;
+    if (needsOrder(op) && isComplex(input)) {
         throw Error(Status::UnsupportedDatatype, fmt::format("Complex numbers have no {}", reduceOpName(op)),
                     Remedy::TakeMagnitudes);
     }
+    if (op == ReduceOp::Min || op == ReduceOp::Max) return input == DType::Bit ? DType::UInt8 : input;
+    if (!isFold(op)) return op == ReduceOp::Count ? DType::Int64 : DType::Float64;
     if (isComplex(input)) return DType::Complex128;
     if (op == ReduceOp::Mean || !isInteger(input)) return DType::Float64;
     return isUnsigned(input) ? DType::UInt64 : DType::Int64;

@@ -58,7 +58,8 @@ template <>
 Computed answer(const protocol::SumPlanRequest& request, Call& call) {
     const stream::Array array = valuesOf(request.sum);
     Computed computed = outline(request.sum, array);
-    computed.device = stream::expectedDevice({{array}}, call.job());
+    computed.device =
+        isFold(request.sum.options.op) ? stream::expectedDevice({{array}}, call.job()) : Device::cpu();
     return computed;
 }
 

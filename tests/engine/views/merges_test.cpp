@@ -173,7 +173,7 @@ TEST_F(Merges, ThePartIsTakenBeforeOrAfterFolding) {
             EXPECT_THAT(shown[0][row], DoubleNear(sumOfParts / 50, 1e-12));
             EXPECT_THAT(shown[1][row], DoubleNear(partOf(sum / 50.0, part), 1e-12));
         }
-        for (const ReduceOp op : std::span(kReduceOps).first(4)) {
+        for (const ReduceOp op : kReduceOps) {
             const Verdict verdict = datasets::verify(eachAxis(first, op));
             EXPECT_EQ(verdict.compared, 56);
             EXPECT_EQ(verdict.wrong, 0);

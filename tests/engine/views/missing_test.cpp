@@ -34,7 +34,7 @@ TEST_F(MaskedRun, ItsSumsAreExactWithTotalsThatAgreeWhetherOrNotTheyFitInMemory)
 }
 
 TEST_F(MaskedRun, VerifyPassesForEveryOperation) {
-    for (const ReduceOp op : std::span(kReduceOps).first(4)) {
+    for (const ReduceOp op : kReduceOps) {
         const Verdict verdict = datasets::verify(eachAxis(cut_, op));
         EXPECT_EQ(verdict.compared, 8 * 9 + 5 * 9 + 5 * 8);
         EXPECT_EQ(verdict.wrong, 0) << reduceOpName(op);

@@ -1,0 +1,166 @@
+#include "engine/ops/reduce/moments.hpp"
+
+#include "engine/datasets/reductions/reductions.hpp"
+#include "engine/ops/reduce/division.hpp"
+#include "engine/stream/array_internals.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace h5prism::datasets {
+namespace {
+
+using stream::PassTile;
+
+/// As many values as a core takes at once from a tile that all cores share.
+constexpr std::uint64_t kPieceValues = 1U << 17;
+
+class MomentJob {
+public:
+    MomentJob(const Summation& sum, const stream::Pass& pass)
+        : sum_(sum), pass_(pass), smallest_(stream::smallestTiles(sum.array)) {
+        const stream::Array& array = sum.array;
+        for (const Axes& axes : sum.axisSets)
+            folds_.emplace_back(isComplex(array.dtype()) ? DType::Complex128 : DType::Float64,
+                                array.extents(), axes, ops::ReductionOptions());
+        for (const ops::Fold& fold : folds_) totals_.emplace_back(fold, sum.options.op);
+        for (unsigned i = 0; i < availableThreads(); ++i)
+            makers_.emplace_back(array.marksMissing(), sum.options.skipNan);
+    }
+
+    std::vector<SumResult> run() && {
+        const stream::Array& array = sum_.array;
+        const auto start = [&] {
+            for (ops::Moments& totals : totals_) totals.start(wholeBox(array.extents()));
+        };
+        if (smallest_.size() == 0) {
+            start();
+            return results();
+        }
+        stream::TilePlan plan{.inputs = {array},
+                              .isUniform = [&](const Box& box) { return stream::isUniform(array, box); },
+                              .visits = sum_.repeated ? stream::Visits::Many : stream::Visits::One,
+                              .onStart = start};
+        for (const ops::Fold& fold : folds_)
+            plan.heldBytes += elementCount(fold.resultExtents) * fold.parts() * ops::Moments::kBytesEach;
+        if (sum_.onPartial) plan.onPause = [&] { sum_.onPartial(results()); };
+        const auto hasLargeFrames = [&](const ops::Fold& fold) {
+            return ops::boxesPerResult(smallest_, fold) > 1 &&
+                   elementCount(fold.project(wholeBox(smallest_.tileExtents())).extents) >= kPieceValues;
+        };
+        const auto framed = std::ranges::find_if(folds_, hasLargeFrames);
+        if (framed != folds_.end()) addFrames(plan, *framed);
+        else addBatches(plan);
+        return results();
+    }
+
+private:
+    void addUniform(PassTile& tile, ops::Moments& moments, bool isFirst) {
+        const ops::Terms terms = makers_[tile.worker()].view(tile.read());
+        moments.addRepeated(tile.box(), terms);
+        if (isFirst) missing_ += terms.missing * tile.repeats();
+    }
+
+    /// Each core reads its own tiles, and has its own moments for the cells that other batches add to as
+    /// well.
+    void addBatches(stream::TilePlan plan) {
+        using Partial = std::vector<ops::Moments>;
+        const ops::Division division =
+            ops::divide({smallest_, stream::readCostPerValue(sum_.array)}, folds_, pass_.memory() / 3);
+        const auto isShared = [&](std::size_t i) {
+            return ops::boxesPerResult(division.batches, folds_[i]) > 1;
+        };
+        plan.tiles = division.tiles;
+        plan.batches = division.batches;
+        plan.partialBytes = division.partialBytes * 3;
+        plan.scratchBytes = stream::bytesPerValue(folds_[0].parts() * sizeof(double));
+        pass_.fold<Partial>(
+            plan,
+            [&](PassTile& tile, Partial& partial) {
+                const auto momentsOf = [&](std::size_t i) -> ops::Moments& {
+                    if (i == partial.size()) partial.emplace_back(folds_[i], sum_.options.op);
+                    if (!isShared(i)) return totals_[i];
+                    if (tile.step().startsBatch) partial[i].start(tile.step().batch);
+                    return partial[i];
+                };
+                if (tile.step().isUniform) {
+                    for (std::size_t i = 0; i < folds_.size(); ++i) addUniform(tile, momentsOf(i), i == 0);
+                    return;
+                }
+                const ops::Terms terms = makers_[tile.worker()].view(tile.view());
+                missing_ += terms.missing;
+                for (std::size_t i = 0; i < folds_.size(); ++i) momentsOf(i).add(tile.box(), terms);
+            },
+            [&](const Partial& partial) {
+                for (std::size_t i = 0; i < folds_.size(); ++i) {
+                    if (isShared(i)) totals_[i].merge(partial[i]);
+                }
+            });
+    }
+
+    /// The moments of a large frame take many times its memory, so a core has none of its own. All cores
+    /// decode some frames, and then share out the cells.
+    void addFrames(stream::TilePlan plan, const ops::Fold& framed) {
+        constexpr std::uint64_t kEnoughFrames = 16;
+        const std::uint64_t most = pass_.valuesPerLoneTile(byteSize(sum_.array.dtype()), 256U << 20);
+        Tiling tiles = smallest_;
+        for (std::size_t axis = framed.reduced.size(); axis-- > 0;) {
+            while (framed.reduced[axis] && tiles.counts()[axis] > 1 &&
+                   termsPerCell(tiles.tileExtents(), framed) < kEnoughFrames &&
+                   2 * elementCount(tiles.tileExtents()) <= most)
+                tiles = tiles.doubled(axis);
+        }
+        plan.tiles = tiles;
+        plan.fetch = stream::Fetch::ByAllCores;
+        plan.inOrder = true;
+        pass_.forEachTile(plan, [&](PassTile& tile) {
+            for (std::size_t i = 0; i < folds_.size(); ++i) {
+                if (tile.step().isUniform) addUniform(tile, totals_[i], i == 0);
+                else addByCells(tile.box(), tile.view(), i);
+            }
+        });
+    }
+
+    void addByCells(const Box& box, const ConstTensor& values, std::size_t fold) {
+        const Tiling columns =
+            tilesOfCells(box.extents, folds_[fold],
+                         std::max<std::uint64_t>(kPieceValues / termsPerCell(box.extents, folds_[fold]), 1));
+        parallelFor(columns.size(), availableThreads(), [&](std::uint64_t index, unsigned worker) {
+            const Box column = columns[index];
+            const Tiling pieces = tileInRows(column.extents, kPieceValues);
+            for (std::uint64_t i = 0; i < pieces.size(); ++i) {
+                const Box piece = placeWithin(column, pieces[i]);
+                const ops::Terms terms = makers_[worker].view(values.sliced(piece));
+                totals_[fold].add(placeWithin(box, piece), terms);
+                if (fold == 0) missing_ += terms.missing;
+            }
+        });
+    }
+
+    [[nodiscard]] std::vector<SumResult> results() const {
+        const bool marksEmpty =
+            sum_.array.marksMissing() && sum_.options.op != ReduceOp::Count && smallest_.size() != 0;
+        std::vector<SumResult> all;
+        all.reserve(totals_.size());
+        for (const ops::Moments& totals : totals_)
+            all.push_back(
+                {totals.finish(), marksEmpty ? totals.emptyCells() : std::vector<std::uint8_t>(), missing_});
+        return all;
+    }
+
+    const Summation& sum_;
+    const stream::Pass& pass_;
+    Tiling smallest_;
+    std::vector<ops::Fold> folds_;
+    std::vector<ops::Moments> totals_;
+    std::vector<ops::TermMaker> makers_; ///< One for each worker.
+    std::atomic<std::uint64_t> missing_ = 0;
+};
+
+} // namespace
+
+std::vector<SumResult> momentsTogether(const Summation& sum, const stream::Pass& pass) {
+    return MomentJob(sum, pass).run();
+}
+
+} // namespace h5prism::datasets
