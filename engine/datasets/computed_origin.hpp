@@ -19,7 +19,12 @@ public:
 
     /// Adds an array that the values are computed from, with its files and its notes.
     void addInput(const stream::Array& input);
-    /// Sets the key from what is done, such as "sum 0,1", and the inputs' keys. Call it after addInput.
+    /// Adds the only input of an array that just picks or moves values, and takes on its type and its mark.
+    void takeValuesOf(const stream::Array& input);
+    /// Takes over only what results should say of an array.
+    void addNotesOf(const stream::Array& array);
+    /// Sets the key from what is done, such as "sum 0,1", and the inputs' keys. Call it last: if `mark` is
+    /// set, it also notes what makes values missing.
     void setKey(const std::string& operation);
     [[nodiscard]] const std::vector<stream::Array>& inputs() const { return inputs_; }
 
@@ -29,9 +34,14 @@ public:
     Labelling labelling;
     /// The values are truth values, 0 or 1, so that `~` negates them.
     bool isBoolean = false;
+    /// Complex values cannot have a mark. Missing ones hold the NaN of core/missing.hpp, which expressions
+    /// know and other jobs take for any NaN.
+    bool hasMissingComplex = false;
 
 private:
     std::vector<stream::Array> inputs_;
+    /// Why the inputs' values may be missing.
+    hdf5::Packing inherited_;
 };
 
 /// Null unless the array's origin is one.

@@ -6,7 +6,12 @@ namespace h5prism::datasets {
 
 /// The values of an array that is costly to compute, such as a reduction. What a job needs of them is
 /// computed once, on all cores, and kept in the engine's cache. If that would take more than a quarter of the
-/// job's memory, each box is computed when it is read.
-[[nodiscard]] stream::Array kept(const stream::Array& costly, std::string name, Labelling labelling);
+/// job's memory, each box is computed when it is read. `operands` are what the values are computed from; the
+/// result has their notes.
+[[nodiscard]] stream::Array kept(const stream::Array& costly, std::string name, Labelling labelling,
+                                 const std::vector<stream::Array>& operands = {});
+
+/// Whether the values are in memory or will be kept, so that keeping them gains nothing.
+[[nodiscard]] bool isAtHand(const stream::Array& array);
 
 } // namespace h5prism::datasets

@@ -30,6 +30,11 @@ private:
 
 /// The same indices, with each dropped axis kept as one of extent 1.
 [[nodiscard]] Selection undropped(Selection selection);
+/// What Origin::Reader::inPlace gives for values in which the selection's dropped axes have stayed.
+[[nodiscard]] ConstTensor withoutDropped(const ConstTensor& values, const Selection& selection);
+/// The target of Origin::Reader::read as a tensor, in which dropped axes stay.
+[[nodiscard]] Tensor targetTensor(DType dtype, const Selection& selection, std::byte* target,
+                                  const Strides& targetStrides);
 /// Where the indices of `part` lie among those of `whole`, if they are all there and have no others between.
 [[nodiscard]] std::optional<Box> boxWithin(const Selection& whole, const Selection& part);
 /// Prepares what a selection of the array's own axes takes of its origin.

@@ -11,3 +11,7 @@ if(H5PRISM_GPU STREQUAL CUDA)
     set_source_files_properties(contract/blas_gpu.cpp PROPERTIES
         COMPILE_DEFINITIONS H5PRISM_CUBLAS_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
 endif()
+
+# A square root that must set errno does not vectorise.
+set_source_files_properties(elementwise/kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno
+    SKIP_PRECOMPILE_HEADERS ON)

@@ -10,6 +10,7 @@
 #include "engine/protocol/convert.hpp"
 #include "engine/protocol/demo.hpp"
 #include "engine/protocol/devices.hpp"
+#include "engine/protocol/expression.hpp"
 #include "engine/protocol/measure.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/protocol/scales.hpp"
@@ -34,6 +35,8 @@ using Requests = RequestList<
     // Browsing
     ListRequest, WalkRequest, SearchRequest, DescribeRequest, TableRequest, ElementRequest, VersionsRequest,
     CloseFileRequest,
+    // Expressions
+    ExpressionRequest, FunctionsRequest,
     // Views
     PicturesRequest, ScatterRequest, GraduationRequest, VerifyRequest,
     // Operations

@@ -56,8 +56,6 @@ Array::Array(std::shared_ptr<const Origin> origin, Selection selection, const Va
 
 Array::Array(const std::shared_ptr<const Origin>& origin) : Array(origin, selectAll(origin->extents), {}) {}
 
-Array Array::open(const Source& source) { return open(hdf5::locate(source), source.raw); }
-
 Array Array::open(const hdf5::Located& located, bool raw) {
     return {std::make_shared<const StoredArray>(located, raw, false), located.selection, {}};
 }

@@ -13,6 +13,16 @@ namespace {
 
 constexpr std::uint64_t kLeastMemory = 16U << 20;
 
+void prepare(const Array& input, const TilePlan& plan, const Job& job) {
+    const Array part = plan.box && !plan.boxOfInput ? input.sliced(selectBox(*plan.box)) : input;
+    try {
+        if (elementCount(part.extents()) != 0) part.origin().prepare(part.selection(), job);
+    } catch (const Error& error) {
+        // The tiles that need the damaged values will meet them again, and become the holes.
+        if (plan.holes == nullptr || !leavesHole(error.status())) throw;
+    }
+}
+
 } // namespace
 
 bool leavesHole(Status status) {
@@ -89,6 +99,7 @@ void Pass::runTrip(const TilePlan& plan, const Kernel& kernel,
                    const std::function<void(std::size_t)>& merge) const {
     for (const Array& input : plan.inputs) {
         if (plan.holes == nullptr) input.origin().requireReadable(input.selection());
+        prepare(input, plan, job_);
     }
     plan.files.during([&] { Trip(*this, plan).run(kernel, merge); });
     for (const Array& input : plan.inputs) input.origin().requireUnchanged();

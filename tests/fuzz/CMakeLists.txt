@@ -17,7 +17,7 @@ function(h5prism_fuzzer name)
     target_link_libraries(${name}_fuzzer PRIVATE core h5prism_codecs hwy::hwy)
 endfunction()
 
-set(core process_limits dtype error host_memory number_text selection shape source tensor)
+set(core process_limits dtype error expression_text host_memory number_text selection shape source tensor)
 list(TRANSFORM core REPLACE ".+" "${engine}/core/\\0.cpp")
 add_library(core STATIC ${core})
 target_link_libraries(core PUBLIC fmt::fmt)

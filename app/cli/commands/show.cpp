@@ -19,6 +19,10 @@ constexpr std::uint64_t kShownFields = 256;
 /// A struct with more columns than this is printed with one line for each column.
 constexpr std::size_t kFieldsAcross = 8;
 
+bool hasValues(const ObjectInfo& info) {
+    return info.kind == ObjectKind::Dataset || info.kind == ObjectKind::Field;
+}
+
 /// Chooses the values to preview. Rows follow the last axis but one and columns the last; for structs, rows
 /// follow the last axis.
 TableWindow firstValues(const ObjectInfo& info) {
@@ -169,9 +173,9 @@ Json toJson(const ObjectInfo& info, const TablePage& page) {
     const Meaning& meaning = info.meaning;
     if (info.kind == ObjectKind::Group) object.set("members", info.childCount);
     if (info.type) object.set("dtype", typeName(info.type->innermost())).set("type", typeJson(*info.type));
-    if (info.storage) {
-        object.set("shape", info.isNull ? Json() : Json(info.extents))
-            .set("storage", storageJson(*info.storage));
+    if (hasValues(info)) {
+        object.set("shape", info.isNull ? Json() : Json(info.extents));
+        if (info.storage) object.set("storage", storageJson(*info.storage));
         object.set("units", meaning.units).set("axes", toArray(meaning.axes, axisJson));
         object.set("preview", previewJson(info, page));
     }
@@ -265,7 +269,7 @@ std::string toText(const ObjectInfo& info, const TableWindow& window, const Tabl
     std::string text = printable(info.source.text()) + "\n" + formatTable(facts, "  ");
     if (!fields.empty()) text += "Fields\n" + formatTable(fields, "  ");
     if (!attributes.empty()) text += "Attributes\n" + formatTable(attributes, "  ");
-    if (info.storage) text += valuesText(info, window, page);
+    if (hasValues(info)) text += valuesText(info, window, page);
     for (const std::string& problem : problemsOf(page)) text += "?? " + printable(problem) + "\n";
     return text;
 }
@@ -279,7 +283,7 @@ Exit show(Session& session, const protocol::DescribeRequest& request) {
         info.attributes, [](const AttributeInfo& attribute) { return !attribute.problem.empty(); });
     if (damaged != info.attributes.end()) failure.emplace(Status::Damaged, damaged->problem);
     try {
-        if (info.storage && !info.meaning.isMatlabObject)
+        if (hasValues(info) && !info.meaning.isMatlabObject)
             page = session.run(protocol::TableRequest{request.source, window = firstValues(info)});
     } catch (const Error& error) {
         failure = error;

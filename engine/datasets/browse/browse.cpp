@@ -1,6 +1,7 @@
 #include "engine/datasets/browse/browse.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/file_index.hpp"
 #include "engine/hdf5/objects/located.hpp"
@@ -197,6 +198,7 @@ private:
 } // namespace
 
 Listing list(const Source& source, const ListOptions& options, const Job& job) {
+    if (!isInHdf5(source)) return {};
     const hdf5::Resolved resolved = hdf5::resolve(source);
     Listing listing;
     const auto fillPage = [&](std::uint64_t total, const auto& entryAt) {
@@ -229,6 +231,15 @@ Listing list(const Source& source, const ListOptions& options, const Job& job) {
 }
 
 Listing walk(const Source& source, bool recursive, const Job& job) {
+    if (!isInHdf5(source)) {
+        const ObjectInfo info = describe(source, job);
+        return {{{.name = source.path,
+                  .kind = info.kind,
+                  .detailed = true,
+                  .shape = info.extents,
+                  .type = typeName(*info.type)}},
+                1};
+    }
     const hdf5::Resolved resolved = hdf5::resolve(source);
     Listing listing;
     if (resolved.object.kind == ObjectKind::Group) {

@@ -3,6 +3,9 @@
 #include "engine/core/number_text.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/graduation.hpp"
+#include "engine/datasets/browse/value_reader.hpp"
+#include "engine/datasets/computed_origin.hpp"
+#include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
@@ -50,10 +53,9 @@ AttributeInfo describeAttribute(const hdf5::Object& object, const std::string& n
 
 void addDates(AxisInfo& axis, const Job& job) {
     if (axis.calendar.empty() || (!axis.scale && !axis.bins)) return;
-    const auto dateAt = [&](Source source, const char* slice) -> std::string {
-        source.path += slice;
+    const auto dateAt = [&](const Source& source, const char* slice) -> std::string {
         try {
-            const Graduation one = readGraduation({.scale = source}, job);
+            const Graduation one = readGraduation({.scale = source.sliced(slice)}, job);
             return TimeUnits::parse(axis.units, axis.calendar)->format(one.origin() + one.values[0]);
         } catch (const Error&) {
             job.throwIfStopped();
@@ -218,9 +220,39 @@ void addFacts(ObjectInfo& info, const hdf5::Object& object) {
     facts.addMeaning();
 }
 
+/// Describes a source that is only an array of numbers.
+ObjectInfo describeArray(const Source& source, const Job& job) {
+    const stream::Array array = stream::Array::open(source);
+    const Labels labels = labelsOf(array, job);
+    ObjectInfo info{
+        .source = source,
+        .location = source,
+        .version = FileVersion::of(source.file),
+        .kind = ObjectKind::Dataset,
+        .type = hostType(array.valueType()),
+        .fullExtents = array.extents(),
+        .selection = selectAll(array.extents()),
+        .extents = array.extents(),
+        .dtype = array.valueType(),
+        .isEncoded = source.raw || !array.origin().packing.notes.empty() || array.marksMissing(),
+        .notes = array.notes(),
+        .meaning = {.label = labels.longName, .units = labels.units, .calendar = labels.calendar}};
+    info.meaning.axes.resize(info.extents.size());
+    std::ranges::transform(labels.axes, info.meaning.axes.begin(), &AxisLabels::info);
+    for (AxisInfo& axis : info.meaning.axes) addDates(axis, job);
+    Facts facts(info);
+    facts.add("Kind", source.isExpression() ? "expression" : "array");
+    facts.addType();
+    facts.add("Shape", formatShape(info.extents), FactKind::Shape);
+    facts.add("Size", bytesText(static_cast<double>(elementCount(info.extents)) * info.type->size));
+    facts.addMeaning();
+    return info;
+}
+
 } // namespace
 
 ObjectInfo describe(const Source& source, const Job& job) {
+    if (!isInHdf5(source)) return describeArray(source, job);
     const hdf5::Resolved resolved = hdf5::resolve(source);
     const hdf5::Object& object = resolved.object;
     ObjectInfo info{source, {object.file->path(), object.path}, object.file->version(), object.kind};

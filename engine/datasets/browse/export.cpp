@@ -33,13 +33,11 @@ bool namesCsv(const std::string& file) {
 
 /// NumPy's integers have no missing value. So those that may be missing stay integers if none is, and
 /// otherwise become floats with NaN, unless that would round one.
-ValueReader::Use useForNpy(const hdf5::Located& located, const Job& job) {
-    const hdf5::Packing packing = hdf5::readPacking(located);
-    const std::optional<DType> stored = located.leaf.type->dtype;
-    if (!stored || !isInteger(*stored) || packing.scales() || !packing.marksMissing())
-        return ValueReader::Use::AllAsNumbers;
+bool keepsIntegersInNpy(const ValueReader& reader, const Job& job) {
+    if (!reader.numbers() || !isInteger(reader.numbers()->valueType()) || !reader.numbers()->marksMissing())
+        return false;
 
-    const stream::Array array = stream::Array::open(located, false).withExactIntegers();
+    const stream::Array array = reader.numbers()->withExactIntegers();
     const MissingMark mark = array.missingMark();
     std::atomic<bool> hasMissing = false;
     std::atomic<bool> wouldRound = false;
@@ -62,11 +60,11 @@ ValueReader::Use useForNpy(const hdf5::Located& located, const Job& job) {
     });
     if (hasMissing && wouldRound) {
         throw Error(Status::ValueOutOfRange,
-                    located.name() +
+                    reader.located().name() +
                         " has missing values, which a .npy file holds only among floats, and integers that "
                         "float64 would round; export it as .csv, or export its raw values");
     }
-    return hasMissing ? ValueReader::Use::AllAsNumbers : ValueReader::Use::AllAsText;
+    return !hasMissing;
 }
 
 /// `box` is in the output's axes.
@@ -91,21 +89,20 @@ void writeBox(const Spool::Read& read, const Box& box, ExportWriter& writer) {
 ExportReport exportValues(const Source& source, const std::string& file, const ExportOptions& options,
                           const Job& job) {
     const bool isCsv = namesCsv(file);
-    const hdf5::Located located = hdf5::locate(source);
-    if (FileVersion::of(file).isSameFile(located.dataset.file->version()) ||
-        FileVersion::of(file).isSameFile(FileVersion::of(source.file))) {
-        throw Error(Status::InvalidArgument, file + " is the file that is being exported");
-    }
+    ValueReader reader(source, isCsv ? ValueReader::Use::AllAsText : ValueReader::Use::AllAsNumbers);
+    requireNotExported(file, source,
+                       reader.isComputed() ? reader.numbers()->origin().files
+                                           : std::vector{reader.located().dataset.file->version()});
 
     hdf5::Replacement output(file);
     if (output.oldSize() && !options.replace)
         throw Error(Status::AlreadyExists, file + " exists", Remedy::Replace);
 
-    const ValueReader reader(source, isCsv ? ValueReader::Use::AllAsText : useForNpy(located, job));
+    if (!isCsv && keepsIntegersInNpy(reader, job)) reader = {source, ValueReader::Use::AllAsText};
     const Axes order = ConvertOptions{.permutation = options.permute}.order(reader.extents().size());
     const Extents extents = reordered(reader.extents(), order);
     const ExportFormat format = isCsv ? csvFormat(reader, extents, job) : npyFormat(reader, extents);
-    const stream::FileWatch files(located, located.selection);
+    const stream::FileWatch files = reader.watch(reader.located().selection);
     const std::uint64_t count = elementCount(extents);
     const std::uint64_t bytes = checkedProduct(count, reader.type().size);
     output.requireSpace(format.isVerbatim ? bytes : count);

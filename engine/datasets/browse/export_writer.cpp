@@ -1,5 +1,6 @@
 #include "engine/datasets/browse/export_writer.hpp"
 
+#include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/strided_copy.hpp"
 
@@ -60,6 +61,14 @@ void ExportWriter::encode(const hdf5::Values& values, const Box& box, std::strin
 void ExportWriter::append(std::string_view bytes) {
     sink_(bytes);
     bytesWritten_ += bytes.size();
+}
+
+void requireNotExported(const std::string& file, const Source& source, std::vector<FileVersion> inputs) {
+    const FileVersion there = FileVersion::of(file);
+    inputs.push_back(FileVersion::of(source.file));
+    if (there != FileVersion() &&
+        std::ranges::any_of(inputs, std::bind_front(&FileVersion::isSameFile, there)))
+        throw Error(Status::InvalidArgument, file + " is the file that is being exported");
 }
 
 } // namespace h5prism::datasets

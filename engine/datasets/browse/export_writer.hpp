@@ -30,4 +30,7 @@ private:
     std::uint64_t bytesWritten_ = 0;
 };
 
+/// Throws InvalidArgument if `file` is the source's file, or one of those that its values come from.
+void requireNotExported(const std::string& file, const Source& source, std::vector<FileVersion> inputs);
+
 } // namespace h5prism::datasets

@@ -25,7 +25,7 @@ SourceChunks sourceChunksOf(const ValueReader& reader) {
     const hdf5::Located& located = reader.located();
     const std::uint64_t size = reader.type().size;
     if (reader.isStreamed()) {
-        const stream::Array array = stream::Array::open(located, true);
+        const stream::Array& array = *reader.numbers();
         const Extents cell = array.chunks().tileExtents();
         return {array.chunks(),
                 stream::isCompressed(array) ? cell : tileInRows(cell, kSystemCallBytes / size).tileExtents()};

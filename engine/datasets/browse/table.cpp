@@ -58,9 +58,10 @@ public:
           page_(page),
           job_(job),
           text_(reader.located().dataset, std::min(window.textBytes, kMaxPageTextBytes), job),
-          chunk_(hdf5::chunkExtents(reader.located().dataset)) {}
+          chunk_(reader.isComputed() ? Extents() : hdf5::chunkExtents(reader.located().dataset)) {}
 
     void fillPage(const Box& box) {
+        if (reader_.isComputed()) return fill(box);
         if (!chunk_.empty()) hdf5::keepOpen(reader_.located().dataset, bytesOfValues(reader_.located()));
         gaps_ = hdf5::findGaps(reader_.located(), reader_.place(box));
         stream::FileWatch(reader_.located().dataset).during([&] { fill(box); });
@@ -228,10 +229,9 @@ TablePage readTable(const Source& source, const TableWindow& window, const Job& 
 ValueNode readElement(const Source& source, const Coordinates& at, const Job& job, bool wholeLists) {
     constexpr std::size_t kTextBytes = 1 << 20;
     const ValueReader reader(source, ValueReader::Use::Pages);
-    const hdf5::Values values =
-        stream::FileWatch(reader.located(), reader.located().selectElement(at)).during([&] {
-            return reader.read({at, Extents(at.size(), 1)}, job);
-        });
+    const hdf5::Values values = reader.watch(reader.located().selectElement(at)).during([&] {
+        return reader.read({at, Extents(at.size(), 1)}, job);
+    });
     const hdf5::ValueText text(reader.located().dataset, kTextBytes, job);
     ValueNode root = text.tree(reader.type(), values.first, wholeLists);
     root.name = at.empty() ? "value" : formatCoordinates(at);

@@ -1,6 +1,7 @@
 #include "engine/datasets/browse/value_reader.hpp"
 
 #include "engine/core/host_memory.hpp"
+#include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
 #include "engine/stream/traverse.hpp"
 
@@ -51,7 +52,8 @@ void addColumns(const Column& value, std::vector<Column>& columns) {
     }
 }
 
-/// Just enough of a type tree for numbers in the host's layout.
+} // namespace
+
 TypeNode hostType(DType dtype) {
     TypeNode type{.kind = isInteger(dtype) ? TypeClass::Integer : TypeClass::Float,
                   .size = byteSize(dtype),
@@ -67,24 +69,33 @@ TypeNode hostType(DType dtype) {
     return type;
 }
 
-} // namespace
+ValueReader::ValueReader(const Source& source, Use use) {
+    if (isInHdf5(source)) {
+        openDataset(source, use);
+    } else {
+        numbers_ = stream::Array::open(source);
+        located_ = {
+            .source = source, .extents = numbers_->extents(), .selection = selectAll(numbers_->extents())};
+    }
+    extents_ = selectedExtents(located_.selection);
+    if (numbers_) {
+        if (use != Use::AllAsNumbers) numbers_ = numbers_->withExactIntegers();
+        type_ = std::make_shared<TypeNode>(hostType(numbers_->dtype()));
+    }
+    addColumns({"", type_.get()}, columns_);
+}
 
-ValueReader::ValueReader(const Source& source, Use use)
-    : located_(hdf5::locate(source)),
-      extents_(selectedExtents(located_.selection)),
-      type_(located_.type, located_.leaf.type) {
+void ValueReader::openDataset(const Source& source, Use use) {
+    located_ = hdf5::locate(source);
+    type_ = {located_.type, located_.leaf.type};
     if (use != Use::Pages) hdf5::refuseMatlabObject(located_);
     if (!source.raw) matlab_ = hdf5::matlabKind(located_);
     packing_ = hdf5::readPacking(located_);
     // Reading as an Array would lose an enum's names, a bitfield's hex and a wide float's last digits.
     const bool isPlain = type_->exact && type_->kind != TypeClass::Enum && type_->kind != TypeClass::Bitfield;
     const bool needsStream = packing_.scales() || packing_.isUnsigned || !packing_.masks.empty();
-    if (needsStream || (use != Use::Pages && isPlain) || (use == Use::AllAsNumbers && !packing_.empty())) {
+    if (needsStream || (use != Use::Pages && isPlain) || (use == Use::AllAsNumbers && !packing_.empty()))
         numbers_ = stream::Array::open(located_, source.raw);
-        if (use != Use::AllAsNumbers) numbers_ = numbers_->withExactIntegers();
-        type_ = std::make_shared<TypeNode>(hostType(numbers_->dtype()));
-    }
-    addColumns({"", type_.get()}, columns_);
 }
 
 std::string ValueReader::columnName(std::uint64_t column, bool hasColumnAxis) const {
@@ -118,8 +129,8 @@ hdf5::Values ValueReader::read(const Box& box, const Job& job) const {
 }
 
 Cell ValueReader::cell(const hdf5::ValueText& text, const Column& column, const std::byte* element) const {
-    if (packing_.marksMissing() && (numbers_ ? isMarked(numbers_->missingMark(), element, type_->size)
-                                             : packing_.excludes(hdf5::realAt(*type_, element))))
+    if (numbers_ ? isMarked(numbers_->missingMark(), element, type_->size)
+                 : packing_.marksMissing() && packing_.excludes(hdf5::realAt(*type_, element)))
         return {.kind = CellKind::Missing};
     if (matlab_ != hdf5::MatlabKind::Plain && type_->kind == TypeClass::Integer) {
         const Int128 code = hdf5::integerAt(*type_, element);

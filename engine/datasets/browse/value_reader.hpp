@@ -4,6 +4,7 @@
 #include "engine/hdf5/packing/packing.hpp"
 #include "engine/hdf5/values/value_text.hpp"
 #include "engine/stream/array.hpp"
+#include "engine/stream/file_watch.hpp"
 
 namespace h5prism::datasets {
 
@@ -14,6 +15,9 @@ struct Column {
     std::uint64_t offset = 0;
 };
 
+/// Just enough of a type tree for numbers in the host's layout.
+[[nodiscard]] TypeNode hostType(DType dtype);
+
 /// Reads a source of any type as the user is to see it, for tables and exports.
 class ValueReader {
 public:
@@ -22,7 +26,17 @@ public:
 
     ValueReader(const Source& source, Use use);
 
+    /// Of a computed source it has only the name, the extents and the selection.
     [[nodiscard]] const hdf5::Located& located() const { return located_; }
+    /// The source is no dataset, but an expression or the like.
+    [[nodiscard]] bool isComputed() const { return located_.dataset.file == nullptr; }
+    /// Empty unless the values are read as an Array.
+    [[nodiscard]] const std::optional<stream::Array>& numbers() const { return numbers_; }
+    /// Watches the files that hold a selection of `located().extents`. Computed values are watched as they
+    /// are read.
+    [[nodiscard]] stream::FileWatch watch(const Selection& selection) const {
+        return isComputed() ? stream::FileWatch() : stream::FileWatch(located_, selection);
+    }
     /// The type of the values that `read` gives.
     [[nodiscard]] const TypeNode& type() const { return *type_; }
     [[nodiscard]] const Extents& extents() const { return extents_; }
@@ -48,6 +62,8 @@ public:
                             const std::byte* element) const;
 
 private:
+    void openDataset(const Source& source, Use use);
+
     hdf5::Located located_;
     Extents extents_;
     /// Set if the values are read as an Array, which unpacks them and uses all cores.

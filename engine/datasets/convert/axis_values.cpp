@@ -3,6 +3,7 @@
 #include "engine/datasets/convert/carried_attributes.hpp"
 #include "engine/datasets/convert/conversion.hpp"
 #include "engine/datasets/convert/read.hpp"
+#include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/values/values.hpp"
 #include "engine/ops/convert/convert.hpp"
@@ -41,33 +42,37 @@ DType typeWithin(hdf5::FileFormat format, DType dtype) {
 
 } // namespace
 
-AxisValues::AxisValues(const Source& scale, const Job& job)
-    : job_(job),
-      key_(scale.text()),
-      scale_(hdf5::locate(scale)),
-      extents_(selectedExtents(scale_->selection)),
-      units_(hdf5::unitsOf(*scale_)),
-      calendar_(hdf5::cfCalendar(scale_->dataset, units_)) {
+AxisValues::AxisValues(const Source& scale, const AxisLabels& axis, const Job& job)
+    : job_(job), key_(scale.text()), units_(axis.units), calendar_(axis.calendar) {
+    if (isInHdf5(scale)) {
+        scale_ = hdf5::locate(scale);
+        extents_ = selectedExtents(scale_->selection);
+        units_ = hdf5::unitsOf(*scale_);
+        calendar_ = hdf5::cfCalendar(scale_->dataset, units_);
+    }
     if (isText()) {
         static_cast<void>(texts());
     } else {
-        arrays_.push_back(stream::Array::open(*scale_, false).withExactIntegers());
+        arrays_.push_back(
+            (scale_ ? stream::Array::open(*scale_, false) : stream::Array::open(scale)).withExactIntegers());
+        extents_ = arrays_[0].extents();
         requireSound(arrays_[0], job);
     }
 }
 
-AxisValues::AxisValues(const Bins& bins, std::string units, const Job& job)
+AxisValues::AxisValues(const Bins& bins, const AxisLabels& axis, const Job& job)
     : job_(job),
       key_(bins.starts.text() + ' ' + bins.ends.text()),
       arrays_{stream::Array::open(bins.starts), stream::Array::open(bins.ends)},
       extents_(arrays_[0].extents()),
-      units_(std::move(units)),
-      calendar_(hdf5::cfCalendar(hdf5::locate(bins.starts)->dataset, units_)) {
+      units_(axis.units),
+      calendar_(isInHdf5(bins.starts) ? hdf5::cfCalendar(hdf5::locate(bins.starts)->dataset, units_)
+                                      : axis.calendar) {
     for (const stream::Array& array : arrays_) requireSound(array, job);
 }
 
 HostTensor AxisValues::numbers(const Box& box) const {
-    if (scale_) return readBox(arrays_[0], box, arrays_[0].dtype(), job_);
+    if (arrays_.size() == 1) return readBox(arrays_[0], box, arrays_[0].dtype(), job_);
     HostTensor middles = readBox(arrays_[0], box, DType::Float64, job_);
     const HostTensor ends = readBox(arrays_[1], box, DType::Float64, job_);
     std::ranges::transform(middles.values<double>(), ends.values<double>(), middles.values<double>().begin(),
@@ -113,18 +118,20 @@ void AxisValues::write(hdf5::Writer& writer, const std::string& name) const {
                             all.empty() ? nullptr : static_cast<const void*>(pointers.data()));
         std::vector<std::string> notes;
         carryAttributes(scale_->dataset, {.sliced = true}, false, writer, name, notes);
-    } else if (scale_) {
+    } else if (arrays_.size() == 1) {
         ConvertOptions options;
         if (!hdf5::formatHolds(formatOf(writer), arrays_[0].dtype())) options.to = DType::Float32;
-        convertInto(writer, name, ConversionPlan::of(*scale_, options, formatOf(writer)), options,
-                    {{.memory = job_.settings.memory}, job_.stop});
+        ConversionPlan plan = scale_ ? ConversionPlan::of(*scale_, options, formatOf(writer))
+                                     : ConversionPlan::of(arrays_[0], options, formatOf(writer));
+        convertInto(writer, name, std::move(plan), options, {{.memory = job_.settings.memory}, job_.stop});
     } else {
         hdf5::DatasetWriter& dataset = writer.createDataset(name, {DType::Float64, extents_});
         forEachBox(dataset.chunks().joinedInRows(kTileValues), job_,
                    [&](const Box& box) { dataset.write(box.origin, numbers(box).view()); });
-        if (!units_.empty()) writer.setAttribute(name, "units", units_);
-        if (!calendar_.empty()) writer.setAttribute(name, "calendar", calendar_);
     }
+    if (scale_) return;
+    if (!units_.empty()) writer.setAttribute(name, "units", units_);
+    if (!calendar_.empty()) writer.setAttribute(name, "calendar", calendar_);
 }
 
 void writeBounds(const Bins& bins, hdf5::Writer& writer, const std::string& name, const Job& job) {

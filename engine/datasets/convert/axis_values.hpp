@@ -7,13 +7,15 @@
 
 namespace h5prism::datasets {
 
-/// The coordinates along an axis: a dataset of numbers or texts, or the middles of bins.
+/// The coordinates along an axis: a dataset of numbers or texts, an expression, or the middles of bins.
 class AxisValues {
 public:
     /// Each constructor reads all the values, and so throws now what writing them would. The job must outlive
     /// the object.
-    AxisValues(const Source& scale, const Job& job);
-    AxisValues(const Bins& bins, std::string units, const Job& job);
+    AxisValues(const Source& scale, const Job& job) : AxisValues(scale, {}, job) {}
+    /// A scale that is computed has the axis's unit.
+    AxisValues(const Source& scale, const AxisLabels& axis, const Job& job);
+    AxisValues(const Bins& bins, const AxisLabels& axis, const Job& job);
 
     /// Differs for other values, and for the same ones from another source.
     [[nodiscard]] const std::string& key() const { return key_; }

@@ -6,6 +6,8 @@
 #include "engine/datasets/convert/conversion_pass.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/measure/exact_number.hpp"
+#include "engine/datasets/open_array.hpp"
+#include "engine/stream/unpacking.hpp"
 
 #include <fmt/format.h>
 
@@ -106,6 +108,15 @@ std::vector<std::string> notesOn(const ConversionPlan& plan) {
     return notes;
 }
 
+Labels labelsOfResult(const ConversionPlan& plan, const Job& job) {
+    // A dataset's unit and the like come with its other attributes.
+    if (plan.source) return {labelsOf(*plan.source, job).permuted(plan.order).axes};
+    Labels labels = labelsOf(plan.array, job).permuted(plan.order);
+    if (plan.rules.part == ComplexPart::Phase || plan.array.unpacking().form().part == ComplexPart::Phase)
+        return {labels.axes, "rad"};
+    return plan.target == DType::Bit ? Labels{labels.axes} : labels;
+}
+
 /// Returns nothing if the plan's mark turned out to be in use, and `mayGiveUp` is set.
 std::optional<Converted> tryConverting(const ConversionPlan& plan, const ConvertOptions& options,
                                        hdf5::Writer& writer, const std::string& name, const Job& job,
@@ -139,9 +150,7 @@ std::optional<Converted> tryConverting(const ConversionPlan& plan, const Convert
 
 Converted convertByPlan(ConversionPlan plan, const ConvertOptions& options, const Destination& destination,
                         const Job& job) {
-    // The unit and the like come with the other attributes.
-    Labels labels;
-    if (plan.source) labels.axes = labelsOf(*plan.source, job).permuted(plan.order).axes;
+    const Labels labels = labelsOfResult(plan, job);
     // Values seldom need the usual mark, so only a second attempt pays for the search for another.
     for (const bool isFirst : {true, false}) {
         if (!isFirst) settleMark(plan, job);
@@ -170,6 +179,7 @@ Converted convertInto(hdf5::Writer& writer, const std::string& name, ConversionP
 
 Converted convert(const Source& source, const ConvertOptions& options, const Destination& destination,
                   const Job& job) {
+    if (!isInHdf5(source)) return convert(stream::Array::open(source), options, destination, job);
     return convert(hdf5::locate(source), options, destination, job);
 }
 
@@ -186,6 +196,10 @@ Converted convert(const stream::Array& source, const ConvertOptions& options, co
 }
 
 LossReport previewLoss(const hdf5::DatasetHandle& source, const ConvertOptions& options, const Job& job) {
+    return previewLoss(stream::Array::open(source, source->source.raw), options, job);
+}
+
+LossReport previewLoss(const stream::Array& source, const ConvertOptions& options, const Job& job) {
     ConvertOptions inPlace = options;
     inPlace.permutation.clear();
     const ConversionPlan plan = ConversionPlan::of(source, inPlace, hdf5::FileFormat::Plain);

@@ -41,8 +41,8 @@ Converted convert(const Source& source, const ConvertOptions& options, const Des
 /// Takes what hdf5::locate returns, as for a dataset that the caller opened with libhdf5.
 Converted convert(const hdf5::DatasetHandle& source, const ConvertOptions& options,
                   const Destination& destination, const Job& job = {});
-/// An array of a dataset's values converts as that dataset does. Any other has no axes and attributes to
-/// keep.
+/// An array of a dataset's values converts as that dataset does. An expression keeps its axes and its
+/// unit, and has no other attributes.
 Converted convert(const stream::Array& source, const ConvertOptions& options, const Destination& destination,
                   const Job& job = {});
 /// The same, where the source or the destination is given as "file.h5::/path".
@@ -55,6 +55,8 @@ Converted convert(const From& source, const ConvertOptions& options, const To& d
 
 /// What converting would lose. It writes nothing, and a value that does not fit is only counted.
 [[nodiscard]] LossReport previewLoss(const hdf5::DatasetHandle& source, const ConvertOptions& options,
+                                     const Job& job = {});
+[[nodiscard]] LossReport previewLoss(const stream::Array& source, const ConvertOptions& options,
                                      const Job& job = {});
 
 } // namespace h5prism::datasets

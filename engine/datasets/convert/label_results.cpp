@@ -40,7 +40,7 @@ void requireUnscaledPlace(const hdf5::Writer& writer, const LabelledResult& resu
 bool haveSameCoordinates(const AxisLabels& one, const AxisLabels& other, const Job& job) {
     if (!one.hasCoordinates() || !other.hasCoordinates()) return false;
     const auto valuesOf = [&](const AxisLabels& axis) {
-        return axis.bins ? AxisValues(*axis.bins, axis.units, job) : AxisValues(axis.scales.front(), job);
+        return axis.bins ? AxisValues(*axis.bins, axis, job) : AxisValues(axis.scales.front(), axis, job);
     };
     return valuesOf(one).equals(valuesOf(other));
 }

@@ -1,5 +1,6 @@
 #include "engine/datasets/convert/labels.hpp"
 
+#include "engine/datasets/computed_origin.hpp"
 #include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
@@ -39,13 +40,58 @@ void labelByItself(const hdf5::Located& source, AxisLabels& labels) {
     if (source.extents.size() != 1 || !source.fields.empty() || !hdf5::isScale(source.dataset)) return;
     labels.name = hdf5::nameOf(source.source);
     labels.isDimension = labels.isSource = true;
-    if (const auto scale = scaleAlong(source, 0, source.dataset.path)) labels.scales = {*scale};
+    if (const auto scale = scaleAlong(source, 0, source.dataset.path)) {
+        labels.scales = {*scale};
+        labels.hasRuler = hdf5::holdsReals(source);
+    }
     AxisInfo coordinate{.scale = source.source};
     hdf5::readCfBounds(source, source.selection[0], coordinate);
     labels.bins = coordinate.bins;
 }
 
+AxisLabels slicedAxis(AxisLabels axis, const Range& range, std::uint64_t extent) {
+    const std::string slice = formatSlice({range}, {extent});
+    for (Source& scale : axis.scales) scale = scale.sliced(slice);
+    if (!axis.bins) return axis;
+    axis.bins->starts = axis.bins->starts.sliced(slice);
+    axis.bins->ends = axis.bins->ends.sliced(slice);
+    // A bin starts on the side of the bin before it, also in a slice that runs backwards.
+    if (axis.bins->areEdges && range.step < 0) std::swap(axis.bins->starts, axis.bins->ends);
+    return axis;
+}
+
+Labels labelsOfComputed(const ComputedOrigin& origin, const Selection& selection, const Job& job) {
+    Labels labels = origin.labelling ? origin.labelling(job).sliced(selection, origin.extents) : Labels();
+    for (std::size_t index = 0; index < labels.axes.size(); ++index) {
+        AxisLabels& axis = labels.axes[index];
+        axis.isSource = false;
+        if (axis.name.empty() || (axis.name.starts_with("dim_") && !axis.isKnown()))
+            axis.name = "dim_" + std::to_string(index);
+    }
+    return labels;
+}
+
 } // namespace
+
+AxisInfo AxisLabels::info() const {
+    return {.label = title,
+            .units = units,
+            .scale = hasRuler && !scales.empty() ? std::optional(scales[0]) : std::nullopt,
+            .name = isKnown() ? name : "",
+            .bins = bins,
+            .calendar = calendar,
+            .positiveDown = positiveDown};
+}
+
+Labels Labels::sliced(const Selection& selection, const Extents& extents) const {
+    Labels labels = *this;
+    labels.axes.clear();
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        if (!selection[axis].dropped)
+            labels.axes.push_back(slicedAxis(axes[axis], selection[axis], extents[axis]));
+    }
+    return labels;
+}
 
 Labels Labels::reduced(const Axes& gone, ReduceOp op) const {
     Labels labels = *this;
@@ -82,7 +128,11 @@ Labels labelsOf(const hdf5::Located& source, const Job& job) {
                         .label = ownLabels[axis],
                         .bins = info.bins,
                         .units = info.units,
-                        .unlimited = unlimited[axis]};
+                        .unlimited = unlimited[axis],
+                        .hasRuler = info.scale.has_value(),
+                        .title = info.label,
+                        .calendar = info.calendar,
+                        .positiveDown = info.positiveDown};
         if (info.scale) kept.scales.push_back(*info.scale);
         hdf5::readOrSkip(job, [&] { addAttachedScales(source, axis, attached[axis], kept); });
         hdf5::readOrSkip(job, [&] { labelByItself(source, kept); });
@@ -95,6 +145,8 @@ Labels labelsOf(const hdf5::Located& source, const Job& job) {
 }
 
 Labels labelsOf(const stream::Array& array, const Job& job) {
+    if (const ComputedOrigin* const computed = computedOriginOf(array))
+        return labelsOfComputed(*computed, array.selection(), job);
     const stream::StoredArray* const stored = array.stored();
     return stored != nullptr ? labelsOf(stored->locate(array.selection()), job) : Labels();
 }

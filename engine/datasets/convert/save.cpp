@@ -4,6 +4,7 @@
 #include "engine/datasets/convert/carried_attributes.hpp"
 #include "engine/datasets/convert/conversion.hpp"
 #include "engine/datasets/convert/label_results.hpp"
+#include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
@@ -44,6 +45,10 @@ std::vector<std::string> membersOf(const hdf5::Object& group, const Job& job) {
 } // namespace
 
 Saved save(const Source& source, const Destination& destination, const Job& job) {
+    if (!isInHdf5(source)) {
+        Converted converted = convert(source, {}, destination, job);
+        return {.bytes = converted.sourceBytes, .notes = std::move(converted.notes)};
+    }
     Source stored = source;
     stored.raw = true;
     const hdf5::Resolved resolved = hdf5::resolve(stored);

@@ -1,6 +1,7 @@
 #include "engine/datasets/convert/scale_placement.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/write/removal_plan.hpp"
 
@@ -165,16 +166,16 @@ std::vector<ScalePlacement::Scale> ScalePlacement::place(const Wish& wish) {
     const AxisLabels& axis = wish.axis;
     std::vector<Scale> scales;
     // A scale that cannot be read is no reason to lose the result.
-    const auto open = [&](const auto&... from) -> std::optional<AxisValues> {
+    const auto open = [&](const auto& from) -> std::optional<AxisValues> {
         try {
-            return AxisValues(from..., job_);
+            return AxisValues(from, axis, job_);
         } catch (const Error& error) {
             job_.throwIfStopped();
             notes_.push_back(fmt::format("The axis {} is left without a scale: {}", axis.name, error.what()));
             return std::nullopt;
         }
     };
-    const std::optional<AxisValues> middles = axis.bins ? open(*axis.bins, axis.units) : std::nullopt;
+    const std::optional<AxisValues> middles = axis.bins ? open(*axis.bins) : std::nullopt;
     const Bins* const bins = middles ? &*axis.bins : nullptr;
     if (middles && axis.bins->areEdges) scales.push_back(placeOne(wish, axis.name, &*middles, bins));
     for (const Source& source : axis.scales) {
@@ -183,9 +184,9 @@ std::vector<ScalePlacement::Scale> ScalePlacement::place(const Wish& wish) {
         if (!values || (values->isText() && formatOf(writer_) == FileFormat::Matlab)) continue;
         Wish next = wish;
         for (const Scale& scale : scales) next.used.push_back(scale.path);
-        scales.push_back(scales.empty()
-                             ? placeOne(next, axis.name, &*values, bins)
-                             : placeOne(next, hdf5::nameOf(hdf5::locate(source)->source), &*values, nullptr));
+        const bool hasOwnName = !scales.empty() && isInHdf5(source);
+        scales.push_back(placeOne(next, hasOwnName ? hdf5::nameOf(hdf5::locate(source)->source) : axis.name,
+                                  &*values, scales.empty() ? bins : nullptr));
     }
     if (scales.empty() && formatOf(writer_) != FileFormat::Matlab)
         scales.push_back(placeOne(wish, axis.name, nullptr, nullptr));

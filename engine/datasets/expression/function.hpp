@@ -28,13 +28,23 @@ struct Function {
     std::string summary;
     /// Reads no values. An Error that it throws is placed at the call, or at the argument that threw it.
     std::function<Value(const Call&)> apply;
+    /// If set, it gives the sources that a pattern matches, or any other source itself. Each argument without
+    /// a name then counts once for each match of the patterns in it.
+    std::function<std::vector<Source>(const Source&)> expand{};
 
     [[nodiscard]] std::string_view name() const {
         return std::string_view(signature).substr(0, signature.find('('));
     }
 };
 
+/// They are sorted by name.
 [[nodiscard]] std::span<const Function> allFunctions();
+
+// The parts of that list, each in a file of its own.
+[[nodiscard]] std::vector<Function> elementFunctions();
+[[nodiscard]] std::vector<Function> reducingFunctions();
+[[nodiscard]] std::vector<Function> shapeFunctions();
+[[nodiscard]] std::vector<Function> sequenceFunctions();
 
 /// A function of (x, axis=None, keepdims=False). `reduce` gives a lazy array without those axes, which are
 /// sorted. This keeps its values for all tiles and later requests, and gives it x's other axes. `unitLike` is

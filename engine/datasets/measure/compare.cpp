@@ -5,6 +5,7 @@
 #include "engine/datasets/measure/compare_arrays.hpp"
 #include "engine/datasets/measure/compare_objects.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
+#include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/objects/located.hpp"
 #include "engine/hdf5/write/writer.hpp"
 
@@ -87,6 +88,8 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
 
 Compared compare(const Source& a, const Source& b, const CompareOptions& options, const Job& job) {
     options.tolerance.check();
+    if (!isInHdf5(a) || !isInHdf5(b))
+        return compare(stream::Array::open(a), stream::Array::open(b), options, job);
     const hdf5::Resolved aPlace = hdf5::resolve(a);
     const hdf5::Resolved bPlace = hdf5::resolve(b);
     const bool datasets =

@@ -126,10 +126,9 @@ public:
         if (isTable() || cuts_.size() == 1) done_.files = {file};
         std::deque<hdf5::Replacement> outputs;
         for (const std::string& path : done_.files) {
-            for (const NamedCut& each : cuts_) {
-                if (FileVersion::of(path).isSameFile(FileVersion::of(each.cut.source.file)))
-                    throw Error(Status::InvalidArgument, path + " is the file that is being exported");
-            }
+            for (const NamedCut& each : cuts_)
+                requireNotExported(path, each.cut.source,
+                                   stream::Array::open(each.cut.source).origin().files);
             if (outputs.emplace_back(path).oldSize() && !replace)
                 throw Error(Status::AlreadyExists, path + " exists");
         }

@@ -195,6 +195,8 @@ std::shared_ptr<const Handle> creationListOf(std::int64_t dataset) {
 }
 
 Resolved resolve(const Source& source) {
+    if (source.isExpression())
+        throw Error(Status::WrongObjectKind, source.text() + " is an expression, not an object in a file");
     Object object = openRoot(File::open(source.file));
     std::string_view rest = source.path;
     while (object.kind != ObjectKind::Dataset) {

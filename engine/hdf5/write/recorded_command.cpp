@@ -1,5 +1,7 @@
 #include "engine/hdf5/write/recorded_command.hpp"
 
+#include "engine/core/expression_text.hpp"
+
 #include <algorithm>
 
 namespace h5prism::hdf5 {
@@ -16,8 +18,23 @@ std::size_t wordLength(std::string_view text) {
     return text.size();
 }
 
+std::string withoutFoldersInBraces(std::string_view expression) {
+    std::string result;
+    std::size_t copied = 0;
+    for (std::size_t brace = expression.find("{/"); brace != std::string_view::npos;
+         brace = expression.find("{/", copied)) {
+        result += expression.substr(copied, brace + 1 - copied);
+        const std::optional<Braces> braces = bracesAt(expression, brace);
+        copied = expression.rfind(
+                     '/', std::min(expression.find("::", brace), braces ? braces->end - 1 : brace + 1)) +
+                 1;
+    }
+    return result.append(expression.substr(copied));
+}
+
 std::string withoutFolder(std::string_view word) {
     const std::size_t start = word.starts_with("$'") ? 2 : word.starts_with('\'') ? 1 : 0;
+    if (word.substr(start).starts_with('=')) return withoutFoldersInBraces(word);
     if (!word.substr(start).starts_with('/')) return std::string(word);
     const std::string_view name = word.substr(word.rfind('/', word.find("::")) + 1);
     // A name that starts with a dash would read as an option.

@@ -3,7 +3,6 @@
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/convert/convert.hpp"
 #include "engine/datasets/convert/save.hpp"
-#include "engine/hdf5/objects/located.hpp"
 #include "engine/service/handlers.hpp"
 
 namespace h5prism::service {
@@ -25,9 +24,8 @@ protocol::ConvertReply answer(const protocol::ConvertRequest& request, Call& cal
 
 template <>
 protocol::Loss answer(const protocol::LossPreviewRequest& request, Call& call) {
-    const hdf5::DatasetHandle source = hdf5::locate(request.source);
-    return protocol::Loss::of(datasets::previewLoss(source, request.options, call.job()),
-                              selectedExtents(source->selection));
+    const stream::Array source = stream::Array::open(request.source);
+    return protocol::Loss::of(datasets::previewLoss(source, request.options, call.job()), source.extents());
 }
 
 template <>

@@ -1,0 +1,226 @@
+// The array that runs all the steps of a term in one pass.
+
+#include "engine/core/error.hpp"
+#include "engine/datasets/expression/term.hpp"
+#include "engine/datasets/selection_reader.hpp"
+#include "engine/ops/elementwise/program.hpp"
+#include "engine/stream/array_internals.hpp"
+
+#include <algorithm>
+
+namespace h5prism::expression {
+namespace {
+
+using ops::elementwise::Program;
+
+/// A larger box is computed in parts, so that its inputs stay in the cache and take little memory.
+constexpr std::uint64_t kValuesAtOnce = 1U << 16;
+/// Tiles grow up to this many values in order to span the chunks of all the inputs.
+constexpr std::uint64_t kMostSharedValues = 1U << 22;
+
+/// How a term's values are stored in an array.
+struct Output {
+    DType type = DType::Float64;
+    MissingMark mark{};
+    std::vector<Step> parts{};
+};
+
+/// An integer type with a value to spare, and that value.
+std::pair<DType, Int128> markFor(DType type, Interval range) {
+    const Interval room = Interval::of(type);
+    if (room.low < range.low && !isUnsigned(type)) return {type, room.low};
+    if (room.high > range.high) return {type, room.high};
+    if (isWideInteger(type)) {
+        return {type, isUnsigned(type) ? Int128{stream::kMissingWideInteger}
+                                       : Int128{static_cast<std::int64_t>(stream::kMissingWideInteger)}};
+    }
+    return markFor(byteSize(type) == 1   ? DType::Int16
+                   : byteSize(type) == 2 ? DType::Int32
+                                         : DType::Int64,
+                   range);
+}
+
+Output outputOf(const Term& term) {
+    Output output{term.type};
+    Step filler;
+    if (term.missing && term.isIntegral()) {
+        const auto [type, mark] = markFor(term.type, term.range);
+        output = {type, static_cast<std::uint64_t>(mark) & (~std::uint64_t{0} >> (64 - 8 * byteSize(type)))};
+        filler = Step::ofInteger(mark, ops::elementwise::laneOf(type));
+    } else if (term.missing) {
+        const DType part = fitsFloat32(term.type) ? DType::Float32 : DType::Float64;
+        if (term.im) output = {*complexType(part)};
+        else output = {part, part == DType::Float32 ? kMissingFloatBits : kMissingDoubleBits};
+        filler = Step::ofFloat(missingValue<double>(), ops::elementwise::laneOf(part));
+    }
+    for (const Step& part : {term.re, term.im}) {
+        if (!part) continue;
+        const Step values = part.in(ops::elementwise::laneOf(partType(output.type)));
+        output.parts.push_back(filler ? select(term.missing, filler, values) : values);
+    }
+    return output;
+}
+
+class FusedArray final : public datasets::ComputedOrigin {
+public:
+    FusedArray(const Term& term, const std::string& name) {
+        const Output output = outputOf(term);
+        text = name;
+        extents = term.extents;
+        storedType = output.type;
+        mark = output.mark;
+        labelling = term.labelling;
+        isBoolean = term.isBoolean;
+        std::map<std::string, std::size_t> numbers;
+        program_.emplace(output.parts, storedType, [&](const ops::elementwise::Input& input) {
+            const stream::Array& array = static_cast<const ArrayInput&>(input).array;
+            std::string identity = stream::keyOf(array);
+            if (identity.empty()) identity = std::to_string(reinterpret_cast<std::uintptr_t>(&input));
+            const auto [place, isNew] = numbers.emplace(std::move(identity), numbers.size());
+            if (isNew) addInput(array);
+            return place->second;
+        });
+        hasMissingComplex = term.im && term.missing;
+        setKey(program_->listing() + formatExtents(extents));
+        addCosts();
+    }
+
+    [[nodiscard]] std::unique_ptr<Reader> reader(const stream::Array& array, const Job& job,
+                                                 stream::Visits visits) const override;
+
+    [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t valueBytes) const override {
+        std::optional<Tiling> shared;
+        std::vector<Extents> spanned;
+        for (const stream::Array& input : inputs()) {
+            if (input.extents() != extents) continue;
+            const stream::Array part = input.sliced(selection);
+            const Tiling own =
+                part.origin().chunks(part.selection(), std::max(valueBytes, stream::readCostPerValue(part)));
+            if (stream::isCompressed(part)) spanned.push_back(own.tileExtents());
+            if (!shared || elementCount(own.tileExtents()) > elementCount(shared->tileExtents()))
+                shared = own;
+        }
+        if (!shared) return tileInRows(selectedExtents(selection), stream::kSmallestTileBytes / valueBytes);
+        for (const Extents& chunk : spanned) {
+            for (std::size_t axis = chunk.size(); axis-- > 0;) {
+                while (shared->cell()[axis] < chunk[axis] &&
+                       elementCount(shared->doubled(axis).tileExtents()) <= kMostSharedValues)
+                    shared = shared->doubled(axis);
+            }
+        }
+        return *shared;
+    }
+
+    [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
+        std::uint64_t bytes = 0;
+        for (const stream::Array& input : inputs()) {
+            if (input.extents() == extents)
+                bytes += input.origin().wastedBytesPerValue(compose(input.selection(), selection));
+        }
+        return bytes;
+    }
+
+    /// Equal operands give equal results.
+    [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
+        return std::ranges::all_of(inputs(), [&](const stream::Array& input) {
+            if (elementCount(input.extents()) == 1) return true;
+            const stream::Array part = input.sliced(selectIn(input, selection));
+            return stream::isUniform(part, wholeBox(part.extents()));
+        });
+    }
+
+    void requireReadable(const Selection& selection) const override {
+        if (elementCount(selectedExtents(selection)) == 0) return;
+        for (const stream::Array& input : inputs())
+            datasets::requireReadable(input, selectIn(input, selection));
+    }
+
+    void prepare(const Selection& selection, const Job& job) const override {
+        for (const stream::Array& input : inputs()) datasets::prepare(input, selectIn(input, selection), job);
+    }
+
+    [[nodiscard]] const Program& program() const { return *program_; }
+
+    /// What a selection of the result needs of an input, which may be broadcast.
+    [[nodiscard]] static Selection selectIn(const stream::Array& input, const Selection& selection) {
+        Selection own(selection.end() - std::ssize(input.extents()), selection.end());
+        for (std::size_t axis = 0; axis < own.size(); ++axis) {
+            if (input.extents()[axis] == 1) own[axis] = {0, 1};
+        }
+        return own;
+    }
+
+private:
+    void addCosts() {
+        costs.readerBytes = program_->workspaceBytes();
+        const std::uint64_t chunkValues = std::max(
+            kValuesAtOnce, elementCount(chunks(selectAll(extents), byteSize(storedType)).tileExtents()));
+        for (const stream::Array& input : inputs()) {
+            costs.readerBytes +=
+                stream::readerBytes(input, std::min(chunkValues, elementCount(input.extents())));
+            if (input.extents() != extents) continue;
+            costs.isCompressed |= stream::isCompressed(input);
+            costs.valuesPerParallelRead =
+                std::max(costs.valuesPerParallelRead, input.origin().costs.valuesPerParallelRead);
+        }
+    }
+
+    std::optional<Program> program_;
+};
+
+class FusedReader final : public stream::Origin::Reader {
+public:
+    FusedReader(const FusedArray& origin, const Selection& expected, const Job& job, stream::Visits visits)
+        : origin_(origin), job_(job), runner_(origin.program()) {
+        readers_.reserve(origin.inputs().size());
+        for (const stream::Array& input : origin.inputs()) {
+            readers_.emplace_back(input, FusedArray::selectIn(input, expected), job,
+                                  input.extents() == origin.extents ? visits : stream::Visits::Many);
+        }
+    }
+
+    void read(const Selection& given, std::byte* target, const Strides& targetStrides) override {
+        const Selection selection = datasets::undropped(given);
+        const Tensor result = datasets::targetTensor(origin_.storedType, selection, target, targetStrides);
+        const std::uint64_t atOnce = std::max(kValuesAtOnce, origin_.costs.valuesPerParallelRead);
+        if (result.descriptor.size() <= atOnce) return compute(selection, result);
+        const Tiling parts = origin_.chunks(selection, byteSize(origin_.storedType)).joinedInRows(atOnce);
+        for (std::uint64_t index = 0; index < parts.size(); ++index)
+            compute(compose(selection, selectBox(parts[index])), result.sliced(parts[index]));
+    }
+
+    std::optional<ConstTensor> inPlace(const Selection& /*selection*/) override { return std::nullopt; }
+
+private:
+    void compute(const Selection& selection, const Tensor& result) {
+        job_.throwIfStopped();
+        operands_.clear();
+        for (std::size_t i = 0; i < readers_.size(); ++i)
+            operands_.push_back(readers_[i].view(FusedArray::selectIn(origin_.inputs()[i], selection)));
+        try {
+            runner_.run(operands_, result);
+        } catch (const Error& error) {
+            throw Error(error.status(), std::string(error.what()) + " in " + origin_.name());
+        }
+    }
+
+    const FusedArray& origin_;
+    const Job& job_;
+    Program::Runner runner_;
+    std::vector<datasets::SelectionReader> readers_;
+    std::vector<ConstTensor> operands_;
+};
+
+std::unique_ptr<stream::Origin::Reader> FusedArray::reader(const stream::Array& array, const Job& job,
+                                                           stream::Visits visits) const {
+    return std::make_unique<FusedReader>(*this, array.selection(), job, visits);
+}
+
+} // namespace
+
+stream::Array toArray(const Term& term, const std::string& name) {
+    if (term.unchanged) return *term.unchanged;
+    return stream::Array(std::make_shared<const FusedArray>(term, name));
+}
+
+} // namespace h5prism::expression

@@ -1,0 +1,170 @@
+#include "engine/datasets/kept_array.hpp"
+
+#include "engine/core/engine.hpp"
+#include "engine/core/strided_copy.hpp"
+#include "engine/datasets/selection_reader.hpp"
+#include "engine/stream/array_internals.hpp"
+#include "engine/stream/traverse.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+
+namespace h5prism::datasets {
+namespace {
+
+/// Values of this size are held however small the budget is. Computing them for each tile would take ages.
+constexpr std::uint64_t kSmallBytes = 1U << 20;
+/// Operands of this size take a moment, so all the values are computed whatever part is wanted.
+constexpr std::uint64_t kQuickBytes = 256U << 20;
+constexpr std::size_t kMostBlocks = 8;
+
+/// Some of the values, in memory.
+struct KeptBlock {
+    Selection selection;
+    HostTensor values;
+
+    /// Empty unless it has them all. Dropped axes stay.
+    [[nodiscard]] std::optional<ConstTensor> find(const Selection& wanted, const Extents& extents) const {
+        if (selection == selectAll(extents)) return values.view().sliced(undropped(wanted));
+        const std::optional<Box> box = boxWithin(selection, wanted);
+        return box ? std::optional(values.view().sliced(*box)) : std::nullopt;
+    }
+};
+
+class KeptArray final : public ComputedOrigin {
+public:
+    KeptArray(const stream::Array& costly, std::string name, Labelling labels,
+              const std::vector<stream::Array>& operands) {
+        takeValuesOf(costly);
+        Int128 bytes = operands.empty() ? costly.bytes() : 0;
+        for (const stream::Array& operand : operands) {
+            addNotesOf(operand);
+            bytes += Int128{elementCount(operand.extents())} * byteSize(operand.valueType());
+        }
+        isQuick_ = bytes <= kQuickBytes;
+        text = std::move(name);
+        labelling = std::move(labels);
+        extents = costly.extents();
+        costs = {.readerBytes = costs.readerBytes};
+        setKey("kept");
+    }
+
+    [[nodiscard]] const stream::Array& values() const { return inputs()[0]; }
+
+    [[nodiscard]] std::unique_ptr<Reader> reader(const stream::Array& array, const Job& job,
+                                                 stream::Visits visits) const override;
+    [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t /*valueBytes*/) const override {
+        return values().sliced(selection).chunks();
+    }
+    [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
+        if (blockWith(selection)) return false;
+        const stream::Array part = values().sliced(selection);
+        return stream::isUniform(part, wholeBox(part.extents()));
+    }
+    void requireReadable(const Selection& selection) const override {
+        datasets::requireReadable(values(), selection);
+    }
+
+    void prepare(const Selection& selection, const Job& job) const override {
+        const std::scoped_lock computing(computing_);
+        if (blockWith(selection)) return;
+        // Another job may hold the memory and be waiting for that lock.
+        const NeverWait whileLocked;
+        const std::optional<Selection> wanted = partToHold(undropped(selection), job);
+        const std::shared_ptr<const KeptBlock> block = wanted ? findOrCompute(*wanted, job) : nullptr;
+        if (!block) return datasets::prepare(values(), selection, job);
+        const std::scoped_lock lock(mutex_);
+        blocks_.push_front(block);
+        if (blocks_.size() > kMostBlocks) blocks_.pop_back();
+    }
+
+    [[nodiscard]] std::shared_ptr<const KeptBlock> blockWith(const Selection& selection) const {
+        const std::scoped_lock lock(mutex_);
+        for (const auto& block : blocks_) {
+            if (block->find(selection, extents)) return block;
+        }
+        return nullptr;
+    }
+
+private:
+    /// It does not depend on what the cache has, since the last bits of a sum depend on the part.
+    [[nodiscard]] std::optional<Selection> partToHold(const Selection& selection, const Job& job) const {
+        const std::uint64_t mostValues = std::max(kSmallBytes, job.hostBudget() / 4) / byteSize(storedType);
+        const bool takesMuch = isQuick_ || chunks(selection, 1).size() >= values().chunks().size() / 4;
+        if (takesMuch && elementCount(extents) <= mostValues) return selectAll(extents);
+        return elementCount(selectedExtents(selection)) <= mostValues ? std::optional(selection)
+                                                                      : std::nullopt;
+    }
+
+    /// Null if other kept values have taken the room.
+    [[nodiscard]] std::shared_ptr<const KeptBlock> findOrCompute(const Selection& selection,
+                                                                 const Job& job) const {
+        Cache& cache = engine().cache();
+        const std::string name =
+            fmt::format("{} {} {} {}", key, formatSlice(selection, extents), job.settings.memory,
+                        job.settings.device ? job.settings.device->name() : "auto");
+        if (auto known = key.empty() ? nullptr : cache.find<KeptBlock>(name)) return known;
+        const stream::Array part = values().sliced(selection);
+        if (part.bytes() > kSmallBytes &&
+            cache.bytesInUse(Device::cpu()) + part.bytes() > job.hostBudget() / 2)
+            return nullptr;
+        const auto block = std::make_shared<KeptBlock>(KeptBlock{selection, {storedType, part.extents()}});
+        stream::readInto(part, block->values.view(), job.quiet());
+        if (!key.empty()) cache.keep(name, block, {.bytes = part.bytes(), .files = files});
+        return block;
+    }
+
+    bool isQuick_ = false;
+    mutable std::mutex computing_;
+    mutable std::mutex mutex_;
+    /// What has been prepared, the latest first.
+    mutable std::deque<std::shared_ptr<const KeptBlock>> blocks_;
+};
+
+class KeptReader final : public stream::Origin::Reader {
+public:
+    KeptReader(const KeptArray& origin, const Selection& expected, const Job& job, stream::Visits visits)
+        : origin_(origin), afresh_(origin.values(), expected, job, visits) {}
+
+    void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
+        const std::optional<ConstTensor> held = find(selection);
+        if (held) copyOnHost(targetTensor(origin_.storedType, selection, target, targetStrides), *held);
+        else afresh_.read(selection, target, targetStrides);
+    }
+
+    std::optional<ConstTensor> inPlace(const Selection& selection) override {
+        const std::optional<ConstTensor> held = find(selection);
+        return withoutDropped(held ? *held : afresh_.view(selection), selection);
+    }
+
+private:
+    std::optional<ConstTensor> find(const Selection& selection) {
+        if (auto held = block_ ? block_->find(selection, origin_.extents) : std::nullopt) return held;
+        block_ = origin_.blockWith(selection);
+        return block_ ? block_->find(selection, origin_.extents) : std::nullopt;
+    }
+
+    const KeptArray& origin_;
+    std::shared_ptr<const KeptBlock> block_;
+    SelectionReader afresh_;
+};
+
+std::unique_ptr<stream::Origin::Reader> KeptArray::reader(const stream::Array& array, const Job& job,
+                                                          stream::Visits visits) const {
+    return std::make_unique<KeptReader>(*this, array.selection(), job, visits);
+}
+
+} // namespace
+
+stream::Array kept(const stream::Array& costly, std::string name, Labelling labelling,
+                   const std::vector<stream::Array>& operands) {
+    return stream::Array(
+        std::make_shared<const KeptArray>(costly, std::move(name), std::move(labelling), operands));
+}
+
+bool isAtHand(const stream::Array& array) {
+    return array.origin().tensor || dynamic_cast<const KeptArray*>(&array.origin()) != nullptr;
+}
+
+} // namespace h5prism::datasets

@@ -1,0 +1,16 @@
+// This part of Array lies in a higher layer than the rest, because an expression may use any job.
+
+#include "engine/datasets/open_array.hpp"
+
+#include "engine/datasets/expression/expression.hpp"
+
+namespace h5prism {
+
+bool datasets::isInHdf5(const Source& source) { return !source.isExpression(); }
+
+stream::Array stream::Array::open(const Source& source) {
+    if (source.isExpression()) return expression::open(source);
+    return open(hdf5::locate(source), source.raw);
+}
+
+} // namespace h5prism

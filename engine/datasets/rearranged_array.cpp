@@ -1,0 +1,219 @@
+#include "engine/datasets/rearranged_array.hpp"
+
+#include "engine/core/expression_text.hpp"
+#include "engine/core/strided_copy.hpp"
+#include "engine/datasets/rearrangement.hpp"
+#include "engine/datasets/selection_reader.hpp"
+#include "engine/stream/array_internals.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace h5prism::datasets {
+namespace {
+
+/// A selection is read in halves if this many more values would be read than it has.
+constexpr std::uint64_t kMostSpareValues = 1U << 16;
+
+bool isEmpty(const Selection& selection) { return std::ranges::count(selection, 0U, &Range::count) != 0; }
+
+class RearrangedArray final : public ComputedOrigin {
+public:
+    RearrangedArray(const stream::Array& input, Rearrangement places, const std::string& name,
+                    Labelling labels)
+        : map(std::move(places)) {
+        takeValuesOf(input);
+        text = name;
+        labelling = std::move(labels);
+        extents = TensorDescriptor::rowMajor(storedType, map.extents()).extents();
+        costs.readerBytes =
+            stream::readerBytes(values(), kMostSpareValues + elementCount(input.chunks().tileExtents()));
+        setKey("rearranged " + map.text());
+    }
+
+    [[nodiscard]] const stream::Array& values() const { return inputs()[0]; }
+
+    [[nodiscard]] std::unique_ptr<Reader> reader(const stream::Array& array, const Job& job,
+                                                 stream::Visits visits) const override;
+
+    [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t valueBytes) const override {
+        if (isEmpty(selection)) return tileInRows(selectedExtents(selection), 1);
+        const Rearrangement::Cover cover = map.cover(selection);
+        const Tiling ofCover =
+            values().origin().chunks(compose(values().selection(), cover.ofInput), valueBytes);
+        Axes dropped = allAxes(selection.size());
+        std::erase_if(dropped, [&](std::size_t axis) { return !selection[axis].dropped; });
+        return map.tilingLike(ofCover, cover, selection).without(dropped);
+    }
+    [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
+        if (isEmpty(selection)) return 0;
+        return values().origin().wastedBytesPerValue(
+            compose(values().selection(), map.cover(selection).ofInput));
+    }
+    [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
+        const stream::Array part = values().sliced(map.cover(selection).ofInput);
+        return stream::isUniform(part, wholeBox(part.extents()));
+    }
+    void prepare(const Selection& selection, const Job& job) const override {
+        datasets::prepare(values(), map.cover(selection).ofInput, job);
+    }
+
+    const Rearrangement map;
+};
+
+class RearrangedReader final : public stream::Origin::Reader {
+public:
+    RearrangedReader(const RearrangedArray& origin, const Selection& expected, const Job& job,
+                     stream::Visits visits)
+        : map_(origin.map),
+          dtype_(origin.storedType),
+          input_(origin.values(),
+                 isEmpty(expected) ? selectAll(map_.inputExtents) : map_.cover(expected).ofInput, job,
+                 visits) {}
+
+    void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
+        fill(undropped(selection), targetTensor(dtype_, selection, target, targetStrides));
+    }
+
+    std::optional<ConstTensor> inPlace(const Selection& selection) override {
+        const std::optional<ConstTensor> values = view(undropped(selection));
+        return values ? std::optional(withoutDropped(*values, selection)) : std::nullopt;
+    }
+
+private:
+    void fill(const Selection& selection, const Tensor& target) {
+        if (const std::optional<ConstTensor> values = view(selection)) return copyOnHost(target, *values);
+        const auto reach = [&](std::size_t axis) {
+            return map_.inputAxisOf(axis) ? 0
+                                          : (selection[axis].count - 1) * std::abs(selection[axis].step) *
+                                                map_.axes[axis].stride;
+        };
+        const std::size_t axis = std::ranges::max(allAxes(selection.size()), {}, reach);
+        Box half = wholeBox(target.extents());
+        half.extents[axis] /= 2;
+        fill(compose(selection, selectBox(half)), target.sliced(half));
+        half.origin[axis] = half.extents[axis];
+        half.extents[axis] = selection[axis].count - half.origin[axis];
+        fill(compose(selection, selectBox(half)), target.sliced(half));
+    }
+
+    /// Empty if that would read too much that is not wanted.
+    std::optional<ConstTensor> view(const Selection& selection) {
+        const Rearrangement::Cover cover = map_.cover(selection);
+        const Extents extents = selectedExtents(selection);
+        if (elementCount(selectedExtents(cover.ofInput)) > elementCount(extents) + kMostSpareValues)
+            return std::nullopt;
+        ConstTensor values = input_.view(cover.ofInput);
+        // Steps that run on from one axis into the next need values without gaps.
+        if (map_.groups.size() != map_.inputExtents.size()) values = withoutGaps(values);
+        std::int64_t offset = 0;
+        for (std::size_t group = 0; group < map_.groups.size(); ++group)
+            offset += static_cast<std::int64_t>(cover.starts[group]) *
+                      values.strides()[map_.groups[group].endAxis - 1];
+        Strides strides = cover.steps;
+        for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+            if (const auto group = map_.axes[axis].group)
+                strides[axis] *= values.strides()[map_.groups[*group].endAxis - 1];
+        }
+        return ConstTensor{{dtype_, extents, std::move(strides)},
+                           static_cast<const std::byte*>(values.data) +
+                               offset * static_cast<std::int64_t>(byteSize(dtype_))};
+    }
+
+    ConstTensor withoutGaps(const ConstTensor& values) {
+        const TensorDescriptor dense = TensorDescriptor::rowMajor(dtype_, values.extents());
+        if (values.descriptor.isDense()) return {dense, values.data};
+        const Tensor copy{dense, copy_.reserve(dense.spanBytes())};
+        copyOnHost(copy, values);
+        return copy;
+    }
+
+    const Rearrangement& map_;
+    DType dtype_;
+    SelectionReader input_;
+    HostBytes copy_;
+};
+
+std::unique_ptr<stream::Origin::Reader> RearrangedArray::reader(const stream::Array& array, const Job& job,
+                                                                stream::Visits visits) const {
+    return std::make_unique<RearrangedReader>(*this, array.selection(), job, visits);
+}
+
+Labels labelsAfter(const stream::Array& array, const Rearrangement& map, const Job& job) {
+    Labels labels = labelsOf(array, job);
+    const std::vector<AxisLabels> before =
+        std::exchange(labels.axes, std::vector<AxisLabels>(map.axes.size()));
+    for (std::size_t axis = 0; axis < map.axes.size() && !before.empty(); ++axis) {
+        if (const std::optional<std::size_t> same = map.inputAxisOf(axis)) labels.axes[axis] = before[*same];
+    }
+    return labels;
+}
+
+stream::Array rearranged(const stream::Array& array, const Rearrangement& map, const std::string& name,
+                         Labelling labelling = {}) {
+    if (!labelling) labelling = [array, map](const Job& job) { return labelsAfter(array, map, job); };
+    return stream::Array(std::make_shared<const RearrangedArray>(array, map, name, std::move(labelling)));
+}
+
+Rearrangement unchanged(const Extents& extents) {
+    Rearrangement map = Rearrangement::ofEachAxis(extents);
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) map.axes.push_back({extents[axis], axis});
+    return map;
+}
+
+/// The coordinates within a frame count from its start. They are those of the first frame.
+AxisLabels labelsWithinFrame(const AxisLabels& axis, std::uint64_t length) {
+    if (!axis.hasRuler || !axis.calendar.empty()) return {};
+    const Source& scale = axis.scales[0];
+    return {.name = axis.name + "_in_frame",
+            .scales = {{"", fmt::format("=let x = {}; x[:{}] - x[0]", asOperand(scale), length), false,
+                        scale.allowExternal}},
+            .units = axis.units,
+            .hasRuler = true,
+            .title = axis.name + " in frame"};
+}
+
+} // namespace
+
+stream::Array withAxes(const stream::Array& array, const std::vector<std::optional<std::size_t>>& order,
+                       const std::string& name) {
+    if (std::ranges::equal(order, allAxes(array.extents().size()), std::equal_to())) return array;
+    Rearrangement map = Rearrangement::ofEachAxis(array.extents());
+    for (const std::optional<std::size_t>& axis : order)
+        map.axes.push_back({axis ? array.extents()[*axis] : 1, axis});
+    return rearranged(array, map, name);
+}
+
+stream::Array reshaped(const stream::Array& array, const Extents& extents, const std::string& name) {
+    return extents == array.extents()
+               ? array
+               : rearranged(array, Rearrangement::reshaping(array.extents(), extents), name);
+}
+
+stream::Array framed(const stream::Array& array, std::size_t axis, std::uint64_t length, std::uint64_t hop,
+                     const std::string& name) {
+    const std::uint64_t extent = array.extents()[axis];
+    const Range starts{0, (extent - length) / hop + 1, static_cast<std::int64_t>(std::min(hop, extent))};
+    Rearrangement map = unchanged(array.extents());
+    map.axes[axis].extent = length;
+    map.axes.insert(map.axes.begin() + static_cast<std::ptrdiff_t>(axis),
+                    {starts.count, axis, static_cast<std::uint64_t>(starts.step)});
+    return rearranged(array, map, name, [=](const Job& job) {
+        Labels labels = labelsOf(array, job);
+        labels.axes.resize(array.extents().size());
+        const AxisLabels within = labelsWithinFrame(labels.axes[axis], length);
+        labels.axes[axis].bins.reset();
+        Selection selection = selectAll(array.extents());
+        selection[axis] = starts;
+        labels = labels.sliced(selection, array.extents());
+        labels.axes.insert(labels.axes.begin() + static_cast<std::ptrdiff_t>(axis) + 1, within);
+        return labels;
+    });
+}
+
+stream::Array relabelled(const stream::Array& array, const std::string& name, Labelling labelling) {
+    return rearranged(array, unchanged(array.extents()), name, std::move(labelling));
+}
+
+} // namespace h5prism::datasets

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/core/selection.hpp"
+#include "engine/core/tiling.hpp"
+
+#include <optional>
+
+namespace h5prism::datasets {
+
+/// Where the elements of a rearranged array lie in its input. The input's axes are divided into groups of
+/// neighbours. A step along an axis of the result moves by a fixed number of elements within one group.
+struct Rearrangement {
+    struct Group {
+        std::size_t firstAxis = 0;
+        std::size_t endAxis = 0;
+    };
+    struct Axis {
+        std::uint64_t extent = 1;
+        /// A new axis has none.
+        std::optional<std::size_t> group{};
+        std::uint64_t stride = 1;
+    };
+
+    /// What must be read of the input for a selection of the result.
+    struct Cover {
+        Selection ofInput;
+        /// For each group, how many of its elements in `ofInput` come before the selection's first one.
+        std::vector<std::uint64_t> starts;
+        /// For each axis of the result, the step among those elements.
+        Strides steps;
+    };
+
+    Extents inputExtents;
+    std::vector<Group> groups{};
+    std::vector<Axis> axes{};
+
+    /// Each axis of the input is a group, and the result has no axes yet.
+    [[nodiscard]] static Rearrangement ofEachAxis(const Extents& inputExtents);
+    /// With the smallest groups that there can be.
+    [[nodiscard]] static Rearrangement reshaping(const Extents& inputExtents, const Extents& extents);
+
+    [[nodiscard]] Extents extents() const;
+    [[nodiscard]] std::string text() const;
+    /// The axis of the input that this axis of the result is, if it is one.
+    [[nodiscard]] std::optional<std::size_t> inputAxisOf(std::size_t axis) const;
+
+    /// The selection is not empty.
+    [[nodiscard]] Cover cover(const Selection& selection) const;
+    /// The result's boxes that follow the boxes of its cover.
+    [[nodiscard]] Tiling tilingLike(const Tiling& ofCover, const Cover& cover,
+                                    const Selection& selection) const;
+};
+
+} // namespace h5prism::datasets
