@@ -320,6 +320,24 @@ std::uint64_t Cache::bytesInUse(Device device) const {
     return bytes;
 }
 
+std::vector<Holding> Cache::holdings(Device device) const {
+    const std::scoped_lock lock(entries_->mutex);
+    const Entries::OnDevice& place = entries_->on(device);
+    std::map<FileVersion, std::uint64_t> byVersion;
+    for (const List* list : {&place.data, &place.metadata}) {
+        for (const Entry& entry : *list)
+            byVersion[entry.files->empty() ? FileVersion() : entry.files->front()] += entry.bytes;
+    }
+    std::map<FileVersion, std::string> paths = entries_->known.paths();
+    std::map<std::string, std::uint64_t> byPath;
+    for (const auto& [version, bytes] : byVersion) byPath[paths[version]] += bytes;
+    std::vector<Holding> found;
+    found.reserve(byPath.size());
+    for (const auto& [path, bytes] : byPath) found.push_back({path, bytes});
+    std::ranges::stable_sort(found, std::greater(), &Holding::bytes);
+    return found;
+}
+
 void Cache::setRoom(Device device, std::uint64_t bytes) {
     const std::scoped_lock lock(entries_->mutex);
     entries_->on(device).room = bytes;

@@ -2,6 +2,7 @@
 
 #include "engine/core/device_id.hpp"
 #include "engine/core/file_version.hpp"
+#include "engine/core/records/holding.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -99,6 +100,8 @@ public:
     [[nodiscard]] std::uint64_t bytes(Device device) const;
     /// The bytes of the values that callers hold at this moment, without metadata.
     [[nodiscard]] std::uint64_t bytesInUse(Device device) const;
+    /// `bytes`, file by file, the largest first.
+    [[nodiscard]] std::vector<Holding> holdings(Device device) const;
     /// Sets how many bytes may be kept on a device. Nothing is evicted until `evictExcess` or `keep`.
     void setRoom(Device device, std::uint64_t bytes);
     void evictExcess(Device device);

@@ -36,6 +36,12 @@ KnownFiles::Versions KnownFiles::close(const std::string& path) {
     return closed;
 }
 
+std::map<FileVersion, std::string> KnownFiles::paths() const {
+    std::map<FileVersion, std::string> found;
+    for (const auto& [path, known] : byPath_) found.emplace(known.version, path);
+    return found;
+}
+
 void KnownFiles::markOutdated(const Versions& versions) {
     for (const FileVersion& version : versions) {
         if (outdated_.insert(version).second) outdatedInOrder_.push_back(version);

@@ -22,6 +22,9 @@ public:
     /// Forgets a path and all that it led to, and returns their versions.
     [[nodiscard]] Versions close(const std::string& path);
 
+    /// A path for each version that is known.
+    [[nodiscard]] std::map<FileVersion, std::string> paths() const;
+
     void markOutdated(const Versions& versions);
     [[nodiscard]] bool isOutdated(const FileVersion& version) const { return outdated_.contains(version); }
 

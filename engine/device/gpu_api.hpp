@@ -79,6 +79,7 @@ inline std::string versionText(int version) {
 H5PRISM_GPU_CALL(getDeviceCount,    cudaGetDeviceCount,        hipGetDeviceCount)
 H5PRISM_GPU_CALL(describeDevice,    cudaGetDeviceProperties,   hipGetDeviceProperties)
 H5PRISM_GPU_CALL(getAttribute,      cudaDeviceGetAttribute,    hipDeviceGetAttribute)
+H5PRISM_GPU_CALL(getBusId,          cudaDeviceGetPCIBusId,     hipDeviceGetPCIBusId)
 H5PRISM_GPU_CALL(getDriverVersion,  cudaDriverGetVersion,      hipDriverGetVersion)
 H5PRISM_GPU_CALL(getRuntimeVersion, cudaRuntimeGetVersion,     hipRuntimeGetVersion)
 H5PRISM_GPU_CALL(getMemoryInfo,     cudaMemGetInfo,            hipMemGetInfo)

@@ -45,7 +45,7 @@ using Requests = RequestList<
     // Writing files
     SaveRequest, ExportRequest, ExportDrawingRequest, DemoRequest,
     // The machine
-    DevicesRequest, StartGpuRequest, BandwidthRequest>;
+    DevicesRequest, ActivityRequest, StartGpuRequest, BandwidthRequest>;
 
 template <class Request>
 [[nodiscard]] Envelope wrap(const Request& request, const Settings& settings) {

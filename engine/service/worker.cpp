@@ -7,6 +7,7 @@
 #include "engine/hdf5/write/replacement.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/service/channel.hpp"
+#include "engine/service/throughput.hpp"
 #include "engine/service/watchdog.hpp"
 
 #include <sys/resource.h>
@@ -126,7 +127,10 @@ private:
 
     void run(const Task& task) {
         Clock::time_point nextReport;
+        auto& throughput = engine().part<Throughput>();
+        Progress counted;
         const auto report = [&](Progress progress) {
+            throughput.add(std::exchange(counted, progress), progress);
             if (Clock::now() < nextReport) return;
             nextReport = Clock::now() + kProgressInterval;
             send({FrameKind::Progress, task.id, protocol::encode(progress)});

@@ -29,3 +29,9 @@ endif()
 
 target_precompile_headers(test_core PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>;<filesystem$<ANGLE-R>;<random$<ANGLE-R>>")
+
+add_library(nvml_stand_in MODULE device/stand_in/nvml.cpp)
+target_compile_features(nvml_stand_in PRIVATE cxx_std_20)
+set_target_properties(nvml_stand_in PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(test_device nvml_stand_in)

@@ -54,8 +54,8 @@ TEST_F(Measuring, StatisticsFollowTheArrayTheSliceAndTheRegion) {
     EXPECT_EQ(figures->value("Finite"), "24");
     EXPECT_EQ(figures->value("Max"), "100");
     const QImage bars = find("Histogram")->grab().toImage();
-    EXPECT_EQ(bars.pixelColor(1, bars.height() / 2), ui::colours().accent);
-    EXPECT_EQ(bars.pixelColor(bars.width() / 2, bars.height() / 2), ui::colours().surface);
+    EXPECT_EQ(bars.pixelColor(bars.width() - 2, bars.height() * 3 / 4), ui::colours().accent);
+    EXPECT_NE(bars.pixelColor(bars.width() / 2, bars.height() * 3 / 4), ui::colours().accent);
 
     pick(find("Scope"), "Slice in view");
     EXPECT_EQ(figures->value("Finite"), "12");

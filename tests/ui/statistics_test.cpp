@@ -25,14 +25,16 @@ protected:
         return find<ui::Facts>("Figures")->value(name);
     }
 
-    /// The share of the chart's columns that have this colour just above its base.
+    /// The share of the chart's columns that have this colour.
     [[nodiscard]] double shareOf(const QColor& colour) const {
         QWidget* chart = find("Histogram");
         const QImage image = chart->grab().toImage();
-        const auto y = static_cast<int>((chart->height() - chart->fontMetrics().height() - 5) *
-                                        image.devicePixelRatio());
         int columns = 0;
-        for (int x = 0; x < image.width(); ++x) columns += image.pixelColor(x, y) == colour ? 1 : 0;
+        for (int x = 0; x < image.width(); ++x) {
+            int y = 0;
+            while (y < image.height() && image.pixelColor(x, y) != colour) ++y;
+            columns += y < image.height() ? 1 : 0;
+        }
         return static_cast<double>(columns) / image.width();
     }
 };

@@ -1,4 +1,5 @@
 #include "engine/protocol/devices.hpp"
+#include "ui/panels/activity_charts.hpp"
 #include "ui/panels/panels.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/session.hpp"
@@ -8,10 +9,12 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QPushButton>
-#include <QToolButton>
+#include <QTimer>
 
 namespace h5prism::ui {
 namespace {
+
+constexpr int kSampleMilliseconds = 500;
 
 void listProperties(Facts& facts, const protocol::DeviceEntry& entry) {
     const DeviceProperties& device = entry.properties;
@@ -46,7 +49,11 @@ void listBandwidth(Facts& facts, const Bandwidth& measured) {
 
 class DevicesPanel : public QWidget {
 public:
-    explicit DevicesPanel(Session& session) : session_(session), choice_(new QComboBox), cards_(new QWidget) {
+    explicit DevicesPanel(Session& session)
+        : session_(session),
+          choice_(new QComboBox),
+          charts_(new ActivityCharts(session)),
+          cards_(new QWidget) {
         setObjectName("Devices");
         setName(*choice_, "Compute on");
         choice_->setMinimumWidth(1);
@@ -58,6 +65,12 @@ public:
         connect(&session.engine(), &EngineClient::restarted, this, [this] {
             if (isVisible()) ask();
         });
+        connect(&sampler_, &QTimer::timeout, this, [this] {
+            if (!sample_.pending()) takeSample({});
+        });
+        QPushButton* release =
+            pushButton("Free resident data", [this] { takeSample({.freesResident = true}); });
+        release->setToolTip("Frees what is kept on every device. It is read again when it is needed");
         QPushButton* reset = pushButton("Reset the engine", [this] { session_.engine().restart(); });
         reset->setToolTip("Frees its memory on every device, and stops running jobs");
         QBoxLayout* top = row();
@@ -65,6 +78,8 @@ public:
         top->addWidget(choice_, 1);
         QBoxLayout* layout = column(this, 12, 10);
         layout->addLayout(top);
+        layout->addWidget(charts_);
+        layout->addWidget(release, 0, Qt::AlignLeft);
         layout->addWidget(cards_);
         layout->addWidget(divider());
         layout->addWidget(reset, 0, Qt::AlignLeft);
@@ -74,9 +89,19 @@ public:
 protected:
     // Listing starts the GPU's driver, so it waits until someone looks.
     void showEvent(QShowEvent* /*event*/) override { ask(); }
+    void hideEvent(QHideEvent* /*event*/) override { sampler_.stop(); }
 
 private:
+    void takeSample(const protocol::ActivityRequest& request) {
+        sample_ = session_.engine().send(request, [this](const Outcome<protocol::Activity>& outcome) {
+            if (outcome) charts_->add(*outcome.reply);
+        });
+    }
+
     void ask() {
+        charts_->clear();
+        takeSample({});
+        sampler_.start(kSampleMilliseconds);
         ticket_ = session_.engine().send(
             protocol::DevicesRequest{}, [this](const Outcome<protocol::DeviceList>& outcome) {
                 list(outcome.reply.value_or(protocol::DeviceList{.whyNoGpu = outcome.failure.message}));
@@ -91,7 +116,7 @@ private:
         for (const protocol::DeviceEntry& entry : found.devices) {
             const Device device = entry.properties.device;
             const QString name = toText(device.name());
-            const QString title = name.toUpper().replace(':', ' ');
+            const QString title = deviceTitle(device);
             if (entry.problem.empty()) choice_->addItem(title, name);
             auto* facts = new Facts;
             auto* speeds = new Facts;
@@ -127,8 +152,11 @@ private:
 
     Session& session_;
     QComboBox* choice_;
+    ActivityCharts* charts_;
     QWidget* cards_;
     Ticket ticket_;
+    Ticket sample_;
+    QTimer sampler_;
 };
 
 } // namespace

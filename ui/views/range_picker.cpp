@@ -1,8 +1,9 @@
 #include "ui/views/range_picker.hpp"
 
-#include "ui/theme/theme.hpp"
-#include "ui/widgets/histogram_chart.hpp"
+#include "ui/widgets/bar_chart.hpp"
+#include "ui/widgets/controls.hpp"
 
+#include <QBoxLayout>
 #include <QMouseEvent>
 #include <QPainter>
 
@@ -16,7 +17,8 @@ constexpr int kBins = 100;
 constexpr int kBinWidth = 3;
 constexpr int kOutlierWidth = 10 * kBinWidth;
 constexpr int kMargin = 6;
-constexpr double kStripHeight = 10;
+constexpr int kStripHeight = 10;
+constexpr QMargins kPickerMargins(kMargin, kMargin, kMargin, kStripHeight + 2);
 
 /// From the least to the greatest of the values and handles that are not far from the middle 90% of the
 /// values that are no outliers.
@@ -49,7 +51,12 @@ double interpolate(double at, std::span<const double> from, std::span<const doub
 
 } // namespace
 
-RangePicker::RangePicker(std::function<void(Interval)> onDragged) : onDragged_(std::move(onDragged)) {
+RangePicker::RangePicker(std::function<void(Interval)> onDragged)
+    : onDragged_(std::move(onDragged)),
+      chart_(new BarChart(&Colours::border, &Colours::muted,
+                          [this](QPainter& painter) { paintOver(painter); })) {
+    chart_->setMargins(kPickerMargins);
+    column(this)->addWidget(chart_);
     setObjectName("Range picker");
     setFixedSize(kBins * kBinWidth + 2 * kMargin, 110);
     setCursor(Qt::SizeHorCursor);
@@ -57,43 +64,50 @@ RangePicker::RangePicker(std::function<void(Interval)> onDragged) : onDragged_(s
 
 void RangePicker::setShading(const Shading& shading) {
     shading_ = shading;
-    update();
-    if (fixedEnd_) return;
-    const Interval whole{std::min(shading.reach().low, shading.range().low),
-                         std::max(shading.reach().high, shading.range().high)};
-    Interval bulk = bulkOf(shading, whole);
+    if (!fixedEnd_) fitScale();
+    if (isVisible()) showCounts();
+}
+
+void RangePicker::showEvent(QShowEvent* /*event*/) { showCounts(); }
+
+void RangePicker::fitScale() {
+    const Interval whole{std::min(shading_.reach().low, shading_.range().low),
+                         std::max(shading_.reach().high, shading_.range().high)};
+    Interval bulk = bulkOf(shading_, whole);
     bulk = {std::max(bulk.low, whole.low), std::min(bulk.high, whole.high)};
     positions_ = {whole.low, bulk.low, bulk.high, whole.high};
     xs_ = {area().left(), area().left() + (whole.low < bulk.low ? kOutlierWidth : 0),
            area().right() - (bulk.high < whole.high ? kOutlierWidth : 0), area().right()};
 }
 
-QRectF RangePicker::area() const {
-    return QRectF(rect()).adjusted(kMargin, kMargin, -kMargin, -kStripHeight - 2);
-}
+QRectF RangePicker::area() const { return rect().marginsRemoved(kPickerMargins); }
 
 double RangePicker::positionAt(double x) const { return interpolate(x, xs_, positions_); }
 
 double RangePicker::xOf(double position) const { return interpolate(position, positions_, xs_); }
 
-void RangePicker::paintEvent(QPaintEvent* /*event*/) {
-    const QRectF plot = area();
-    const auto leftOf = [&](std::size_t bin) { return plot.left() + static_cast<double>(bin * kBinWidth); };
-    const auto shareOf = [&](std::size_t bin) {
-        return shading_.range().shareOf(positionAt(leftOf(bin) + kBinWidth / 2.0));
-    };
+double RangePicker::shareOf(int bin) const {
+    return shading_.range().shareOf(positionAt(area().left() + (bin + 0.5) * kBinWidth));
+}
+
+void RangePicker::showCounts() {
     std::array<std::uint64_t, kBins> counts{};
     for (const double position : shading_.positions())
         ++counts[static_cast<std::size_t>(
-            std::clamp((xOf(position) - plot.left()) / kBinWidth, 0.0, kBins - 1.0))];
+            std::clamp((xOf(position) - area().left()) / kBinWidth, 0.0, kBins - 1.0))];
+    chart_->setCounts(counts, true, false);
+    QList<int> within;
+    for (int bin = 0; bin < kBins; ++bin) {
+        if (shareOf(bin) >= 0 && shareOf(bin) <= 1) within.append(bin);
+    }
+    chart_->mark(within);
+}
 
-    QPainter painter(this);
-    paintBars(painter, plot, counts, true, [&](std::size_t bin) {
-        return shareOf(bin) >= 0 && shareOf(bin) <= 1 ? colours().muted : colours().border;
-    });
-    for (std::size_t bin = 0; bin < counts.size(); ++bin) {
+void RangePicker::paintOver(QPainter& painter) const {
+    const QRectF plot = area();
+    for (int bin = 0; bin < kBins; ++bin) {
         painter.fillRect(
-            QRectF(leftOf(bin), plot.bottom() + 2, kBinWidth, kStripHeight),
+            QRectF(plot.left() + bin * kBinWidth, plot.bottom() + 2, kBinWidth, kStripHeight),
             shading_.palette()[static_cast<std::size_t>(std::clamp(shareOf(bin), 0.0, 1.0) * 255)]);
     }
     painter.setPen(QPen(colours().muted, 1, Qt::DashLine));

@@ -8,6 +8,8 @@
 
 namespace h5prism::ui {
 
+class BarChart;
+
 /// A histogram of a shading's values, with a handle at each end of its range. What lies far from the bulk
 /// is squeezed into a margin, behind a dashed line.
 class RangePicker : public QWidget {
@@ -18,7 +20,7 @@ public:
     void setShading(const Shading& shading);
 
 protected:
-    void paintEvent(QPaintEvent* event) override;
+    void showEvent(QShowEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
@@ -27,11 +29,17 @@ private:
     /// The left end, the ends of the bulk, and the right end. The scale is linear between them.
     using Knots = std::array<double, 4>;
 
+    void fitScale();
+    void showCounts();
+    void paintOver(QPainter& painter) const;
+    /// Where the middle of a bin lies in the range of colours, from 0 to 1.
+    [[nodiscard]] double shareOf(int bin) const;
     [[nodiscard]] QRectF area() const;
     [[nodiscard]] double positionAt(double x) const;
     [[nodiscard]] double xOf(double position) const;
 
     std::function<void(Interval)> onDragged_;
+    BarChart* chart_;
     Shading shading_;
     Knots positions_{0, 0, 1, 1};
     Knots xs_{};

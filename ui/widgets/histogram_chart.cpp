@@ -1,57 +1,49 @@
 #include "ui/widgets/histogram_chart.hpp"
 
-#include "ui/theme/theme.hpp"
+#include "ui/widgets/bar_chart.hpp"
+#include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
 
+#include <QBoxLayout>
 #include <QMouseEvent>
 #include <QPainter>
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
 namespace h5prism::ui {
 namespace {
 
-constexpr double kClippedStripWidth = 14;
+constexpr int kClippedStripWidth = 14;
+/// About what the counts' labels and the clipped strips take.
+constexpr int kWidthBesideBars = 64;
+constexpr int kMostTicks = 64;
+constexpr std::array kRoundFactors{1.0L, 2.0L, 5.0L, 10.0L, 20.0L};
 
 } // namespace
 
-void paintBars(QPainter& painter, const QRectF& area, std::span<const std::uint64_t> counts, bool logarithmic,
-               const std::function<QColor(std::size_t bin)>& colourOf) {
-    painter.fillRect(area, colours().surface);
-    const auto scaled = [&](std::uint64_t count) {
-        return logarithmic ? std::log1p(static_cast<double>(count)) : static_cast<double>(count);
-    };
-    const double tallest = scaled(std::ranges::max(counts));
-    const double slot = area.width() / static_cast<double>(counts.size());
-    const double width = std::max(slot > 6 ? slot - 1 : slot, 1.0);
-    for (std::size_t bin = 0; bin < counts.size(); ++bin) {
-        if (counts[bin] == 0) continue;
-        const double height = std::max((area.height() - 6) * scaled(counts[bin]) / tallest, 2.0);
-        painter.fillRect(
-            QRectF(area.left() + static_cast<double>(bin) * slot, area.bottom() - height, width, height),
-            colourOf(bin));
-    }
-}
-
-HistogramChart::HistogramChart() {
+HistogramChart::HistogramChart()
+    : chart_(
+          new BarChart(&Colours::accent, &Colours::text, [this](QPainter& painter) { paintOver(painter); })) {
     setObjectName("Histogram");
-    setFixedHeight(130);
+    setFixedHeight(140);
     setMouseTracking(true);
     setFont(scaledFont(0.9));
+    column(this)->addWidget(chart_);
 }
 
 void HistogramChart::setStatistics(Statistics statistics) {
     statistics_ = std::move(statistics);
-    update();
+    showCounts();
 }
 
 void HistogramChart::setLogarithmic(bool logarithmic) {
     logarithmic_ = logarithmic;
-    update();
+    showCounts();
 }
 
 QString HistogramChart::valueText(long double value) const {
@@ -61,20 +53,57 @@ QString HistogramChart::valueText(long double value) const {
     return toText(fmt::format("{:.{}g}", value, digits));
 }
 
-QRectF HistogramChart::barArea() const {
+void HistogramChart::showCounts() {
     const Histogram& histogram = statistics_.histogram;
-    return QRectF(rect()).adjusted(histogram.below != 0 ? kClippedStripWidth : 0, 0,
-                                   histogram.above != 0 ? -kClippedStripWidth : 0,
-                                   -fontMetrics().height() - 4);
+    const std::size_t bins = histogram.counts.size();
+    const auto pixels = static_cast<std::size_t>(std::max(width() - kWidthBesideBars, 1));
+    binsPerBar_ = std::max<std::size_t>(divideUp(bins, pixels), 1);
+    std::vector<std::uint64_t> bars(divideUp(bins, binsPerBar_));
+    for (std::size_t bin = 0; bin < bins; ++bin) bars[bin / binsPerBar_] += histogram.counts[bin];
+    const int scaleWidth = chart_->setCounts(bars, logarithmic_, true);
+    margins_ = {scaleWidth, 4, histogram.above != 0 ? kClippedStripWidth : 0, chart_->labelHeight()};
+    if (histogram.below != 0) margins_ += QMargins(kClippedStripWidth, 0, 0, 0);
+    chart_->setMargins(margins_);
+    if (bins != 0 && histogram.width > 0) showTicks();
+    point(cursorX_);
 }
 
-std::size_t HistogramChart::binsPerBar() const {
-    const std::size_t bins = statistics_.histogram.counts.size();
-    return bins <= 256 ? 1 : divideUp(bins, static_cast<std::size_t>(std::max(barArea().width(), 1.0)));
+void HistogramChart::showTicks() {
+    const Histogram& histogram = statistics_.histogram;
+    const long double binned = histogram.width * histogram.counts.size();
+    const long double perBar = histogram.width * binsPerBar_;
+    // A bin of whole numbers reaches up to the next one, and its own stands in the middle.
+    const long double shift = statistics_.integers && histogram.start + binned > histogram.high ? 0.5L : 0;
+    const auto positionOf = [&](long double value) {
+        return static_cast<double>((value - histogram.start + shift) / perBar) - 0.5;
+    };
+    const QRectF area = barArea();
+    const double barWidth =
+        area.width() / static_cast<double>(divideUp(histogram.counts.size(), binsPerBar_));
+    const int room = chart_->labelWidth({{0, valueText(histogram.low)}, {1, valueText(histogram.high)}}) + 8;
+    const long double least =
+        std::max(perBar * room / std::max(barWidth, 0.1), statistics_.integers ? 1 : 0.0L);
+    const long double unit = std::pow(10.0L, std::floor(std::log10(least)));
+    const long double step = unit * *std::ranges::lower_bound(kRoundFactors, least / unit);
+
+    ChartView::Ticks ticks;
+    const long double first = std::ceil(histogram.low / step);
+    for (int tick = 0; tick < kMostTicks && (first + tick) * step <= histogram.high; ++tick) {
+        const long double value = (first + tick) * step + 0; // Adding 0 makes -0 plain.
+        const double x = area.left() + (positionOf(value) + 0.5) * barWidth;
+        const double half = chart_->labelWidth({{0, valueText(value)}}) / 2.0 - 4;
+        if (x >= half && x + half <= width()) ticks[positionOf(value)] = valueText(value);
+    }
+    if (ticks.empty()) {
+        const long double middle = histogram.low + (histogram.high - histogram.low) / 2;
+        const long double value = statistics_.integers ? std::floor(middle) : middle;
+        ticks[positionOf(value)] = valueText(value);
+    }
+    chart_->setTicks(ticks);
 }
 
 std::size_t HistogramChart::barAt(double x) const {
-    const auto bars = static_cast<double>(divideUp(statistics_.histogram.counts.size(), binsPerBar()));
+    const auto bars = static_cast<double>(divideUp(statistics_.histogram.counts.size(), binsPerBar_));
     const QRectF area = barArea();
     return static_cast<std::size_t>(std::clamp((x - area.left()) / area.width() * bars, 0.0, bars - 1));
 }
@@ -85,8 +114,8 @@ QString HistogramChart::textAt(double x) const {
         return countText(histogram.below) + " below " + valueText(histogram.low);
     if (histogram.above != 0 && x >= barArea().right())
         return countText(histogram.above) + " above " + valueText(histogram.high);
-    const std::size_t first = barAt(x) * binsPerBar();
-    const std::size_t end = std::min(first + binsPerBar(), histogram.counts.size());
+    const std::size_t first = barAt(x) * binsPerBar_;
+    const std::size_t end = std::min(first + binsPerBar_, histogram.counts.size());
     const QString count = countText(
         std::accumulate(histogram.counts.begin() + first, histogram.counts.begin() + end, std::uint64_t{0}));
     const long double low = histogram.start + histogram.width * first;
@@ -98,18 +127,9 @@ QString HistogramChart::textAt(double x) const {
         .arg(count, valueText(low), valueText(isLast ? histogram.high : high), isLast ? "]" : ")");
 }
 
-void HistogramChart::paintEvent(QPaintEvent* /*event*/) {
+void HistogramChart::paintOver(QPainter& painter) const {
     const Histogram& histogram = statistics_.histogram;
-    if (histogram.counts.empty()) return;
-    std::vector<std::uint64_t> bars(divideUp(histogram.counts.size(), binsPerBar()));
-    for (std::size_t bin = 0, each = binsPerBar(); bin < histogram.counts.size(); ++bin)
-        bars[bin / each] += histogram.counts[bin];
     const QRectF area = barArea();
-    const bool onBars = cursorX_ && *cursorX_ >= area.left() && *cursorX_ < area.right();
-    const std::size_t hovered = onBars ? barAt(*cursorX_) : bars.size();
-    QPainter painter(this);
-    paintBars(painter, area, bars, logarithmic_,
-              [hovered](std::size_t bar) { return bar == hovered ? colours().text : colours().accent; });
     const auto markClipped = [&](double left) {
         const QRectF strip(left, area.top(), kClippedStripWidth - 4, area.height());
         painter.fillRect(strip, colours().surface);
@@ -118,26 +138,24 @@ void HistogramChart::paintEvent(QPaintEvent* /*event*/) {
     };
     if (histogram.below != 0) markClipped(0);
     if (histogram.above != 0) markClipped(area.right() + 4);
-
-    painter.setPen(cursorX_ ? colours().text : colours().muted);
-    if (cursorX_) return painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter, textAt(*cursorX_));
-    const QRectF labels(area.left(), 0, area.width(), height());
-    const QString low = valueText(histogram.low);
-    QString high = valueText(histogram.high);
-    if (fontMetrics().horizontalAdvance(low + high) + 8 > area.width())
-        high = "+" + valueText(histogram.high - histogram.low);
-    painter.drawText(labels, Qt::AlignBottom | Qt::AlignLeft, low);
-    painter.drawText(labels, Qt::AlignBottom | Qt::AlignRight, high);
+    if (!cursorX_) return;
+    const QRectF line(0, area.bottom() + 1, width(), margins_.bottom());
+    painter.fillRect(line, colours().window);
+    painter.setPen(colours().text);
+    painter.setFont(font());
+    painter.drawText(line, Qt::AlignCenter, textAt(*cursorX_));
 }
 
-void HistogramChart::mouseMoveEvent(QMouseEvent* event) {
-    cursorX_ = event->position().x();
-    update();
+void HistogramChart::point(std::optional<double> x) {
+    cursorX_ = statistics_.histogram.counts.empty() ? std::nullopt : x;
+    const bool isOnBars = cursorX_ && *cursorX_ >= barArea().left() && *cursorX_ < barArea().right();
+    chart_->mark(isOnBars ? QList{static_cast<int>(barAt(*cursorX_))} : QList<int>());
 }
 
-void HistogramChart::leaveEvent(QEvent* /*event*/) {
-    cursorX_.reset();
-    update();
-}
+void HistogramChart::resizeEvent(QResizeEvent* /*event*/) { showCounts(); }
+
+void HistogramChart::mouseMoveEvent(QMouseEvent* event) { point(event->position().x()); }
+
+void HistogramChart::leaveEvent(QEvent* /*event*/) { point({}); }
 
 } // namespace h5prism::ui

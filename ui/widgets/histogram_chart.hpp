@@ -4,14 +4,9 @@
 
 #include <QWidget>
 
-#include <functional>
-#include <span>
-
 namespace h5prism::ui {
 
-/// Fills `area` with a bar for each count. The tallest reaches the top, and no count above 0 is invisible.
-void paintBars(QPainter& painter, const QRectF& area, std::span<const std::uint64_t> counts, bool logarithmic,
-               const std::function<QColor(std::size_t bin)>& colourOf);
+class BarChart;
 
 /// A histogram's bars, with the range and count of the bin under the cursor. A marked strip at either
 /// end stands for the values that were clipped there.
@@ -26,17 +21,23 @@ public:
     [[nodiscard]] QString valueText(long double value) const;
 
 protected:
-    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
 
 private:
-    [[nodiscard]] QRectF barArea() const;
+    void showCounts();
+    void showTicks();
+    void paintOver(QPainter& painter) const;
+    void point(std::optional<double> x);
+    [[nodiscard]] QRectF barArea() const { return rect().marginsRemoved(margins_); }
     [[nodiscard]] QString textAt(double x) const;
-    /// Neighbouring bins share a bar if there are more of them than pixels.
-    [[nodiscard]] std::size_t binsPerBar() const;
     [[nodiscard]] std::size_t barAt(double x) const;
 
+    BarChart* chart_;
+    QMargins margins_;
+    /// Neighbouring bins share a bar if there are more of them than pixels.
+    std::size_t binsPerBar_ = 1;
     Statistics statistics_;
     bool logarithmic_ = false;
     std::optional<double> cursorX_;

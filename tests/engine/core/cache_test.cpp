@@ -33,6 +33,23 @@ TEST(Cache, EvictsWhatWasUsedLongestAgoWhateverItsType) {
     EXPECT_EQ(keptOf(cache, "abcd"), "ac");
 }
 
+TEST(Cache, TellsWhatItHoldsOfEachFile) {
+    Cache cache(100 * kMiB);
+    const std::array<FileVersion, 2> files{{{.inode = 1}, {.inode = 2}}};
+    cache.noteVersion("/first.h5", files[0]);
+    cache.noteVersion("/second.h5", files[1]);
+    const Device gpu = Device::gpu(); // There, the cache adds nothing for its own records.
+    keepInt(cache, "a", {2 * kMiB, gpu, files});
+    keepInt(cache, "b", {3 * kMiB, gpu, std::span(files).first(1)});
+    keepInt(cache, "c", {7 * kMiB, gpu, std::span(files).last(1)});
+    keepInt(cache, "d", {kMiB, gpu});
+    std::string listed;
+    for (const Holding& each : cache.holdings(gpu))
+        listed += each.file + '=' + std::to_string(each.bytes / kMiB);
+    EXPECT_EQ(listed, "/second.h5=7/first.h5=5=1");
+    EXPECT_TRUE(cache.holdings(Device::cpu()).empty());
+}
+
 TEST(Cache, GoesOnCountingWhatACallerHolds) {
     Cache cache(3 * kMiB);
     keepInt(cache, "a", {2 * kMiB});

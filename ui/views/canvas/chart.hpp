@@ -18,7 +18,7 @@ namespace h5prism::ui {
 void paintVectorRun(QPainter& painter, const QList<QPointF>& upper, const QList<QPointF>& lower,
                     const QColor& colour);
 
-/// Draws lines and bands, given in pixels, with Qt Charts. Nothing else in the program knows that library.
+/// Draws lines and bands, given in pixels, with Qt Charts.
 class Chart {
 public:
     Chart();
