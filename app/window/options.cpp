@@ -22,7 +22,7 @@ Usage: h5prism [SOURCE... | STATE.h5prism] [OPTIONS]
   SOURCE                FILE or FILE::/path, perhaps with struct fields and a NumPy slice
   STATE.h5prism         A saved state. With no source, the window reopens as it was left
   --empty               Start with no file open
-  --view VIEW           table, struct, plot, image or sums (default: the most telling)
+  --view VIEW           table, struct, plot, image, sums or volume (default: the most telling)
   --panel PANEL         %1
   --demo                Generate the demo file and show its sums
   --device DEVICE       auto, cpu, gpu or gpu:N
@@ -134,7 +134,7 @@ Options parseOptions(int argc, char** argv) {
         case 'v':
             options.view = ui::viewNamed(value);
             require(options.view && options.view != ui::ViewId::Contents,
-                    "--view takes table, struct, plot, image or sums");
+                    "--view takes table, struct, plot, image, sums or volume");
             break;
         case 'p': readPanel(value, options); break;
         case 't':

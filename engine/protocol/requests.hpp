@@ -14,8 +14,10 @@
 #include "engine/protocol/measure.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/protocol/scales.hpp"
+#include "engine/protocol/shapes.hpp"
 #include "engine/protocol/sum.hpp"
 #include "engine/protocol/views.hpp"
+#include "engine/protocol/volume.hpp"
 
 namespace h5prism::protocol {
 
@@ -39,6 +41,8 @@ using Requests = RequestList<
     ExpressionRequest, FunctionsRequest,
     // Views
     PicturesRequest, ScatterRequest, GraduationRequest, VerifyRequest,
+    // Volumes and image tools
+    VolumeSurveyRequest, VolumeFrameRequest, ShapeRequest, ExportShapeRequest,
     // Operations
     SumRequest, SumPlanRequest, ConvertRequest, LossPreviewRequest, ContractRequest, ContractPlanRequest,
     StatsRequest, CompareRequest, PlacementRequest,

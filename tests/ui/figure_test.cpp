@@ -180,8 +180,8 @@ TEST_F(Figures, WhatCannotBeDrawnOrWrittenIsAnErrorAndLeavesTheOldFile) {
     const std::string source = a + "::/x";
     const std::vector<std::pair<std::vector<std::string>, const char*>> cases{
         {{a + "::/absent", "--figure", png}, "absent"},
-        {{source, "--view", "table", "--figure", png}, "Plot, Image or Sums"},
-        {{"--figure", png}, "Plot, Image or Sums"},
+        {{source, "--view", "table", "--figure", png}, "Plot, Image, Sums or Volume"},
+        {{"--figure", png}, "Plot, Image, Sums or Volume"},
         {{source, "--figure", a}, "must end in .png, .svg or .pdf"},
         {{source, "--figure", png, "--size", "20x15mm"}, "too small"},
         {{source, "--figure", png, "--size", "40x40in"}, "at most 16,384 pixels"},

@@ -209,6 +209,7 @@ std::vector<Menu> MainWindow::menus() {
           view(ViewId::Plot, "Ctrl+3", Icon::Plot),
           view(ViewId::Image, "Ctrl+4", Icon::Image),
           view(ViewId::Sums, "Ctrl+5", Icon::Sums),
+          view(ViewId::Volume, "Ctrl+6", Icon::Volume),
           {},
           onView(
               "Zoom in", "Ctrl+=", [](View& shown) { shown.zoom(1); }, Icon::Add),

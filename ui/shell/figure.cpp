@@ -53,7 +53,8 @@ Figure::Figure(Session& session, const Panes& panes, const FigureSettings& setti
         paths << toText(shown->subject().source.path);
     }
     if (parts_.empty())
-        throw Error(Status::InvalidArgument, "A figure needs numbers in the Plot, Image or Sums view");
+        throw Error(Status::InvalidArgument,
+                    "A figure needs numbers in the Plot, Image, Sums or Volume view");
     if (std::exchange(settings_.labelled, paths.join('\n')) != paths.join('\n')) settings_.labels.clear();
 
     soon_.setSingleShot(true);

@@ -112,6 +112,7 @@ QJsonObject JsonFields::nested(const QString& key, const QJsonValue& given, cons
     if (reading_ && !given.isObject() && !given.isUndefined()) throw wrong(key, "an object");
     JsonFields inner =
         reading_ ? JsonFields(folder_, given.toObject(), place_ + key + '.') : JsonFields(folder_);
+    inner.version_ = version_;
     describe(inner);
     return inner.object_;
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,11 @@ public:
     [[nodiscard]] bool isReading() const { return reading_; }
     [[nodiscard]] bool has(const char* key) const { return object_.contains(key); }
     [[nodiscard]] const QJsonObject& written() const { return object_; }
+
+    /// Says that a reader of an earlier version of the format would refuse or misread what is being written.
+    void needVersion(int version) { *version_ = std::max(*version_, version); }
+    /// The highest that this object or any within it needs.
+    [[nodiscard]] int neededVersion() const { return *version_; }
 
     /// False and 0 are not written, and are what an absent key means.
     void flag(const char* key, bool& value);
@@ -83,6 +89,7 @@ private:
     QJsonObject object_;
     QString place_;
     bool reading_ = false;
+    std::shared_ptr<int> version_ = std::make_shared<int>(1);
 };
 
 } // namespace h5prism::ui

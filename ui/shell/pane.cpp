@@ -76,7 +76,8 @@ Pane::Pane(Session& session, TreeModel& tree, OpenFiles& files, Listener listene
 void Pane::makeViews() {
     views_ = {makeContentsView(session_, tree_), makeTableView(session_),
               makeStructView(session_),          makePlotView(session_),
-              makeImageView(session_),           makeSumsView(session_)};
+              makeImageView(session_),           makeSumsView(session_),
+              makeVolumeView(session_)};
     for (View* view : views_) {
         pages_->addWidget(view);
         const auto publish = [this, view] {

@@ -13,8 +13,8 @@ namespace h5prism::ui {
 namespace {
 
 constexpr const char* kStateFormat = "h5prism state";
-/// Rises only for what an earlier release would show wrongly by passing over it.
-constexpr int kStateVersion = 1;
+/// The highest that can be read. A file gets the lowest that its content needs.
+constexpr int kStateVersion = 2;
 constexpr qint64 kMostStateBytes = 16 << 20;
 constexpr std::size_t kMostSavedLabels = 1000;
 constexpr std::size_t kMostSavedFiles = 10'000;
@@ -120,7 +120,7 @@ QByteArray encodeWorkspace(Workspace workspace, const std::string& file) {
     // Qt sorts the keys, and these two are to come first.
     return QString("{\n    \"format\": \"%1\",\n    \"version\": %2,")
                .arg(kStateFormat)
-               .arg(kStateVersion)
+               .arg(fields.neededVersion())
                .toUtf8() +
            QJsonDocument(fields.written()).toJson().mid(1);
 }

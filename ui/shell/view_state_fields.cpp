@@ -163,6 +163,36 @@ void describeSums(JsonFields& fields, ViewState& state) {
     fields.index("line_axis", state.lineAxis);
 }
 
+void describeShape(JsonFields& fields, ImageShape& shape) {
+    constexpr double kFarthest = 0x1p63;
+    fields.word("kind", shape.kind,
+                {{ShapeKind::Line, "line"},
+                 {ShapeKind::Radial, "radial"},
+                 {ShapeKind::Box, "box"},
+                 {ShapeKind::Ellipse, "ellipse"}});
+    fields.number("from_x", shape.from[0], -kFarthest, kFarthest);
+    fields.number("from_y", shape.from[1], -kFarthest, kFarthest);
+    fields.number("to_x", shape.to[0], -kFarthest, kFarthest);
+    fields.number("to_y", shape.to[1], -kFarthest, kFarthest);
+    if (fields.isReading() ? fields.has("width") : shape.width != 1)
+        fields.number("width", shape.width, 1, ImageShape::kMostWidth);
+}
+
+void describeVolume(JsonFields& fields, VolumeChoices& volume) {
+    fields.needVersion(2);
+    fields.word("rendering", volume.rendering,
+                {{Rendering::Shaded, "shaded"}, {Rendering::Sum, "sum"}, {Rendering::Max, "max"}});
+    if (!fields.isReading() || fields.has("azimuth"))
+        fields.number("azimuth", volume.orbit.azimuth, -180, 180);
+    if (!fields.isReading() || fields.has("elevation"))
+        fields.number("elevation", volume.orbit.elevation, -90, 90);
+    fields.list("opacity", volume.opacity, kMostOpacityPoints, [](JsonFields& each, OpacityPoint& point) {
+        each.number("at", point.at, 0, 1);
+        each.number("opacity", point.opacity, 0, 1);
+    });
+    std::ranges::stable_sort(volume.opacity, {}, &OpacityPoint::at);
+}
+
 void describeGridPosition(JsonFields& fields, GridPosition& position) {
     const auto describePlace = [&](const char* key, GridPlace& place) {
         fields.object(key, [&](JsonFields& inner) {
@@ -190,7 +220,8 @@ void describeViewState(JsonFields& fields, ViewState& state) {
                  {ViewId::Struct, "struct"},
                  {ViewId::Plot, "plot"},
                  {ViewId::Image, "image"},
-                 {ViewId::Sums, "sums"}});
+                 {ViewId::Sums, "sums"},
+                 {ViewId::Volume, "volume"}});
     fields.flag("complex", state.complex);
     describeAxes(fields, state);
     switch (state.view) {
@@ -201,8 +232,11 @@ void describeViewState(JsonFields& fields, ViewState& state) {
     case ViewId::Image:
         fields.flag("square_pixels", state.squarePixels);
         fields.flag("profiles", state.profiles);
+        fields.optional("shape", state.shape, describeShape);
+        fields.index("stack_axis", state.stackAxis);
         break;
     case ViewId::Sums: describeSums(fields, state); break;
+    case ViewId::Volume: describeVolume(fields, state.volume); break;
     }
     describeComplexPart(fields, state);
     describeZooms(fields, state);

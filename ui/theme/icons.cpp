@@ -30,6 +30,8 @@ const char* outline(Icon which) {
                "M 10 2.5 Q 12 2.5 12 5 Q 12 8 14 8 Q 12 8 12 11 Q 12 13.5 10 13.5";
     case Icon::Plot: return "M 1.5 9 L 4 9 L 6.5 3 L 9.5 13 L 12 7 L 14.5 7";
     case Icon::Image: return "R 1.5 2.5 13 11 M 2 12 L 6 8 L 9 11 L 11 9.5 L 14 12 O 10.8 5.8 0.8";
+    case Icon::Volume:
+        return "O 8 8 4.2 M 4.2 6.4 Q -0.6 9.6 2.4 11 Q 5 11.6 9 9.8 Q 13 8 14.4 6 Q 15 4 11 4.9";
     case Icon::Sums:
         return "M 8 1.5 L 14 4.5 L 14 11.5 L 8 14.5 L 2 11.5 L 2 4.5 Z M 2 4.5 L 8 7.5 L 14 4.5 M 8 7.5 L 8 "
                "14.5";

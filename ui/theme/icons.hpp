@@ -21,6 +21,7 @@ enum class Icon {
     Struct,
     Plot,
     Image,
+    Volume,
     Sums,
     // Operations and panels.
     Sum,

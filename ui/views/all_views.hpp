@@ -15,14 +15,16 @@ class TreeModel;
 [[nodiscard]] View* makePlotView(Session& session);
 [[nodiscard]] View* makeImageView(Session& session);
 [[nodiscard]] View* makeSumsView(Session& session);
+[[nodiscard]] View* makeVolumeView(Session& session);
 
 /// Whether the view draws on canvases, as a figure needs.
 [[nodiscard]] constexpr bool makesFigure(ViewId view) {
-    return view == ViewId::Plot || view == ViewId::Image || view == ViewId::Sums;
+    return view == ViewId::Plot || view == ViewId::Image || view == ViewId::Sums || view == ViewId::Volume;
 }
 /// One of those.
 [[nodiscard]] inline View* makeFigureView(Session& session, ViewId view) {
     if (view == ViewId::Plot) return makePlotView(session);
+    if (view == ViewId::Volume) return makeVolumeView(session);
     return view == ViewId::Image ? makeImageView(session) : makeSumsView(session);
 }
 

@@ -344,6 +344,31 @@ Ruler ArrayView::valueRuler(const Cut& cut) const {
     return ruler;
 }
 
+bool ArrayView::hasRegion() const {
+    return std::ranges::any_of(state().dimensions, [](const Dimension& each) {
+        return isDrawnAxis(each.role) && each.count < each.extent;
+    });
+}
+
+std::optional<Selection> ArrayView::region() const {
+    return hasRegion() ? std::optional(state().selection()) : std::nullopt;
+}
+
+void ArrayView::narrowTo(const Region& region) {
+    change([&](ViewState& state) {
+        for (const auto& [axis, range] : region) {
+            state.dimensions[axis].first = range.start;
+            state.dimensions[axis].count = range.count;
+        }
+    });
+}
+
+void ArrayView::clearRegion() {
+    Region whole;
+    for (const std::size_t axis : state().drawnAxes()) whole[axis] = {0, subject().extents()[axis]};
+    narrowTo(whole);
+}
+
 void ArrayView::ensureMark(const Axes& axes) {
     record([&](ViewState& state) {
         for (const std::size_t axis : axes) state.mark.try_emplace(axis, state.dimensions[axis].extent / 2);

@@ -15,7 +15,7 @@ namespace h5prism::ui {
 
 class StatusLine;
 
-/// What Image, Plot and Sums share: canvases that are kept up to date, rulers from the file's
+/// What Image, Plot, Sums and Volume share: canvases that are kept up to date, rulers from the file's
 /// dimension scales, a mark, and the exact value under the pointer.
 class ArrayView : public View {
 public:
@@ -27,6 +27,8 @@ public:
     void echo(const Spot& spot) override;
     void goTo(const Coordinates& at) override;
     void zoom(int direction) override;
+    /// The ranges of X, Y and Z, in a view that lets them be narrowed.
+    [[nodiscard]] std::optional<Selection> region() const override;
     /// The values as text for a spreadsheet, or the picture if they are too many.
     void copy() override;
     /// Without the status line.
@@ -83,6 +85,10 @@ protected:
     [[nodiscard]] const Scales& scales() const { return scales_; }
     /// The view does not count as drawn while these are loading.
     [[nodiscard]] Scales& addScales();
+
+    [[nodiscard]] bool hasRegion() const;
+    void narrowTo(const Region& region);
+    void clearRegion();
 
     /// Marks the middle of each of these axes that has no mark yet.
     void ensureMark(const Axes& axes);

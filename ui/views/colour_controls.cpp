@@ -133,7 +133,7 @@ void ColourControls::showSettings(const ColourSettings& settings, bool complex) 
     scale_->setCurrentIndex(static_cast<int>(shown_.scale));
     merge_->setCurrentIndex(static_cast<int>(shown_.merge));
     for (std::size_t image = 0; image < canvases_.size(); ++image)
-        canvases_[image]->setColouring(shown_.colouring(image));
+        canvases_[image]->setColouring(shown_.colouring(ranges_.at(image)));
     showRange();
 }
 
@@ -164,7 +164,7 @@ void ColourControls::chooseRangeMode(ColourSettings& settings) const {
     for (std::size_t image = 0; image < canvases_.size(); ++image) {
         // A manual range starts from the one in use.
         const Shading& now = canvases_[image]->shading();
-        ColourRange& range = settings.ranges.at(image);
+        ColourRange& range = settings.ranges.at(ranges_.at(image));
         if (range.mode != RangeMode::Manual)
             range.manual = {now.warp().value(now.range().low), now.warp().value(now.range().high)};
         range.mode = chosen<RangeMode>(mode_);
@@ -174,15 +174,15 @@ void ColourControls::chooseRangeMode(ColourSettings& settings) const {
 
 void ColourControls::setManual(Interval values) {
     change([&](ColourSettings& settings) {
-        settings.ranges.at(active_).mode = RangeMode::Manual;
-        settings.ranges.at(active_).manual = values;
+        settings.ranges.at(ranges_.at(active_)).mode = RangeMode::Manual;
+        settings.ranges.at(ranges_.at(active_)).manual = values;
     });
 }
 
 void ColourControls::showRange() {
     if (!popup_->isVisible()) return;
     const Shading& shading = canvases_[active_]->shading();
-    const ColourRange& range = shown_.ranges.at(active_);
+    const ColourRange& range = shown_.ranges.at(ranges_.at(active_));
     const Warp unit = shading.warp().isDecibel() ? Warp() : shading.warp();
     picker_->setShading(shading);
     low_->setText(numberText(unit.value(shading.range().low), 7));

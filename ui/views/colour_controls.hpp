@@ -17,7 +17,7 @@ namespace h5prism::ui {
 class RangePicker;
 class ImageCanvas;
 
-/// Shows and changes the colour settings of up to three images.
+/// Shows and changes the colour settings of a view's images.
 class ColourControls : public QObject {
 public:
     /// `onChanged` gets what the user chose, which the controls and the images show by then.
@@ -27,6 +27,8 @@ public:
     void addTo(QBoxLayout& bar);
     /// Sets the controls and colours the images.
     void showSettings(const ColourSettings& settings, bool complex);
+    /// Which of the settings' ranges each image has. At first each has its own. Call `showSettings` after it.
+    void setRanges(std::vector<std::size_t> ranges) { ranges_ = std::move(ranges); }
     /// Without images, only the part can be chosen.
     void setColoursOffered(bool offered);
 
@@ -41,6 +43,7 @@ private:
     void popUp(std::size_t image, QPoint at);
 
     std::vector<ImageCanvas*> canvases_;
+    std::vector<std::size_t> ranges_{0, 1, 2};
     std::size_t active_ = 0; ///< The image whose range the popup shows.
     std::function<void(const ColourSettings&)> onChanged_;
     ColourSettings shown_;

@@ -5,10 +5,12 @@
 #include "ui/views/canvas/image_canvas.hpp"
 #include "ui/views/colour_controls.hpp"
 #include "ui/views/readout.hpp"
+#include "ui/views/shapes/image_tools.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QToolButton>
 
 namespace h5prism::ui {
@@ -52,12 +54,16 @@ public:
         QBoxLayout* layout = column(content);
         layout->addWidget(image_, 2);
         layout->addWidget(profileRow_, 1);
-        setCanvases(content, {image_, profiles_[0], profiles_[1]},
+        layout->addWidget(tools_->curve(), 1);
+        layout->addWidget(tools_);
+        setCanvases(content, {image_, profiles_[0], profiles_[1], tools_->curve()},
                     "Scroll to zoom, drag to pan, double-click to fit");
+        tools_->takeOverCurve();
 
         colours_->addTo(toolBar());
         addOrderBox();
         toolBar().addStretch();
+        toolBar().addWidget(tools_->toolList());
         addToggle("Profiles", "Row and column profiles", &ViewState::profiles);
         addToggle("1:1", "Square pixels", &ViewState::squarePixels);
         addFitButton();
@@ -119,6 +125,11 @@ private:
         return cut;
     }
 
+    void forget() override {
+        ArrayView::forget();
+        tools_->forget();
+    }
+
     void configure() override {
         colours_->showSettings(state().colours, state().complex);
         const Cut cut = cutOf(state());
@@ -132,10 +143,11 @@ private:
             image_->setRuler(side, ruler);
             profiles_[side]->setRuler(Canvas::X, ruler);
         }
-        if (!state().profiles) return;
-        ensureMark(state().drawnAxes());
         values.name.clear();
         values.warp = image_->shading().warp();
+        tools_->configure([this](std::size_t axis) { return axisRuler(axis); }, values);
+        if (!state().profiles) return;
+        ensureMark(state().drawnAxes());
         for (const Canvas::Side side : {Canvas::X, Canvas::Y}) {
             profiles_[side]->setValueRuler(values);
             profiles_[side]->setTitle(side == Canvas::X ? "Row" : "Column",
@@ -152,7 +164,9 @@ private:
              });
         if (!overview_.isBusy()) readAhead(cut);
         // Profiles of a reduced image come from what the engine remembers of it.
-        if (!state().profiles || (!cut.folds.empty() && overview_.isBusy())) return;
+        if (!cut.folds.empty() && overview_.isBusy()) return;
+        tools_->ask();
+        if (!state().profiles) return;
         send(profile_, {order(profiles_[0], Layer::Overview, profileCut(Canvas::X)),
                         order(profiles_[1], Layer::Overview, profileCut(Canvas::Y))});
     }
@@ -177,6 +191,7 @@ private:
     Feed& overview_ = addFeed();
     Feed& detail_ = addFeed();
     Feed& profile_ = addFeed();
+    ImageTools* tools_ = new ImageTools(session(), *this, *image_, addFeed(), addFeed());
     Feed ahead_{engine(), {}}; ///< No frame waits for it.
 };
 

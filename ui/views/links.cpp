@@ -40,7 +40,8 @@ void takeSlice(ViewState& follower, const ViewState& leader, const AxisMatch& ma
         Dimension& own = follower.dimensions[axis];
         const Dimension& led = leader.dimensions[*match[axis]];
         const auto hasRange = [](const ViewState& state, Role role) {
-            return role != Role::Index && (!isDrawnAxis(role) || state.view == ViewId::Sums);
+            return role != Role::Index &&
+                   (!isDrawnAxis(role) || state.view == ViewId::Sums || state.view == ViewId::Volume);
         };
         if (own.role == Role::Index && led.role == Role::Index) own.index = led.index;
         if (!hasRange(follower, own.role) || !hasRange(leader, led.role)) continue;
@@ -48,6 +49,13 @@ void takeSlice(ViewState& follower, const ViewState& leader, const AxisMatch& ma
         own.count = led.count == led.extent ? own.extent : led.count;
     }
     if (follower.view == ViewId::Sums && leader.view == ViewId::Sums) follower.op = leader.op;
+    if (sharesRoles(follower, leader)) {
+        follower.volume.rendering = leader.volume.rendering;
+        follower.shape = leader.shape;
+        follower.stackAxis = leader.stackAxis;
+        // A volume's slices go through its mark.
+        if (follower.view == ViewId::Volume) follower.mark = leader.mark;
+    }
     takePart(follower, leader);
 }
 
@@ -93,6 +101,10 @@ void takeZoom(ViewState& follower, const ViewState& leader, const AxisMatch& mat
         follower.squarePixels = leader.squarePixels;
         follower.plot.logX = leader.plot.logX;
         if (follower.view == ViewId::Table) follower.table.corner = leader.table.corner;
+        if (follower.view == ViewId::Volume) {
+            follower.volume.orbit = leader.volume.orbit;
+            takeSights(follower, leader, true);
+        }
         return takeSights(follower, leader, false);
     }
     // The first canvas of these two has X across and Y down, so they can follow each other axis by axis.
@@ -115,6 +127,7 @@ void takeRange(ViewState& follower, const ViewState& leader) {
     if (follower.view != leader.view || follower.plot.constellation != leader.plot.constellation) return;
     if (follower.view != ViewId::Plot || follower.complex == leader.complex)
         follower.colours = leader.colours;
+    follower.volume.opacity = leader.volume.opacity;
     if (follower.view != ViewId::Plot) return;
     follower.plot.logY = leader.plot.logY;
     takeSights(follower, leader, true);

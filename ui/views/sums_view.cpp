@@ -71,11 +71,6 @@ public:
         return ArrayView::stripForFigure();
     }
 
-    [[nodiscard]] std::optional<Selection> region() const override {
-        if (!hasRegion()) return {};
-        return state().selection();
-    }
-
     [[nodiscard]] Shown shown() const override {
         Shown result{state().selection(), {}};
         for (const std::size_t axis : projectedAxes()) {
@@ -166,27 +161,6 @@ private:
 
     [[nodiscard]] bool isNarrow(const Selection& selection, std::size_t axis) const {
         return selection[axis].count < subject().extents()[axis];
-    }
-
-    [[nodiscard]] bool hasRegion() const {
-        const Selection selection = state().selection();
-        return std::ranges::any_of(state().drawnAxes(),
-                                   [&](std::size_t axis) { return isNarrow(selection, axis); });
-    }
-
-    void narrowTo(const Region& region) {
-        change([&](ViewState& state) {
-            for (const auto& [axis, range] : region) {
-                state.dimensions[axis].first = range.start;
-                state.dimensions[axis].count = range.count;
-            }
-        });
-    }
-
-    void clearRegion() {
-        Region whole;
-        for (const std::size_t axis : state().drawnAxes()) whole[axis] = {0, subject().extents()[axis]};
-        narrowTo(whole);
     }
 
     [[nodiscard]] Cut wholeCut(std::size_t along) const {

@@ -8,7 +8,7 @@ namespace h5prism::ui {
 namespace {
 
 /// In the order of ViewId.
-constexpr std::array kViewNames{"Contents", "Table", "Struct", "Plot", "Image", "Sums"};
+constexpr std::array kViewNames{"Contents", "Table", "Struct", "Plot", "Image", "Sums", "Volume"};
 
 /// Complex values have no order, so only a part of them has a least, a greatest or a median. Their deviation
 /// is real, and has no other part than its magnitude.
@@ -115,11 +115,19 @@ void ViewState::fitTo(const Extents& extents) {
     std::erase_if(mark, [&](const auto& at) { return at.second >= extents.at(at.first); });
     const Axes drawn = drawnAxes();
     if (!drawn.empty() && std::ranges::count(drawn, lineAxis) == 0) lineAxis = drawn.back();
+    // A circle may reach past its image, and so may its centre.
+    const bool staysInside = shape && shape->kind != ShapeKind::Radial;
+    for (std::size_t side = 0; staysInside && side < std::min<std::size_t>(drawn.size(), 2); ++side) {
+        const double last = std::max(static_cast<double>(extents.at(drawn[side])) - 1, 0.0);
+        shape->from[side] = std::clamp(shape->from[side], 0.0, last);
+        shape->to[side] = std::clamp(shape->to[side], 0.0, last);
+    }
 }
 
 void ViewState::forgetSight() {
     zooms.clear();
     mark.clear();
+    shape.reset();
     table = {};
     const Axes axes = drawnAxes();
     squarePixels =

@@ -4,15 +4,17 @@
 // A new choice also needs a line in shell/view_state_fields.cpp, so that it is saved.
 
 #include "engine/core/records/row_query.hpp"
+#include "engine/core/records/shape_query.hpp"
 #include "ui/views/canvas/colouring.hpp"
 #include "ui/views/grid_position.hpp"
+#include "ui/views/volume_choices.hpp"
 
 #include <array>
 #include <map>
 
 namespace h5prism::ui {
 
-enum class ViewId { Contents, Table, Struct, Plot, Image, Sums };
+enum class ViewId { Contents, Table, Struct, Plot, Image, Sums, Volume };
 
 /// The text of the view's tab. In lower case it is the word for --view.
 [[nodiscard]] QString viewName(ViewId view);
@@ -47,7 +49,7 @@ struct Dimension {
     std::uint64_t extent = 0;
     Role role = Role::Index;
     std::uint64_t index = 0; ///< For Role::Index.
-    /// For every other role. In Sums, the ranges of X, Y and Z are the region.
+    /// For every other role. In Sums and Volume, the ranges of X, Y and Z are the region.
     std::uint64_t first = 0;
     std::uint64_t count = extent;
     /// Its ruler runs against its natural direction.
@@ -106,6 +108,11 @@ struct ViewState {
     bool profiles = false;
     /// In Sums, the axis along which the values behind the mark are drawn.
     std::size_t lineAxis = 0;
+    /// In Image, what is measured.
+    std::optional<ImageShape> shape{};
+    /// The axis that a region's curve runs along. Without it, that is the first which is not drawn.
+    std::optional<std::size_t> stackAxis{};
+    VolumeChoices volume{};
     PlotChoices plot{};
     GridPosition table{};
     /// The table's filter and order. `table` counts the rows that it shows, and `mark` the source's own.
@@ -123,7 +130,7 @@ struct ViewState {
     void setRole(std::size_t axis, Role role, const RoleOffer& offer);
     /// Takes new extents of the same rank, and moves all positions inside them. A whole range stays whole.
     void fitTo(const Extents& extents);
-    /// Forgets the zoom and the mark, which mean nothing once other axes are drawn.
+    /// Forgets the zoom, the mark and the shape, which mean nothing once other axes are drawn.
     void forgetSight();
     /// Whether a view can draw these roles, given its `first` state for the subject and what it offers.
     [[nodiscard]] bool hasUsableRoles(const ViewState& first, const RoleOffer& offer) const;

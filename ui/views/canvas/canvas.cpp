@@ -38,9 +38,14 @@ void Canvas::setTitle(const QString& title, const QString& remark) {
     redraw();
 }
 
-void Canvas::setSquare(bool square) {
+void Canvas::setSquare(bool square, double aspect) {
     square_ = square;
+    aspect_ = aspect;
     redraw();
+}
+
+void Canvas::setRulersShown(bool shown) {
+    if (std::exchange(rulersShown_, shown) != shown) changeView();
 }
 
 void Canvas::setLimits(Side side, Interval limits) {
@@ -109,12 +114,14 @@ void Canvas::arrange() {
     for (const Tick& tick : ticksOf(ruler(Y), visible(Y), height(), Y))
         labelWidth_ = std::max<double>(labelWidth_, fontMetrics().horizontalAdvance(tick.label));
     const double line = lineHeight();
-    const double left = kPadding + (rulerTitle(Y).isEmpty() ? 0 : line) + labelWidth_ + 6;
+    const double left =
+        kPadding + (rulersShown_ ? (rulerTitle(Y).isEmpty() ? 0 : line) + labelWidth_ + 6 : 0);
+    const double bottom = kPadding + (rulersShown_ ? 2 * line : 0);
     legend_ = makeLegend();
     headingHeight_ =
         std::max(headingHeight_, legend_.size().isEmpty() ? line / 4 : legend_.size().height() + 5);
     const QRectF room = QRectF(rect()).marginsRemoved(trim()).adjusted(left, kPadding + headingHeight_,
-                                                                       -kPadding - 4, -2 * line - kPadding);
+                                                                       -kPadding - 4, -bottom);
     // Titles side by side stay in line.
     placeIn(room, !title_.isEmpty(), density());
 }
@@ -230,6 +237,7 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* /*event*/) { zoom(0); }
 void Canvas::leaveEvent(QEvent* /*event*/) { hover({}); }
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
+    if (overlay_ != nullptr && overlay_->takeKey(*event)) return;
     if (!panByKey(*this, *event) && !stepMark(*this, *event)) QWidget::keyPressEvent(event);
 }
 

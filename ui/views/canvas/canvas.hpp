@@ -44,8 +44,13 @@ public:
     void setRuler(Side side, Ruler ruler);
     void setTitle(const QString& title, const QString& remark = {});
     [[nodiscard]] QString title() const { return title_ + (remark_.isEmpty() ? "" : " " + remark_); }
-    /// Makes a unit as long on both rulers.
-    void setSquare(bool square);
+    /// Makes a unit as long on both rulers, or `aspect` times as long on Y.
+    void setSquare(bool square, double aspect = 1);
+    /// Without its rulers, the area takes their room.
+    void setRulersShown(bool shown);
+    /// It may be null, and must otherwise outlive the canvas's last event.
+    void setOverlay(Overlay* overlay) { overlay_ = overlay; }
+    [[nodiscard]] Overlay* overlay() const { return overlay_; }
 
     /// What to ask the engine for; nothing if the layer is not needed.
     [[nodiscard]] virtual std::vector<PictureQuery> queries(const Cut& cut, Layer layer) const = 0;
@@ -176,6 +181,8 @@ private:
     std::optional<Drag> drag_;
     std::optional<FigureLook> figure_;
     QImage scene_;
+    Overlay* overlay_ = nullptr;
+    bool rulersShown_ = true;
     bool stale_ = true;
     bool focusRing_ = false;
 };

@@ -103,7 +103,7 @@ void Canvas::paintGrid(QPainter& painter) const {
 }
 
 void Canvas::paintSurround(QPainter& painter) {
-    paintRulers(painter);
+    if (rulersShown_) paintRulers(painter);
     legend_.paint(painter, {std::min(area().left(), width() - legend_.size().width() - 4), contentTop()});
     paintTrim(painter);
 }
@@ -129,6 +129,7 @@ void Canvas::paintFigureData(QPainter& painter) {
     painter.setFont(font());
     paintData(painter);
     paintRegion(painter);
+    if (overlay_ != nullptr) overlay_->paint(painter, true);
 }
 
 void Canvas::paintCross(QPainter& painter, const Spot& spot, const QColor& colour, double arm) const {
@@ -170,6 +171,7 @@ void Canvas::paintOverlay(QPainter& painter) const {
     painter.setClipRect(area());
     const QColor ink = hasGrid() ? colours().muted : QColor(Qt::white);
     paintRegion(painter);
+    if (overlay_ != nullptr) overlay_->paint(painter, false);
     paintCross(painter, mark_, hasGrid() ? faded(colours().accent, 0.7) : ink, 6);
     paintCross(painter, crosshair_, faded(ink, 0.9), width() + height());
     if (drag_ && drag_->moved) drag_->tool->paint(painter);

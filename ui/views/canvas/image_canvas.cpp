@@ -23,6 +23,19 @@ void ImageCanvas::setBar(Qt::Orientation orientation) {
     if (std::exchange(bar_, orientation) != orientation) redraw();
 }
 
+void ImageCanvas::setBarShown(bool shown) {
+    if (std::exchange(barShown_, shown) != shown) redraw();
+}
+
+void ImageCanvas::setPopulation(std::vector<double> sample, bool mayHaveOutliers) {
+    if (sample == population_) return;
+    population_ = std::move(sample);
+    // Where nearly all values are one background, the others are the data and no outliers.
+    const bool isFenced = mayHaveOutliers && !population_.empty() && !backgroundOf(population_);
+    populationBulk_ = reachWithin(population_, isFenced ? fencesOf(population_) : kUnfenced);
+    shade();
+}
+
 void ImageCanvas::setColouring(const Colouring& colouring) {
     if (std::exchange(colouring_, colouring) == colouring) return;
     shadeBackdrop();
@@ -119,9 +132,13 @@ void ImageCanvas::shade(bool anew) {
         sample[1] = std::max(sample[1], detail_->sample()[1]);
         bulk = detail_->bulk(&*overview_);
     }
+    if (!population_.empty()) {
+        sample = population_;
+        bulk = populationBulk_;
+    }
     const Shading before = std::exchange(shading_, Shading(colouring_, sample, naturalRange(), bulk));
     ownRange_.reset();
-    if (model && !model->isTrueColour() && !shading_.positions().empty()) {
+    if (!(model && model->isTrueColour()) && !shading_.positions().empty()) {
         const Warp& warp = shading_.warp();
         ownRange_ = {{warp.value(shading_.range().low), warp.value(shading_.range().high)}, warp.knee};
         if (commonRange_) shading_ = Shading(colouring_, sample, naturalRange(), bulk, commonRange_);
@@ -129,6 +146,7 @@ void ImageCanvas::shade(bool anew) {
     if (overview_ && (anew || !before.coloursLike(shading_))) overview_->shade(shading_);
     if (detail_) detail_->shade(shading_);
     redraw();
+    if (!before.coloursLike(shading_)) recoloured();
     onShaded();
 }
 
@@ -209,7 +227,7 @@ void ImageCanvas::paintNumbers(QPainter& painter, const Raster& raster) const {
 }
 
 QMarginsF ImageCanvas::trim() const {
-    if (overview_ && overview_->isTrueColour()) return {};
+    if (!barShown_ || (overview_ && overview_->isTrueColour())) return {};
     if (bar_ == Qt::Horizontal)
         return {0, 0, 0, kBarThickness + (isInFigure() && !barTitle().isEmpty() ? 2 : 1) * lineHeight() + 6};
     int widest = fontMetrics().horizontalAdvance("-0.0000"); // So the picture stays put while slices play.
@@ -250,7 +268,7 @@ void ImageCanvas::paintBarTips(QPainter& painter) const {
 }
 
 void ImageCanvas::paintTrim(QPainter& painter) {
-    if ((!overview_ && !detail_) || trim().isNull()) return;
+    if ((!overview_ && !detail_ && population_.empty()) || trim().isNull()) return;
     paintBarTips(painter);
     const QRectF bar = barRect();
     const Ruler scale{.units = units_, .warp = shading_.warp()};
@@ -312,7 +330,7 @@ std::vector<Canvas::Key> ImageCanvas::keys() const {
 }
 
 void ImageCanvas::mousePressEvent(QMouseEvent* event) {
-    if (onBarChosen && barRect().adjusted(-3, -3, 16, 16).contains(event->position()))
+    if (onBarChosen && barShown_ && barRect().adjusted(-3, -3, 16, 16).contains(event->position()))
         onBarChosen(event->globalPosition().toPoint());
     else Canvas::mousePressEvent(event);
 }

@@ -9,6 +9,7 @@ class ImageCanvas : public Canvas {
 public:
     /// The bar lies to the right if it is vertical, and otherwise below.
     void setBar(Qt::Orientation orientation);
+    void setBarShown(bool shown);
     void setUnits(const QString& units) { units_ = units; }
     [[nodiscard]] const Colouring& colouring() const { return colouring_; }
     void setColouring(const Colouring& colouring);
@@ -18,6 +19,9 @@ public:
     /// Takes the place of that.
     void setCommonRange(const std::optional<CommonRange>& range);
     [[nodiscard]] const std::optional<CommonRange>& commonRange() const { return commonRange_; }
+    /// The range is then judged by these values in place of the picture's, as a slice's is by its volume's.
+    /// They start with their finite extremes. With none, the picture's count again.
+    void setPopulation(std::vector<double> sample, bool mayHaveOutliers = true);
     /// Whether a pixel in sight stands for several elements.
     [[nodiscard]] bool mergesPixels() const;
     /// Shown in grey where the overview does not reach.
@@ -36,6 +40,9 @@ protected:
     [[nodiscard]] const std::optional<Raster>& overview() const { return overview_; }
     /// The automatic range, where the values have one of their own.
     [[nodiscard]] virtual std::optional<Interval> naturalRange() const;
+
+    /// The shading now gives some values another colour.
+    virtual void recoloured() {}
 
     void paintData(QPainter& painter) override;
     void paintTrim(QPainter& painter) override;
@@ -56,6 +63,9 @@ private:
     [[nodiscard]] QString barTitle() const;
 
     Qt::Orientation bar_ = Qt::Vertical;
+    bool barShown_ = true;
+    std::vector<double> population_;
+    Interval populationBulk_;
     QString units_;
     Colouring colouring_;
     Shading shading_;

@@ -118,7 +118,24 @@ private:
     Region region_;
 };
 
+class CallingTool : public DragTool {
+public:
+    CallingTool(std::function<void(QPointF)> onMove, Qt::CursorShape cursor)
+        : onMove_(std::move(onMove)), cursor_(cursor) {}
+
+    void moveTo(QPointF pixel) override { onMove_(pixel); }
+    [[nodiscard]] Qt::CursorShape cursor() const override { return cursor_; }
+
+private:
+    std::function<void(QPointF)> onMove_;
+    Qt::CursorShape cursor_;
+};
+
 } // namespace
+
+std::unique_ptr<DragTool> dragCalling(std::function<void(QPointF)> onMove, Qt::CursorShape cursor) {
+    return std::make_unique<CallingTool>(std::move(onMove), cursor);
+}
 
 std::unique_ptr<DragTool> dragToolFor(Canvas& canvas, const QMouseEvent& press) {
     const QPointF at = press.position();
@@ -126,6 +143,9 @@ std::unique_ptr<DragTool> dragToolFor(Canvas& canvas, const QMouseEvent& press) 
         return std::make_unique<ZoomBoxTool>(canvas, at);
     const bool asksToPan =
         press.button() == Qt::MiddleButton || press.modifiers().testFlag(Qt::ControlModifier);
+    if (!asksToPan && canvas.overlay() != nullptr) {
+        if (std::unique_ptr<DragTool> own = canvas.overlay()->dragFrom(at)) return own;
+    }
     if (asksToPan || (!canvas.onRegion && canvas.zoomed() != Zoom()))
         return std::make_unique<PanTool>(canvas, at);
     if (!canvas.onRegion) return std::make_unique<ZoomBoxTool>(canvas, at);

@@ -4,6 +4,7 @@
 
 #include <QPointF>
 
+#include <functional>
 #include <memory>
 
 class QKeyEvent;
@@ -28,7 +29,24 @@ public:
     [[nodiscard]] virtual Qt::CursorShape cursor() const { return Qt::CrossCursor; }
 };
 
-/// The drag that a press starts: a pan, a zoom box, a new region, or a move of the region.
+/// A drag that only tells where the pointer goes.
+[[nodiscard]] std::unique_ptr<DragTool> dragCalling(std::function<void(QPointF)> onMove,
+                                                    Qt::CursorShape cursor);
+
+/// Something that lies over a canvas's data, and has the first say in what the pointer and the keys do.
+class Overlay {
+public:
+    virtual ~Overlay() = default;
+
+    /// `onPaper` is for a figure, which has no handles.
+    virtual void paint(QPainter& painter, bool onPaper) const = 0;
+    /// For a press of the left button with no key held. Null leaves the press to the canvas.
+    [[nodiscard]] virtual std::unique_ptr<DragTool> dragFrom(QPointF pixel) = 0;
+    /// False leaves the key to the canvas.
+    virtual bool takeKey(const QKeyEvent& event) = 0;
+};
+
+/// The drag that a press starts: the overlay's, a pan, a zoom box, a new region, or a move of the region.
 [[nodiscard]] std::unique_ptr<DragTool> dragToolFor(Canvas& canvas, const QMouseEvent& press);
 
 /// Zooms at the pointer: along one ruler if it is over that ruler.

@@ -40,10 +40,11 @@ void Viewport::placeIn(QRectF room, bool atTop, double ratio) {
     applyZoom();
     QSizeF size = room.size().expandedTo({8, 8});
     if (square_) {
-        const double scale = std::min(size.width() / visible_[X].span(), size.height() / visible_[Y].span());
+        const double scale =
+            std::min(size.width() / visible_[X].span(), size.height() / visible_[Y].span() / aspect_);
         visible_[X] = fitted(visible_[X].at(0.5), size.width() / scale, limits_[X]);
-        visible_[Y] = fitted(visible_[Y].at(0.5), size.height() / scale, limits_[Y]);
-        size = QSizeF(visible_[X].span() * scale, visible_[Y].span() * scale).expandedTo({8, 8});
+        visible_[Y] = fitted(visible_[Y].at(0.5), size.height() / scale / aspect_, limits_[Y]);
+        size = QSizeF(visible_[X].span() * scale, visible_[Y].span() * scale * aspect_).expandedTo({8, 8});
     }
     const QPointF spare(std::max(room.width() - size.width(), 0.0),
                         atTop ? 0 : std::max(room.height() - size.height(), 0.0));

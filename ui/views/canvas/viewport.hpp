@@ -67,6 +67,7 @@ protected:
     std::array<Interval, 2> limits_;
     Zoom zoom_;
     bool square_ = false;
+    double aspect_ = 1; ///< How much longer a step along Y is than one along X, if the area is square.
 
 private:
     std::array<Ruler, 2> rulers_;

@@ -1,0 +1,140 @@
+#include "engine/datasets/views/shapes/shapes.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/datasets/browse/export_formats.hpp"
+#include "engine/datasets/views/shapes/tallies.hpp"
+#include "engine/hdf5/write/replacement.hpp"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <filesystem>
+
+namespace h5prism::datasets {
+namespace {
+
+struct Measured {
+    ShapeTallies tallies;
+    std::vector<double> means{};
+};
+
+Measured measure(const stream::Array& source, ShapeQuery query, bool withSpread, const Job& job) {
+    const auto tally = [&] {
+        return CutValues(source, query.cut, job).exactlyIfItFits([&](const CutValues& values) {
+            return tallyShape(values, query, withSpread, job);
+        });
+    };
+    Measured found{tally()};
+    for (const ShapeTally& point : found.tallies.points) found.means.push_back(point.statistics().mean);
+    if (CutValues(source, query.cut, job).part() != ComplexPart::Phase) return found;
+
+    // Angles wrap around, so they cannot be averaged.
+    query.cut.partFirst = false;
+    query.cut.part = ComplexPart::Real;
+    const ShapeTallies real = tally();
+    query.cut.part = ComplexPart::Imag;
+    const ShapeTallies imaginary = tally();
+    for (std::size_t i = 0; i < found.means.size(); ++i)
+        found.means[i] = std::atan2(imaginary.points[i].statistics().mean, real.points[i].statistics().mean);
+    return found;
+}
+
+/// Lines of text with a separator between their cells.
+class TextTable {
+public:
+    explicit TextTable(char separator) : separator_(separator) {}
+
+    void addNames(const std::vector<std::string>& names) {
+        for (const std::string& name : names) {
+            appendCsvText(text_, name);
+            text_ += separator_;
+        }
+    }
+    /// NaN stands for a value that is missing, whose cell is empty.
+    void addNumbers(std::initializer_list<double> numbers) {
+        for (const double number : numbers) {
+            if (!std::isnan(number)) fmt::format_to(std::back_inserter(text_), "{}", number);
+            text_ += separator_;
+        }
+    }
+    void endRow() { text_.back() = '\n'; }
+    [[nodiscard]] std::string text() && { return std::move(text_); }
+
+private:
+    char separator_;
+    std::string text_;
+};
+
+void tabulateProfile(TextTable& table, const Measured& found, const ShapeQuery& query,
+                     const ShapeLabels& labels) {
+    const std::string unit = labels.distanceUnit.empty() ? "" : " (" + labels.distanceUnit + ")";
+    const bool isLine = query.shape.kind == ShapeKind::Line;
+    table.addNames({(isLine ? "distance" : "radius") + unit, "mean"});
+    if (!isLine) table.addNames({"count"});
+    table.endRow();
+    for (std::size_t i = 0; i < found.means.size(); ++i) {
+        table.addNumbers({static_cast<double>(i) * found.tallies.step, found.means[i]});
+        if (!isLine) table.addNumbers({found.tallies.points[i].weight});
+        table.endRow();
+    }
+}
+
+void tabulateRegion(TextTable& table, const Measured& found, const ShapeQuery& query,
+                    const ShapeLabels& labels) {
+    Axes stack = query.cut.axes();
+    std::erase_if(stack, [&](std::size_t axis) { return axis == query.axes[0] || axis == query.axes[1]; });
+    const bool hasCoordinates = labels.coordinates.size() == found.means.size();
+    if (!stack.empty()) table.addNames({"index"});
+    if (hasCoordinates) table.addNames({labels.coordinateName});
+    table.addNames({"mean", "std", "min", "max", "sum", "count"});
+    table.endRow();
+    for (std::size_t i = 0; i < found.means.size(); ++i) {
+        const ShapeStatistics slice = found.tallies.points[i].statistics();
+        if (!stack.empty()) table.addNumbers({static_cast<double>(query.cut.selection[stack[0]].start + i)});
+        if (hasCoordinates) table.addNumbers({labels.coordinates[i]});
+        table.addNumbers(
+            {found.means[i], slice.deviation, slice.least, slice.greatest, slice.sum, slice.count});
+        table.endRow();
+    }
+}
+
+} // namespace
+
+ShapeValues measureShape(const stream::Array& source, const ShapeQuery& query, const Job& job) try {
+    const bool isOneRegion = query.shape.isRegion() && query.cut.axes().size() == 2;
+    Measured found = measure(source, query, isOneRegion, job);
+    ShapeValues values{std::move(found.means), found.tallies.step};
+    if (isOneRegion) {
+        values.statistics = found.tallies.points[0].statistics();
+        values.statistics.mean = values.means[0];
+    }
+    if (!found.tallies.holes.empty()) values.problem = found.tallies.holes[0].reason;
+    return values;
+} catch (const Error& error) {
+    // The image must stay in sight, so that the shape can be made smaller.
+    if (error.status() != Status::LimitExceeded) throw;
+    return {.problem = error.what()};
+}
+
+ExportedDrawing exportShape(const stream::Array& source, const ShapeQuery& query, const ShapeLabels& labels,
+                            const std::string& file, const Job& job) {
+    if (!file.empty() && strcasecmp(std::filesystem::path(file).extension().c_str(), ".csv") != 0)
+        throw Error(Status::InvalidArgument, "'" + file + "' does not end in .csv");
+    for (const FileVersion& read : source.origin().files) {
+        if (!file.empty() && FileVersion::of(file).isSameFile(read))
+            throw Error(Status::InvalidArgument, file + " is the file that is being exported");
+    }
+    const Measured found = measure(source, query, true, job);
+    if (!found.tallies.holes.empty())
+        throw Error(found.tallies.holes[0].status, found.tallies.holes[0].reason);
+    TextTable table(file.empty() ? '\t' : ',');
+    if (query.shape.isRegion()) tabulateRegion(table, found, query, labels);
+    else tabulateProfile(table, found, query, labels);
+    if (file.empty()) return {.text = std::move(table).text()};
+    hdf5::Replacement output(file);
+    output.append(std::move(table).text());
+    output.commit(job);
+    return {.files = {file}};
+}
+
+} // namespace h5prism::datasets

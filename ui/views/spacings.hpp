@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/core/records/spacing.hpp"
+#include "ui/views/canvas/ruler.hpp"
+
+namespace h5prism::ui {
+
+/// By the ruler's coordinates if they rise or fall, and otherwise by its indices.
+[[nodiscard]] Spacing spacingOf(const Ruler& ruler);
+/// Whether both have such coordinates in one unit, so that a distance means the same along each.
+[[nodiscard]] bool shareUnit(const Ruler& one, const Ruler& other);
+
+} // namespace h5prism::ui

@@ -1,0 +1,60 @@
+#include "ui/views/volume/opacity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace h5prism::ui {
+namespace {
+
+/// At full opacity, a hundredth of the diagonal stops nearly all light.
+constexpr double kSolidDensity = 400;
+
+} // namespace
+
+OpacityCurve curveFor(const OpacityCurve& chosen, const Shading& shading) {
+    constexpr double kLeastRoom = 0.2;
+    if (!chosen.empty()) return chosen;
+    std::vector<double> positions = shading.positions();
+    if (positions.empty() || std::ranges::min(positions) == std::ranges::max(positions))
+        return {{0, 1}, {1, 1}};
+    const auto middle = positions.begin() + std::ssize(positions) / 2;
+    std::ranges::nth_element(positions, middle);
+    const double median = std::clamp(shading.range().shareOf(*middle), 0.0, 1.0);
+    OpacityCurve curve;
+    for (const double end : {0.0, 1.0}) {
+        const Interval side{median, end};
+        if (std::abs(side.span()) < kLeastRoom) curve.push_back({end, 0});
+        else curve.insert(curve.end(), {{side.at(0.16), 0}, {side.at(0.45), 0.5}, {end, 1}});
+    }
+    std::ranges::sort(curve, {}, &OpacityPoint::at);
+    return curve;
+}
+
+double opacityAt(const OpacityCurve& curve, double at) {
+    const auto next = std::ranges::upper_bound(curve, at, {}, &OpacityPoint::at);
+    if (next == curve.begin() || next == curve.end())
+        return (next == curve.end() ? curve.back() : *next).opacity;
+    return Interval{next[-1].opacity, next->opacity}.at(Interval{next[-1].at, next->at}.shareOf(at));
+}
+
+Transfer transferOf(const Shading& shading, const OpacityCurve& curve) {
+    const Palette& palette = shading.palette();
+    const auto levels = static_cast<double>(palette.size());
+    Transfer transfer;
+    // The square gives the lower half of the curve to haze, where small changes show most.
+    const auto add = [&](QRgb colour, double at) {
+        transfer.colours.push_back(colour);
+        transfer.densities.push_back(kSolidDensity * opacityAt(curve, at) * opacityAt(curve, at));
+    };
+    add(shading.clippedColour(Shading::Low), 0);
+    for (std::size_t level = 0; level < palette.size(); ++level)
+        add(palette[level], static_cast<double>(level) / (levels - 1));
+    add(shading.clippedColour(Shading::High), 1);
+    // A value at an end of the range must not be rounded out of it.
+    const Interval range{shading.range().at(-1e-6), shading.range().at(1 + 1e-6)};
+    for (std::size_t level = 0; level <= palette.size(); ++level)
+        transfer.bounds.push_back(shading.warp().value(range.at(static_cast<double>(level) / levels)));
+    return transfer;
+}
+
+} // namespace h5prism::ui

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ui/views/canvas/shading.hpp"
+#include "ui/views/volume_choices.hpp"
+
+namespace h5prism::ui {
+
+/// `chosen`, or if that is empty a curve that is clear around the median and rises from there to both ends.
+[[nodiscard]] OpacityCurve curveFor(const OpacityCurve& chosen, const Shading& shading);
+/// The curve has at least one point.
+[[nodiscard]] double opacityAt(const OpacityCurve& curve, double at);
+/// For a volume whose diagonal is 1 long.
+[[nodiscard]] Transfer transferOf(const Shading& shading, const OpacityCurve& curve);
+
+} // namespace h5prism::ui
