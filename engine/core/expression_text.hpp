@@ -32,4 +32,7 @@ struct Braces {
 /// written as "{/x}".
 [[nodiscard]] std::string asOperand(const Source& source, std::string_view currentFile = {});
 
+/// Such a file holds one array and no objects, so that a source in it is "x.npy" or "x.npy[slice]".
+[[nodiscard]] inline bool isNpyFile(std::string_view name) { return name.ends_with(".npy"); }
+
 } // namespace h5prism

@@ -10,6 +10,11 @@ namespace {
 
 Source parseFileAndPath(std::string_view text) {
     const std::size_t split = text.find("::");
+    // The slice of a .npy file follows its name at once, and may have a "::" of its own.
+    if (const std::size_t slice = text.find(".npy["); slice < split && text.ends_with(']')) {
+        const std::size_t end = text.find('[', slice);
+        return {std::string(text.substr(0, end)), '/' + std::string(text.substr(end))};
+    }
     Source source{std::string(text.substr(0, split))};
     if (source.file.empty()) {
         throw Error(Status::InvalidArgument,

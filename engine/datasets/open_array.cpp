@@ -2,14 +2,17 @@
 
 #include "engine/datasets/open_array.hpp"
 
+#include "engine/core/expression_text.hpp"
 #include "engine/datasets/expression/expression.hpp"
+#include "engine/datasets/plain_files/plain_files.hpp"
 
 namespace h5prism {
 
-bool datasets::isInHdf5(const Source& source) { return !source.isExpression(); }
+bool datasets::isInHdf5(const Source& source) { return !source.isExpression() && !isNpyFile(source.file); }
 
 stream::Array stream::Array::open(const Source& source) {
     if (source.isExpression()) return expression::open(source);
+    if (isNpyFile(source.file)) return datasets::openNpy(source);
     return open(hdf5::locate(source), source.raw);
 }
 

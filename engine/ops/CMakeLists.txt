@@ -1,5 +1,7 @@
 h5prism_library(ops)
 target_link_libraries(h5prism_ops PUBLIC h5prism_device PRIVATE h5prism_gpu_runtime hwy::hwy ${CMAKE_DL_LIBS})
+set_source_files_properties(fft/fft.cpp fft/vector_fft.cpp PROPERTIES
+    COMPILE_OPTIONS "-isystem${H5PRISM_pocketfft_HEADERS}")
 
 # Both BLAS libraries are loaded when first needed: linking them would slow every command's start,
 # and OpenBLAS would start its threads before the worker is forked.

@@ -52,10 +52,9 @@ void readingMask(const std::function<void()>& read) {
 
 } // namespace
 
-PixelMask::PixelMask(const std::vector<hdf5::Located>& masks, const Extents& extents) {
+PixelMask::PixelMask(std::vector<Array> masks, const Extents& extents) : arrays_(std::move(masks)) {
     bool isCacheable = true;
-    for (const hdf5::Located& mask : masks) {
-        const Array& array = arrays_.emplace_back(Array::open(mask, true));
+    for (const Array& array : arrays_) {
         if (array.extents().size() > extents_.size()) extents_ = array.extents();
         isCacheable &= !keyOf(array).empty();
         key_ += ' ' + keyOf(array);

@@ -12,7 +12,7 @@ namespace h5prism::stream {
 class PixelMask {
 public:
     /// `extents` are those of the dataset, whose last axes the masks cover.
-    PixelMask(const std::vector<hdf5::Located>& masks, const Extents& extents);
+    PixelMask(std::vector<Array> masks, const Extents& extents);
 
     /// It is the same for every frame, and is held in memory.
     [[nodiscard]] bool isFixed() const { return isFixed_; }

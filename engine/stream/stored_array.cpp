@@ -73,7 +73,10 @@ StoredArray::StoredArray(hdf5::Located place, bool isRaw, bool onlyLibhdf5)
     extents = located.extents;
     elementAxes = located.leaf.extents.size();
     if (!raw) packing = hdf5::declaredPacking(located);
-    if (!packing.masks.empty()) mask = std::make_shared<PixelMask>(packing.masks, extents);
+    std::vector<Array> masks;
+    masks.reserve(packing.masks.size());
+    for (const hdf5::Located& each : packing.masks) masks.push_back(Array::open(each, true));
+    if (!masks.empty()) mask = std::make_shared<PixelMask>(std::move(masks), extents);
     key = keyOfField(*this);
     files = sources.versionsWith(*located.dataset.file);
     for (const hdf5::Located& each : packing.masks) files.push_back(each.dataset.file->version());
@@ -85,6 +88,31 @@ StoredArray::StoredArray(hdf5::Located place, bool isRaw, bool onlyLibhdf5)
                  .readerBytes = 3 * std::min(chunkBytes(), hdf5::kMaxChunkBytes)};
     // A mask for each frame is read in whole chunks, and so would be decoded again for every band.
     if (mask && !mask->isFixed()) costs.allowsBands = false;
+}
+
+StoredArray::StoredArray(const StoredArray& open, hdf5::Located place)
+    : located(std::move(place)),
+      raw(open.raw),
+      viaLibhdf5(open.viaLibhdf5),
+      storage(open.storage.withoutFile()),
+      map(open.map),
+      sources(open.sources),
+      datasetKey(open.datasetKey) {
+    storedType = open.storedType;
+    extents = open.extents;
+    elementAxes = open.elementAxes;
+    key = open.key;
+    files = open.files;
+    costs = open.costs;
+    packing = open.packing;
+    packing.masks.clear();
+}
+
+std::shared_ptr<const StoredArray> StoredArray::withoutFile() const {
+    hdf5::Located place = located;
+    place.dataset = {};
+    place.memoryType.reset();
+    return std::shared_ptr<const StoredArray>(new StoredArray(*this, std::move(place)));
 }
 
 std::unique_ptr<Origin::Reader> StoredArray::reader(const Array& array, const Job& job, Visits visits) const {

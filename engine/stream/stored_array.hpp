@@ -10,6 +10,8 @@ class StoredArray final : public Origin {
 public:
     /// With `onlyLibhdf5` it reads only through H5Dread, and past every cache.
     StoredArray(hdf5::Located place, bool isRaw, bool onlyLibhdf5);
+    /// For closed_array.cpp: a copy that holds no file open and has no mask. It must not call libhdf5.
+    [[nodiscard]] std::shared_ptr<const StoredArray> withoutFile() const;
 
     [[nodiscard]] std::string name() const override { return located.source.text(); }
     [[nodiscard]] std::unique_ptr<Reader> reader(const Array& array, const Job& job,
@@ -48,6 +50,9 @@ public:
     const hdf5::FoundSources sources;
     /// Names this version of the dataset's bytes, whichever field is taken; empty if nothing may be cached.
     const std::string datasetKey;
+
+private:
+    StoredArray(const StoredArray& open, hdf5::Located place);
 };
 
 } // namespace h5prism::stream

@@ -45,6 +45,8 @@ h5prism_find(bzip2 bzlib.h NAMES bz2)
 h5prism_find(zfp zfp.h NAMES zfp)
 h5prism_find(blosc blosc.h NAMES blosc)
 h5prism_find(blosc2 b2nd.h NAMES blosc2 OPTIONAL)
+# pocketfft is one header. It has no package of its own, and comes with that of Gemmi.
+find_path(H5PRISM_pocketfft_HEADERS pocketfft_hdronly.h PATH_SUFFIXES gemmi/third_party REQUIRED)
 
 add_library(h5prism_codecs INTERFACE)
 foreach(codec deflate zstd lz4 szip bzip2 zfp blosc)

@@ -148,6 +148,31 @@ class Fields(Data):
         return np.where(is_land, self.attributes["_FillValue"], stored).astype(self.dtype)
 
 
+class Months(Fields):
+    """Twelve netCDF files of such fields, beside `path`. The shape is that of the first month."""
+
+    @property
+    def bytes(self):
+        return 12 * super().bytes
+
+    def write(self, path, name="x"):
+        import netCDF4
+
+        path.touch()
+        for month in range(12):
+            with netCDF4.Dataset(path.with_name(f"month-{month + 1:02}.h5"), "w") as file:
+                for dimension, extent in zip(("time", "lat", "lon"), self.shape, strict=True):
+                    file.createDimension(dimension, extent)
+                    file.createVariable(dimension, "f8", dimension)[:] = np.arange(extent)
+                file["time"].units = f"days since 2023-{month + 1:02}-01"
+                storage = {"zlib": bool(self.filters), "chunksizes": self.chunks}
+                fill = self.attributes["_FillValue"]
+                fields = file.createVariable(
+                    name, self.dtype, tuple(file.dimensions), fill_value=fill, **storage
+                )
+                fields[:] = self.values(self.shape)
+
+
 @dataclasses.dataclass(frozen=True)
 class Virtual:
     """Frames from many files: one file after another, or dealt out in turn as parallel writers do."""

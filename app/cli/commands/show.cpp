@@ -185,7 +185,9 @@ Json toJson(const ObjectInfo& info, const TablePage& page) {
         object.set("auxiliary_signals", toArray(meaning.auxiliary, auxiliaryJson));
     if (!meaning.matlabClass.empty()) object.set("matlab_class", meaning.matlabClass);
     if (meaning.text) object.set("text", meaning.text->text);
-    if (meaning.defaultPlot) object.set("default_plot", meaning.defaultPlot->path);
+    if (meaning.defaultPlot)
+        object.set("default_plot", meaning.defaultPlot->isExpression() ? meaning.defaultPlot->text()
+                                                                       : meaning.defaultPlot->path);
     return object.set("attributes", toArray(info.attributes, attributeJson)).set("notes", info.notes);
 }
 

@@ -119,8 +119,9 @@ private:
         case Kind::Text: return Value(node.text);
         case Kind::Source: {
             const auto match = matches_.find(&node);
-            return Value(Value::Named{match != matches_.end() ? match->second
-                                                              : sourceInBraces(node.text, context_.source)});
+            if (match != matches_.end())
+                return Value(Value::Named{.source = match->second, .staysClosed = true});
+            return Value(Value::Named{sourceInBraces(node.text, context_.source)});
         }
         case Kind::Name: return named(node.text);
         case Kind::List: return Value(childrenOf(node));

@@ -45,6 +45,9 @@ struct Function {
 [[nodiscard]] std::vector<Function> reducingFunctions();
 [[nodiscard]] std::vector<Function> shapeFunctions();
 [[nodiscard]] std::vector<Function> sequenceFunctions();
+[[nodiscard]] std::vector<Function> averageFunctions();
+[[nodiscard]] std::vector<Function> joiningFunctions();
+[[nodiscard]] std::vector<Function> signalFunctions();
 
 /// A function of (x, axis=None, keepdims=False). `reduce` gives a lazy array without those axes, which are
 /// sorted. This keeps its values for all tiles and later requests, and gives it x's other axes. `unitLike` is

@@ -19,6 +19,9 @@ std::span<const Function> allFunctions() {
                  reducingFunctions,
                  shapeFunctions,
                  sequenceFunctions,
+                 averageFunctions,
+                 joiningFunctions,
+                 signalFunctions,
              })
             std::ranges::move(part(), std::back_inserter(all));
         std::ranges::sort(all, {}, &Function::name);

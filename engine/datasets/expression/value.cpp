@@ -1,6 +1,7 @@
 #include "engine/datasets/expression/value.hpp"
 
 #include "engine/datasets/expression/term.hpp"
+#include "engine/datasets/joining/closed_array.hpp"
 #include "engine/stream/memory_array.hpp"
 
 #include <fmt/format.h>
@@ -35,7 +36,7 @@ stream::Array Value::array() const {
     if (const auto* const term = std::get_if<std::shared_ptr<const Term>>(&content_))
         return toArray(**term, written());
     if (const Named* const named = std::get_if<Named>(&content_)) {
-        if (!*named->opened) *named->opened = open(named->source);
+        if (!*named->opened) *named->opened = open(*named);
         return **named->opened;
     }
     if (!isList()) expected("numbers");
@@ -99,10 +100,15 @@ Axes Value::axes(std::size_t rank) const {
     }
 }
 
-stream::Array Value::open(const Source& source) const {
+void Value::countAsInput(const Source& source, const stream::Array& array) const {
+    if (context_ != nullptr && context_->options.onOpen) context_->options.onOpen(source, array);
+}
+
+stream::Array Value::open(const Named& named) const {
     try {
-        stream::Array array = stream::Array::open(source);
-        if (context_ != nullptr && context_->options.onOpen) context_->options.onOpen(source, array);
+        stream::Array array =
+            named.staysClosed ? datasets::openClosed(named.source) : stream::Array::open(named.source);
+        countAsInput(named.source, array);
         return array;
     } catch (const Error& error) {
         fail(error);

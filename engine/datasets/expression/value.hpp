@@ -15,6 +15,8 @@ public:
     /// file.
     struct Named {
         Source source;
+        /// It may be one of thousands, and so must hold no file open.
+        bool staysClosed = false;
         std::shared_ptr<std::optional<stream::Array>> opened =
             std::make_shared<std::optional<stream::Array>>();
     };
@@ -56,8 +58,8 @@ public:
     [[nodiscard]] std::size_t axis(std::size_t rank) const;
     [[nodiscard]] Axes axes(std::size_t rank) const;
 
-    /// Opens a source that this value leads to, such as a match of its pattern, and counts it as an input.
-    [[nodiscard]] stream::Array open(const Source& source) const;
+    /// Counts an array as an input of the expression. `array()` does so by itself.
+    void countAsInput(const Source& source, const stream::Array& array) const;
     /// The value as it is written.
     [[nodiscard]] std::string written() const;
     /// Throws the error, placed at this value.
@@ -67,6 +69,7 @@ public:
 private:
     using List = std::shared_ptr<const std::vector<Value>>;
 
+    [[nodiscard]] stream::Array open(const Named& named) const;
     [[noreturn]] void expected(std::string_view what) const;
 
     std::variant<std::monostate, stream::Array, std::shared_ptr<const Term>, Named, std::string, List>

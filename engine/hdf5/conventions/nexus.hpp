@@ -7,6 +7,10 @@
 
 namespace h5prism::hdf5 {
 
+/// A measurement in several files has links data_000001, data_000002, ... and perhaps a virtual `data` over
+/// them.
+[[nodiscard]] bool isPartOfSeries(std::string_view name);
+
 /// Opens the datasets of a NeXus group one by one, links included, up to a few hundred.
 void forEachNexusField(const Object& group, const Job& job,
                        const std::function<void(const std::string& name, const Object& field)>& visit);

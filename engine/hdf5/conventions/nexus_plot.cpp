@@ -1,5 +1,6 @@
 // Finding what a NeXus file wants plotted.
 
+#include "engine/core/expression_text.hpp"
 #include "engine/hdf5/conventions/nexus.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
@@ -20,7 +21,7 @@ class PlotSearch {
 public:
     explicit PlotSearch(const Job& job) : job_(job) {}
 
-    /// Finds the path of a signal within `object`, which lies at `path`.
+    /// Finds the path of a signal, or an expression for it, within `object`, which lies at `path`.
     std::optional<std::string> within(const Object& object, const std::string& path, int depth) {
         constexpr int kMostSteps = 8;
         if (object.kind == ObjectKind::Dataset) return path;
@@ -36,8 +37,10 @@ public:
         };
         follow(textOf(object, "default"));
         if (found) return found;
-        if (const std::vector<std::string> signals = nexusSignals(object, job_); !signals.empty())
-            follow(signals[0]);
+        const std::vector<std::string> signals = nexusSignals(object, job_);
+        if (!signals.empty() && !isPartOfSeries(signals[0])) follow(signals[0]);
+        if (!found) found = seriesIn(object, path);
+        if (!signals.empty()) follow(signals[0]);
         const std::string nexusClass = textOf(object, "NX_class");
         if (found || (object.path != "/" && nexusClass != "NXentry" && nexusClass != "NXsubentry"))
             return found;
@@ -59,11 +62,30 @@ public:
     }
 
 private:
+    /// The expression that joins the frames of a measurement in several files, or the path of its only one.
+    std::optional<std::string> seriesIn(const Object& group, const std::string& path) const {
+        if (textOf(group, "NX_class") != "NXdata") return {};
+        std::vector<std::string> parts;
+        const std::shared_ptr<const Children> children = listChildren(group, job_);
+        for (const Child& child : *children) {
+            if (isPartOfSeries(child.name)) parts.push_back(child.name);
+        }
+        if (parts.empty()) return {};
+        if (parts.size() == 1) return joinPath(path, parts[0]);
+        return "=concat(" + asOperand({"", joinPath(path, "data_??????")}) + ')';
+    }
+
     const Job& job_;
     std::set<std::string> visited_;
 };
 
 } // namespace
+
+bool isPartOfSeries(std::string_view name) {
+    constexpr std::string_view kStart = "data_";
+    return name.starts_with(kStart) && name.size() == kStart.size() + 6 &&
+           name.find_first_not_of("0123456789", kStart.size()) == std::string_view::npos;
+}
 
 void forEachNexusField(const Object& group, const Job& job,
                        const std::function<void(const std::string& name, const Object& field)>& visit) {

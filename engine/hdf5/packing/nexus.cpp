@@ -1,5 +1,6 @@
 // NeXus: a field's scaling, and the masks and limits of the detector that measured it.
 
+#include "engine/hdf5/conventions/nexus.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/packing/reading.hpp"
@@ -30,12 +31,6 @@ bool isSignal(const PackingReading& reading, const Place& place) {
     if (!named.empty()) return named == place.name;
     const MaybeDeclared flag = reading.attribute("signal");
     return flag ? flag->numbers == std::vector{1.0L} : place.name == "data";
-}
-
-/// A measurement in several files has links data_000001, data_000002, ... and perhaps a virtual `data` over
-/// them.
-bool isPartOfSeries(const std::string& name) {
-    return isNumbered(name, "data_") && name.size() == sizeof "data_000001" - 1;
 }
 
 /// False if the place declares no scaling.

@@ -32,6 +32,20 @@ Storage::Storage(const Located& located)
     if (kind_ != Kind::Opaque) readFill(located);
 }
 
+Storage::Storage(const Storage& open, std::shared_ptr<const ChunkIndex> index)
+    : name_(open.name_),
+      file_(open.file_),
+      extents_(open.extents_),
+      kind_(open.kind_),
+      offset_(open.offset_),
+      chunk_(open.chunk_),
+      chunkBytes_(open.chunkBytes_),
+      pipeline_(open.pipeline_),
+      filtersEdges_(open.filtersEdges_),
+      fill_(open.fill_),
+      indexed_(true),
+      index_(std::move(index)) {}
+
 std::shared_ptr<const Storage> Storage::detached(const Located& located) {
     const auto storage = std::make_shared<Storage>(located);
     const bool isListed =

@@ -22,6 +22,8 @@ public:
     /// A Storage that holds no libhdf5 object and no descriptor, so that there can be thousands. Null if some
     /// value can be read only through libhdf5.
     [[nodiscard]] static std::shared_ptr<const Storage> detached(const Located& located);
+    /// A copy that holds no libhdf5 object and no descriptor. It knows the chunks only if they are listed.
+    [[nodiscard]] Storage withoutFile() const { return {*this, index_}; }
 
     [[nodiscard]] Kind kind() const { return kind_; }
     [[nodiscard]] const Extents& extents() const { return extents_; }
@@ -44,6 +46,8 @@ public:
 
 private:
     friend class StorageReader;
+
+    Storage(const Storage& open, std::shared_ptr<const ChunkIndex> index);
 
     void readChunking(const Located& located);
     void readFill(const Located& located);

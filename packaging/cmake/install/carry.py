@@ -81,7 +81,7 @@ def copy_licences(files: set[Path], built_in: list[str], environment: Path, doc:
         if package["name"] in built_in or names.intersection(package["files"]):
             copy_licence(package, environment, doc / "licenses" / package["name"])
             index += f"{package['name']} {package['version']}: {package['license']}\n"
-    (doc / "copyright").write_text(index)
+    (doc / "copyright").write_text(index + "pocketfft, from the package gemmi: BSD-3-Clause\n")
 
 
 def main() -> None:

@@ -19,6 +19,14 @@ install(SCRIPT stage_help.cmake)
 install(DIRECTORY ${staged}/man/ TYPE MAN)
 install(DIRECTORY ${staged}/completion/ TYPE DATA)
 
+# pocketfft's code is in the programs, and its licence is the comment that opens its header.
+file(READ ${H5PRISM_pocketfft_HEADERS}/pocketfft_hdronly.h pocketfft LIMIT 8000)
+string(FIND "${pocketfft}" "*/" end)
+math(EXPR length "${end} - 3")
+string(SUBSTRING "${pocketfft}" 3 ${length} pocketfft)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/pocketfft/LICENSE "${pocketfft}")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pocketfft/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses/pocketfft)
+
 if(H5PRISM_CARRY_FROM)
     # Conda packages whose code is compiled or linked into the programs.
     set(built_in cli11 nlohmann_json)

@@ -8,8 +8,9 @@ import random
 import hdf5plugin
 import numpy as np
 from harness import CORES
-from inputs import EVENT, Data, Fields, Frames, Many, MaskedFrames, Virtual
+from inputs import EVENT, Data, Fields, Frames, Many, MaskedFrames, Months, Virtual
 from peers import Compare, CompareGroups, Contract, Convert, ExportArray, ExportTable, List, Show, Stats
+from reductions import Deviation, MeanOfMonths, Spectrogram
 from sums import Sum
 from tiles import MEMORY, Source
 
@@ -153,6 +154,16 @@ class Cases:
             days = max(self.data(grid, dtype).shape[0], 4)
             yield self.sum(title, Fields((days, *grid), dtype, (1, *grid), GZIP, attributes), axes, "mean")
 
+    def reductions(self):
+        yield Case("sum", "deviation of uint16 frames", [self.data((1024, 1024), "u2", 4)], Deviation)
+        frames = self.detector(frame=(1024, 1024), mean=4.5)
+        yield Case("sum", "deviation of uint16 frames, bitshuffle-LZ4", [frames], Deviation)
+        month, fill = (self.fewer(28), 361, 720), {"_FillValue": np.float32(-999)}
+        for title, filters in ("", {}), (", gzip", GZIP):
+            months = Months(month, "f4", (1, *month[1:]), filters, fill)
+            yield Case("sum", f"mean over twelve monthly files{title}", [months], MeanOfMonths)
+        yield Case("sum", "spectrogram of complex64", [self.data((), "c8", 2)], Spectrogram)
+
     def sizes(self):
         yield self.sum("1 KB", Data((4, 8, 8)))
         yield self.sum("1 MB", Data(self.near(50, 60, 80)))
@@ -280,5 +291,13 @@ class Cases:
 
     def all(self):
         sums = self.headlines, self.climate, self.sizes, self.shapes, self.types, self.parts, self.chunks
-        for cases in *sums, self.virtual, self.measures, self.writes, self.contractions, self.browsing:
+        for cases in (
+            *sums,
+            self.virtual,
+            self.reductions,
+            self.measures,
+            self.writes,
+            self.contractions,
+            self.browsing,
+        ):
             yield from cases()

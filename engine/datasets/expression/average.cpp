@@ -1,0 +1,64 @@
+#include "engine/datasets/expression/function.hpp"
+#include "engine/datasets/rearranged_array.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace h5prism::expression {
+namespace {
+
+/// The weights with as many axes as the values. As in NumPy they may have just the averaged axes, in their
+/// given order. Otherwise they must have all axes, or at least every averaged one, and are broadcast.
+stream::Array weightsFor(const stream::Array& x, const Axes& axes, const Value& given) {
+    const stream::Array weights = given.array();
+    const Extents& own = weights.extents();
+    const std::size_t rank = x.extents().size();
+    const auto fits = [&](const Axes& places) {
+        return std::ranges::equal(own, places, [&](std::uint64_t extent, std::size_t axis) {
+            return extent == 1 || extent == x.extents()[axis];
+        });
+    };
+    Axes places = axes;
+    if (own.size() == rank || own.size() > axes.size()) {
+        places = allAxes(rank);
+        places.erase(places.begin(), places.end() - static_cast<std::ptrdiff_t>(std::min(rank, own.size())));
+    }
+    if (!fits(places)) {
+        given.fail(
+            {Status::TensorMismatch,
+             fmt::format("Weights of the shape {} do not fit the axes {} of the shape {}. Give them an axis "
+                         "for each, as in w[:, None]",
+                         formatExtents(own), fmt::join(axes, ", "), formatExtents(x.extents()))});
+    }
+    std::vector<std::optional<std::size_t>> order(rank);
+    for (std::size_t axis = 0; axis < places.size(); ++axis) order[places[axis]] = axis;
+    return datasets::withAxes(weights, order, given.written());
+}
+
+Value average(const Call& call) {
+    return reduction(call, ReduceOp::Mean, [&](const stream::Array& x, const Axes& axes) {
+        const std::string along = fmt::format("axis=[{}]", fmt::join(axes, ", "));
+        if (call["weights"].isNone()) return formula(fmt::format("mean(x, {})", along), {{"x", x}});
+        const stream::Array weights = weightsFor(x, call["axis"].axes(x.extents().size()), call["weights"]);
+        double repeats = 1;
+        for (const std::size_t axis : axes)
+            repeats *= weights.extents()[axis] == 1 ? static_cast<double>(x.extents()[axis]) : 1;
+        // Where no value can be missing, the weights are added up without reading any.
+        const bool mayLack = x.marksMissing() || isComplex(x.dtype());
+        const std::string total = mayLack ? fmt::format("sum(mask(w, isnan(x)), {})", along)
+                                          : fmt::format("(sum(w, {}) * {:#})", along, repeats);
+        return formula(fmt::format("let w = astype(weights, 'float64'); sum(x * w, {}) / {}", along, total),
+                       {{"x", x}, {"weights", weights}});
+    });
+}
+
+} // namespace
+
+std::vector<Function> averageFunctions() {
+    return {{"average(x, axis=None, weights=None, keepdims=False)",
+             "The weighted mean along axes, without missing values and their weights.", average}};
+}
+
+} // namespace h5prism::expression

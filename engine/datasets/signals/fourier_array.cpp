@@ -1,0 +1,173 @@
+#include "engine/core/error.hpp"
+#include "engine/core/number_text.hpp"
+#include "engine/datasets/joining/tiling_with_axis.hpp"
+#include "engine/datasets/kept_array.hpp"
+#include "engine/datasets/selection_reader.hpp"
+#include "engine/datasets/signals/signals.hpp"
+#include "engine/ops/convert/convert.hpp"
+#include "engine/ops/fft/fft.hpp"
+#include "engine/stream/array_internals.hpp"
+#include "engine/stream/memory_array.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace h5prism::datasets {
+namespace {
+
+using stream::Array;
+
+/// A tile is cut, whatever the chunks of its input, if it would have more values than this.
+constexpr std::uint64_t kMostTileValues = 1U << 21;
+/// A transform of more values takes too long to be done again for each look at some of them.
+constexpr std::uint64_t kLongLine = 1U << 16;
+
+class FourierArray final : public ComputedOrigin {
+public:
+    FourierArray(const Array& values, const FourierOptions& options)
+        : input(stream::withNeutral(values, stream::MissingAs::Nan)),
+          axis(options.axis),
+          transform{options.length, fitsFloat32(values.valueType()) ? DType::Complex64 : DType::Complex128,
+                    options.isInverse, options.factor} {
+        addInput(input);
+        storedType = transform.dtype;
+        extents = input.extents();
+        extents[axis] = options.length;
+        hasMissingComplex |= input.marksMissing(); // Their NaN spreads over their whole line.
+        setKey(fmt::format("fft {} {} {} {}", axis, options.length, options.isInverse, options.factor));
+        const std::uint64_t tileValues = elementCount(chunks(selectAll(extents), 0).tileExtents());
+        costs.readerBytes = ops::Fft::bytesFor(transform) + stream::readerBytes(input, tileValues) +
+                            checkedProduct(tileValues, byteSize(storedType));
+    }
+
+    [[nodiscard]] std::unique_ptr<Reader> reader(const Array& array, const Job& job,
+                                                 stream::Visits visits) const override;
+    [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t /*valueBytes*/) const override {
+        const Array lines = input.sliced(selectInInput(selection));
+        const auto own = static_cast<std::size_t>(
+            std::ranges::count(std::span(selection).first(axis), false, &Range::dropped));
+        Tiling others = lines.chunks().without({own});
+        const std::uint64_t most = std::max<std::uint64_t>(kMostTileValues / transform.length, 1);
+        if (elementCount(others.tileExtents()) > most) others = tileInRows(others.extents(), most);
+        const Range& range = selection[axis];
+        return range.dropped ? others : withAxis(others, own, range.count, range.count, 0);
+    }
+    /// A whole line is computed for any of its values.
+    [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
+        return transform.length / std::max<std::uint64_t>(selection[axis].count, 1) * byteSize(storedType);
+    }
+    void requireReadable(const Selection& selection) const override {
+        datasets::requireReadable(input, selectInInput(selection));
+    }
+    void prepare(const Selection& selection, const Job& job) const override {
+        requireRoom(job);
+        datasets::prepare(input, selectInInput(selection), job);
+    }
+
+    void requireRoom(const Job& job) const {
+        constexpr std::uint64_t kAlwaysAllowed = 32U << 20;
+        const std::uint64_t bytes =
+            ops::Fft::bytesFor(transform) + 2 * transform.length * byteSize(storedType);
+        if (bytes <= std::max(job.hostBudget(), kAlwaysAllowed)) return;
+        throw Error(
+            Status::LimitExceeded,
+            fmt::format("A transform of {} values takes {}, and the memory allowed is {}; take a slice, or "
+                        "cut the values into frames",
+                        transform.length, formatBytes(bytes), formatBytes(job.hostBudget())));
+    }
+
+    [[nodiscard]] Selection selectInInput(Selection selection) const {
+        selection[axis] = {0, std::min(input.extents()[axis], transform.length)};
+        return selection;
+    }
+
+    const Array input;
+    const std::size_t axis;
+    const ops::Fft::Options transform;
+};
+
+class FourierReader final : public stream::Origin::Reader {
+public:
+    FourierReader(const FourierArray& origin, const Array& array, const Job& job, stream::Visits visits)
+        : origin_(origin),
+          input_(origin.input, origin.selectInInput(array.selection()), job, visits),
+          linesLast_(allAxes(origin.extents.size())) {
+        origin.requireRoom(job);
+        std::rotate(&linesLast_[origin.axis], &linesLast_[origin.axis] + 1,
+                    linesLast_.data() + linesLast_.size());
+    }
+
+    void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
+        if (selection[origin_.axis] != Range{0, origin_.transform.length})
+            return stream::copySelected(*inPlace(selection), selection, target, targetStrides);
+        compute(selection, targetTensor(origin_.storedType, selection, target, targetStrides));
+    }
+
+    /// The whole lines are kept, as a shifted spectrum asks for one half of them and then the other.
+    std::optional<ConstTensor> inPlace(const Selection& selection) override {
+        Selection lines = undropped(selection);
+        lines[origin_.axis] = {0, origin_.transform.length};
+        const auto layout = TensorDescriptor::rowMajor(origin_.storedType, selectedExtents(lines));
+        if (lines != held_) {
+            held_.clear();
+            compute(lines, {layout, results_.reserve(layout.spanBytes())});
+            held_ = lines;
+        }
+        Selection within = selection;
+        for (std::size_t axis = 0; axis < within.size(); ++axis) {
+            if (axis != origin_.axis) within[axis] = {0, within[axis].count, 1, within[axis].dropped};
+        }
+        return ConstTensor{layout, results_.data()}.sliced(within);
+    }
+
+private:
+    void compute(const Selection& selection, const Tensor& target) {
+        const Selection ofInput = origin_.selectInInput(selection);
+        const DType dtype =
+            isComplex(origin_.input.dtype()) ? origin_.storedType : partType(origin_.storedType);
+        ConstTensor values{TensorDescriptor::rowMajor(dtype, selectedExtents(undropped(ofInput)))};
+        if (values.descriptor.size() != 0) values = input_.view(ofInput);
+        if (values.dtype() != dtype) {
+            const auto layout = TensorDescriptor::rowMajor(dtype, values.extents());
+            const Tensor floats{layout, floats_.reserve(layout.spanBytes())};
+            ops::convert(floats, values);
+            values = floats;
+        }
+        if (!fft_) fft_ = ops::Fft::make(origin_.transform);
+        fft_->transform(values.permuted(linesLast_), target.permuted(linesLast_));
+    }
+
+    const FourierArray& origin_;
+    SelectionReader input_;
+    Axes linesLast_;
+    std::unique_ptr<ops::Fft> fft_;
+    HostBytes floats_;
+    HostBytes results_;
+    Selection held_; ///< What `results_` holds.
+};
+
+std::unique_ptr<stream::Origin::Reader> FourierArray::reader(const Array& array, const Job& job,
+                                                             stream::Visits visits) const {
+    return std::make_unique<FourierReader>(*this, array, job, visits);
+}
+
+} // namespace
+
+Array fourier(const Array& input, const FourierOptions& options, std::string name) {
+    const Labelling labelling = [input, options](const Job& job) {
+        return fourierLabels(input, options, job);
+    };
+    // Where the lines run across many large chunks, each tile would decode or compute all of those again.
+    const bool isCostly =
+        stream::isCompressed(input) || (computedOriginOf(input) != nullptr && !isAtHand(input));
+    const bool cutsChunks = elementCount(input.chunks().without({options.axis}).tileExtents()) >
+                            std::max<std::uint64_t>(kMostTileValues / options.length, 1);
+    const auto origin = std::make_shared<FourierArray>(
+        isCostly && cutsChunks ? kept(input, input.name(), nullptr) : input, options);
+    origin->text = name;
+    origin->labelling = labelling;
+    return options.length > kLongLine ? kept(Array(origin), std::move(name), labelling) : Array(origin);
+}
+
+} // namespace h5prism::datasets
