@@ -43,6 +43,7 @@ void describeAxis(JsonFields& fields, SavedAxis& axis) {
                  {Role::Rms, "rms"},
                  {Role::Median, "median"},
                  {Role::Count, "count"}});
+    if (dimension.role > Role::Max) fields.needVersion(2);
     fields.index("index", dimension.index);
     // With no count the range is the whole axis, however long that has grown.
     std::uint64_t count = dimension.first == 0 && dimension.count == dimension.extent ? 0 : dimension.count;
@@ -159,6 +160,7 @@ void describeSums(JsonFields& fields, ViewState& state) {
                  {ReduceOp::Rms, "rms"},
                  {ReduceOp::Median, "median"},
                  {ReduceOp::Count, "count"}});
+    if (!isFold(state.op)) fields.needVersion(2);
     fields.flag("skip_nan", state.skipNan);
     fields.index("line_axis", state.lineAxis);
 }

@@ -29,9 +29,10 @@ std::size_t hashOfCoordinates(const Joinable& part, std::size_t axis) {
         std::size_t value = 0;
     };
     constexpr std::uint64_t kMostRead = 1U << 16;
-    if (part.labels.axes.empty() || !part.labels.axes[axis].hasRuler) return 0;
+    if (part.labels.axes.empty()) return 0;
     const AxisLabels& labels = part.labels.axes[axis];
-    const Source& source = labels.scales.at(0);
+    if (!labels.hasRuler && !labels.bins) return 0;
+    const Source& source = labels.hasRuler ? labels.scales.at(0) : labels.bins->starts;
     const FileVersion version = FileVersion::of(source.file);
     const std::string key = version.text() + source.text();
     if (const auto known = engine().cache().find<Hash>(key)) return known->value;
@@ -149,7 +150,7 @@ private:
 
     void dropCoordinates(std::size_t axis, const Joinable* cause, std::string_view reason) {
         AxisLabels& labels = labels_.axes[axis];
-        if (labels.hasRuler) {
+        if (labels.hasCoordinates()) {
             notes_.push_back(fmt::format("The axis {} has no coordinates: those of {} {} those of {}.",
                                          labels.name, cause->array.name(), reason, first_.array.name()));
         }
@@ -160,6 +161,12 @@ private:
     }
 
     void compareAxis(std::size_t axis) {
+        AxisLabels& labels = labels_.axes[axis];
+        const auto hasOtherScales = [&](const Joinable& part) {
+            return !part.labels.axes.empty() && part.labels.axes[axis].scales != labels.scales;
+        };
+        // Only a ruler's numbers are compared, so any other coordinates might be untrue of some part.
+        if (firstWhere(hasOtherScales) != nullptr) labels.scales.resize(labels.hasRuler ? 1 : 0);
         const std::size_t first = parts_.size() > 1 ? hashOfCoordinates(first_, axis) : 0;
         if (first == 0) return;
         const Joinable* const other = firstWhere([&](const Joinable& part) {
@@ -178,7 +185,7 @@ private:
             const AxisLabels& own = part.labels.axes[axis];
             return time ? !timeIn(time->calendar, own.units, own.calendar) : own.units != labels.units;
         });
-        if (other != nullptr) return dropCoordinates(axis, other, "are absent, or in other units than");
+        if (other != nullptr) return dropCoordinates(axis, other, "cannot be joined with");
         labels.scales = {joinedScale(parts_, axis)};
         labels.bins.reset();
     }

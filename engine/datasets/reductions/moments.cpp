@@ -65,8 +65,9 @@ private:
     /// well.
     void addBatches(stream::TilePlan plan) {
         using Partial = std::vector<ops::Moments>;
-        const ops::Division division =
-            ops::divide({smallest_, stream::readCostPerValue(sum_.array)}, folds_, pass_.memory() / 3);
+        // Updating a moment costs as much as adding several values, so tiles are twice the size of a sum's.
+        const ops::Division division = ops::divide(
+            {smallest_, divideUp(stream::readCostPerValue(sum_.array), 2)}, folds_, pass_.memory() / 3);
         const auto isShared = [&](std::size_t i) {
             return ops::boxesPerResult(division.batches, folds_[i]) > 1;
         };

@@ -67,7 +67,8 @@ public:
                 if (left != 0 && --left != 0) advance(at, lines);
             }
             const std::int64_t inStep = input.strides().back() * parts;
-            for (std::uint64_t i = 0; i < given; ++i) {
+            const std::uint64_t turned = parts == 2 && inStep == 2 ? gatherSquares(from, given) : 0;
+            for (std::uint64_t i = turned; i < given; ++i) {
                 const std::int64_t offset = static_cast<std::int64_t>(i) * inStep;
                 items[i].r = gather(from, offset, kEachLane);
                 items[i].i = parts == 2 ? gather(from, offset + 1, kEachLane) : Lanes{};
@@ -96,10 +97,62 @@ private:
         return Lanes{from[Lane][offset]...};
     }
 
+    /// Swaps the blocks of `Side` numbers that lie off the diagonal, and then the smaller ones within each.
+    template <std::size_t Side, std::size_t... Lane>
+    static HWY_INLINE void transpose(Lanes* square, std::index_sequence<Lane...> lanes) {
+        if constexpr (Side != 0) {
+#pragma GCC unroll 8
+            for (std::size_t row = 0; row < kLanes; ++row) {
+                if ((row & Side) != 0) continue;
+                const Lanes a = square[row];
+                const Lanes b = square[row + Side];
+                square[row] =
+                    __builtin_shufflevector(a, b, ((Lane & Side) != 0 ? kLanes + Lane - Side : Lane)...);
+                square[row + Side] =
+                    __builtin_shufflevector(a, b, ((Lane & Side) != 0 ? kLanes + Lane : Lane + Side)...);
+            }
+            transpose<Side / 2>(square, lanes);
+        }
+    }
+
+    // Where the lines have no gaps, a vector from each of them makes a square, whose transpose is some items.
+    // These two return how many items they have moved so.
+
+    std::uint64_t gatherSquares(const Real* const* from, std::uint64_t length) const {
+        auto* const parts = reinterpret_cast<Lanes*>(work_.data());
+        std::uint64_t at = 0;
+        for (; at + kLanes <= 2 * length; at += kLanes) {
+            Lanes square[kLanes];
+#pragma GCC unroll 8
+            for (std::size_t lane = 0; lane < kLanes; ++lane)
+                std::memcpy(&square[lane], from[lane] + at, sizeof(Lanes));
+            transpose<kLanes / 2>(square, kEachLane);
+#pragma GCC unroll 8
+            for (std::size_t lane = 0; lane < kLanes; ++lane) parts[at + lane] = square[lane];
+        }
+        return at / 2;
+    }
+
+    std::uint64_t scatterSquares(Real* const* to) const {
+        const auto* const parts = reinterpret_cast<const Lanes*>(work_.data());
+        std::uint64_t at = 0;
+        for (const std::uint64_t end = 2 * options_.length; at + kLanes <= end; at += kLanes) {
+            Lanes square[kLanes];
+#pragma GCC unroll 8
+            for (std::size_t lane = 0; lane < kLanes; ++lane) square[lane] = parts[at + lane];
+            transpose<kLanes / 2>(square, kEachLane);
+#pragma GCC unroll 8
+            for (std::size_t lane = 0; lane < kLanes; ++lane)
+                std::memcpy(to[lane] + at, &square[lane], sizeof(Lanes));
+        }
+        return at / 2;
+    }
+
     void scatter(const Item* items, Real* const* to, std::int64_t step) const {
         const auto length = static_cast<std::int64_t>(options_.length);
-        const auto* parts = reinterpret_cast<const Real*>(items);
-        for (std::int64_t i = 0; i < length; ++i, parts += 2 * kLanes) {
+        const auto turned = static_cast<std::int64_t>(step == 2 ? scatterSquares(to) : 0);
+        const auto* parts = reinterpret_cast<const Real*>(items + turned);
+        for (std::int64_t i = turned; i < length; ++i, parts += 2 * kLanes) {
 #pragma GCC unroll 8
             for (std::size_t lane = 0; lane < kLanes; ++lane) {
                 const Complex<Real> value{parts[lane], parts[kLanes + lane]};

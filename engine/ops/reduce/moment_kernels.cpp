@@ -50,6 +50,42 @@ HWY_INLINE void addColumns(const T* HWY_RESTRICT values, std::int64_t step, std:
     }
 }
 
+/// Integers near those of the first row add up exactly in 32 bits, twice as many at once as in doubles.
+/// Returns false, and sets nothing, if some lie too far off.
+HWY_INLINE bool sumNearIntegers(const std::uint16_t* HWY_RESTRICT values, Loop rows, std::int64_t width,
+                                const double* HWY_RESTRICT means, double* HWY_RESTRICT sums,
+                                double* HWY_RESTRICT squares) {
+    constexpr std::uint32_t kFarSquare = 1U << 26; // A block of smaller ones cannot overflow.
+    alignas(64) std::uint32_t near[kBlockLength];
+    alignas(64) std::uint32_t nearSquares[kBlockLength];
+    std::fill_n(near, width, 0);
+    std::fill_n(nearSquares, width, 0);
+    std::uint32_t bits = 0;
+    for (std::int64_t row = 0; row < rows.extent; row += 4) {
+        // The first row adds nothing, and so stands in for those past the end.
+        const std::uint16_t* four[4];
+        for (std::int64_t k = 0; k < 4; ++k)
+            four[k] = values + (row + k < rows.extent ? row + k : 0) * rows.in;
+        for (std::int64_t i = 0; i < width; ++i) {
+#pragma GCC unroll 4
+            for (const std::uint16_t* const other : four) {
+                const std::uint32_t distance = std::uint32_t{other[i]} - values[i];
+                near[i] += distance;
+                nearSquares[i] += distance * distance;
+                bits |= distance * distance;
+            }
+        }
+    }
+    if (bits >= kFarSquare) return false;
+    for (std::int64_t i = 0; i < width; ++i) {
+        const double offset = values[i] - means[i];
+        const double sum = static_cast<std::int32_t>(near[i]);
+        sums[i] = sum + static_cast<double>(rows.extent) * offset;
+        squares[i] = nearSquares[i] + offset * (sum + sums[i]);
+    }
+    return true;
+}
+
 template <bool HasGaps, class T>
 void addBlockAcross(const T* values, Loop rows, std::int64_t width, bool centres, Moments::Columns moments) {
     alignas(64) double counts[kBlockLength];
@@ -70,6 +106,9 @@ void addBlockAcross(const T* values, Loop rows, std::int64_t width, bool centres
         }
     }
     std::int64_t row = 0;
+    if constexpr (std::is_same_v<T, std::uint16_t>) {
+        if (sumNearIntegers(values, rows, width, means, sums, squares)) row = rows.extent;
+    }
     for (; row + 4 <= rows.extent; row += 4)
         addColumns<4, HasGaps>(values + row * rows.in, rows.in, width, means, counts, sums, squares);
     for (; row < rows.extent; ++row)

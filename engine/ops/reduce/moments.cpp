@@ -1,6 +1,7 @@
 #include "engine/ops/reduce/moments.hpp"
 
 #include "engine/core/missing.hpp"
+#include "engine/core/parallel.hpp"
 #include "engine/ops/convert/convert.hpp"
 #include "engine/ops/reduce/moment_kernels.hpp"
 
@@ -43,6 +44,14 @@ void forEachStep(std::span<const Loop> loops, std::int64_t in, std::int64_t out,
         forEachStep(loops.subspan(1), in + i * loops[0].in, out + i * loops[0].out, visit);
 }
 
+/// Calls `visit(first, end)` for runs of the cells. Those of a detector's frame are worth all cores.
+void forEachRun(std::uint64_t cells, const std::function<void(std::uint64_t, std::uint64_t)>& visit) {
+    constexpr std::uint64_t kRun = 1U << 18;
+    parallelFor(divideUp(cells, kRun), availableThreads(), [&](std::uint64_t run, unsigned /*worker*/) {
+        visit(run * kRun, std::min(cells, (run + 1) * kRun));
+    });
+}
+
 } // namespace
 
 Terms TermMaker::view(const ConstTensor& tile) {
@@ -81,7 +90,10 @@ void Moments::start(const Box& input) {
     input_ = input;
     strides_ = fold_->spread(rowMajorStrides(cells));
     size_ = elementCount(cells) * fold_->parts();
-    if (size_ != 0) std::memset(memory_.reserve(size_ * kBytesEach), 0, size_ * kBytesEach);
+    std::byte* const all = memory_.reserve(size_ * kBytesEach);
+    forEachRun(size_, [all](std::uint64_t first, std::uint64_t end) {
+        std::memset(all + first * kBytesEach, 0, (end - first) * kBytesEach);
+    });
 }
 
 Moments::Columns Moments::columnsAt(const Box& box) const {
@@ -166,12 +178,14 @@ HostTensor Moments::finish() const {
         return result;
     }
     const std::span<double> roots = result.values<double>();
-    for (std::uint64_t cell = 0; cell < roots.size(); ++cell) {
-        const double squares =
-            columns.squares[cell * parts] + (parts == 2 ? columns.squares[2 * cell + 1] : 0);
-        // Rounding may leave a sum of nothing but zeros just below 0.
-        roots[cell] = std::sqrt(std::max(squares, 0.0) / columns.count[cell * parts]);
-    }
+    forEachRun(roots.size(), [&](std::uint64_t first, std::uint64_t end) {
+        for (std::uint64_t cell = first; cell < end; ++cell) {
+            const double squares =
+                columns.squares[cell * parts] + (parts == 2 ? columns.squares[2 * cell + 1] : 0);
+            // Rounding may leave a sum of nothing but zeros just below 0.
+            roots[cell] = std::sqrt(std::max(squares, 0.0) / columns.count[cell * parts]);
+        }
+    });
     return result;
 }
 

@@ -128,6 +128,8 @@ class Joining(CliCase):
         self.assert_same(self.computed(f"=std({year}, axis=0)"), t.std(0), rtol=1e-10)
         self.assert_same(self.computed(f"=median({year}, axis=0)"), np.ma.median(t, 0), rtol=1e-12)
         self.assert_same(self.computed(f"=count({year}, axis=(1, 2))"), t.count((1, 2)))
+        months = np.ma.stack([month.mean(0) for month in np.split(t, [31, 59, 90])])
+        self.assert_same(self.computed("=stack(mean({t_*.nc::/t}, axis=0))"), months, rtol=1e-12)
         by_area = f"=average({year}, axis=(1, 2), weights=cos(radians({{t_1.nc::/lat}}))[:, None])"
         self.assert_same(self.computed(by_area), np.ma.average(t, (1, 2), weights), rtol=1e-6)
         for name, expression in ("anomaly", f"=let t = {year}; t - mean(t, axis=0)"), ("area", by_area):

@@ -78,6 +78,16 @@ class Reductions(CliCase):
         for axes in ([0], [1], [0, 1]):
             np.testing.assert_allclose(self.reduced("std", axes), (values - 1e9).std(tuple(axes)), rtol=1e-7)
 
+    def test_16_bit_counts_near_one_another_and_far_apart(self):
+        random = np.random.default_rng(5)
+        for low, high in (60000, 60100), (0, 8191), (0, 8193), (0, 65535):
+            values = random.choice([low, high], (131, 40)).astype("u2")
+            values[0], values[:, 0] = low, [low] + [high] * 130
+            with h5py.File("in.h5", "w") as file:
+                put(file, "x", values)
+            self.check("std", values, [0])
+            self.check("rms", values, [0])
+
     def test_equal_values_have_no_deviation(self):
         with h5py.File("in.h5", "w") as file:
             put(file, "x", np.full((300, 70), 0.1))
