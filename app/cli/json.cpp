@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -28,7 +29,14 @@ Json::Json(double value) {
     else text_ = value > 0 ? R"("inf")" : R"("-inf")";
 }
 
-Json::Json(std::string_view value) : text_(dump(value)) {}
+Json::Json(std::string_view value) {
+    // Most names and all keys need no escapes, and a long listing has a great many of them.
+    const auto isPlain = [](char letter) {
+        return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+    };
+    if (std::ranges::all_of(value, isPlain)) text_.assign(1, '"').append(value).push_back('"');
+    else text_ = dump(value);
+}
 
 Json Json::literal(std::string text) {
     Json json;
@@ -62,7 +70,9 @@ Json& Json::push(const Json& value) {
 }
 
 Json& Json::set(std::string_view key, const Json& value) {
-    return push(literal(Json(key).text_ + ": " + value.text_));
+    push(key).text_.pop_back();
+    text_.append(": ").append(value.text_).push_back('}');
+    return *this;
 }
 
 } // namespace h5prism::cli

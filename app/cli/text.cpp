@@ -16,6 +16,8 @@ std::size_t characterCount(std::string_view text) {
 } // namespace
 
 std::string printable(std::string_view text) {
+    if (std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; }))
+        return std::string(text);
     const std::string quoted = fmt::format("{:?}", text);
     std::string safe;
     for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {

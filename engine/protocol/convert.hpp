@@ -2,6 +2,7 @@
 
 #include "engine/core/records/convert_options.hpp"
 #include "engine/core/records/loss_report.hpp"
+#include "engine/core/records/tree_reports.hpp"
 #include "engine/protocol/command_line.hpp"
 #include "engine/protocol/computed.hpp"
 #include "engine/protocol/purpose.hpp"
@@ -27,6 +28,10 @@ struct ConvertReply {
     Computed computed;
     Loss loss;
     std::uint64_t storedBytes = 0;
+    /// The largest error, over the largest magnitude among the source's finite values.
+    double relativeError = 0;
+    /// Set if a group, a file or a dataset without numbers was copied. It takes the place of the three above.
+    std::optional<TreeConversion> tree{};
 };
 
 struct ConvertRequest {

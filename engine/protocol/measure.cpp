@@ -55,23 +55,30 @@ void declareBinning(Syntax& command, Binning& binning) {
 void declareCommand(Syntax& command, StatsRequest& request) {
     command.describe("stats", "Count, extremes, mean, deviation and histogram of the finite values",
                      {"stats stack.h5::/stack", "stats 'run.h5::/events/energy[:1000]' --json",
-                      "stats slot.h5::/DataRx --part phase",
-                      "stats stack.h5::/stack --range 0:100 --bins 50"});
-    command.argument("SOURCE", "A dataset, a struct field, or a slice of either", request.source);
+                      "stats slot.h5::/DataRx --part phase", "stats stack.h5::/stack --range 0:100 --bins 50",
+                      "stats model.h5"});
+    command.argument("SOURCE", "A dataset, a struct field or a slice, or a group for a row on each dataset",
+                     request.source);
     command.choice("--part", kComplexPartNames, "What to take of complex values", request.part);
     declareBinning(command, request.binning);
 }
 
 void declareCommand(Syntax& command, CompareRequest& request) {
-    command.describe("compare", "Compare a dataset or a file with a reference; exit with 1 if they differ",
-                     {"compare slot.h5::/rx_grid slot.h5::/ref_grid --atol 0.2",
-                      "compare new.h5::/x old.h5::/x -o out.h5::/difference",
-                      "compare new.h5 old.h5 --rtol 1e-6"});
+    command.describe(
+        "compare", "Compare a dataset, file or folder with a reference; exit with 1 if they differ",
+        {"compare slot.h5::/rx_grid slot.h5::/ref_grid --atol 0.2",
+         "compare new.h5::/x old.h5::/x -o out.h5::/difference", "compare new.h5 old.h5 --rtol 1e-6",
+         "compare results reference --exclude '*@date' --exclude /log"});
     Tolerance& tolerance = request.options.tolerance;
-    command.argument("A", "A dataset, a field or slice of one, a group or a file", request.a);
+    command.argument("A", "A dataset, a field or slice of one, a group, a file or a folder", request.a);
     command.argument("B", "The reference", request.b);
     command.option("--rtol", "X", "Equal means abs(a - b) <= atol + rtol * abs(b)", tolerance.relative);
     command.option("--atol", "X", "See --rtol", tolerance.absolute);
+    std::vector<std::string>& exclusions = request.options.exclusions;
+    command.add({"--exclude", "PATH[@ATTRIBUTE]",
+                 "Leave out the objects, attributes or files that match; * and ? are wildcards",
+                 [&exclusions](const TypedValue& typed) { exclusions.push_back(typed.text); },
+                 [&exclusions](SharedOptions& /*shared*/) { return exclusions; }, Option::Kind::Repeatable});
     command.output("Write A - B there, as float64 or complex128", request.options.difference);
 }
 

@@ -3,6 +3,7 @@
 #include "engine/core/records/comparison.hpp"
 #include "engine/core/records/picture.hpp"
 #include "engine/core/records/statistics.hpp"
+#include "engine/core/records/tree_reports.hpp"
 #include "engine/protocol/command_line.hpp"
 #include "engine/protocol/computed.hpp"
 #include "engine/protocol/purpose.hpp"
@@ -14,6 +15,8 @@ namespace h5prism::protocol {
 struct StatsReply {
     Statistics statistics;
     Computed computed;
+    /// Set for a group, in place of `statistics`.
+    std::optional<std::vector<DatasetStatistics>> datasets{};
 };
 
 struct StatsRequest {
@@ -44,6 +47,17 @@ struct CompareRequest {
     Source a;
     Source b; ///< The reference.
     CompareOptions options{};
+};
+
+/// What takes the space in a group or a file.
+struct SpaceRequest {
+    static constexpr std::string_view kName = "space";
+    static constexpr Purpose kPurpose = Purpose::Job;
+    using Reply = SpaceReport;
+
+    Source source;
+    /// Also reports what is in each group. The sums count that in any case.
+    bool recursive = false;
 };
 
 /// Where an operation that reads each of these arrays once would run.

@@ -36,7 +36,7 @@ struct RequestList {
 using Requests = RequestList<
     // Browsing
     ListRequest, WalkRequest, SearchRequest, DescribeRequest, TableRequest, ElementRequest, VersionsRequest,
-    CloseFileRequest,
+    CloseFileRequest, SpaceRequest,
     // Expressions
     ExpressionRequest, FunctionsRequest,
     // Views

@@ -47,6 +47,14 @@ void Syntax::output(std::string help, std::optional<Destination>& destination) {
     findDestination_ = [&destination] { return destination ? &*destination : nullptr; };
 }
 
+void Syntax::outputOrFile(std::string help, Destination& destination) {
+    output(std::move(help), destination);
+    options_.back().parse = [&destination](const TypedValue& typed) {
+        const Source place = Source::parse(typed.text.starts_with('=') ? "./" + typed.text : typed.text);
+        destination = {place.file, place.path, typed.shared.force};
+    };
+}
+
 void Syntax::output(Output& output) {
     this->output("Write to out.h5::/name instead of printing", output.destination);
     preset([&output](const SharedOptions& shared) { output.abridge = !shared.json; });

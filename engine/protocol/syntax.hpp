@@ -86,6 +86,8 @@ public:
     void output(std::string help, Destination& destination);
     void output(std::string help, std::optional<Destination>& destination);
     void output(Output& output);
+    /// A required -o DEST that may also name a whole file.
+    void outputOrFile(std::string help, Destination& destination);
 
     /// For a default that depends on the shared options. `apply` is called before any option is parsed.
     void preset(std::function<void(const SharedOptions&)> apply);

@@ -53,6 +53,10 @@ public:
         RandomFiller::fill(request);
         request.cut.reset(); // Only a view has one.
     }
+    void fill(CompareRequest& request) {
+        RandomFiller::fill(request);
+        for (std::string& pattern : request.options.exclusions) pattern.insert(0, "/");
+    }
     void fill(ContractRequest& request) {
         RandomFiller::fill(request);
         request.expression.insert(0, "i");

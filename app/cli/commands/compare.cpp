@@ -6,12 +6,17 @@
 namespace h5prism::cli {
 namespace {
 
+std::string placeOf(const Finding& finding) {
+    if (!finding.file.empty())
+        return finding.path.empty() ? finding.file : finding.file + "::" + finding.path;
+    return finding.path.empty() ? "." : finding.path;
+}
+
 std::string comparisonText(const ComparisonReport& report) {
     std::vector<std::vector<std::string>> rows;
     rows.reserve(report.findings.size());
     for (const Finding& finding : report.findings) {
-        rows.push_back({std::string(aspectName(finding.aspect)), finding.path.empty() ? "." : finding.path,
-                        finding.detail});
+        rows.push_back({std::string(aspectName(finding.aspect)), placeOf(finding), finding.detail});
     }
     if (!report.values) {
         std::string text = formatTable(rows);
@@ -53,7 +58,8 @@ Json comparisonJson(const ComparisonReport& report) {
              {"index", finding.at},
              {"attribute", finding.aspect == Finding::Aspect::Attribute ? Json(finding.attribute) : Json()},
              {"value", finding.value},
-             {"reference", finding.reference}}));
+             {"reference", finding.reference},
+             {"file", finding.file.empty() ? Json() : Json(finding.file)}}));
     }
     return Json::object({
         {"mismatches", report.mismatches},

@@ -1,8 +1,11 @@
 #include "app/cli/commands.hpp"
+#include "engine/core/number_text.hpp"
 #include "engine/protocol/browse.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include <unordered_map>
 
 namespace h5prism::cli {
 namespace {
@@ -43,18 +46,79 @@ std::vector<std::string> toRow(const Entry& entry) {
     return {entry.name, std::string(objectKindName(entry.kind)), size, entry.type, remark};
 }
 
-Exit list(Session& session, const protocol::WalkRequest& request) {
+/// A whole number, even beyond 64 bits.
+Json bytesJson(double bytes) { return Json::literal(fmt::format("{:.0f}", bytes)); }
+
+Json& addSpace(Json& object, const SpaceUse& use) {
+    if (!use.countedAt.empty()) return object.set("counted_at", use.countedAt);
+    return object.set("bytes", bytesJson(use.bytes)).set("stored_bytes", bytesJson(use.storedBytes));
+}
+
+/// The sizes go before the remark.
+void addSpace(std::vector<std::string>& row, const SpaceUse* use) {
+    const bool counts = use != nullptr && use->countedAt.empty();
+    if (use != nullptr && !counts && row.back().empty()) row.back() = "counted at " + use->countedAt;
+    row.insert(row.end() - 1, {counts ? formatLargeBytes(use->bytes) : "",
+                               counts ? formatLargeBytes(use->storedBytes) + " stored" : ""});
+}
+
+std::string totalText(const SpaceReport& space) {
+    std::string text = fmt::format("In all: {}, {} stored", formatLargeBytes(space.total.bytes),
+                                   formatLargeBytes(space.total.storedBytes));
+    if (space.fileBytes) {
+        const double rest = std::max(static_cast<double>(*space.fileBytes) - space.total.storedBytes, 0.0);
+        text += fmt::format(". The file has {}, of which {} is metadata, attributes and free space",
+                            formatBytes(*space.fileBytes), formatLargeBytes(rest));
+    }
+    if (space.unreadable != 0)
+        text += fmt::format(". Objects that could not be measured: {}", space.unreadable);
+    return text + ".\n";
+}
+
+struct ListArguments {
+    protocol::WalkRequest walk;
+    bool withSizes = false;
+};
+
+void declareCommand(Syntax& command, ListArguments& arguments) {
+    protocol::declareCommand(command, arguments.walk);
+    command.flag("--size", "Add the size of the values and the space that they take, summed for groups",
+                 arguments.withSizes);
+}
+
+Exit list(Session& session, const ListArguments& arguments) {
     session.skipDamagedObjects();
-    const Listing listing = session.run(request);
+    const Listing listing = session.run(arguments.walk);
+    std::optional<SpaceReport> space;
+    std::unordered_map<std::string_view, const SpaceUse*> uses;
+    if (arguments.withSizes) {
+        space = session.run(protocol::SpaceRequest{arguments.walk.source, arguments.walk.recursive});
+        uses[space->total.path] = &space->total;
+        for (const SpaceUse& use : space->members) uses[use.path] = &use;
+    }
+    const auto useOf = [&](const Entry& entry) {
+        return uses.contains(entry.name) ? uses[entry.name] : nullptr;
+    };
     if (session.json()) {
         Json objects = Json::array();
-        for (const Entry& entry : listing.entries) objects.push(toJson(entry));
-        Session::printJson(Json::object({{"objects", objects}}));
+        for (const Entry& entry : listing.entries) {
+            Json object = toJson(entry);
+            objects.push(useOf(entry) != nullptr ? addSpace(object, *useOf(entry)) : object);
+        }
+        Json all = Json::object().set("objects", objects);
+        if (space)
+            addSpace(all, space->total)
+                .set("file_bytes", space->fileBytes)
+                .set("unmeasured", space->unreadable);
+        Session::printJson(all);
     } else {
         std::vector<std::vector<std::string>> rows;
         rows.reserve(listing.entries.size());
-        for (const Entry& entry : listing.entries) rows.push_back(toRow(entry));
-        Session::printText(formatTable(rows));
+        for (const Entry& entry : listing.entries) {
+            rows.push_back(toRow(entry));
+            if (space) addSpace(rows.back(), useOf(entry));
+        }
+        Session::printText(formatTable(rows) + (space ? totalText(*space) : ""));
     }
     return Exit::Done;
 }

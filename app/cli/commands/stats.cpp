@@ -1,4 +1,5 @@
 #include "app/cli/commands.hpp"
+#include "engine/core/name_list.hpp"
 #include "engine/protocol/measure.hpp"
 
 #include <fmt/format.h>
@@ -49,7 +50,7 @@ std::string statsText(const Statistics& found) {
     return formatTable(rows);
 }
 
-Json statsJson(const Statistics& found) {
+Json statsJson(const Statistics& found, bool withHistogram) {
     const bool needsAllDigits = found.integers || found.wide;
     const auto limit = [&](long double number) {
         if (needsAllDigits) return Json::literal(formatLimit(number));
@@ -64,7 +65,7 @@ Json statsJson(const Statistics& found) {
         return extreme ? Json(extreme->at) : Json();
     };
     const Histogram& histogram = found.histogram;
-    return Json::object({
+    Json figures = Json::object({
         {"count", found.count},
         {"min", value(found.min)},
         {"max", value(found.max)},
@@ -77,17 +78,64 @@ Json statsJson(const Statistics& found) {
         {"zeros", found.zeros},
         {"min_index", index(found.min)},
         {"max_index", index(found.max)},
-        {"histogram", Json::object({{"start", limit(histogram.start)},
-                                    {"width", limit(histogram.width)},
-                                    {"counts", histogram.counts},
-                                    {"below", histogram.below},
-                                    {"above", histogram.above}})},
     });
+    if (!withHistogram) return figures;
+    return figures.set("histogram", Json::object({{"start", limit(histogram.start)},
+                                                  {"width", limit(histogram.width)},
+                                                  {"counts", histogram.counts},
+                                                  {"below", histogram.below},
+                                                  {"above", histogram.above}}));
+}
+
+std::string groupText(const std::vector<DatasetStatistics>& datasets) {
+    std::vector<std::vector<std::string>> rows{
+        {"dataset", "shape", "type", "min", "max", "mean", "std", "missing", "nan", "inf"}};
+    std::vector<std::string> notFinite;
+    std::string problems;
+    for (const DatasetStatistics& each : datasets) {
+        std::vector<std::string>& row = rows.emplace_back(
+            std::vector{each.path, each.type.empty() ? "" : formatShape(each.shape), each.type});
+        if (!each.problem.empty()) problems += "Not read: " + printable(each.problem) + '\n';
+        if (each.holdsNanOrInfinity()) notFinite.push_back(each.path);
+        if (!each.statistics) continue;
+        const Statistics& found = *each.statistics;
+        const auto brief = [&](const Extreme& extreme) {
+            return found.integers || found.wide ? extreme.text : fmt::format("{:.6g}", extreme.value);
+        };
+        if (found.count == 0) row.resize(row.size() + 4, "-");
+        else
+            row.insert(row.end(), {brief(*found.min), brief(*found.max), fmt::format("{:.6g}", found.mean),
+                                   fmt::format("{:.6g}", found.deviation)});
+        for (const std::uint64_t count :
+             {found.missing, found.nan, found.positiveInfinity + found.negativeInfinity})
+            row.push_back(std::to_string(count));
+    }
+    const std::string verdict = !notFinite.empty() ? "NaN or infinity in: " + printable(shortList(notFinite))
+                                : problems.empty() ? "No dataset holds NaN or infinity."
+                                                   : "No dataset that was read holds NaN or infinity.";
+    return formatTable(rows) + problems + verdict + '\n';
+}
+
+Json groupJson(const protocol::Computed& computed, const std::vector<DatasetStatistics>& datasets) {
+    Json rows = Json::array();
+    Json notFinite = Json::array();
+    for (const DatasetStatistics& each : datasets) {
+        Json row = Json::object({{"path", each.path},
+                                 {"shape", each.shape},
+                                 {"dtype", each.type.empty() ? Json() : Json(each.type)},
+                                 {"stats", each.statistics ? statsJson(*each.statistics, false) : Json()}});
+        rows.push(each.problem.empty() ? row : row.set("problem", each.problem));
+        if (each.holdsNanOrInfinity()) notFinite.push(each.path);
+    }
+    return toJson(computed).set("datasets", rows).set("not_finite", notFinite);
 }
 
 Exit stats(Session& session, const protocol::StatsRequest& request) {
     const protocol::StatsReply reply = session.run(request);
-    if (session.json()) Session::printJson(toJson(reply.computed).set("stats", statsJson(reply.statistics)));
+    if (reply.datasets && session.json()) Session::printJson(groupJson(reply.computed, *reply.datasets));
+    else if (reply.datasets) Session::printText(groupText(*reply.datasets) + toText(reply.computed));
+    else if (session.json())
+        Session::printJson(toJson(reply.computed).set("stats", statsJson(reply.statistics, true)));
     else Session::printText(statsText(reply.statistics) + toText(reply.computed));
     return Exit::Done;
 }

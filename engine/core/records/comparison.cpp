@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -24,8 +25,14 @@ std::string_view aspectName(Finding::Aspect aspect) {
 
 void ComparisonReport::add(Finding finding) {
     mismatches += finding.mismatches;
-    if (findings.size() < kMostFindings) findings.push_back(std::move(finding));
-    else ++unlistedFindings;
+    const auto rank = [](const Finding& each) {
+        return each.aspect == Finding::Aspect::Values ? 0 : each.aspect == Finding::Aspect::Attribute ? 2 : 1;
+    };
+    const auto place = std::ranges::upper_bound(findings, rank(finding), {}, rank);
+    findings.insert(place, std::move(finding));
+    if (findings.size() <= kMostFindings) return;
+    findings.pop_back();
+    ++unlistedFindings;
 }
 
 } // namespace h5prism

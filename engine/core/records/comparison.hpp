@@ -25,6 +25,8 @@ struct CompareOptions {
     /// Where to write a - b, as float64 or complex128. Only for two arrays of numbers; if their shapes differ
     /// nothing is written.
     std::optional<Destination> difference{};
+    /// What to leave out of a comparison of groups, files or folders: "/log/*", "*@date" or "@date".
+    std::vector<std::string> exclusions{};
 };
 
 /// The type of a - b.
@@ -68,6 +70,8 @@ struct Finding {
     /// What each side has there: an element, a type, a shape and so on. Empty if it has nothing.
     std::optional<std::string> value{};
     std::optional<std::string> reference{};
+    /// In a comparison of folders: the file's path below them.
+    std::string file{};
 };
 
 [[nodiscard]] std::string_view aspectName(Finding::Aspect aspect);
@@ -83,7 +87,8 @@ struct ComparisonReport {
     std::optional<Differences> values;
     std::string worstValue; ///< The element at `values->worst`, and its reference.
     std::string worstReference;
-    /// The differences in any other comparison. Those past kMostFindings are only counted.
+    /// The differences in any other comparison. Those of values come first, and those of attributes last.
+    /// Past kMostFindings the last are only counted.
     std::vector<Finding> findings;
     std::uint64_t unlistedFindings = 0;
 

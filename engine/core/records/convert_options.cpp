@@ -5,7 +5,28 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace h5prism {
+
+void ConvertOptions::check() const {
+    if (std::ranges::count(chunks, 0U) != 0)
+        throw Error(Status::InvalidArgument, "Chunks of " + formatExtents(chunks) + " would hold no values");
+    if (!level) return;
+    const Compression codec = *chosenCompression();
+    const std::string_view name = kCompressionNames.at(static_cast<std::size_t>(codec));
+    if (codec != Compression::Gzip && codec != Compression::Zstd)
+        throw Error(Status::InvalidArgument,
+                    fmt::format("Only gzip and zstd have levels, and the compression is {}", name));
+    const std::int64_t highest = codec == Compression::Gzip ? 9 : 22;
+    if (*level < 1 || *level > highest)
+        throw Error(Status::InvalidArgument,
+                    fmt::format("The level of {} is from 1 to {}, not {}", name, highest, *level));
+}
+
+std::optional<Compression> ConvertOptions::chosenCompression() const {
+    return !compression && level ? Compression::Gzip : compression;
+}
 
 DType ConvertOptions::targetType(DType source) const {
     if (to || !part) return to.value_or(source);

@@ -19,7 +19,15 @@ struct ConvertOptions {
     std::vector<std::int64_t> permutation{};
     std::optional<Compression> compression{};
     std::optional<ComplexStyle> complexStyle{};
+    /// From 1 to 9 for gzip, which it implies, or to 22 for zstd.
+    std::optional<std::int64_t> level{};
+    /// The result's chunk shape. In a group it applies to the datasets of that rank.
+    Extents chunks{};
 
+    /// Throws InvalidArgument for a level that the compression lacks, or a chunk with no elements.
+    void check() const;
+    /// The compression that is asked for, by its name or by a level.
+    [[nodiscard]] std::optional<Compression> chosenCompression() const;
     /// `to`, or else the source's type; for a part, the real type that holds it.
     [[nodiscard]] DType targetType(DType source) const;
     /// The permutation, or all axes in order. Throws InvalidArgument unless it names each axis once.

@@ -1,9 +1,11 @@
 #include "engine/datasets/browse/browse.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
 #include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/file_index.hpp"
+#include "engine/hdf5/objects/headers.hpp"
 #include "engine/hdf5/objects/located.hpp"
 
 #include <algorithm>
@@ -137,6 +139,22 @@ void walkFields(const TypeNode& type, const Entry& parent, bool recursive, std::
     }
 }
 
+/// The headers of the datasets among some links of a group, as far as they can be read without libhdf5.
+std::vector<std::optional<hdf5::DatasetHeader>> readHeaders(const Object& group,
+                                                            std::span<const Child> children) {
+    constexpr std::size_t kEach = 512;
+    std::vector<std::optional<hdf5::DatasetHeader>> headers(children.size());
+    const hdf5::HeaderReader fresh(*group.file);
+    parallelFor(
+        divideUp(children.size(), kEach), availableThreads(), [&](std::uint64_t batch, unsigned /*worker*/) {
+            hdf5::HeaderReader reader = fresh;
+            for (std::size_t at = batch * kEach; at < std::min(children.size(), (batch + 1) * kEach); ++at) {
+                if (children[at].kind == ObjectKind::Dataset) headers[at] = reader.read(children[at].address);
+            }
+        });
+    return headers;
+}
+
 void walkGroup(const Source& source, const Object& top, bool recursive, std::vector<Entry>& entries,
                const Job& job) {
     struct Level {
@@ -144,7 +162,11 @@ void walkGroup(const Source& source, const Object& top, bool recursive, std::vec
         std::string path;
         std::shared_ptr<const hdf5::Children> children;
         std::size_t next = 0;
+        std::vector<std::optional<hdf5::DatasetHeader>> headers{}; ///< Of the page that `next` lies in.
     };
+    constexpr std::size_t kPage = 1U << 14;
+    // libhdf5 describes the first dataset of each stored type. The others differ from it only in their shape.
+    std::map<std::string, Entry> byType;
     Ancestors ancestors = ancestorsOf(source);
     std::set<Identity> visited{identityOf(top)};
     for (std::vector<Level> levels{{top, source.path, hdf5::listChildren(top, job)}}; !levels.empty();) {
@@ -155,10 +177,22 @@ void walkGroup(const Source& source, const Object& top, bool recursive, std::vec
             levels.pop_back();
             continue;
         }
+        if (level.next % kPage == 0) {
+            const auto rest = std::span(*level.children).subspan(level.next);
+            level.headers = readHeaders(level.group, rest.first(std::min(kPage, rest.size())));
+        }
+        std::optional<hdf5::DatasetHeader>& header = level.headers[level.next % kPage];
         const Child& child = (*level.children)[level.next++];
+        if (const auto alike = header ? byType.find(header->type) : byType.end(); alike != byType.end()) {
+            entries.push_back(alike->second);
+            entries.back().name = hdf5::joinPath(level.path, child.name);
+            entries.back().shape = std::move(header->extents);
+            continue;
+        }
         Entry& entry =
             entries.emplace_back(Entry{hdf5::joinPath(level.path, child.name), child.kind, child.link});
         const std::optional<Object> object = describeChild(entry, level.group, child, ancestors);
+        if (header && object) byType.emplace(header->type, entry);
         const bool descends = recursive && object && child.link == LinkKind::Hard &&
                               entry.kind == ObjectKind::Group && entry.cycle.empty();
         if (!descends || !visited.insert(identityOf(*object)).second) continue;

@@ -1,6 +1,7 @@
 #include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
+#include "engine/core/records/tree_reports.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/graduation.hpp"
 #include "engine/datasets/browse/value_reader.hpp"
@@ -107,10 +108,6 @@ void describeDataset(ObjectInfo& info, const hdf5::Located& located, const Job& 
     }
 }
 
-std::string bytesText(double bytes) {
-    return bytes < 0x1p63 ? formatBytes(static_cast<std::uint64_t>(bytes)) : fmt::format("{:.3g} B", bytes);
-}
-
 class Facts {
 public:
     explicit Facts(ObjectInfo& info) : info_(info) {}
@@ -156,9 +153,11 @@ public:
             readable ? FactKind::Plain : FactKind::Problem);
         if (info_.type->isIndirect() && !info_.type->isReference())
             return; // libhdf5 counts only the pointers to variable-length data.
-        add(info_.kind == ObjectKind::Field ? "Dataset size" : "Size", bytesText(storage.logicalBytes));
+        add(info_.kind == ObjectKind::Field ? "Dataset size" : "Size",
+            formatLargeBytes(storage.logicalBytes));
         if (storage.storedBytes != storage.logicalBytes && storage.sources.empty()) {
-            add("Stored", storage.storedBytes == 0 ? "nothing written" : bytesText(storage.storedBytes));
+            add("Stored",
+                storage.storedBytes == 0 ? "nothing written" : formatLargeBytes(storage.storedBytes));
         }
         if (storage.ratio) add("Ratio", fmt::format("{:.2f}", *storage.ratio));
         add("Fill value", storage.fillValue);

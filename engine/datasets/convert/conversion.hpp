@@ -16,4 +16,8 @@ Converted convertByPlan(ConversionPlan plan, const ConvertOptions& options, cons
 Converted convertInto(hdf5::Writer& writer, const std::string& name, ConversionPlan plan,
                       const ConvertOptions& options, const Job& job, bool keepCommand = false);
 
+/// Fills a dataset that exists, on the CPU. It gives only the loss and the stored size, and sets no
+/// attribute.
+Converted convertValues(const ConversionPlan& plan, hdf5::DatasetWriter& dataset, const Job& job);
+
 } // namespace h5prism::datasets

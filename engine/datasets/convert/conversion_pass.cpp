@@ -2,6 +2,7 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/log.hpp"
+#include "engine/datasets/convert/largest_magnitude.hpp"
 #include "engine/datasets/convert/tile_converter.hpp"
 #include "engine/datasets/convert/wide_numbers.hpp"
 #include "engine/ops/convert/layout.hpp"
@@ -81,6 +82,7 @@ public:
         PassReport report{converter_.loss(), marks_ ? marks_->tally() : TileMarks::MarkCounts{}};
         report.loss.merge(wideLoss_);
         report.firstConfused = firstConfused_;
+        report.largestValue = largestValue_;
         return report;
     }
     [[nodiscard]] const std::optional<UnusedValues>& unused() const { return unused_; }
@@ -99,6 +101,8 @@ private:
         if (marks_) marks_->setAside(values);
         if (plan_.takesWideBits()) values = convertWideBits(box);
         const Tensor results = converter_.convert(box, values);
+        if (plan_.mayLose())
+            largestValue_ = std::max(largestValue_, largestMagnitude(plan_.rules.part ? results : values));
         if (unused_) unused_->add(results);
         if (marks_) marks_->restore(box, results, plan_.order);
         return results;
@@ -140,10 +144,17 @@ private:
     std::optional<UnusedValues> unused_;
     LossReport wideLoss_;
     std::uint64_t firstConfused_ = kNowhere;
+    double largestValue_ = 0;
     bool skipsBlanks_ = false;
 };
 
 PassReport convertIn(const stream::Pass& pass, const ConversionPlan& plan, hdf5::DatasetWriter* dataset) {
+    if (dataset != nullptr && dataset->layout().sparse) {
+        dataset->omitWhere([array = plan.array, inverse = inverseOrder(plan.order)](const Box& chunk) {
+            return stream::isUnwritten(array,
+                                       {reordered(chunk.origin, inverse), reordered(chunk.extents, inverse)});
+        });
+    }
     // A GPU also holds a staged copy of each result.
     const std::uint64_t valueBytes = elementBytes(plan) * (pass.device().isGpu() ? 2 : 1);
     const std::uint64_t writerBytes = dataset != nullptr ? dataset->bytesPerThread() : 0;
@@ -168,6 +179,7 @@ PassReport convertIn(const stream::Pass& pass, const ConversionPlan& plan, hdf5:
         total.loss.merge(own.loss);
         total.marks.merge(own.marks);
         total.firstConfused = std::min(total.firstConfused, own.firstConfused);
+        total.largestValue = std::max(total.largestValue, own.largestValue);
         if (unused) unused->merge(*worker->unused());
         else unused = worker->unused();
     }
@@ -177,21 +189,20 @@ PassReport convertIn(const stream::Pass& pass, const ConversionPlan& plan, hdf5:
 
 } // namespace
 
-PassReport runPass(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Job job) {
+PassReport runPassOnCpu(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Job job) {
     // The whole budget goes to the tiles.
     job.settings.keepResident = false;
+    return convertIn(stream::Pass(job), plan, dataset);
+}
+
+PassReport runPass(const ConversionPlan& plan, hdf5::DatasetWriter* dataset, Job job) {
     const bool isPreview = dataset == nullptr;
-    if (!isPreview && dataset->layout().sparse) {
-        dataset->omitWhere([array = plan.array, inverse = inverseOrder(plan.order)](const Box& chunk) {
-            return stream::isUnwritten(array,
-                                       {reordered(chunk.origin, inverse), reordered(chunk.extents, inverse)});
-        });
-    }
     if (!job.settings.device) {
         log(isPreview ? LogLevel::Debug : LogLevel::Info,
             "Using cpu: one pass from file to file gains nothing from a GPU");
-        return convertIn(stream::Pass(job), plan, dataset);
+        return runPassOnCpu(plan, dataset, std::move(job));
     }
+    job.settings.keepResident = false;
     PassReport report;
     stream::Pass::run({.inputs = {plan.array}, .repeated = isPreview}, job,
                       [&](const stream::Pass& pass) { report = convertIn(pass, plan, dataset); });

@@ -99,14 +99,6 @@ std::optional<hdf5::Packing> findMissingAfterwards(const ConversionPlan& plan) {
     return after;
 }
 
-bool hasUnwrittenStorage(const stream::Array& array) {
-    const hdf5::Storage& storage = array.stored()->storage;
-    if (storage.chunk().empty())
-        return storage.kind() == hdf5::Storage::Kind::Contiguous && !storage.offset();
-    return storage.index() != nullptr &&
-           storage.index()->size() < Tiling(storage.extents(), storage.chunk()).size();
-}
-
 /// What the stored element becomes; empty if it does not fit.
 std::vector<std::byte> convertFill(const ConversionPlan& plan, std::vector<std::byte> fill) {
     const DType dtype = plan.readAs;
@@ -147,6 +139,7 @@ std::vector<std::byte> chooseFill(const ConversionPlan& plan, bool sparse) {
 /// Adds what follows from the plan's array and types.
 ConversionPlan completed(ConversionPlan plan, const ConvertOptions& options, FileFormat format) {
     const stream::Array& array = plan.array;
+    options.check();
     plan.rules = {options.saturate, options.part};
     plan.order = options.order(array.extents().size());
     plan.format = format;
@@ -158,6 +151,14 @@ ConversionPlan completed(ConversionPlan plan, const ConvertOptions& options, Fil
 }
 
 } // namespace
+
+bool hasUnwrittenStorage(const stream::Array& array) {
+    const hdf5::Storage& storage = array.stored()->storage;
+    if (storage.chunk().empty())
+        return storage.kind() == hdf5::Storage::Kind::Contiguous && !storage.offset();
+    return storage.index() != nullptr &&
+           storage.index()->size() < Tiling(storage.extents(), storage.chunk()).size();
+}
 
 ConversionPlan ConversionPlan::of(const hdf5::Located& source, const ConvertOptions& options,
                                   FileFormat format) {
@@ -199,6 +200,10 @@ ConversionPlan ConversionPlan::of(const stream::Array& array, const ConvertOptio
         options, format);
 }
 
+bool ConversionPlan::mayLose() const {
+    return rules.part || takesWideBits() || (unpacks && packing.scales()) || !widens(readAs, target);
+}
+
 bool ConversionPlan::takesWideBits() const {
     return source && isWiderThanFloat64(*source->leaf.type) && !(unpacks && packing.scales());
 }
@@ -208,7 +213,9 @@ hdf5::DatasetLayout ConversionPlan::layout(const ConvertOptions& options) const 
         source ? hdf5::layoutLike(*source, target) : hdf5::DatasetLayout{target, array.extents()};
     layout = layout.permuted(order);
     if (!chunk.empty()) layout.chunk = chunk;
-    layout.compression = options.compression.value_or(layout.compression);
+    if (!options.chunks.empty()) layout.chunk = options.chunks;
+    layout.compression = options.chosenCompression().value_or(layout.compression);
+    layout.level = static_cast<unsigned>(options.level.value_or(0));
     if (options.complexStyle) layout.complex = hdf5::ComplexSpelling::of(*options.complexStyle);
     if (format == FileFormat::Matlab &&
         options.complexStyle.value_or(ComplexStyle::Matlab) != ComplexStyle::Matlab)

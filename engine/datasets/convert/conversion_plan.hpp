@@ -45,6 +45,8 @@ struct ConversionPlan {
     [[nodiscard]] bool isRaw() const { return source && source->source.raw; }
     /// The source's own bits are converted, because they may not fit the float64 that the array holds.
     [[nodiscard]] bool takesWideBits() const;
+    /// False if every value is sure to stay as it is.
+    [[nodiscard]] bool mayLose() const;
     /// The mark may be exchanged for another integer if a value turns out to need it.
     [[nodiscard]] bool choosesMark() const {
         return marks && isInteger(target) && (unpacks || !marks->source);
@@ -52,5 +54,8 @@ struct ConversionPlan {
     /// The result's layout, which keeps a dataset's chunks, checksums, unwritten storage and fill value.
     [[nodiscard]] hdf5::DatasetLayout layout(const ConvertOptions& options) const;
 };
+
+/// Whether some of the dataset that the array is taken of was never written.
+[[nodiscard]] bool hasUnwrittenStorage(const stream::Array& array);
 
 } // namespace h5prism::datasets

@@ -42,6 +42,10 @@ LossReport lossOf(const ConversionPlan& plan, const PassReport& report) {
     return loss;
 }
 
+double relativeErrorOf(const LossReport& loss, const PassReport& report) {
+    return loss.largestError == 0 ? 0 : loss.largestError / report.largestValue;
+}
+
 /// Scaling is done in float64, which may round the stored numbers before it starts.
 LossReport withLossBeforeScaling(const ConversionPlan& plan, const LossReport& loss, const Job& job) {
     if (loss.changed != 0 || !plan.unpacks || !plan.packing.scales()) return loss;
@@ -139,6 +143,7 @@ std::optional<Converted> tryConverting(const ConversionPlan& plan, const Convert
                         .storedBytes = dataset.storedBytes(),
                         .device = report.device,
                         .notes = notesOn(plan)};
+    converted.relativeError = relativeErrorOf(converted.loss, report);
     if (plan.source) {
         carryAttributes(plan.source->dataset, describeChanges(plan, report), keepCommand, writer, name,
                         converted.notes);
@@ -175,6 +180,20 @@ Converted convertInto(hdf5::Writer& writer, const std::string& name, ConversionP
                       const ConvertOptions& options, const Job& job, bool keepCommand) {
     settleMark(plan, job.quiet());
     return *tryConverting(plan, options, writer, name, job, keepCommand, false);
+}
+
+Converted convertValues(const ConversionPlan& plan, hdf5::DatasetWriter& dataset, const Job& job) {
+    const PassReport report = runPassOnCpu(plan, &dataset, job);
+    plan.rules.requireAllowed(report.loss, plan.array.name(), plan.array.extents(), plan.target);
+    try {
+        requireMeaningKept(plan, report);
+    } catch (const Error& error) {
+        // The user did not ask for stored values here, and so cannot ask for others.
+        throw Error(error.status(), error.what(), Remedy::WidenType);
+    }
+    return {.loss = report.loss,
+            .storedBytes = dataset.storedBytes(),
+            .relativeError = relativeErrorOf(report.loss, report)};
 }
 
 Converted convert(const Source& source, const ConvertOptions& options, const Destination& destination,

@@ -32,6 +32,8 @@ struct Converted {
     std::uint64_t storedBytes = 0;
     Device device;
     std::vector<std::string> notes;
+    /// The largest error, over the largest magnitude among the source's finite values.
+    double relativeError = 0;
 };
 
 /// The result gets the source's axes and attributes, and missing values stay missing. If it fails, also for a

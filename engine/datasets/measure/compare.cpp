@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/measure/compare_arrays.hpp"
+#include "engine/datasets/measure/compare_folders.hpp"
 #include "engine/datasets/measure/compare_objects.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/open_array.hpp"
@@ -88,6 +89,7 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
 
 Compared compare(const Source& a, const Source& b, const CompareOptions& options, const Job& job) {
     options.tolerance.check();
+    if (namesFolder(a) || namesFolder(b)) return compareFolders(a, b, options, job);
     if (!isInHdf5(a) || !isInHdf5(b))
         return compare(stream::Array::open(a), stream::Array::open(b), options, job);
     const hdf5::Resolved aPlace = hdf5::resolve(a);
@@ -95,7 +97,8 @@ Compared compare(const Source& a, const Source& b, const CompareOptions& options
     const bool datasets =
         aPlace.object.kind == ObjectKind::Dataset && bPlace.object.kind == ObjectKind::Dataset;
     if (!datasets && !options.difference)
-        return compareObjects({a, aPlace.object}, {b, bPlace.object}, options.tolerance, job);
+        return compareObjects({a, aPlace.object}, {b, bPlace.object}, options.tolerance,
+                              {options.exclusions, a, b}, job);
 
     // These refuse whatever has no difference to write.
     const hdf5::Located aValues = hdf5::locate(a, aPlace);
@@ -106,7 +109,7 @@ Compared compare(const Source& a, const Source& b, const CompareOptions& options
         return compare(stream::Array::open(aValues, a.raw), stream::Array::open(bValues, b.raw), options,
                        job);
     }
-    return compareDatasets(aValues, bValues, options.tolerance, job);
+    return compareDatasets(aValues, bValues, options.tolerance, {options.exclusions, a, b}, job);
 }
 
 } // namespace h5prism::datasets

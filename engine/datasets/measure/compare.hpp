@@ -24,7 +24,7 @@ struct Compared {
                                const CompareOptions& options = {}, const Job& job = {});
 
 /// Compares datasets of any type, or groups and files by their links, attributes, types, shapes and values.
-/// How they are stored does not count.
+/// How they are stored does not count. Of two folders, it compares the HDF5 files that have the same names.
 [[nodiscard]] Compared compare(const Source& a, const Source& b, const CompareOptions& options = {},
                                const Job& job = {});
 

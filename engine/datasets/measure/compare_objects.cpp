@@ -2,17 +2,16 @@
 
 #include "engine/core/error.hpp"
 #include "engine/datasets/measure/compare_arrays.hpp"
+#include "engine/datasets/measure/compare_attributes.hpp"
 #include "engine/datasets/measure/compare_rows.hpp"
 #include "engine/datasets/measure/compare_values.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
-#include "engine/hdf5/objects/attributes.hpp"
-#include "engine/hdf5/objects/children.hpp"
-#include "engine/hdf5/values/value_text.hpp"
-#include "engine/hdf5/write/writer_internals.hpp"
+#include "engine/datasets/measure/same_bytes.hpp"
+#include "engine/datasets/task_batch.hpp"
+#include "engine/hdf5/storage/space_used.hpp"
 
 #include <algorithm>
 #include <deque>
-#include <map>
 #include <set>
 
 namespace h5prism::datasets {
@@ -25,25 +24,11 @@ std::string below(const std::string& path, const std::string& name) {
     return path.empty() ? name : path + '/' + name;
 }
 
-/// The items of two lists by their names; null where a list lacks one.
-template <class Item, class NameOf>
-std::map<std::string, std::pair<const Item*, const Item*>>
-alignByName(const std::vector<Item>& a, const std::vector<Item>& b, NameOf nameOf) {
-    std::map<std::string, std::pair<const Item*, const Item*>> items;
-    for (const Item& item : a) items[std::invoke(nameOf, item)].first = &item;
-    for (const Item& item : b) items[std::invoke(nameOf, item)].second = &item;
-    return items;
-}
-
 /// A group is opened by its address. By its name, libhdf5 would spell out its whole path at every level.
 NamedObject openHard(const NamedObject& group, const hdf5::Child& link) {
     return group.child(link.name, link.kind == ObjectKind::Group
                                       ? hdf5::peekAt(group.object, link)
                                       : hdf5::openHardLink(group.object, link.name));
-}
-
-std::string shapeOf(bool isNull, const Extents& extents) {
-    return formatShape(isNull ? std::nullopt : std::optional(extents));
 }
 
 std::string linkText(const hdf5::Link& link) {
@@ -66,15 +51,19 @@ std::optional<NamedObject> openUnlessDangling(const NamedObject& group, const st
 
 class Comparer {
 public:
-    Comparer(Tolerance tolerance, const Job& job, bool typesCount)
-        : tolerance_(tolerance), job_(job), typesCount_(typesCount) {
+    Comparer(Tolerance tolerance, const Exclusions& exclusions, const Job& job, bool typesCount,
+             std::uint64_t expectedBytes)
+        : tolerance_(tolerance),
+          exclusions_(exclusions),
+          job_(job),
+          typesCount_(typesCount),
+          tasks_(job, expectedBytes) {
         // The device is chosen once for all datasets, because each is read only once and would get the same
         // one.
         result_.device = stream::chooseDevice({}, job);
     }
 
     void compareTrees(const NamedObject& a, const NamedObject& b) {
-        expectedBytes_ = a.object.file->version().size + b.object.file->version().size;
         stream::FileWatch(a.object).add(stream::FileWatch(b.object)).during([&] {
             compareObjects("", a, b);
             while (!pending_.empty()) {
@@ -83,6 +72,7 @@ public:
                 pending_.pop_front();
                 follow(child);
             }
+            tasks_.finish();
         });
     }
 
@@ -93,12 +83,14 @@ public:
         if (a.leaf.type->dtype) return compareNumbers(path, a, b);
         std::vector<ColumnPair> columns;
         listColumns(whole, a, b, columns);
-        for (Finding& finding : compareRows(a, b, columns, tolerance_, jobForOneDataset()))
-            add(std::move(finding));
+        // It opens the sources of virtual datasets as it goes, which only this thread may do.
+        addTask(a, b, UINT64_MAX,
+                [=, this](const Job& job) { return compareRows(a, b, columns, tolerance_, job); });
         result_.bytes += elementCount(selectedExtents(a.selection)) * (a.leaf.type->size + b.leaf.type->size);
     }
 
     Compared finish() {
+        tasks_.finish();
         result_.report.objects = std::max<std::uint64_t>(visited_.size(), 1);
         if (unpacked_)
             result_.notes.emplace_back(
@@ -113,31 +105,21 @@ private:
         std::string name;
         std::shared_ptr<const std::pair<NamedObject, NamedObject>> groups;
         std::optional<std::pair<hdf5::Child, hdf5::Child>> links{}; ///< If both are hard.
+        Sameness sameness = Sameness::Unknown;
     };
 
     void add(Finding finding) { result_.report.add(std::move(finding)); }
 
-    /// A job for one dataset, which reports its progress within the whole comparison.
-    Job jobForOneDataset() {
-        Job part = job_.quiet();
-        if (job_.onProgress) {
-            part.onProgress = [this](Progress progress) {
-                job_.onProgress({result_.bytes + progress.done,
-                                 std::max(expectedBytes_, result_.bytes + progress.total)});
-            };
-        }
-        return part;
-    }
-
-    /// `what` names the thing that only one side has.
-    void addLone(const std::string& path, bool inData, const std::string& what) {
-        if (inData)
-            add({.path = path, .aspect = Aspect::Extra, .detail = "not in the reference", .value = what});
-        else
-            add({.path = path,
-                 .aspect = Aspect::Missing,
-                 .detail = "only in the reference",
-                 .reference = what});
+    /// Values are compared in a task, whose findings are added in its turn.
+    void addTask(const Located& a, const Located& b, std::uint64_t bytes,
+                 const std::function<std::vector<Finding>(const Job&)>& find) {
+        const auto found = std::make_shared<std::vector<Finding>>();
+        const std::uint64_t stored = hdf5::storedBytesOf(a.dataset) + hdf5::storedBytesOf(b.dataset);
+        tasks_.add({bytes, stored != 0 ? stored : elementCount(a.extents),
+                    [=](const Job& job) { *found = find(job); },
+                    [=, this] {
+                        for (Finding& finding : *found) add(std::move(finding));
+                    }});
     }
 
     /// Reports how a column's types and shapes differ. True if its values can be compared.
@@ -161,9 +143,11 @@ private:
         for (const auto& [name, members] :
              alignByName(column.a.type->children, column.b.type->children, &TypeNode::name)) {
             const std::string path = below(column.path, name);
+            if (exclusions_.hasObject(path)) continue;
             const auto [aMember, bMember] = members;
             if (aMember == nullptr || bMember == nullptr) {
-                addLone(path, aMember != nullptr, typeName(aMember != nullptr ? *aMember : *bMember));
+                add(loneFinding(path, aMember != nullptr,
+                                typeName(aMember != nullptr ? *aMember : *bMember)));
                 continue;
             }
             const ColumnPair field{path, column.a.entering(*aMember), column.b.entering(*bMember)};
@@ -182,12 +166,17 @@ private:
         const auto& [aGroup, bGroup] = *child.groups;
         if (child.links)
             return compareObjects(child.path, openHard(aGroup, child.links->first),
-                                  openHard(bGroup, child.links->second));
+                                  openHard(bGroup, child.links->second), child.sameness);
         const hdf5::Link aLink = hdf5::findLink(aGroup.object, child.name).value();
         const hdf5::Link bLink = hdf5::findLink(bGroup.object, child.name).value();
-        const bool sameLink = areSame(child.path, Aspect::Link, linkText(aLink), linkText(bLink));
         const auto a = openUnlessDangling(aGroup, child.name, aLink);
         const auto b = openUnlessDangling(bGroup, child.name, bLink);
+        // From two folders, one file has two names.
+        const bool leadToOneObject = a && b && aLink.kind == bLink.kind &&
+                                     aLink.targetPath == bLink.targetPath &&
+                                     a->object.file->version().isSameFile(b->object.file->version());
+        const bool sameLink =
+            leadToOneObject || areSame(child.path, Aspect::Link, linkText(aLink), linkText(bLink));
         if (a && b) compareObjects(child.path, *a, *b);
         else if (sameLink && (a || b))
             add({.path = child.path,
@@ -197,7 +186,8 @@ private:
                  .reference = linkText(bLink) + (b ? "" : ", dangling")});
     }
 
-    void compareObjects(const std::string& path, const NamedObject& a, const NamedObject& b) {
+    void compareObjects(const std::string& path, const NamedObject& a, const NamedObject& b,
+                        Sameness sameness = Sameness::Unknown) {
         if (!visited_
                  .insert(
                      {a.object.file->version(), a.object.address, b.object.file->version(), b.object.address})
@@ -207,7 +197,9 @@ private:
         if (!areSame(path, Aspect::Kind, std::string(objectKindName(kind)),
                      std::string(objectKindName(b.object.kind))))
             return;
-        compareAttributes(path, a.object, b.object);
+        const bool sameAttributes =
+            compareAttributes(path, a.object, b.object, tolerance_, exclusions_, result_.report, job_);
+        if (sameAttributes && sameness != Sameness::Unknown) return;
         if (kind == ObjectKind::Dataset) {
             return compareValues(path, hdf5::locate(a.source, {a.object, ""}),
                                  hdf5::locate(b.source, {b.object, ""}));
@@ -222,67 +214,32 @@ private:
         const auto aLinks = hdf5::listChildren(a.object, job_);
         const auto bLinks = hdf5::listChildren(b.object, job_);
         const auto groups = std::make_shared<const std::pair<NamedObject, NamedObject>>(a, b);
-        std::vector<Child> hard;
+        std::vector<LinkPair> hard;
         for (const auto& [name, links] : alignByName(*aLinks, *bLinks, &hdf5::Child::name)) {
             const auto [aLink, bLink] = links;
-            if (aLink == nullptr || bLink == nullptr) addLone(below(path, name), aLink != nullptr, "present");
+            const std::string own = below(path, name);
+            if (exclusions_.hasObject(own)) continue;
+            if (aLink == nullptr || bLink == nullptr) add(loneFinding(own, aLink != nullptr, "present"));
             else if (aLink->link != LinkKind::Hard || bLink->link != LinkKind::Hard)
-                pending_.push_back({below(path, name), name, groups});
-            else hard.push_back({below(path, name), name, groups, std::pair(*aLink, *bLink)});
+                pending_.push_back({own, name, groups});
+            else hard.push_back(links);
         }
-        pending_.insert(pending_.begin(), hard.begin(), hard.end());
+        const std::vector<Sameness> sameness = a.source.raw == b.source.raw
+                                                   ? compareStoredBytes(a.object, b.object, hard, job_)
+                                                   : std::vector<Sameness>(hard.size());
+        for (std::size_t index = hard.size(); index-- > 0;) {
+            const auto [aLink, bLink] = hard[index];
+            if (sameness[index] == Sameness::Whole)
+                visited_.emplace(a.object.file->version(), aLink->address, b.object.file->version(),
+                                 bLink->address);
+            else
+                pending_.push_front({below(path, aLink->name), aLink->name, groups, std::pair(*aLink, *bLink),
+                                     sameness[index]});
+        }
     }
 
     void compareTypes(const std::string& path, const TypeNode& a, const TypeNode& b) {
         areSame(path, Aspect::Type, meaningOf(a), meaningOf(b));
-    }
-
-    void compareAttributes(const std::string& path, const hdf5::Object& a, const hdf5::Object& b) {
-        const std::vector<std::string> aNames = hdf5::attributeNames(a);
-        const std::vector<std::string> bNames = hdf5::attributeNames(b);
-        for (const auto& [name, sides] : alignByName(aNames, bNames, std::identity())) {
-            const bool inData = sides.first != nullptr;
-            job_.throwIfStopped();
-            // The recorded command is ignored, because the same result can be made in many ways.
-            if (name == hdf5::kCommandAttribute) continue;
-            std::optional<Finding> finding;
-            if (inData && sides.second != nullptr) {
-                finding = attributeDifference(hdf5::readAttribute(a, name), hdf5::readAttribute(b, name));
-            } else {
-                finding = {.detail = inData ? "not in the reference" : "only in the reference"};
-                (inData ? finding->value : finding->reference) = attributeText(inData ? a : b, name);
-            }
-            if (!finding) continue;
-            finding->path = path;
-            finding->aspect = Aspect::Attribute;
-            finding->attribute = name;
-            finding->detail.insert(0, name + ": ");
-            add(std::move(*finding));
-        }
-    }
-
-    [[nodiscard]] std::string attributeText(const hdf5::Object& owner, const std::string& name) const {
-        constexpr std::size_t kMostBytes = 80;
-        return hdf5::ValueText(owner, kMostBytes, job_).cell(hdf5::readAttribute(owner, name).values).text;
-    }
-
-    [[nodiscard]] std::optional<Finding> attributeDifference(const hdf5::Attribute& a,
-                                                             const hdf5::Attribute& b) const {
-        const std::string aShape = shapeOf(a.isNull, a.values.extents);
-        const std::string bShape = shapeOf(b.isNull, b.values.extents);
-        if (aShape != bShape) {
-            return Finding{.detail = "shape " + against(aShape, bShape),
-                           .value = "shape " + aShape,
-                           .reference = "shape " + bShape};
-        }
-        const UnequalValues unequal = findUnequal(a.values, b.values, tolerance_, job_);
-        if (unequal.count == 0) return {};
-        const std::string place =
-            a.values.size() > 1 ? " at " + formatCoordinates(unravel(unequal.at, a.values.extents)) : "";
-        const auto [value, reference] = contrast(a.values, b.values, unequal.at, job_);
-        return Finding{.detail = against(value, reference) + place,
-                       .value = value + place,
-                       .reference = reference + place};
     }
 
     void compareNumbers(const std::string& path, const Located& a, const Located& b) {
@@ -293,22 +250,28 @@ private:
             if (!hasWideNumbers(*side) && result_.notes.empty())
                 addRoundingNote(*side, side->name() + ": ", result_.notes);
         }
-        Differences found;
-        stream::Pass::run({.device = result_.device}, jobForOneDataset(),
-                          [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
-        result_.bytes += pair.a.bytes() + pair.b.bytes();
-        if (found.mismatches == 0) return;
-        const Coordinates& at = *found.worst;
-        add(valuesFinding(path, found.mismatches, found.count, at, found.worstError,
-                          contrast(pair, at, job_)));
+        const std::uint64_t bytes = pair.a.bytes() + pair.b.bytes();
+        result_.bytes += bytes;
+        // A GPU takes one pair at a time.
+        addTask(a, b, result_.device.isGpu() ? UINT64_MAX : bytes,
+                [path, pair, device = result_.device](const Job& job) -> std::vector<Finding> {
+                    Differences found;
+                    stream::Pass::run({.device = device}, job,
+                                      [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
+                    if (found.mismatches == 0) return {};
+                    const Coordinates& at = *found.worst;
+                    return {valuesFinding(path, found.mismatches, found.count, at, found.worstError,
+                                          contrast(pair, at, job))};
+                });
     }
 
     Tolerance tolerance_;
+    const Exclusions& exclusions_;
     const Job& job_;
     bool typesCount_;
     bool unpacked_ = false;
-    std::uint64_t expectedBytes_ = 0;
     Compared result_;
+    TaskBatch tasks_;
     /// This takes the place of recursion, because groups may nest to any depth.
     std::deque<Child> pending_;
     /// Links may form cycles, and lead to one object in many ways.
@@ -316,6 +279,13 @@ private:
 };
 
 } // namespace
+
+Finding loneFinding(std::string path, bool inData, const std::string& what) {
+    Finding finding{std::move(path), inData ? Aspect::Extra : Aspect::Missing,
+                    inData ? "not in the reference" : "only in the reference"};
+    (inData ? finding.value : finding.reference) = what;
+    return finding;
+}
 
 Finding contrastFinding(std::string path, Aspect aspect, std::string value, std::string reference) {
     return {.path = std::move(path),
@@ -325,14 +295,17 @@ Finding contrastFinding(std::string path, Aspect aspect, std::string value, std:
             .reference = std::move(reference)};
 }
 
-Compared compareObjects(const NamedObject& a, const NamedObject& b, Tolerance tolerance, const Job& job) {
-    Comparer comparer(tolerance, job, true);
+Compared compareObjects(const NamedObject& a, const NamedObject& b, Tolerance tolerance,
+                        const Exclusions& exclusions, const Job& job) {
+    Comparer comparer(tolerance, exclusions, job, true,
+                      a.object.file->version().size + b.object.file->version().size);
     comparer.compareTrees(a, b);
     return comparer.finish();
 }
 
-Compared compareDatasets(const Located& a, const Located& b, Tolerance tolerance, const Job& job) {
-    Comparer comparer(tolerance, job, false);
+Compared compareDatasets(const Located& a, const Located& b, Tolerance tolerance,
+                         const Exclusions& exclusions, const Job& job) {
+    Comparer comparer(tolerance, exclusions, job, false, 0);
     comparer.compareValues("", a, b);
     return comparer.finish();
 }

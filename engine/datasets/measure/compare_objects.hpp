@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/datasets/measure/compare.hpp"
+#include "engine/datasets/measure/exclusions.hpp"
 #include "engine/hdf5/objects/located.hpp"
 
 namespace h5prism::datasets {
@@ -19,11 +20,13 @@ struct NamedObject {
 
 /// Two objects and all that lies below them.
 [[nodiscard]] Compared compareObjects(const NamedObject& a, const NamedObject& b, Tolerance tolerance,
-                                      const Job& job);
+                                      const Exclusions& exclusions, const Job& job);
 /// The values of two datasets of any types, struct fields one by one.
 [[nodiscard]] Compared compareDatasets(const hdf5::Located& a, const hdf5::Located& b, Tolerance tolerance,
-                                       const Job& job);
+                                       const Exclusions& exclusions, const Job& job);
 
+/// A finding about something that only one side has. `what` describes it.
+[[nodiscard]] Finding loneFinding(std::string path, bool inData, const std::string& what);
 /// A finding about two things that differ, such as shapes.
 [[nodiscard]] Finding contrastFinding(std::string path, Finding::Aspect aspect, std::string value,
                                       std::string reference);

@@ -29,9 +29,12 @@ Box withBytes(Box box, std::uint64_t size) {
 
 } // namespace
 
+stream::Array bytesOfElements(const hdf5::Located& located) {
+    return stream::Array::open(asBytes(located), true);
+}
+
 StoredRows::StoredRows(hdf5::Located located, stream::TilePlan& plan) : located_(std::move(located)) {
-    if (located_.extents.size() < kMaxRank && !located_.padding)
-        bytes_ = stream::Array::open(asBytes(located_), true);
+    if (located_.extents.size() < kMaxRank && !located_.padding) bytes_ = bytesOfElements(located_);
     if (bytes_ && !located_.leaf.type->isIndirect()) {
         input_ = plan.inputs.size();
         plan.inputs.push_back(*bytes_);

@@ -25,6 +25,8 @@ public:
     [[nodiscard]] bool hasOffsets() const { return hasOffsets_; }
     /// Null if the chunk is not written.
     [[nodiscard]] const Entry* find(const Coordinates& cell) const;
+    /// In the order of their numbers.
+    [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
     /// The entries that follow one that `find` gave.
     [[nodiscard]] std::span<const Entry> after(const Entry& entry) const {
         return std::span(entries_).subspan(&entry - entries_.data() + 1);

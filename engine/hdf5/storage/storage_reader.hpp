@@ -31,6 +31,10 @@ public:
     /// another in the file take one system call together. The index must have offsets. Throws what
     /// `readBytes` does, and Cancelled.
     void readStored(std::span<const StoredChunk> chunks, const Job& job);
+    /// A chunk as it is stored, where the index has no offsets. Empty if it is not written, or libhdf5 cannot
+    /// find it.
+    [[nodiscard]] std::span<const std::byte> readThroughLibrary(const Coordinates& origin,
+                                                                std::uint32_t& skippedFilters);
     /// Decodes a whole chunk. False if only H5Dread can tell what it holds.
     [[nodiscard]] bool readChunk(const Coordinates& cell, std::uint64_t following, std::span<std::byte> to);
 
@@ -42,9 +46,6 @@ private:
     std::size_t readAtLeast(std::size_t least, std::uint64_t offset, std::span<std::byte> to);
     /// Shows the bytes to the file's witness, if it has one, and returns them.
     std::span<const std::byte> noted(std::uint64_t offset, std::span<const std::byte> bytes) const;
-    /// Empty if the chunk is not written, or libhdf5 cannot find it.
-    [[nodiscard]] std::span<const std::byte> readThroughLibrary(const Coordinates& origin,
-                                                                std::uint32_t& skippedFilters);
     [[noreturn]] void failAtEnd(std::uint64_t offset) const;
     void requirePlausible(std::uint64_t storedBytes) const;
 

@@ -17,6 +17,11 @@ namespace {
 constexpr unsigned kGzipLevel = 1;
 constexpr unsigned kZstdLevel = 3;
 
+unsigned levelOrUsual(Compression compression, unsigned level) {
+    if (level != 0) return level;
+    return compression == Compression::Zstd ? kZstdLevel : kGzipLevel;
+}
+
 std::byte* putBigEndian(std::byte* to, std::uint64_t value, int bytes) {
     while (bytes-- > 0) *to++ = static_cast<std::byte>(value >> (8 * bytes));
     return to;
@@ -30,15 +35,22 @@ std::shared_ptr<void> ownCodec(Codec* codec, Free free) {
 
 } // namespace
 
-Pipeline pipelineFor(Compression compression) {
+Pipeline pipelineFor(Compression compression, unsigned level) {
+    level = levelOrUsual(compression, level);
     switch (compression) {
     case Compression::None: break;
-    case Compression::Gzip: return {{kShuffleFilter}, {kDeflateFilter, {kGzipLevel}}};
-    case Compression::Zstd: return {{kShuffleFilter}, {kZstdFilter, {kZstdLevel}}};
+    case Compression::Gzip: return {{kShuffleFilter}, {kDeflateFilter, {level}}};
+    case Compression::Zstd: return {{kShuffleFilter}, {kZstdFilter, {level}}};
     case Compression::Lz4: return {{kShuffleFilter}, {kLz4Filter, {0}}};
     }
     return {};
 }
+
+ChunkEncoder::ChunkEncoder(Compression compression, std::size_t elementBytes, bool checksum, unsigned level)
+    : compression_(compression),
+      elementBytes_(elementBytes),
+      checksum_(checksum),
+      level_(levelOrUsual(compression, level)) {}
 
 std::span<const std::byte> ChunkEncoder::encode(std::span<const std::byte> chunk) {
     const std::span<const std::byte> compressed = compress(chunk);
@@ -63,7 +75,8 @@ std::span<const std::byte> ChunkEncoder::compress(std::span<const std::byte> chu
 }
 
 std::size_t ChunkEncoder::gzip(std::span<const std::byte> input) {
-    if (!codec_) codec_ = ownCodec(libdeflate_alloc_compressor(kGzipLevel), libdeflate_free_compressor);
+    if (!codec_)
+        codec_ = ownCodec(libdeflate_alloc_compressor(static_cast<int>(level_)), libdeflate_free_compressor);
     auto* codec = static_cast<libdeflate_compressor*>(codec_.get());
     const std::size_t bound = libdeflate_zlib_compress_bound(codec, input.size());
     return libdeflate_zlib_compress(codec, input.data(), input.size(), encoded_.reserve(bound), bound);
@@ -73,7 +86,7 @@ std::size_t ChunkEncoder::zstd(std::span<const std::byte> input) {
     if (!codec_) codec_ = ownCodec(ZSTD_createCCtx(), ZSTD_freeCCtx);
     const std::size_t bound = ZSTD_compressBound(input.size());
     const std::size_t size = ZSTD_compressCCtx(static_cast<ZSTD_CCtx*>(codec_.get()), encoded_.reserve(bound),
-                                               bound, input.data(), input.size(), kZstdLevel);
+                                               bound, input.data(), input.size(), static_cast<int>(level_));
     if (ZSTD_isError(size) != 0) {
         throw Error(Status::WriteFailed, std::string("Cannot compress a chunk: ") + ZSTD_getErrorName(size));
     }

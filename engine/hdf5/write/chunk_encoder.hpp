@@ -9,14 +9,14 @@
 
 namespace h5prism::hdf5 {
 
-/// The filters that undo ChunkEncoder's compression.
-[[nodiscard]] Pipeline pipelineFor(Compression compression);
+/// The filters that undo ChunkEncoder's compression. A `level` of 0 is the codec's usual one.
+[[nodiscard]] Pipeline pipelineFor(Compression compression, unsigned level = 0);
 
 /// Shuffles and compresses without libhdf5. It keeps its buffers between chunks; give each thread its own.
 class ChunkEncoder {
 public:
-    ChunkEncoder(Compression compression, std::size_t elementBytes, bool checksum = false)
-        : compression_(compression), elementBytes_(elementBytes), checksum_(checksum) {}
+    ChunkEncoder(Compression compression, std::size_t elementBytes, bool checksum = false,
+                 unsigned level = 0);
 
     /// The bytes to store, valid until the next call.
     [[nodiscard]] std::span<const std::byte> encode(std::span<const std::byte> chunk);
@@ -30,6 +30,7 @@ private:
     Compression compression_;
     std::size_t elementBytes_;
     bool checksum_;
+    unsigned level_;
     std::shared_ptr<void> codec_;
     HostBytes shuffled_;
     HostBytes encoded_;

@@ -37,6 +37,8 @@ struct DatasetLayout {
     bool sparse = false;
     /// The file gets leading axes of extent 1 up to this rank. Boxes do not have them.
     std::size_t leastRank = 0;
+    /// How hard gzip or zstd works. With 0, it takes a quick level.
+    unsigned level = 0;
 
     /// The type of the elements that a writer takes.
     [[nodiscard]] DType storedType() const { return dtype == DType::Bit ? DType::UInt8 : dtype; }

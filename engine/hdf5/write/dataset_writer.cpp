@@ -29,13 +29,7 @@ Handle creationProperties(FileFormat format, const DatasetLayout& layout, hid_t 
         checkCreation(H5Pset_fill_time(id, H5D_FILL_TIME_NEVER));
         return properties;
     }
-    const std::vector<hsize_t> chunk = toSizes(layout.inFile(layout.chunk, 1));
-    checkCreation(H5Pset_chunk(id, static_cast<int>(chunk.size()), chunk.data()));
-    for (const FilterStep& step : pipelineFor(layout.compression)) {
-        checkCreation(
-            H5Pset_filter(id, step.id, H5Z_FLAG_OPTIONAL, step.parameters.size(), step.parameters.data()));
-    }
-    if (layout.checksums) checkCreation(H5Pset_fletcher32(id));
+    setChunksAndFilters(id, layout);
     return properties;
 }
 
@@ -99,7 +93,23 @@ DatasetWriter::DatasetWriter(std::int64_t dataset) : handles_(std::make_unique<H
                                : makeType(layout_.dtype, layout_.complex);
 }
 
+DatasetWriter::DatasetWriter(std::int64_t dataset, std::string path, DatasetLayout layout,
+                             const WriteDriver& driver, bool takesBytes)
+    : layout_(std::move(layout)),
+      takesBytes_(takesBytes),
+      driver_(&driver),
+      file_(driver.replacement.path()),
+      path_(std::move(path)),
+      handles_(std::make_unique<Handles>()) {
+    const Gate gate(file_, path_);
+    *handles_ = {Handle::share(dataset), own(H5Dget_type(dataset))};
+}
+
 DatasetWriter::~DatasetWriter() = default;
+
+std::size_t DatasetWriter::elementBytes() const {
+    return takesBytes_ ? layout_.extents.back() : byteSize(layout_.dtype);
+}
 
 Tiling DatasetWriter::chunks() const {
     return {layout_.extents, layout_.chunk.empty() ? Extents(layout_.extents.size(), 1) : layout_.chunk};
@@ -141,7 +151,7 @@ bool DatasetWriter::cutsChunks(const Box& box) const {
 }
 
 bool DatasetWriter::holdsOnlyFill(const ConstTensor& values) const {
-    const std::size_t size = byteSize(layout_.dtype);
+    const std::size_t size = elementBytes();
     const auto* const bytes = static_cast<const std::byte*>(values.data);
     const bool startsWithFill =
         layout_.fill.empty()
@@ -157,9 +167,13 @@ const std::byte* DatasetWriter::laidOutAs(const Extents& extents, const ConstTen
     const auto layout = TensorDescriptor::rowMajor(values.dtype(), extents);
     const Tensor copy{layout, scratch.gathered.reserve(layout.spanBytes())};
     // The padding comes to light when the dataset grows.
-    if (!whole && layout_.fill.empty()) std::memset(copy.data, 0, layout.spanBytes());
-    else if (!whole)
-        copyOnHost(copy, {{values.dtype(), extents, Strides(extents.size())}, layout_.fill.data()});
+    if (!whole && layout_.fill.empty()) {
+        std::memset(copy.data, 0, layout.spanBytes());
+    } else if (!whole) {
+        Strides repeating(extents.size());
+        if (takesBytes_) repeating.back() = 1;
+        copyOnHost(copy, {{values.dtype(), extents, repeating}, layout_.fill.data()});
+    }
     copyOnHost(copy.sliced(wholeBox(values.extents())), values);
     return scratch.gathered.data();
 }
@@ -173,7 +187,7 @@ void DatasetWriter::write(const Coordinates& origin, const ConstTensor& values) 
     {
         const std::scoped_lock lock(idleMutex_);
         if (idle_.empty())
-            idle_.push_back({{layout_.compression, byteSize(layout_.dtype), layout_.checksums}});
+            idle_.push_back({{layout_.compression, elementBytes(), layout_.checksums, layout_.level}});
         mine.splice(mine.end(), idle_, idle_.begin());
     }
     if (!layout_.chunk.empty() && !cutsChunks(box)) writeChunks(box, values, mine.front());
@@ -203,9 +217,8 @@ void DatasetWriter::writeChunks(const Box& box, const ConstTensor& values, Scrat
 
 void DatasetWriter::writeRuns(const Box& box, const std::byte* values) const {
     const Strides strides = rowMajorStrides(layout_.extents);
-    const std::size_t elementBytes = byteSize(layout_.dtype);
     Extents runs = box.extents;
-    std::size_t runBytes = elementBytes;
+    std::size_t runBytes = elementBytes();
     for (std::size_t axis = runs.size(); axis-- > 0;) {
         runBytes *= std::exchange(runs[axis], 1);
         if (box.extents[axis] != layout_.extents[axis]) break;
@@ -215,7 +228,7 @@ void DatasetWriter::writeRuns(const Box& box, const std::byte* values) const {
         std::uint64_t element = 0;
         for (std::size_t axis = 0; axis < at.size(); ++axis)
             element += (box.origin[axis] + at[axis]) * strides[axis];
-        driver_->replacement.writeAt(address_ + element * elementBytes, {values, runBytes});
+        driver_->replacement.writeAt(address_ + element * elementBytes(), {values, runBytes});
         values += runBytes;
     } while (advance(at, runs));
 }

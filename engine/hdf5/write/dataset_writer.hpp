@@ -22,6 +22,10 @@ public:
                   const WriteDriver* driver = nullptr);
     /// For a caller's own dataset. Throws InvalidDataset or UnsupportedDatatype.
     explicit DatasetWriter(std::int64_t dataset);
+    /// For a dataset that has just been created with this settled layout. With `takesBytes` its elements may
+    /// be of any type: the layout is then of uint8, has one more axis for an element's bytes, and is chunked.
+    DatasetWriter(std::int64_t dataset, std::string path, DatasetLayout layout, const WriteDriver& driver,
+                  bool takesBytes);
     ~DatasetWriter();
 
     [[nodiscard]] const DatasetLayout& layout() const { return layout_; }
@@ -55,7 +59,10 @@ private:
     void writeRuns(const Box& box, const std::byte* values) const;
     void writeSlab(const Box& box, const std::byte* values) const;
 
+    [[nodiscard]] std::size_t elementBytes() const;
+
     DatasetLayout layout_;
+    bool takesBytes_ = false;
     /// The caller asked for no chunks, so libhdf5 takes the boxes that cut through them.
     bool takesAnyBox_ = false;
     std::function<bool(const Box&)> mayOmit_;

@@ -30,13 +30,6 @@ bool isMatlabName(const std::string& name) {
            std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
-std::string matlabClass(DType dtype) {
-    if (dtype == DType::Bit) return "logical";
-    const DType part = partType(dtype);
-    if (isInteger(part)) return std::string(dtypeName(part));
-    return part == DType::Float32 ? "single" : "double";
-}
-
 /// A struct that lists its fields hides the members that are not on the list.
 void listMatlabField(hid_t group, std::string name) {
     if (!attributeExists(group, "MATLAB_fields")) return;
@@ -97,6 +90,13 @@ FileFormat formatOfFile(const std::string& file) {
         log(LogLevel::Debug, error.what()); // The writer will say what is wrong with it.
     }
     return formatOfNewFile(file);
+}
+
+std::string matlabClass(DType dtype) {
+    if (dtype == DType::Bit) return "logical";
+    const DType part = partType(dtype);
+    if (isInteger(part)) return std::string(dtypeName(part));
+    return part == DType::Float32 ? "single" : "double";
 }
 
 bool formatHolds(FileFormat format, DType dtype) {

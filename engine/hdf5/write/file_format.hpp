@@ -17,6 +17,8 @@ enum class FileFormat : std::uint8_t { Plain, Netcdf, Matlab };
 /// else.
 [[nodiscard]] FileFormat formatOfFile(const std::string& file);
 
+/// What MATLAB calls an array of that type, such as "single".
+[[nodiscard]] std::string matlabClass(DType dtype);
 /// Whether the format's own programs can read numbers of that type.
 [[nodiscard]] bool formatHolds(FileFormat format, DType dtype);
 /// Throws InvalidArgument for a path that the format's own programs would not show.

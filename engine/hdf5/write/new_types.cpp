@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/write/chunk_encoder.hpp"
 
 namespace h5prism::hdf5 {
 namespace {
@@ -81,6 +82,16 @@ Handle makeSpace(const Extents& extents, const std::vector<bool>& unlimited) {
     }
     return own(H5Screate_simple(static_cast<int>(extents.size()), toSizes(extents).data(), limits.data()),
                Status::DataspaceError, "make the dataspace of");
+}
+
+void setChunksAndFilters(std::int64_t properties, const DatasetLayout& layout) {
+    const std::vector<hsize_t> chunk = toSizes(layout.inFile(layout.chunk, 1));
+    checkCreation(H5Pset_chunk(properties, static_cast<int>(chunk.size()), chunk.data()));
+    for (const FilterStep& step : pipelineFor(layout.compression, layout.level)) {
+        checkCreation(H5Pset_filter(properties, step.id, H5Z_FLAG_OPTIONAL, step.parameters.size(),
+                                    step.parameters.data()));
+    }
+    if (layout.checksums) checkCreation(H5Pset_fletcher32(properties));
 }
 
 Handle makingGroups() {

@@ -14,6 +14,8 @@ namespace h5prism::hdf5 {
 /// Makes a Compound, Array, Sequence, String or VariableString, or any other type that has a dtype.
 [[nodiscard]] Handle makeType(const TypeNode& type, const ComplexSpelling& spelling);
 [[nodiscard]] Handle makeSpace(const Extents& extents, const std::vector<bool>& unlimited = {});
+/// Gives dataset creation properties the chunks of a settled layout, and adds its filters.
+void setChunksAndFilters(std::int64_t properties, const DatasetLayout& layout);
 /// Link creation properties that make the groups on the way.
 [[nodiscard]] Handle makingGroups();
 

@@ -131,6 +131,18 @@ bool holdsReferences(const TypeNode& type) {
     return type.isReference() || std::ranges::any_of(type.children, holdsReferences);
 }
 
+void visitReferences(const TypeNode& type, std::byte* values, std::uint64_t count,
+                     const std::function<void(const TypeNode&, std::byte*)>& visit) {
+    visitValues(type, values, count, type.size, [&](const TypeNode& kind, std::byte* reference) {
+        visit(kind, reference);
+        return false;
+    });
+}
+
+std::uint64_t targetOfReference(std::int64_t file, const TypeNode& type, const std::byte* reference) {
+    return targetOf(file, type, reference);
+}
+
 void forEachObject(const std::shared_ptr<const File>& file, const Job& job,
                    const std::function<void(const Object&)>& visit) {
     const Object root = openRoot(file);

@@ -37,6 +37,14 @@ void findReferences(const Object& holder, std::map<std::uint64_t, std::set<Refer
 void redirectReferences(std::int64_t file, const Referrer& referrer, std::uint64_t address,
                         const std::string& path);
 
+/// Calls `visit` with each reference that is not null in `count` packed values. It may change the reference.
+void visitReferences(const TypeNode& type, std::byte* values, std::uint64_t count,
+                     const std::function<void(const TypeNode& type, std::byte* reference)>& visit);
+/// Inside the gate: the address in `file` that a reference leads to. kNoAddress if it is broken, or leads
+/// into another file.
+[[nodiscard]] std::uint64_t targetOfReference(std::int64_t file, const TypeNode& type,
+                                              const std::byte* reference);
+
 [[nodiscard]] bool holdsReferences(const TypeNode& type);
 
 } // namespace h5prism::hdf5

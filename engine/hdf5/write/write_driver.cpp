@@ -99,7 +99,7 @@ H5FD_class_t describeDriver() {
 
 } // namespace
 
-Handle WriteDriver::open(bool newestFormat) {
+Handle WriteDriver::open(bool newestFormat, Handle creation) {
     static const H5FD_class_t driver = describeDriver();
     static const hid_t driverId = check(H5FDregister(&driver), Status::Internal, "register the driver for");
     const Handle access = ownCreated(H5Pcreate(H5P_FILE_ACCESS));
@@ -107,19 +107,22 @@ Handle WriteDriver::open(bool newestFormat) {
     // The format of 1.8 is the first to hold attributes past 64 KiB.
     checkCreation(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18,
                                        newestFormat ? H5F_LIBVER_LATEST : H5F_LIBVER_V110));
+    const bool isMadeForFormat = !creation.valid();
+    if (isMadeForFormat) creation = creationPropertiesFor(format, H5P_FILE_CREATE);
     // libhdf5 refuses an alignment that is larger than a new file's header.
-    const std::string header = fileHeader(format);
-    if (header.empty()) checkCreation(H5Pset_alignment(access.get(), kAlignedFromBytes, kPageBytes));
+    hsize_t headerBytes = 0;
+    checkCreation(H5Pget_userblock(creation.get(), &headerBytes));
+    if (headerBytes == 0) checkCreation(H5Pset_alignment(access.get(), kAlignedFromBytes, kPageBytes));
 
     const char* name = replacement.path().c_str();
     const bool isNew = sizeOf(*this) == 0;
-    const Handle creation = creationPropertiesFor(format, H5P_FILE_CREATE);
     opening = this;
     const hid_t id = isNew ? H5Fcreate(name, H5F_ACC_TRUNC, creation.get(), access.get())
                            : H5Fopen(name, H5F_ACC_RDWR, access.get());
     opening = nullptr;
     Handle file = own(id, Status::WriteFailed, "write");
-    if (isNew) {
+    if (isNew && isMadeForFormat) {
+        const std::string header = fileHeader(format);
         replacement.writeAt(0, std::as_bytes(std::span(header)));
         markNewFile(format, file.get());
     }

@@ -20,8 +20,9 @@ struct WriteDriver {
     bool abandoned = false;
 
     /// Inside the gate: opens the replacement, or makes a new HDF5 file of it if it is empty. What
-    /// is added can be read by HDF5 1.10, unless `newestFormat` allows more.
-    [[nodiscard]] Handle open(bool newestFormat);
+    /// is added can be read by HDF5 1.10, unless `newestFormat` allows more. Given `creation`, a new file
+    /// has those properties in place of its format's, and the caller fills its user block.
+    [[nodiscard]] Handle open(bool newestFormat, Handle creation = {});
     /// Inside the gate.
     void throwIfFailed() const {
         if (failure) std::rethrow_exception(failure);

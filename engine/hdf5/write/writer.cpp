@@ -1,6 +1,7 @@
 #include "engine/hdf5/write/writer.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/hdf5/copy/copy_object.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
@@ -196,6 +197,10 @@ Writer::~Writer() = default;
 
 Source Writer::sourceOf(const std::string& name) const {
     return {state_->destination.file, state_->pathOf(name)};
+}
+
+CopyTarget copyTargetOf(const Writer& writer) {
+    return {writer.state().file.get(), &writer.state().driver, writer.state().oldRoot};
 }
 
 FileFormat formatOf(const Writer& writer) { return writer.state().driver.format; }

@@ -24,6 +24,10 @@ struct Description {
     std::map<std::string, std::string> textAttributes{};
 };
 
+struct CopyTarget;
+
+/// The writer's file, for copying whole objects into it.
+[[nodiscard]] CopyTarget copyTargetOf(const Writer& writer);
 [[nodiscard]] FileFormat formatOf(const Writer& writer);
 /// The root of the file as it was, with all that is replaced; empty for a new file.
 [[nodiscard]] const std::optional<Object>& oldRootOf(const Writer& writer);

@@ -2,6 +2,7 @@
 
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/convert/convert.hpp"
+#include "engine/datasets/convert/convert_tree.hpp"
 #include "engine/datasets/convert/save.hpp"
 #include "engine/service/handlers.hpp"
 
@@ -11,6 +12,16 @@ template <>
 protocol::ConvertReply answer(const protocol::ConvertRequest& request, Call& call) {
     const Stopwatch stopwatch;
     const Destination& destination = request.destination;
+    if (datasets::convertsAsTree(request.source, request.options)) {
+        datasets::ConvertedTree copied =
+            datasets::convertTree(request.source, request.options, destination, call.job());
+        return {.computed = {{},
+                             Device::cpu(),
+                             std::move(copied.notes),
+                             stopwatch.seconds(),
+                             copied.report.sourceStoredBytes},
+                .tree = std::move(copied.report)};
+    }
     datasets::Converted converted =
         datasets::convert(request.source, request.options, destination, call.job());
     const protocol::ResultArray result{.dtype = converted.dtype,
@@ -19,7 +30,8 @@ protocol::ConvertReply answer(const protocol::ConvertRequest& request, Call& cal
     return {
         {{result}, converted.device, std::move(converted.notes), stopwatch.seconds(), converted.sourceBytes},
         protocol::Loss::of(converted.loss, converted.sourceExtents),
-        converted.storedBytes};
+        converted.storedBytes,
+        converted.relativeError};
 }
 
 template <>

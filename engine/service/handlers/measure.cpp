@@ -1,6 +1,8 @@
 #include "engine/protocol/measure.hpp"
 #include "engine/core/stopwatch.hpp"
+#include "engine/datasets/browse/space.hpp"
 #include "engine/datasets/measure/compare.hpp"
+#include "engine/datasets/measure/group_stats.hpp"
 #include "engine/datasets/measure/stats.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/service/handlers.hpp"
@@ -11,6 +13,10 @@ namespace h5prism::service {
 template <>
 protocol::StatsReply answer(const protocol::StatsRequest& request, Call& call) {
     const Stopwatch stopwatch;
+    if (!request.cut && datasets::namesGroup(request.source)) {
+        datasets::GroupStatistics rows = datasets::groupStatistics(request.source, request.part, call.job());
+        return {{}, {{}, rows.device, rows.notes, stopwatch.seconds(), rows.bytes}, std::move(rows.datasets)};
+    }
     const datasets::Summarized found = request.cut
                                            ? datasets::statistics(*request.cut, call.job(), request.binning)
                                            : datasets::statistics(stream::Array::open(request.source),
@@ -32,6 +38,11 @@ protocol::CompareReply answer(const protocol::CompareRequest& request, Call& cal
              .writtenTo = Source{options.difference->file, options.difference->path}});
     }
     return reply;
+}
+
+template <>
+SpaceReport answer(const protocol::SpaceRequest& request, Call& call) {
+    return datasets::measureSpace(request.source, request.recursive, call.job());
 }
 
 template <>

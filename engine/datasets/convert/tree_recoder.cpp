@@ -1,0 +1,164 @@
+#include "engine/datasets/convert/tree_recoder.hpp"
+
+#include "engine/core/name_list.hpp"
+#include "engine/datasets/convert/conversion.hpp"
+#include "engine/datasets/measure/stored_rows.hpp"
+#include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/layout.hpp"
+#include "engine/hdf5/write/chunk_encoder.hpp"
+#include "engine/stream/stored_array.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace h5prism::datasets {
+namespace {
+
+using hdf5::DatasetLayout;
+
+/// A smaller dataset would grow if it were given chunks, because their index takes about half of this.
+constexpr std::uint64_t kLeastChunkedBytes = 4096;
+
+/// The compression and the level that would give these filters, checksums aside. Empty if none would.
+std::optional<std::pair<Compression, unsigned>> compressionOf(std::vector<FilterInfo> filters) {
+    std::erase_if(filters, [](const FilterInfo& filter) { return filter.id == hdf5::kFletcher32Filter; });
+    for (const Compression codec :
+         {Compression::None, Compression::Gzip, Compression::Zstd, Compression::Lz4}) {
+        if (!std::ranges::equal(filters, hdf5::pipelineFor(codec), {}, &FilterInfo::id,
+                                &hdf5::FilterStep::id))
+            continue;
+        const bool hasLevel =
+            codec != Compression::Lz4 && !filters.empty() && !filters.back().parameters.empty();
+        return std::pair(codec, hasLevel ? filters.back().parameters.front() : 0);
+    }
+    return std::nullopt;
+}
+
+/// The source's shape, chunks and filters, for elements of any type.
+DatasetLayout layoutOfElements(const hdf5::Located& source) {
+    const DatasetLayout like = hdf5::layoutLike(source, DType::UInt8);
+    DatasetLayout layout{DType::UInt8, source.space.extents, like.compression,
+                         hdf5::chunkExtents(source.dataset), hdf5::unlimitedAxes(source.dataset)};
+    layout.checksums = like.checksums;
+    return layout;
+}
+
+/// Chunks of about a mebibyte.
+Extents usualChunk(Extents extents, std::uint64_t elementBytes) {
+    std::ranges::replace(extents, std::uint64_t{0}, std::uint64_t{1});
+    return Tiling(extents, Extents(extents.size(), 1)).joinedInCubes((1U << 20) / elementBytes).tileExtents();
+}
+
+} // namespace
+
+TreeRecoder::TreeRecoder(const hdf5::Object& top, const ConvertOptions& options, hdf5::FileFormat format,
+                         const std::string& file, const Job& job)
+    : options_(options),
+      format_(format),
+      loneDataset_(top.kind == ObjectKind::Dataset ? std::optional(top.address) : std::nullopt),
+      retyper_(top, options, format, job),
+      tasks_(job, top.file->version().size) {
+    DatasetLayout asked{.dtype =
+                            options.to.value_or(options.complexStyle ? DType::Complex64 : DType::Float64),
+                        .compression = options.chosenCompression().value_or(Compression::None)};
+    if (options.complexStyle) asked.complex = hdf5::ComplexSpelling::of(*options.complexStyle);
+    hdf5::fitToFormat(format, file, asked).requireCreatable();
+}
+
+bool TreeRecoder::repack(const hdf5::Located& source, DatasetLayout& layout) {
+    const Extents oldChunk = hdf5::chunkExtents(source.dataset);
+    const std::uint64_t elementBytes = planned_ ? byteSize(layout.dtype) : source.type->size;
+    const bool isLone = loneDataset_ == source.dataset.address;
+    const bool takesChunks =
+        !options_.chunks.empty() && (isLone || options_.chunks.size() == layout.extents.size());
+    const bool isTiny = oldChunk.empty() && !isLone && !takesChunks &&
+                        elementCount(layout.extents) < divideUp(kLeastChunkedBytes, elementBytes);
+    const std::vector<FilterInfo> filters = hdf5::listFilters(source.dataset);
+    const auto old = compressionOf(filters);
+    std::optional<Compression> chosen = isTiny ? std::nullopt : options_.chosenCompression();
+    // netCDF has no filters for values of variable length, and libhdf5 encodes them only by gzip.
+    if (source.type->isIndirect() && chosen != Compression::None && format_ == hdf5::FileFormat::Netcdf)
+        chosen.reset();
+    layout.compression = chosen.value_or(old ? old->first : layout.compression);
+    if (source.type->isIndirect() && layout.compression > Compression::Gzip) {
+        if (chosen) gzipInstead_.push_back(source.dataset.path);
+        layout.compression = Compression::Gzip;
+    }
+    const bool keepsCodec = old && old->first == layout.compression;
+    const std::int64_t highest = layout.compression == Compression::Gzip ? 9 : 22;
+    layout.level =
+        static_cast<unsigned>(std::min(highest, options_.level.value_or(keepsCodec ? old->second : 0)));
+
+    usedChunks_ |= takesChunks;
+    layout.chunk = takesChunks ? options_.chunks : oldChunk;
+    if (layout.chunk.empty() && layout.compression != Compression::None)
+        layout.chunk = usualChunk(layout.extents, elementBytes);
+    const Extents wanted = layout.chunk;
+    layout = layout.settled();
+    // An empty dataset keeps the chunks that let it grow to its limits.
+    if (layout.chunk.empty()) layout.chunk = oldChunk;
+    if (elementCount(layout.chunk) > (hdf5::kMaxChunkBytes - 1) / elementBytes) {
+        throw Error(Status::LimitExceeded, fmt::format("A chunk of {} would take 4 GiB or more in {}",
+                                                       formatExtents(layout.chunk), source.dataset.name()));
+    }
+    const bool keepsFilters = !chosen || (keepsCodec && layout.level == old->second);
+    return !layout.chunk.empty() && !(keepsFilters && (wanted == oldChunk || layout.chunk == oldChunk));
+}
+
+std::optional<hdf5::Recoding> TreeRecoder::plan(const hdf5::Located& source) {
+    planned_.reset();
+    if (source.space.isNull) return std::nullopt;
+    if (std::optional<Retyping> retyping = retyper_.plan(source)) {
+        planned_ = std::move(retyping->plan);
+        repack(source, retyping->layout);
+        return hdf5::Recoding{std::move(retyping->layout), true, std::move(retyping->attributes)};
+    }
+    // The bytes of an element are read as one more axis.
+    const bool hasRoomForAxis = source.extents.size() < kMaxRank;
+    if ((!options_.chosenCompression() && options_.chunks.empty()) || !hasRoomForAxis) return std::nullopt;
+    DatasetLayout layout = layoutOfElements(source);
+    if (!repack(source, layout)) return std::nullopt;
+    if (source.type->isIndirect()) return hdf5::Recoding{std::move(layout)};
+
+    hdf5::Located whole = source;
+    whole.leaf = {source.type.get()};
+    whole.extents = source.space.extents;
+    whole.selection = selectAll(whole.extents);
+    const stream::Array bytes = bytesOfElements(whole);
+    bytes.origin().requireReadable(bytes.selection());
+    planned_ = ConversionPlan{.array = bytes,
+                              .readAs = DType::UInt8,
+                              .target = DType::UInt8,
+                              .order = allAxes(bytes.extents().size())};
+    layout.sparse = hasUnwrittenStorage(bytes);
+    layout.fill = hdf5::chosenFillElement(source);
+    return hdf5::Recoding{std::move(layout)};
+}
+
+void TreeRecoder::fill(std::unique_ptr<hdf5::DatasetWriter> copy, DatasetConversion& row) {
+    const std::uint64_t bytes = planned_->array.bytes();
+    if (planned_->source) row.type = dtypeName(planned_->target);
+    tasks_.add(
+        {bytes, row.sourceStoredBytes,
+         [plan = std::move(*planned_), writer = std::shared_ptr(std::move(copy)), &row](const Job& job) {
+             const Converted converted = convertValues(plan, *writer, job);
+             row.loss = converted.loss;
+             row.relativeError = converted.relativeError;
+             row.storedBytes = converted.storedBytes;
+         }});
+}
+
+std::vector<std::string> TreeRecoder::notes() const {
+    std::vector<std::string> notes = retyper_.notes();
+    if (!options_.chunks.empty() && !usedChunks_) {
+        notes.push_back(fmt::format("No dataset has the rank {}, so none got chunks of {}.",
+                                    options_.chunks.size(), formatExtents(options_.chunks)));
+    }
+    if (!gzipInstead_.empty())
+        notes.push_back("Values of variable length and references are compressed only by gzip: " +
+                        shortList(gzipInstead_) + '.');
+    return notes;
+}
+
+} // namespace h5prism::datasets

@@ -1,0 +1,70 @@
+#include "engine/hdf5/copy/relocation.hpp"
+
+#include "engine/hdf5/write/removal_plan.hpp"
+
+#include <fmt/format.h>
+
+namespace h5prism::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path folderOf(const fs::path& file) { return fs::weakly_canonical(fs::absolute(file).parent_path()); }
+
+bool isThere(const fs::path& file) {
+    std::error_code unknown;
+    return fs::is_regular_file(file, unknown);
+}
+
+bool areOneFile(const fs::path& first, const fs::path& second) {
+    std::error_code absent;
+    return fs::equivalent(first, second, absent);
+}
+
+} // namespace
+
+Relocation::Relocation(Object source, const std::string& file, std::string path, bool keepsOldContent)
+    : source_(std::move(source)),
+      file_(file),
+      path_(std::move(path)),
+      sourceFolder_(folderOf(source_.file->path())),
+      folder_(folderOf(file)),
+      keepsOldContent_(keepsOldContent),
+      replacesSourceFile_(areOneFile(source_.file->path(), file)) {}
+
+bool Relocation::isWithinSource(const std::string& path) const {
+    return source_.path == "/" || path == source_.path || path.starts_with(source_.path + '/');
+}
+
+Link Relocation::ofPath(const std::string& path) const {
+    if (source_.path == "/" && path_ == "/") return {LinkKind::Soft, "", path};
+    if (const std::string normal = normalPath(path); isWithinSource(normal))
+        return {LinkKind::Soft, "", normalPath(path_ + '/' + normal.substr(source_.path.size()))};
+    if (staysInFile()) return {LinkKind::Soft, "", path};
+    return {LinkKind::External, seenFromCopy(source_.file->path()), path};
+}
+
+std::string Relocation::ofFile(const std::string& name) const {
+    const fs::path given = name;
+    const bool isExact = given.is_absolute() && isThere(given);
+    // libhdf5 looks for a file that is not at its absolute path under its own name.
+    const fs::path relative = given.is_absolute() ? given.filename() : given;
+    fs::path found = isExact ? given : sourceFolder_ / relative;
+    if (const fs::path pastLink = fs::weakly_canonical(source_.file->path()).parent_path() / relative;
+        !isThere(found) && isThere(pastLink))
+        found = pastLink;
+    if (!keepsOldContent_ && !replacesSourceFile_ && areOneFile(found, file_)) {
+        throw Error(Status::NotAllowed,
+                    fmt::format("Cannot replace '{}': {} takes values from it", file_, Gate::subject()));
+    }
+    // With "%b" a name stands for a series of files.
+    const bool isPattern = name.find("%b") != std::string::npos && given.is_relative();
+    if (isExact || !(isThere(found) || isPattern) || found == folder_ / relative) return name;
+    return seenFromCopy(found);
+}
+
+std::string Relocation::seenFromCopy(const fs::path& file) const {
+    return (folderOf(file) / file.filename()).lexically_proximate(folder_);
+}
+
+} // namespace h5prism::hdf5

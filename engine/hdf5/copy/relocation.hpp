@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/hdf5/objects/object.hpp"
+
+#include <filesystem>
+
+namespace h5prism::hdf5 {
+
+/// Rewrites the names in links and in the mappings of virtual datasets, so that from the copy they lead to
+/// the same values.
+class Relocation {
+public:
+    /// `source` is copied to `path` in the file `file`. With `keepsOldContent`, all that this file had stays.
+    Relocation(Object source, const std::string& file, std::string path, bool keepsOldContent);
+
+    /// The copy is made within the source's own file, so whatever lies outside the source stays in reach.
+    [[nodiscard]] bool staysInFile() const { return replacesSourceFile_ && keepsOldContent_; }
+    [[nodiscard]] bool isWithinSource(const std::string& path) const;
+
+    /// Where an absolute path of the source's file leads from the copy. `targetFile` is empty within its
+    /// file.
+    [[nodiscard]] Link ofPath(const std::string& path) const;
+    /// The copy's name for another file. Throws NotAllowed if the copy is about to replace that file.
+    [[nodiscard]] std::string ofFile(const std::string& name) const;
+
+private:
+    [[nodiscard]] std::string seenFromCopy(const std::filesystem::path& file) const;
+
+    Object source_;
+    std::string file_;
+    std::string path_;
+    std::filesystem::path sourceFolder_;
+    std::filesystem::path folder_;
+    bool keepsOldContent_;
+    bool replacesSourceFile_;
+};
+
+} // namespace h5prism::hdf5
