@@ -61,16 +61,16 @@ TEST_F(FileDifferences, FillTheMiddleWithBothValuesAndOpenOnAClick) {
         rows.push_back(model.index(row, 0).data().toString() + '|' + model.index(row, 1).data().toString() +
                        '|' + model.index(row, 2).data().toString());
     }
-    EXPECT_THAT(rows, ElementsAre("added|present|", "lost||present", "cube|0|1", "cube|5|100"));
+    EXPECT_THAT(rows, ElementsAre("cube|5|100", "added|present|", "lost||present", "cube|0|1"));
     EXPECT_TRUE(QRect(list().mapTo(window.get(), QPoint()), list().size()).contains(window->rect().center()));
 
-    clickCell(3, 1);
+    clickCell(0, 1);
     EXPECT_EQ(session().subject()->source, (Source{data, "/g/cube"}));
     EXPECT_TRUE(view().isVisible());
     EXPECT_EQ(session().shown()->selection[0], Range::index(1));
-    clickCell(3, 2);
+    clickCell(0, 2);
     EXPECT_EQ(session().subject()->source, (Source{reference, "/g/cube"}));
-    clickCell(1, 0);
+    clickCell(2, 0);
     EXPECT_EQ(session().subject()->source, (Source{reference, "/g/lost"}));
 }
 

@@ -68,7 +68,7 @@ TEST_F(Measuring, StatisticsFollowTheArrayTheSliceAndTheRegion) {
     EXPECT_EQ(session().shown()->selection[0], Range::index(1));
 
     open(file, "/one");
-    EXPECT_THAT(labels(panel), HasSubstr("No numbers"));
+    EXPECT_THAT(labels(panel), HasSubstr("With NaN or ∞"));
 }
 
 TEST_F(Measuring, TwelveFlippedSubcarriersAreAFewClicksAway) {

@@ -1,9 +1,13 @@
 #include "engine/protocol/measure.hpp"
 #include "ui/forms/form.hpp"
 #include "ui/session/difference_list.hpp"
+#include "ui/widgets/file_dialogs.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QCheckBox>
+#include <QDir>
+#include <QFormLayout>
+#include <QProcess>
 #include <QPushButton>
 
 #include <cmath>
@@ -27,7 +31,7 @@ class CompareForm : public Form {
 public:
     explicit CompareForm(Session& session)
         : Form(session, "Compare", Icon::Compare,
-               "Find where a dataset or a file differs from its reference.") {
+               "Find where a dataset, a file or a folder differs from its reference.") {
         absolute_->setPlaceholderText("0");
         relative_->setPlaceholderText("0");
         for (QLineEdit* field : {absolute_, relative_}) {
@@ -38,7 +42,16 @@ public:
         b_->offerCounterpartsOf(*a_);
         addField("Abs. tolerance", absolute_);
         addField("Rel. tolerance", relative_);
+        exclusions_->setPlaceholderText("/log  *@date");
+        exclusions_->setToolTip(
+            "Paths and PATH@ATTRIBUTE to leave out, with spaces between them. * and ? are wildcards.");
+        addField("Exclude", exclusions_);
         addField({}, keep_);
+        folders_->setObjectName("Folders");
+        addField({}, folders_);
+        connect(exclusions_, &QLineEdit::textChanged, this, &CompareForm::refresh);
+        connect(folders_, &QCheckBox::toggled, this, &CompareForm::refresh);
+        showFields();
         sideBySide_->setToolTip("Show the data, the reference and their difference in linked panes");
         sideBySide_->hide();
         addButton(sideBySide_);
@@ -51,10 +64,70 @@ public:
 private:
     void refresh() { prepare({}); }
 
+    QLineEdit* addFolderField(const QString& label) {
+        auto* field = new QLineEdit;
+        field->setPlaceholderText("Choose, or type");
+        QAction* choose = field->addAction(icon(Icon::Open), QLineEdit::TrailingPosition);
+        choose->setToolTip("Choose a folder");
+        connect(choose, &QAction::triggered, this, [=, this] {
+            askForFolder(this, label, field->text(),
+                         [field](const QString& folder) { field->setText(folder); });
+        });
+        connect(field, &QLineEdit::textChanged, this, &CompareForm::refresh);
+        addField(label, field);
+        return field;
+    }
+
+    void showFields() {
+        const bool folders = folders_->isChecked();
+        for (QWidget* field : std::initializer_list<QWidget*>{a_, b_, keep_})
+            fields().setRowVisible(field, !folders);
+        for (QWidget* field : {aFolder_, bFolder_}) fields().setRowVisible(field, folders);
+        const bool holdsNumbers = a_->subject() != nullptr && a_->subject()->dtype();
+        fields().setRowVisible(exclusions_, folders || !holdsNumbers);
+    }
+
+    /// Refuses, and gives nothing, for a bad tolerance.
+    std::optional<CompareOptions> readOptions() {
+        const auto relative = toleranceIn(*relative_);
+        const auto absolute = toleranceIn(*absolute_);
+        if (!relative || !absolute) {
+            refuse("A tolerance is a number from 0 up, such as 0.01 or 1e-6.");
+            return std::nullopt;
+        }
+        CompareOptions options{.tolerance = {*relative, *absolute}};
+        for (const QString& pattern :
+             QProcess::splitCommand(exclusions_->isHidden() ? "" : exclusions_->text()))
+            options.exclusions.push_back(pattern.toStdString());
+        return options;
+    }
+
+    void prepareFolders() {
+        sideBySide_->hide();
+        if (aFolder_->text().isEmpty() || bFolder_->text().isEmpty())
+            return refuse("Choose both folders.", Tone::Muted);
+        const std::optional<CompareOptions> options = readOptions();
+        if (!options) return;
+        const QDir data(aFolder_->text());
+        const QDir reference(bFolder_->text());
+        const protocol::CompareRequest request{{data.absolutePath().toStdString(), "/", session().raw()},
+                                               {reference.absolutePath().toStdString(), "/", session().raw()},
+                                               *options};
+        preview().add("Compares", "The HDF5 files of the same names");
+        propose<protocol::CompareRequest>(
+            "Compare " + data.dirName() + " with " + reference.dirName(), "difference",
+            [request](const Destination& /*place*/) { return request; },
+            [this, request](const protocol::CompareReply& reply) {
+                reportFindings({request.a}, {request.b}, reply.report);
+            });
+    }
+
     /// With a `difference` that an earlier run wrote, no other is written.
     void prepare(const std::optional<Source>& difference) {
         placement_ = {};
         preview().clear();
+        showFields();
+        if (folders_->isChecked()) return prepareFolders();
         const auto hasValues = [](const SourceField* field) {
             return field->subject() && field->subject()->hasValues();
         };
@@ -66,13 +139,12 @@ private:
             return refuse("Select a dataset, a group or a file in the tree.", Tone::Muted);
         if (b_->subject() == nullptr)
             return refuse("Pick the reference from its menu, or drag it from the tree.", Tone::Muted);
-        const auto relative = toleranceIn(*relative_);
-        const auto absolute = toleranceIn(*absolute_);
-        if (!relative || !absolute) return refuse("A tolerance is a number from 0 up, such as 0.01 or 1e-6.");
+        const std::optional<CompareOptions> options = readOptions();
+        if (!options) return;
 
         const Subject& a = *a_->subject();
         const Subject& b = *b_->subject();
-        const protocol::CompareRequest request{a.source, b.source, {.tolerance = {*relative, *absolute}}};
+        const protocol::CompareRequest request{a.source, b.source, *options};
         const bool elementwise = a.dtype() && b.dtype() && a.extents() == b.extents();
         keep_->setEnabled(elementwise);
         const bool keeps = elementwise && keep_->isChecked() && !difference;
@@ -164,6 +236,10 @@ private:
 
     SourceField* a_ = addSourceField("Data", true);
     SourceField* b_ = addSourceField("Reference", false);
+    QLineEdit* aFolder_ = addFolderField("Folder");
+    QLineEdit* bFolder_ = addFolderField("Reference folder");
+    QLineEdit* exclusions_ = new QLineEdit;
+    QCheckBox* folders_ = new QCheckBox("Compare two folders");
     QLineEdit* absolute_ = new QLineEdit;
     QLineEdit* relative_ = new QLineEdit;
     QCheckBox* keep_ = new QCheckBox("Show the difference");

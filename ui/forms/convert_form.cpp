@@ -1,10 +1,14 @@
 #include "engine/core/error.hpp"
 #include "engine/protocol/convert.hpp"
 #include "ui/forms/form.hpp"
+#include "ui/forms/tree_loss_list.hpp"
+#include "ui/widgets/file_dialogs.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QDir>
+#include <QFileInfo>
 #include <QFormLayout>
 #include <QRegularExpression>
 #include <QTimer>
@@ -39,6 +43,24 @@ std::vector<std::int64_t> parseAxes(const QString& text, AxisOrder order, std::i
     return order.listed(axes);
 }
 
+/// Reads whole numbers with commas, spaces or × between them. Throws `complaint` for anything else.
+Extents parseCounts(const QString& text, const char* complaint) {
+    Extents counts;
+    for (const QString& word : text.split(QRegularExpression("[,x×\\s]+"), Qt::SkipEmptyParts)) {
+        bool isNumber = false;
+        counts.push_back(word.toUInt(&isNumber));
+        if (!isNumber) throw Error(Status::InvalidArgument, complaint);
+    }
+    return counts;
+}
+
+/// A group, or a whole dataset that holds no numbers. It is copied to a file that the user names.
+bool isCopiedWhole(const Subject& subject) {
+    const protocol::Description& info = *subject.description;
+    return info.kind == ObjectKind::Group ||
+           (info.kind == ObjectKind::Dataset && !info.dtype && info.selection == selectAll(info.fullExtents));
+}
+
 /// The start of `selection`, with its slowest axes cut until it is quick to convert.
 Selection sampleOf(Selection selection) {
     for (Range& range : selection) {
@@ -64,7 +86,7 @@ class ConvertForm : public Form {
 public:
     explicit ConvertForm(Session& session)
         : Form(session, "Convert", Icon::Convert,
-               "Change type, axis order or compression, and see what is lost."),
+               "Change the type or storage of a dataset or a whole file, and see what is lost."),
           source_(addSourceField("Source", true)) {
         QStringList types{"As the source"};
         for (const DType dtype : allDTypes()) types << toText(dtypeName(dtype));
@@ -74,6 +96,14 @@ public:
                                           "MATLAB (real, imag)", "HDF5 2's own class"});
         addField("Axis order", axes_);
         compression_ = addChoice("Compress", {"As the source", "None", "gzip", "zstd", "lz4"});
+        level_->setPlaceholderText("Quick");
+        level_->setToolTip("1 to 9 for gzip, 1 to 22 for zstd");
+        addField("Level", level_);
+        chunks_->setPlaceholderText("As the source");
+        chunks_->setToolTip(
+            "An extent for each axis, such as 1, 512, 512. In a group, for the datasets of that rank.");
+        addField("Chunks", chunks_);
+        addDestination();
         saturate_->setObjectName("Saturate");
         addField({}, saturate_);
 
@@ -81,8 +111,10 @@ public:
         delay_.setInterval(kPreviewDelayMs);
         connect(&delay_, &QTimer::timeout, this, &ConvertForm::previewLoss);
         connect(source_, &SourceField::changed, this, &ConvertForm::refresh);
-        connect(axes_, &QLineEdit::textChanged, this, &ConvertForm::refresh);
-        connect(saturate_, &QCheckBox::toggled, this, &ConvertForm::refresh);
+        for (QLineEdit* field : {axes_, level_, chunks_, file_})
+            connect(field, &QLineEdit::textChanged, this, &ConvertForm::refresh);
+        for (QCheckBox* box : {saturate_, replace_})
+            connect(box, &QCheckBox::toggled, this, &ConvertForm::refresh);
         connect(&session, &Session::shownChanged, this, [this] {
             if (isVisible() && canRun()) delay_.start();
         });
@@ -104,13 +136,102 @@ private:
         return box;
     }
 
+    void addDestination() {
+        file_->setPlaceholderText("Choose, or type a name");
+        QAction* choose = file_->addAction(icon(Icon::Save), QLineEdit::TrailingPosition);
+        choose->setToolTip("Choose the file to write");
+        connect(choose, &QAction::triggered, this, [this] {
+            const QFileInfo source(toText(source_->subject()->source.file));
+            askWhereToSave(this, "Write the copy to",
+                           source.dir().filePath(source.completeBaseName() + "-converted"),
+                           {"HDF5 file (*." + (source.suffix().isEmpty() ? "h5" : source.suffix()) + ')'},
+                           false, [this](const QString& chosen) { file_->setText(chosen); });
+        });
+        addField("Write to", file_);
+        replace_->setObjectName("Replace");
+        addField({}, replace_);
+        addBelowReport(losses_);
+        losses_->hide();
+    }
+
+    /// Reads the compression, its level and the chunks. Throws for a bad number.
+    void readStorage(ConvertOptions& options) {
+        options.compression = chosenIn<Compression>(*compression_);
+        fields().setRowVisible(level_, options.compression == Compression::Gzip ||
+                                           options.compression == Compression::Zstd);
+        const char* const kBadLevel = "The level is one whole number";
+        const Extents level = parseCounts(level_->isHidden() ? "" : level_->text(), kBadLevel);
+        if (level.size() > 1) throw Error(Status::InvalidArgument, kBadLevel);
+        if (!level.empty()) options.level = level.front();
+        options.chunks = session().axisOrder().listed(
+            parseCounts(chunks_->text(), "List the extents of a chunk, with commas between them"));
+        options.check();
+    }
+
+    void refreshForCopy(const Subject& subject) {
+        const bool isGroup = subject.description->kind == ObjectKind::Group;
+        preview().clear();
+        ConvertOptions options{.to = chosenIn<DType>(*type_), .saturate = saturate_->isChecked()};
+        fields().setRowVisible(part_, false);
+        fields().setRowVisible(style_, options.to && isComplex(*options.to));
+        options.complexStyle = chosenIn<ComplexStyle>(*style_);
+        try {
+            readStorage(options);
+        } catch (const Error& error) {
+            return refuse(toText(error.what()));
+        }
+        preview().add("Copies", isGroup ? "All that is in it, with attributes, links and references"
+                                        : "The dataset, with its attributes");
+        if (options.to) {
+            const char* const kind = isComplex(*options.to)   ? "Complex numbers"
+                                     : isInteger(*options.to) ? "Integers"
+                                                              : "Floats";
+            preview().add(
+                "Converts",
+                QString("%1 to %2; axes keep their type").arg(kind, toText(dtypeName(*options.to))));
+        }
+        if (file_->text().isEmpty()) return refuse("Choose the file to write.", Tone::Muted);
+
+        // A bare name lies beside the source.
+        const QString file =
+            QDir::cleanPath(QFileInfo(toText(subject.source.file)).dir().absoluteFilePath(file_->text()));
+        const std::string& path = subject.description->source.path;
+        const protocol::ConvertRequest request{
+            subject.source,
+            options,
+            {file.toStdString(), isGroup ? "/" : path.substr(path.rfind('/')), replace_->isChecked()}};
+        propose<protocol::ConvertRequest>(
+            "Convert " + subject.name() + " into " + QFileInfo(file).fileName(), "converted",
+            [this, request](const Destination& place) {
+                if (place.isTemporary) losses_->hide(); // It is being run, and not only spelled out.
+                return request;
+            },
+            [this, source = subject.source](const protocol::ConvertReply& reply) {
+                reportCopy(source, reply.tree.value());
+            });
+    }
+
+    void reportCopy(const Source& source, const TreeConversion& copy) {
+        report().add("Wrote", oneLine(copy.writtenTo.file).section('/', -1),
+                     [this, place = copy.writtenTo] { showElement(place, {}); });
+        report().add("Objects", countText(copy.objects));
+        report().add("Stored", bytesText(copy.storedBytes) + ", from " + bytesText(copy.sourceStoredBytes));
+        const auto lossy = std::ranges::count_if(
+            copy.datasets, [](const DatasetConversion& each) { return each.loss.changed != 0; });
+        if (lossy == 0) report().add("Loss", "None", Tone::Good);
+        else
+            report().add("Loss",
+                         "In " + countText(lossy) + " of " + countText(copy.datasets.size()) + " datasets");
+        losses_->present(source, copy);
+    }
+
     /// Shows the fields that apply, and reads them. Throws for a bad order of axes.
     ConvertOptions readOptions(DType from, std::size_t rank) {
         fields().setRowVisible(part_, isComplex(from));
         ConvertOptions options{.to = chosenIn<DType>(*type_),
                                .saturate = saturate_->isChecked(),
-                               .part = chosenIn<ComplexPart>(*part_),
-                               .compression = chosenIn<Compression>(*compression_)};
+                               .part = chosenIn<ComplexPart>(*part_)};
+        readStorage(options);
         fields().setRowVisible(style_, isComplex(options.targetType(from)));
         options.complexStyle = chosenIn<ComplexStyle>(*style_);
         if (rank > 0)
@@ -122,6 +243,13 @@ private:
     void refresh() {
         delay_.stop();
         previewing_ = {};
+        const Subject* const whole =
+            source_->subject() && isCopiedWhole(*source_->subject()) ? source_->subject() : nullptr;
+        fields().setRowVisible(type_, whole == nullptr || !whole->isArray());
+        fields().setRowVisible(axes_, whole == nullptr);
+        for (QWidget* field : std::initializer_list<QWidget*>{file_, replace_})
+            fields().setRowVisible(field, whole != nullptr);
+        if (whole != nullptr) return refreshForCopy(*whole);
         const Subject* subject = requireNumbers(*source_);
         const DType from = subject ? *subject->dtype() : DType::Float64;
         try {
@@ -147,7 +275,10 @@ private:
                 return protocol::ConvertRequest{source, options, place};
             },
             [this, source](const protocol::ConvertReply& reply) {
+                losses_->hide();
                 addLoss(report(), reply.loss, true);
+                if (reply.loss.changed != 0)
+                    report().add("Relative error", QString::number(reply.relativeError, 'g', 3));
                 if (reply.loss.worst) reportElement("Worst at", source, *reply.loss.worst);
                 if (reply.loss.firstClamped) reportElement("First clamped", source, *reply.loss.firstClamped);
                 report().add("Stored", bytesText(reply.storedBytes));
@@ -171,7 +302,7 @@ private:
     /// Of the slice on the screen, if that is of the source; otherwise of the source's start.
     void previewLoss() {
         const Subject* subject = source_->subject();
-        if (!subject || !canRun()) return;
+        if (!subject || !subject->dtype() || !canRun()) return;
         const bool onScreen =
             session().subject() && session().subject()->source == subject->source && session().shown();
         const Selection sample =
@@ -199,6 +330,12 @@ private:
     QComboBox* compression_ = nullptr;
     QLineEdit* axes_ = new QLineEdit;
     QCheckBox* saturate_ = new QCheckBox("Clamp values that do not fit");
+    QLineEdit* level_ = new QLineEdit;
+    QLineEdit* chunks_ = new QLineEdit;
+    QLineEdit* file_ = new QLineEdit;
+    QCheckBox* replace_ = new QCheckBox("Replace it if it exists");
+    TreeLossList* losses_ = new TreeLossList(
+        [this](const Source& source, const std::optional<Coordinates>& at) { showElement(source, at); });
     ConvertOptions options_;
     QTimer delay_;
     Ticket previewing_;

@@ -80,6 +80,11 @@ void Form::setRunText(const QString& text) { runButton_->setText(text); }
 
 void Form::addButton(QPushButton* button) { otherButtons_->addWidget(button); }
 
+void Form::addBelowReport(QWidget* widget) {
+    auto* box = static_cast<QBoxLayout*>(layout());
+    box->insertWidget(box->indexOf(report_) + 1, widget);
+}
+
 void Form::awaitPlan() { accept({}, {}, true); }
 
 void Form::addField(const QString& label, QWidget* field, int place) {

@@ -74,6 +74,8 @@ protected:
     void setRunText(const QString& text);
     /// Under Run.
     void addButton(QPushButton* button);
+    /// Under the report.
+    void addBelowReport(QWidget* widget);
     /// The field's subject if it holds numbers. Otherwise refuses, and gives null.
     const Subject* requireNumbers(const SourceField& field);
 

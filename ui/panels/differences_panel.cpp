@@ -68,6 +68,7 @@ private:
 
 /// The object or field of one side that a finding is about.
 Source placeOfFinding(const Subject& side, const Finding& finding) {
+    if (!finding.file.empty()) return {side.source.file + '/' + finding.file, '/' + finding.path};
     if (finding.path.empty()) return side.source;
     const protocol::Description& description = *side.description;
     Source place = childOf(description.source, finding.path);
@@ -143,7 +144,8 @@ private:
         if (!found_) return;
         const ComparisonReport& report = found_->report;
         const auto nameOf = [this](const Subject& side) {
-            return oneLine(session_.shortText(side.source).toStdString());
+            const bool isFolder = !side.description;
+            return oneLine(isFolder ? side.source.file : session_.shortText(side.source).toStdString());
         };
         const std::uint64_t count = report.findings.size() + report.unlistedFindings;
         title_->setText(QString("%1 between %2 and %3%4")
@@ -159,7 +161,10 @@ private:
                 cell->setToolTip(plainTip((text + '\n' + secondLine).trimmed()));
                 model_->setItem(line, place, cell);
             };
-            setCell(ObjectColumn, finding.path.empty() ? found_->data.name() : oneLine(finding.path),
+            const std::string place = finding.file.empty() || finding.path.empty()
+                                          ? finding.file + finding.path
+                                          : finding.file + "::" + finding.path;
+            setCell(ObjectColumn, place.empty() ? found_->data.name() : oneLine(place),
                     aspectText(finding, session_.axisOrder()));
             setCell(DataColumn, oneLine(finding.value.value_or("")), finding.value ? "" : "absent");
             setCell(ReferenceColumn, oneLine(finding.reference.value_or("")),

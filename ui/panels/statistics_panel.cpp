@@ -1,4 +1,5 @@
 #include "engine/protocol/measure.hpp"
+#include "ui/panels/group_statistics.hpp"
 #include "ui/panels/panels.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/session.hpp"
@@ -79,6 +80,7 @@ public:
         layout->addLayout(top);
         for (QWidget* widget : std::initializer_list<QWidget*>{cuts_, title_, histogram_, facts_, notice_})
             layout->addWidget(widget);
+        layout->addWidget(group_, 1);
         layout->addStretch();
 
         connect(scope_, &QComboBox::currentIndexChanged, this, &StatisticsPanel::refresh);
@@ -180,12 +182,19 @@ private:
             choose(subject != nullptr ? targets(*subject) : std::vector<Target>());
         scope_->setEnabled(subject != nullptr);
         part_->setVisible(target && target->isComplex() && !target->isAsDrawn);
-        copy_->setEnabled(target && target->isSlice());
+        const bool isGroup =
+            session_.subject() != nullptr && session_.subject()->description->kind == ObjectKind::Group;
+        copy_->setEnabled(target ? target->isSlice() : isGroup);
+        group_->setVisible(isGroup && !target);
         title_->setVisible(target.has_value());
         if (!target) {
             forget();
+            if (isGroup) {
+                tell({});
+                return group_->describe(*session_.subject());
+            }
             if (subject == nullptr)
-                return tell("No numbers", "Select a dataset, a field or a column of numbers.");
+                return tell("No numbers", "Select a group, or a dataset, a field or a column of numbers.");
             if (scope_->currentIndex() == InView) return tell("Nothing is in view yet");
             return tell("No region", "Drag one in a view, or select cells of the table.");
         }
@@ -269,8 +278,8 @@ private:
     }
 
     void copyCommand() {
-        if (asked_)
-            QApplication::clipboard()->setText(toText(commandLine(*asked_, session_.engine().settings())));
+        if (const auto& request = group_->isVisible() ? group_->request() : asked_)
+            QApplication::clipboard()->setText(toText(commandLine(*request, session_.engine().settings())));
     }
 
     Session& session_;
@@ -282,6 +291,7 @@ private:
     HistogramBox* histogram_ = new HistogramBox([this] { refresh(); });
     Facts* facts_ = new Facts;
     Notice* notice_ = new Notice;
+    GroupStatistics* group_ = new GroupStatistics(session_);
     std::optional<protocol::StatsRequest> asked_; ///< What is shown or under way.
     std::pair<Source, std::string> quantity_;     ///< The source and the formula that a typed range is for.
     std::optional<Cut> allowed_;                  ///< The user need not agree twice to reading this.

@@ -7,7 +7,7 @@
 
 namespace h5prism::ui {
 
-/// How a file, a group or a struct differs from its reference.
+/// How a folder, a file, a group or a struct differs from its reference. A folder has no description.
 struct DifferenceList {
     Subject data;
     Subject reference;

@@ -1,8 +1,11 @@
 #include "engine/protocol/browse.hpp"
 #include "ui/tree/tree_model.hpp"
 #include "ui/views/all_views.hpp"
+#include "ui/views/space_list.hpp"
 #include "ui/widgets/list_view.hpp"
 
+#include <QBoxLayout>
+#include <QCheckBox>
 #include <QHeaderView>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
@@ -32,7 +35,17 @@ public:
         list_->setHeaderHidden(false);
         list_->setItemsExpandable(false);
         list_->setDragEnabled(true);
-        setContent(list_);
+        auto* content = new QWidget;
+        QBoxLayout* layout = column(content);
+        layout->addWidget(list_);
+        layout->addWidget(space_);
+        space_->hide();
+        setContent(content);
+        setName(*bySize_, "By size");
+        bySize_->setToolTip("List the members by the space that they take, with all that is in each group");
+        toolBar().addWidget(bySize_);
+        toolBar().addStretch();
+        connect(bySize_, &QCheckBox::toggled, this, [this] { refresh(false); });
         const auto open = [this](const QModelIndex& index) {
             if (const auto source = tree_.sourceOf(index)) this->session().open(*source);
         };
@@ -53,7 +66,10 @@ public:
     [[nodiscard]] int fit(const Subject& subject) const override {
         return subject.description->kind == ObjectKind::Group ? 1 : 0;
     }
-    void stop() override { active_ = false; }
+    void stop() override {
+        active_ = false;
+        space_->stop();
+    }
 
 protected:
     // The values get what is left, which in a narrow window must not be nothing.
@@ -71,6 +87,11 @@ protected:
 
     void refresh(bool /*axesChanged*/) override {
         active_ = true;
+        list_->setVisible(!bySize_->isChecked());
+        space_->setVisible(bySize_->isChecked());
+        // Measuring goes through all that is below the group, so it waits to be asked for.
+        if (bySize_->isChecked()) space_->measure(subject());
+        else space_->stop();
         list_->setAccessibleName("Members of " + subject().name());
         const QModelIndex group = tree_.locate(subject().description->source);
         if (!group.isValid()) return showEmpty("Listing…");
@@ -92,6 +113,8 @@ private:
 
     TreeModel& tree_;
     ListView* list_;
+    SpaceList* space_ = new SpaceList(session());
+    QCheckBox* bySize_ = new QCheckBox("By size");
     bool active_ = false;
     bool placed_ = false; ///< The list has taken the position in the state.
 };

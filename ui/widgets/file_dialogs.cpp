@@ -16,6 +16,15 @@ void askForFilesToOpen(QWidget* parent, const QString& folder,
     dialog->open();
 }
 
+void askForFolder(QWidget* parent, const QString& title, const QString& start,
+                  std::function<void(const QString&)> onChosen) {
+    auto* dialog = new QFileDialog(parent, title, start);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::Directory);
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent, std::move(onChosen));
+    dialog->open();
+}
+
 QString fileStem(const QString& name) {
     return QString(name).replace(QRegularExpression("[^\\w-]+"), "_").left(80);
 }

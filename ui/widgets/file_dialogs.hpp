@@ -13,6 +13,9 @@ namespace h5prism::ui {
 void askForFilesToOpen(QWidget* parent, const QString& folder,
                        std::function<void(const QStringList&)> onChosen);
 
+void askForFolder(QWidget* parent, const QString& title, const QString& start,
+                  std::function<void(const QString&)> onChosen);
+
 /// A name that is safe to propose for a file.
 [[nodiscard]] QString fileStem(const QString& name);
 

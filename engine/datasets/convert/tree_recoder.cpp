@@ -76,13 +76,13 @@ bool TreeRecoder::repack(const hdf5::Located& source, DatasetLayout& layout) {
                         elementCount(layout.extents) < divideUp(kLeastChunkedBytes, elementBytes);
     const std::vector<FilterInfo> filters = hdf5::listFilters(source.dataset);
     const auto old = compressionOf(filters);
-    std::optional<Compression> chosen = isTiny ? std::nullopt : options_.chosenCompression();
     // netCDF has no filters for values of variable length, and libhdf5 encodes them only by gzip.
-    if (source.type->isIndirect() && chosen != Compression::None && format_ == hdf5::FileFormat::Netcdf)
-        chosen.reset();
-    layout.compression = chosen.value_or(old ? old->first : layout.compression);
+    const bool takesNoFilter = source.type->isIndirect() && format_ == hdf5::FileFormat::Netcdf;
+    const bool isChosen = options_.chosenCompression() && !isTiny && !takesNoFilter;
+    if (isChosen) layout.compression = options_.chosenCompression().value();
+    else if (old) layout.compression = old->first;
     if (source.type->isIndirect() && layout.compression > Compression::Gzip) {
-        if (chosen) gzipInstead_.push_back(source.dataset.path);
+        if (isChosen) gzipInstead_.push_back(source.dataset.path);
         layout.compression = Compression::Gzip;
     }
     const bool keepsCodec = old && old->first == layout.compression;
@@ -102,7 +102,7 @@ bool TreeRecoder::repack(const hdf5::Located& source, DatasetLayout& layout) {
         throw Error(Status::LimitExceeded, fmt::format("A chunk of {} would take 4 GiB or more in {}",
                                                        formatExtents(layout.chunk), source.dataset.name()));
     }
-    const bool keepsFilters = !chosen || (keepsCodec && layout.level == old->second);
+    const bool keepsFilters = !isChosen || (keepsCodec && layout.level == old->second);
     return !layout.chunk.empty() && !(keepsFilters && (wanted == oldChunk || layout.chunk == oldChunk));
 }
 
