@@ -44,6 +44,12 @@ DatasetLayout layoutOfElements(const hdf5::Located& source) {
     return layout;
 }
 
+bool canBeDecoded(const hdf5::Object& dataset) {
+    return std::ranges::all_of(hdf5::listFilters(dataset), [](const FilterInfo& filter) {
+        return filter.available || hdf5::hasOwnDecoder({filter.id, filter.parameters});
+    });
+}
+
 /// Chunks of about a mebibyte.
 Extents usualChunk(Extents extents, std::uint64_t elementBytes) {
     std::ranges::replace(extents, std::uint64_t{0}, std::uint64_t{1});
@@ -108,7 +114,12 @@ bool TreeRecoder::repack(const hdf5::Located& source, DatasetLayout& layout) {
 
 std::optional<hdf5::Recoding> TreeRecoder::plan(const hdf5::Located& source) {
     planned_.reset();
-    if (source.space.isNull) return std::nullopt;
+    const bool repacks = options_.chosenCompression() || !options_.chunks.empty();
+    if (source.space.isNull || !(repacks || options_.to || options_.complexStyle)) return std::nullopt;
+    if (!canBeDecoded(source.dataset)) {
+        undecodable_.push_back(source.dataset.path);
+        return std::nullopt;
+    }
     if (std::optional<Retyping> retyping = retyper_.plan(source)) {
         planned_ = std::move(retyping->plan);
         repack(source, retyping->layout);
@@ -116,7 +127,7 @@ std::optional<hdf5::Recoding> TreeRecoder::plan(const hdf5::Located& source) {
     }
     // The bytes of an element are read as one more axis.
     const bool hasRoomForAxis = source.extents.size() < kMaxRank;
-    if ((!options_.chosenCompression() && options_.chunks.empty()) || !hasRoomForAxis) return std::nullopt;
+    if (!repacks || !hasRoomForAxis) return std::nullopt;
     DatasetLayout layout = layoutOfElements(source);
     if (!repack(source, layout)) return std::nullopt;
     if (source.type->isIndirect()) return hdf5::Recoding{std::move(layout)};
@@ -155,6 +166,9 @@ std::vector<std::string> TreeRecoder::notes() const {
         notes.push_back(fmt::format("No dataset has the rank {}, so none got chunks of {}.",
                                     options_.chunks.size(), formatExtents(options_.chunks)));
     }
+    if (!undecodable_.empty())
+        notes.push_back("These are copied as they are stored, since this build lacks their filter: " +
+                        shortList(undecodable_) + '.');
     if (!gzipInstead_.empty())
         notes.push_back("Values of variable length and references are compressed only by gzip: " +
                         shortList(gzipInstead_) + '.');

@@ -31,6 +31,7 @@ private:
     std::optional<ConversionPlan> planned_;
     bool usedChunks_ = false;
     std::vector<std::string> gzipInstead_;
+    std::vector<std::string> undecodable_;
 };
 
 } // namespace h5prism::datasets

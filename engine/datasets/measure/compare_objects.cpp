@@ -36,6 +36,21 @@ std::string linkText(const hdf5::Link& link) {
     return link.kind == LinkKind::Hard ? kind : kind + " to " + link.target();
 }
 
+/// Whether two external links name the same path in one file. From two folders, that file has two names.
+bool leadToOnePlace(const hdf5::Object& aGroup, const hdf5::Link& a, const hdf5::Object& bGroup,
+                    const hdf5::Link& b) {
+    if (a.kind != LinkKind::External || b.kind != LinkKind::External || a.targetPath != b.targetPath)
+        return false;
+    const auto fileOf = [](const hdf5::Object& group, const hdf5::Link& link) {
+        return hdf5::openBeside(*group.file, link.targetFile, hdf5::Prefix::OfLinks)->version();
+    };
+    try {
+        return a.targetFile == b.targetFile || fileOf(aGroup, a).isSameFile(fileOf(bGroup, b));
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 std::optional<NamedObject> openUnlessDangling(const NamedObject& group, const std::string& name,
                                               const hdf5::Link& link) {
     try {
@@ -171,12 +186,8 @@ private:
         const hdf5::Link bLink = hdf5::findLink(bGroup.object, child.name).value();
         const auto a = openUnlessDangling(aGroup, child.name, aLink);
         const auto b = openUnlessDangling(bGroup, child.name, bLink);
-        // From two folders, one file has two names.
-        const bool leadToOneObject = a && b && aLink.kind == bLink.kind &&
-                                     aLink.targetPath == bLink.targetPath &&
-                                     a->object.file->version().isSameFile(b->object.file->version());
-        const bool sameLink =
-            leadToOneObject || areSame(child.path, Aspect::Link, linkText(aLink), linkText(bLink));
+        const bool sameLink = leadToOnePlace(aGroup.object, aLink, bGroup.object, bLink) ||
+                              areSame(child.path, Aspect::Link, linkText(aLink), linkText(bLink));
         if (a && b) compareObjects(child.path, *a, *b);
         else if (sameLink && (a || b))
             add({.path = child.path,

@@ -2,6 +2,7 @@
 
 #include "engine/hdf5/copy/copy_calls.hpp"
 #include "engine/hdf5/objects/layout.hpp"
+#include "engine/hdf5/storage/lattice.hpp"
 #include "engine/hdf5/storage/storage_reader.hpp"
 #include "engine/hdf5/values/slabs.hpp"
 #include "engine/hdf5/write/new_types.hpp"
@@ -25,7 +26,10 @@ void copyFill(const Located& source, hid_t properties) {
 Handle takenByMapping(hid_t creation, std::size_t index, hid_t region) {
     Handle taken = own(H5Pget_virtual_srcspace(creation, index));
     if (check(H5Sget_select_type(taken.get())) != H5S_SEL_ALL) return taken;
-    return makeSpace({static_cast<std::uint64_t>(check(H5Sget_select_npoints(region)))});
+    // A region without end is filled by a series of sources, a block from each.
+    hssize_t count = H5Sget_select_npoints(region);
+    if (count < 0) count = check(H5Sget_select_npoints(blockOf(region, 0).get()));
+    return makeSpace({static_cast<std::uint64_t>(count)});
 }
 
 /// In a mapping's names, '%' starts a placeholder unless it is doubled.

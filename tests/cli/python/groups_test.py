@@ -53,7 +53,7 @@ class Sizes(CliCase):
                     )
                     chunks = {"maxshape": (None,) * len(shape)} if shape and number % 3 else {}
                     dataset = f.create_dataset(
-                        f"d{number}", data=np.ones(shape, dtype), track_order=number % 2, **chunks
+                        f"d{number}", data=np.ones(shape, dtype), track_order=number % 2 == 1, **chunks
                     )
                     dataset.attrs.update({f"a{each}": each for each in range(number % 11)})
                     expected.append((dataset.name, list(shape), dtype))

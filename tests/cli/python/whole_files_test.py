@@ -62,22 +62,28 @@ def write_random_file(name, seed):
         f["soft"], f["nowhere"] = h5py.SoftLink(datasets[-1].name), h5py.SoftLink("/gone")
 
 
-def netcdf_content(group):
+def netcdf_content(group, stored):
     variables = {}
     for name, variable in group.variables.items():
-        values = variable[...] if variable.size < 5_000_000 else []
+        # What was neither written nor filled reads as whatever lies in memory.
+        dataset = stored[group.path][name].id
+        is_defined = (
+            dataset.get_storage_size()
+            or dataset.get_create_plist().get_fill_time() != h5py.h5d.FILL_TIME_NEVER
+        )
+        values = variable[...] if is_defined and variable.size < 5_000_000 else []
         mask = None if np.asarray(values).dtype.names else np.ma.getmaskarray(values).tobytes()
         shown = np.ma.filled(values, 0) if np.asarray(values).dtype.kind in "iuf" else values
         digest = np.asarray(shown).tobytes() if np.asarray(shown).dtype.kind in "iufS" else repr(shown)
         variables[name] = variable.dimensions, variable.shape, variable.ncattrs(), mask, digest
     dimensions = [(name, len(each), each.isunlimited()) for name, each in group.dimensions.items()]
-    groups = [(name, netcdf_content(each)) for name, each in group.groups.items()]
+    groups = [(name, netcdf_content(each, stored)) for name, each in group.groups.items()]
     return dimensions, list(variables.items()), group.ncattrs(), groups
 
 
 def read_netcdf(name):
-    with netCDF4.Dataset(name) as f:
-        return netcdf_content(f)
+    with netCDF4.Dataset(name) as f, h5py.File(name) as stored:
+        return netcdf_content(f, stored)
 
 
 def write_climate(name):
@@ -103,7 +109,7 @@ class Copying(CliCase):
         for seed in range(8):
             write_random_file("in.h5", seed)
             source = Description("in.h5")
-            self.assertNotIn(None, source.values())
+            self.assertEqual([key for key, value in source.items() if value is None], [])
             self.succeed("convert", "in.h5", "-o", "copy.h5", "--force")
             self.assertEqual(source.differences(Description("copy.h5")), {}, seed)
             options = [["--compress", "gzip", "--chunks", "5,7"], ["--compress", "none", "--chunks", "3"]][
@@ -140,7 +146,7 @@ class Copying(CliCase):
         with h5py.File("out.h5", "a") as f, h5py.File("in.h5") as source:
             self.assertEqual((f["n"].chunks, f["n"].compression_opts), ((3, 6), 9))
             self.assertEqual(
-                (f["t"].chunks, f["t"].compression_opts, f["t"].id.get_num_chunks()), ((768,), 3, 2)
+                (f["t"].chunks, f["t"].compression_opts, f["t"].id.get_num_chunks()), ((768,), 3, 3)
             )
             np.testing.assert_array_equal(f["t"][...], source["rows"][...])
             f["t"].resize((10**6 + 1,))
