@@ -45,7 +45,10 @@ public:
         return has("--op") ? *std::ranges::find(kReduceOps, text("--op"), reduceOpName) : ReduceOp::Sum;
     }
     [[nodiscard]] ConvertOptions conversion() const {
-        ConvertOptions options{.to = parseDType(text("--to")), .permutation = list("--permute")};
+        ConvertOptions options{.permutation = list("--permute")};
+        if (has("--to")) options.to = parseDType(text("--to"));
+        if (has("--level")) options.level = std::stoll(text("--level"));
+        if (!has("--compress")) return options;
         options.compression = static_cast<Compression>(
             std::ranges::find(kCompressionNames, text("--compress")) - kCompressionNames.begin());
         return options;

@@ -27,7 +27,7 @@ TEST_F(ConvertCommand, SaysWhatWasLostAndFailsUnlessItMayClamp) {
     EXPECT_EQ(printed["results"][0]["dtype"], "float16");
     EXPECT_EQ(printed["loss"],
               nlohmann::json::parse(R"({"values": 4, "changed": 3, "clamped": 1, "flushed": 1,
-        "largest_error": 934496, "worst": [1, 0], "first_clamped": [1, 0]})"));
+        "largest_error": 934496, "relative_error": 0.934496, "worst": [1, 0], "first_clamped": [1, 0]})"));
     EXPECT_TRUE(cliFailsWith("already_exists", "--force", words, here));
     words.emplace_back("--force");
     EXPECT_THAT(runCli(words, here).out, testing::ContainsRegex("Largest error +934496 at \\[1, 0\\]"));

@@ -116,7 +116,7 @@ TEST_F(Measure, CompareReportsTwoArraysAndWritesTheirDifference) {
     EXPECT_EQ(findings(comparison({"a.h5::/null", "b.h5::/null"}, 1)), Words{"shape "});
     EXPECT_EQ(findings(comparison({"a.h5::/text", "b.h5::/odd[0]"}, 1)), Words{"type "});
     EXPECT_EQ(findings(comparison({"a.h5::/rows[3:]", "b.h5::/rows[3:]"}, 1)),
-              (Words{"missing new", "extra old", "values tag [0]"}));
+              (Words{"values tag [0]", "missing new", "extra old"}));
     EXPECT_TRUE(cliFailsWith("already_exists", "/d",
                              {"compare", "a.h5::/big", "b.h5::/big", "-o", "out.h5::/d"}, here_));
     EXPECT_TRUE(

@@ -8,6 +8,7 @@ import random
 import hdf5plugin
 import numpy as np
 from harness import CORES
+from hdf5_tools import Diff, Repack
 from inputs import EVENT, Data, Fields, Frames, Many, MaskedFrames, Months, Virtual
 from peers import Compare, CompareGroups, Contract, Convert, ExportArray, ExportTable, List, Show, Stats
 from reductions import Deviation, MeanOfMonths, Spectrogram
@@ -268,6 +269,25 @@ class Cases:
         yield Case("export", "gzip uint16 to .npy", [self.frames("u2", GZIP, 0.5)], to_npy)
         yield Case("export", "structs to .csv", [self.data((), EVENT, 1 / 32)], ExportTable)
 
+    def whole_files(self):
+        plain = self.data(self.near(400, 500), "u2", 0.5, (4, 128, 256))
+        for title, data, level in [
+            ("uint16 to gzip 4", plain, 4),
+            ("float32 to gzip 1", self.frames("f4", {}, 0.5), 1),
+            ("structs to gzip 4", self.data((), EVENT, 0.5, (16384,)), 4),
+            ("gzip chunks as they are", self.frames("u2", GZIP), 0),
+        ]:
+            yield Case("repack", title, [data], functools.partial(Repack, level=level), chosen_group="others")
+        many = [Many(self.fewer(20_000), seed) for seed in (0, 1)]
+        yield Case("repack", "many small datasets", many[:1], functools.partial(Repack, level=0))
+        counts, floats = self.frames("u2", GZIP), self.frames("f4", GZIP)
+        for title, pair in {
+            "files of equal uint16, gzip": [counts, dataclasses.replace(counts, attributes={"copy": 1})],
+            "files of unequal float32, gzip": [floats, dataclasses.replace(floats, seed=1)],
+            "files of many small datasets": many,
+        }.items():
+            yield Case("compare", title, pair, Diff, chosen_group="others")
+
     def contractions(self):
         side = int(1500 * (self.unit / 2**27) ** (1 / 3))
         for expression, dtype, extents in [
@@ -297,6 +317,7 @@ class Cases:
             self.reductions,
             self.measures,
             self.writes,
+            self.whole_files,
             self.contractions,
             self.browsing,
         ):

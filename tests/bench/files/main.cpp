@@ -83,6 +83,10 @@ Outcome contract(const CommandWords& words, const Job& job) {
 }
 
 Outcome convert(const CommandWords& words, const Job& job) {
+    if (words.sources.front().path == "/") {
+        datasets::convertTree(words.sources.front(), words.conversion(), {words.text("--output"), "/"}, job);
+        return {};
+    }
     const Destination output = Destination::parse(words.text("--output"));
     return {datasets::convert(hdf5::locate(words.sources.front()), words.conversion(), output, job).device};
 }

@@ -133,9 +133,13 @@ class Row:
     def our_ways(self, is_first):
         options, kind = self.options, self.case.kind
         words = [*map(str, self.job.words()), *[f"--memory={self.case.memory}"] * bool(self.case.memory)]
-        has_device = options.has_gpu and "devices" in options.ways and kind not in ("export", "ls", "show")
+        has_device = (
+            options.has_gpu and "devices" in options.ways and kind not in ("export", "repack", "ls", "show")
+        )
         for base in "library", "command", "window":
-            if base not in options.ways or (base == "window" and (kind in ("ls", "show") or not is_first)):
+            if base not in options.ways or (
+                base == "window" and (kind in ("repack", "ls", "show") or not is_first)
+            ):
                 continue
             variants = [(base, options.programs, "auto")]
             if has_device and base != "window":

@@ -69,7 +69,7 @@ class EdgesOfTypes(CompareCase):
 
             found = [d for d in self.files(fill)["differences"] if d["aspect"] != "type"]
             self.assertEqual(
-                [(d["path"], d["index"]) for d in found], [("", None), ("array", [1]), ("rows/x", [1])]
+                [(d["path"], d["index"]) for d in found], [("array", [1]), ("rows/x", [1]), ("", None)]
             )
             self.assertTrue(all(d["value"] != d["reference"] for d in found), found)
             self.assertEqual(self.compare("a.h5::/array", "b.h5::/array")["worst_index"], [1])
@@ -152,7 +152,7 @@ class Missing(CompareCase):
             expected[4001] = -1
             with h5py.File("out.h5") as f:
                 np.testing.assert_array_equal(f["d"], expected)
-            self.assertEqual(self.compare("a.h5", "b.h5")["differences"][-1]["value"], "missing")
+            self.assertEqual(self.compare("a.h5", "b.h5")["differences"][0]["value"], "missing")
 
 
 class Structs(CompareCase):

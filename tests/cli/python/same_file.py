@@ -109,7 +109,7 @@ class Description(dict):
             describe_type(stored),
             stored.committed() and self.paths.get(h5o.get_info(stored).addr),
         )
-        self[path, "shape"] = opened.shape
+        self[path, "shape"] = str(opened.shape)
         self[path, "values"] = self.digest(opened, read)
 
     def add_object(self, path, opened):
