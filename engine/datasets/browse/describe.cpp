@@ -243,7 +243,7 @@ ObjectInfo describeArray(const Source& source, const Job& job) {
     facts.add("Kind", source.isExpression() ? "expression" : "array");
     facts.addType();
     facts.add("Shape", formatShape(info.extents), FactKind::Shape);
-    facts.add("Size", bytesText(static_cast<double>(elementCount(info.extents)) * info.type->size));
+    facts.add("Size", formatLargeBytes(static_cast<double>(elementCount(info.extents)) * info.type->size));
     facts.addMeaning();
     return info;
 }

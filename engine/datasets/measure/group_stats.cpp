@@ -4,8 +4,8 @@
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/measure/population.hpp"
 #include "engine/datasets/measure/stats.hpp"
-#include "engine/datasets/task_batch.hpp"
 #include "engine/datasets/open_array.hpp"
+#include "engine/datasets/task_batch.hpp"
 #include "engine/hdf5/objects/tree_walk.hpp"
 #include "engine/hdf5/storage/space_used.hpp"
 
