@@ -71,11 +71,6 @@ int saveFigure(ui::MainWindow& window, const Options& options) {
     window.settle();
     if (!options.view && !window.panes().isSplit()) turnToPicture(window.panes().active());
     checkViews(window, options);
-    for (const ui::Pane* pane : window.panes().all()) {
-        if (pane->showsDifference() && !(settings.activePaneOnly && pane != &window.panes().active()))
-            return fail(
-                "Opening a state computes no difference. Open it in the window, and save the figure there");
-    }
     ui::Figure figure(window.session(), window.panes(), settings);
     const auto draw = [&] {
         do window.settle();

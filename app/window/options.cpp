@@ -19,7 +19,8 @@ constexpr const char* kUsage = R"(Inspect and compute on HDF5 files.
 
 Usage: h5prism [SOURCE... | STATE.h5prism] [OPTIONS]
 
-  SOURCE                FILE or FILE::/path, perhaps with struct fields and a NumPy slice
+  SOURCE                FILE or FILE::/path, perhaps with struct fields and a NumPy slice; FILE.npy;
+                        or = and an expression with its sources in braces
   STATE.h5prism         A saved state. With no source, the window reopens as it was left
   --empty               Start with no file open
   --view VIEW           table, struct, plot, image, sums or volume (default: the most telling)
@@ -41,6 +42,7 @@ With --figure:
 Examples:
   h5prism run.h5
   h5prism 'run.h5::/events/pos/x[1000:2000]' --view plot
+  h5prism '={run.h5::/data} - mean({run.h5::/dark}, axis=0)'
   h5prism cube.h5::/x --view sums --screenshot sums.png
   h5prism cube.h5::/x --view image --figure slice.pdf --size 85x70mm
 )";

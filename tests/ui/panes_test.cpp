@@ -172,19 +172,19 @@ TEST_F(SplitWindow, SideBySideShowsBothAndADifferenceThatFollowsTheFiles) {
     const ui::Spot apart{{1, 50}, {2, 60}};
     EXPECT_GT(qRed(colourOf(canvasIn(2), apart)), 2 * qBlue(colourOf(canvasIn(2), apart)));
 
-    const std::string stale = pane(2).subject()->source.file;
+    EXPECT_EQ(pane(2).subject()->source.path, "={" + b + "::/x} - {" + a + "::/x}");
+    const ui::Subject stale = *pane(2).subject();
     writeStack(b, -7);
-    waitUntil([&] { return pane(2).subject() && pane(2).subject()->source.file != stale; });
+    waitUntil([&] { return pane(2).subject() && *pane(2).subject() != stale; });
     settle();
     EXPECT_THAT(readAll(), HasSubstr("= 30499; [3, 5, 6] = 30506; [3, 5, 6] = -7"));
     EXPECT_GT(qBlue(colourOf(canvasIn(2), apart)), 2 * qRed(colourOf(canvasIn(2), apart)));
-    EXPECT_FALSE(std::filesystem::exists(stale));
     ui::applyTheme(ui::Theme::Dark);
     settle();
     EXPECT_TRUE(window->close());
 }
 
-TEST_F(SplitWindow, ADifferenceThatIsComputedLaterCatchesUpWithTheLinkedSlice) {
+TEST_F(SplitWindow, ASavedDifferenceFollowsTheLinkedSliceAndMakesAFigure) {
     openBoth();
     trigger("Compare side by side");
     const std::string work = folder / "work.h5prism";
@@ -192,8 +192,8 @@ TEST_F(SplitWindow, ADifferenceThatIsComputedLaterCatchesUpWithTheLinkedSlice) {
     window = windowWithSettings();
     open(work);
     enter(find("index 0"), "4");
-    click(find("Remedy", &pane(2)));
     EXPECT_EQ(pane(2).title(), "(a.h5::/x − b.h5::/x) [4, :, :]");
+    EXPECT_EQ(launch({work, "--figure", folder / "all.png"}), 0) << errors;
 }
 
 TEST_F(SplitWindow, ADifferenceSaysWhenItsCoordinatesAreUnlike) {
@@ -220,7 +220,7 @@ TEST_F(SplitWindow, ADifferenceSaysWhenItsCoordinatesAreUnlike) {
     EXPECT_EQ(pane(2).title(), "a.h5::/x − data.h5::/x");
 }
 
-TEST_F(SplitWindow, UnlikeShapesHaveNoDifferenceAndALargeOneWaitsToBeAskedFor) {
+TEST_F(SplitWindow, UnlikeShapesHaveNoDifferenceAndALargeOneIsShownAtOnce) {
     openBoth();
     open(b, "/x[1:]", "Image");
     trigger("Compare side by side");
@@ -235,7 +235,7 @@ TEST_F(SplitWindow, UnlikeShapesHaveNoDifferenceAndALargeOneWaitsToBeAskedFor) {
     trigger("Next pane");
     open(file, "/q", "Image");
     trigger("Compare side by side");
-    EXPECT_THAT(labels(&pane(2)), HasSubstr("not computed yet"));
+    EXPECT_EQ(read(canvasIn(2), {{1, 3}, {2, 4}}), "[0, 3, 4] = 0");
 }
 
 TEST(LinkedAxes, AgreeByNumberOrAtEitherEnd) {

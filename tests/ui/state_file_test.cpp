@@ -68,7 +68,7 @@ protected:
 };
 
 // Every release must pass this with the sample as it is.
-TEST_F(SavedState, Version1OpensAndWritesNothingUntilItIsAsked) {
+TEST_F(SavedState, Version1OpensAndWritesNothing) {
     const std::set<fs::path> before = filesInCache();
     window->resize(2400, 800);
     openText(sample);
@@ -100,7 +100,6 @@ TEST_F(SavedState, Version1OpensAndWritesNothingUntilItIsAsked) {
 
     EXPECT_EQ(filesInCache(), before);
     EXPECT_EQ(contents(work), sample);
-    click(find("Remedy", &pane(3)));
     EXPECT_THAT(labels(&pane(3)), HasSubstr("[4, 12, 1] = 100000"));
     EXPECT_EQ(find<ui::TableGrid>()->selected().rows, 2U);
     EXPECT_EQ(find<ui::TableGrid>()->inSight().first.row, 10U);

@@ -39,8 +39,8 @@ QString presetMeaning(Preset preset, AxisOrder order) {
         return "Multiplies the matrices in " + matrix + ", once for each index of any others.";
     case Preset::Gram:
         return "The data times its conjugate transpose, between the indices of its first axis. It is no "
-               "covariance: "
-               "no mean is subtracted, and the sums are not divided.";
+               "covariance: no mean is subtracted, and the sums are not divided. Derive > Covariance does "
+               "that.";
     case Preset::Trace: return "Sums the diagonal of " + matrix + ", once for each index of any others.";
     case Preset::Transpose: break;
     }

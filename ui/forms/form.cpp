@@ -110,7 +110,8 @@ void Form::showEvent(QShowEvent* /*event*/) { follow(); }
 void Form::follow() {
     const Subject* subject = session_.subject();
     // Looking at the result is no wish to make it the operand.
-    if (!isVisible() || !subject || subject->source.file == lastResultFile_) return;
+    if (!isVisible() || !subject || (!lastResultFile_.empty() && subject->source.file == lastResultFile_))
+        return;
     if (std::exchange(followed_, subject->source) == subject->source) return;
     for (SourceField* field : followers_) {
         if (field) field->setSubject(*subject);

@@ -1,6 +1,7 @@
 #include "ui/forms/source_field.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/tree/entry_look.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
@@ -27,7 +28,7 @@ SourceField::SourceField(Session& session) : session_(session) {
         if (source_) lookUp(*source_);
     });
     connect(&session_, &Session::fileChanged, this, [this](const std::string& file) {
-        if (source_ && source_->file == file) lookUp(*source_);
+        if (source_ && namesFile(*source_, file)) lookUp(*source_);
     });
 }
 
@@ -57,7 +58,9 @@ void SourceField::lookUp(const Source& source) {
     lookup_ = session_.engine().send(
         protocol::DescribeRequest{*source_}, [this](Outcome<protocol::Description> outcome) {
             if (!outcome) return settle({}, toText(outcome.failure.message));
-            settle(Subject{*source_, std::make_shared<protocol::Description>(std::move(*outcome.reply))}, {});
+            settle(Subject{*source_, std::make_shared<protocol::Description>(std::move(*outcome.reply)),
+                           session_.expressions().nameOf(*source_)},
+                   {});
         });
     settle({}, {});
 }
@@ -72,26 +75,34 @@ void SourceField::settle(std::optional<Subject> subject, const QString& problem)
 void SourceField::offerNeighbours() {
     const Subject* selected = session_.subject();
     if (!selected) return;
-    Source group = selected->description->source;
+    const std::vector<Source> sources = browsableSourcesIn(selected->description->source);
+    if (sources.empty()) return showMenu({}, {});
+    Source group = sources[0];
     if (selected->isArray()) group.path.resize(group.path.rfind('/') + 1);
     const protocol::ListRequest request{.source = group, .options = {.count = kNeighboursOffered}};
     neighbours_ = session_.engine().send(request, [this, group](const Outcome<Listing>& outcome) {
-        QMenu* menu = passingMenu(this);
-        addCounterparts(*menu);
-        for (const Entry& entry : outcome.reply.value_or(Listing{}).entries) {
-            if (!entry.shape) continue;
-            const QString text =
-                oneLine(entry.name).replace('&', "&&") + '\t' + shapeOf(entry, session_.reversedAxes());
-            menu->addAction(icon(iconOf(entry)), text, this,
-                            [this, source = childOf(group, entry.name)] { setSource(source); });
-        }
-        if (menu->isEmpty()) menu->addAction("No datasets beside the selected object")->setEnabled(false);
-        menu->popup(mapToGlobal(rect().bottomLeft()));
+        showMenu(group, outcome.reply.value_or(Listing{}));
     });
 }
 
+void SourceField::showMenu(const Source& group, const Listing& members) {
+    QMenu* menu = passingMenu(this);
+    addCounterparts(*menu);
+    for (const Entry& entry : members.entries) {
+        if (!entry.shape) continue;
+        const QString text =
+            oneLine(entry.name).replace('&', "&&") + '\t' + shapeOf(entry, session_.reversedAxes());
+        menu->addAction(icon(iconOf(entry)), text, this,
+                        [this, source = childOf(group, entry.name)] { setSource(source); });
+    }
+    for (const NamedExpression& each : session_.expressions().all())
+        menu->addAction(icon(Icon::Expression), each.name, this, [this, each] { setSource(each.source); });
+    if (menu->isEmpty()) menu->addAction("No datasets beside the selected object")->setEnabled(false);
+    menu->popup(mapToGlobal(rect().bottomLeft()));
+}
+
 void SourceField::addCounterparts(QMenu& menu) {
-    if (counterpart_ == nullptr || !counterpart_->source_) return;
+    if (counterpart_ == nullptr || !counterpart_->source_ || counterpart_->source_->isExpression()) return;
     for (const std::string& file : session_.files()) {
         if (file == counterpart_->source_->file) continue;
         const Source source{file, counterpart_->source_->path};

@@ -6,7 +6,7 @@
 
 namespace h5prism::ui {
 
-/// An operand: typed (with a slice, if wanted), dropped from the tree, or picked from its menu.
+/// An operand: typed (with a slice, or as an expression), dropped from the tree, or picked from its menu.
 class SourceField : public QLineEdit {
     Q_OBJECT
 
@@ -44,6 +44,7 @@ protected:
 private:
     void lookUp(const Source& source);
     void offerNeighbours();
+    void showMenu(const Source& group, const Listing& members);
     void addCounterparts(QMenu& menu);
     void settle(std::optional<Subject> subject, const QString& problem);
 

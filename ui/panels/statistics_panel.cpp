@@ -1,6 +1,7 @@
 #include "engine/protocol/measure.hpp"
 #include "ui/panels/group_statistics.hpp"
 #include "ui/panels/panels.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/session.hpp"
 #include "ui/widgets/controls.hpp"
@@ -211,7 +212,10 @@ private:
         }
         if (std::exchange(asked_, request) == request) return;
         const Source& named = target->subject ? target->subject->sliced(cut.selection) : cut.source;
-        title_->setText(oneLine(named.path).section('/', -1) +
+        const bool isComputed = target->subject && named.isExpression();
+        title_->setText((isComputed ? target->subject->name() +
+                                          toText(formatSlice(cut.selection, target->subject->extents()))
+                                    : briefName(named)) +
                         (formula == "x" ? "" : ": " + toText(formula)));
 
         const auto start = [=, this] {

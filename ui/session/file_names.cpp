@@ -1,8 +1,18 @@
 #include "ui/session/file_names.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace h5prism::ui {
+
+std::string absoluteName(const std::string& file) {
+    std::error_code ignored;
+    std::filesystem::path name;
+    for (const auto& part : std::filesystem::absolute(file.empty() ? "." : file, ignored)) {
+        if (part != "." && !part.empty()) name /= part;
+    }
+    return name;
+}
 
 bool pathEndsWith(std::string_view file, std::string_view ending) {
     return file.size() > ending.size() && file.ends_with(ending) &&

@@ -6,6 +6,9 @@
 
 namespace h5prism::ui {
 
+/// Only "." is dropped: through a symbolic link, ".." does not undo the name before it.
+[[nodiscard]] std::string absoluteName(const std::string& file);
+
 /// Whether `ending` is the file's name, or that with some of the folders before it.
 [[nodiscard]] bool pathEndsWith(std::string_view file, std::string_view ending);
 

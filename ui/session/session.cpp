@@ -1,28 +1,17 @@
 #include "ui/session/session.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/log_model.hpp"
+#include "ui/session/typed_expression.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <algorithm>
 
 namespace h5prism::ui {
-namespace {
-
-/// The open files, and those that jobs wrote.
-std::vector<std::string> knownFiles(const Session& session) {
-    std::vector<std::string> files = session.files();
-    for (int job = 0; job < session.jobs().rowCount({}); ++job) {
-        if (const std::optional<Source>& result = session.jobs().at(job).result)
-            files.push_back(result->file);
-    }
-    return files;
-}
-
-} // namespace
 
 Session::Session() : log_(std::make_unique<LogModel>()), jobs_(std::make_unique<JobList>(engine_)) {
     connect(&engine_, &EngineClient::logged, this,
@@ -41,30 +30,52 @@ Session::Session() : log_(std::make_unique<LogModel>()), jobs_(std::make_unique<
 
 Session::~Session() = default;
 
+std::vector<std::string> Session::knownFiles() const {
+    std::vector<std::string> files = files_;
+    for (int job = 0; job < jobs().rowCount({}); ++job) {
+        if (const std::optional<Source>& result = jobs().at(job).result) files.push_back(result->file);
+    }
+    return files;
+}
+
 Source Session::withChoices(Source source) const {
     source.raw = raw_;
-    source.allowExternal = externalAllowed_.contains(source.file);
+    // In an expression the leave holds for every source, so each of their files must have it.
+    const std::vector<Source> sources = sourcesIn(source);
+    source.allowExternal = !sources.empty() && std::ranges::all_of(sources, [this](const Source& each) {
+        return externalAllowed_.contains(each.file);
+    });
     return source;
 }
 
 QString Session::shortText(const Source& source) const {
-    const std::vector<std::string> known = knownFiles(*this);
-    const bool isKnown = std::ranges::count(known, source.file) > 0;
-    return toText((isKnown ? distinctName(source.file, known) : source.file) + "::" + source.path);
+    const std::vector<std::string> known = knownFiles();
+    const Source brief = withFilesRenamed(source, [&](const std::string& file) {
+        return std::ranges::count(known, file) > 0 ? distinctName(file, known) : file;
+    });
+    if (!source.isExpression()) return toText(brief.file + "::" + brief.path);
+    const QString name = expressions_.nameOf(source);
+    return name.isEmpty() ? toText(rewriteSources(brief, shortOperand)) : '=' + name;
+}
+
+std::string Session::resolveFile(const std::string& typed, const std::string& current) const {
+    std::set<std::string> named;
+    for (const std::string& file : knownFiles()) {
+        if (pathEndsWith(file, typed)) named.insert(file);
+    }
+    if (named.contains(current)) return current;
+    return named.size() == 1 ? *named.begin() : typed;
 }
 
 Source Session::resolve(const QString& text) const {
+    const Source shown = subject_ ? subject_->source : Source();
+    if (text.startsWith('=')) return withChoices(TypedExpression(*this, text, shown).source());
     const std::string typed = text.toStdString();
-    if (subject_ && !text.contains("::"))
-        return withChoices({subject_->source.file, text.startsWith('/') ? typed : '/' + typed});
+    const std::string home = homeFileOf(shown);
+    if (!home.empty() && !text.contains("::"))
+        return withChoices({home, text.startsWith('/') ? typed : '/' + typed});
     Source source = Source::parse(typed);
-    // A name that several open files share means the subject's file. It never picks one of the others.
-    std::set<std::string> named;
-    for (const std::string& file : knownFiles(*this)) {
-        if (pathEndsWith(file, source.file)) named.insert(file);
-    }
-    if (subject_ && named.contains(subject_->source.file)) source.file = subject_->source.file;
-    else if (named.size() == 1) source.file = *named.begin();
+    source.file = resolveFile(source.file, home);
     return withChoices(source);
 }
 
@@ -76,11 +87,17 @@ void Session::explain(Notice& notice, const protocol::Failure& failure, const So
     if (failure.status == Status::FileIo) title = "Cannot read the file";
     notice.set(forbidden ? Icon::Lock : Icon::Warning,
                forbidden ? "The values lie outside this file's folder" : title, toText(failure.message));
+    if (failure.status == Status::NotHdf5 && !source.isExpression())
+        notice.offer("Read it as plain binary",
+                     [this, file = source.file] { emit binaryFileRequested(file); });
     if (!forbidden) return;
-    notice.offer("Allow for this file", [this, file = source.file] {
-        externalAllowed_.insert(file);
-        emit choicesChanged();
-    });
+    std::set<std::string> files;
+    for (const Source& each : sourcesIn(source)) files.insert(each.file);
+    notice.offer(files.size() == 1 ? "Allow for this file" : "Allow for the files of this expression",
+                 [this, files] {
+                     externalAllowed_.insert(files.begin(), files.end());
+                     emit choicesChanged();
+                 });
 }
 
 void Session::reportUnreadable(Status status, const std::string& reason) {

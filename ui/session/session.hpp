@@ -2,6 +2,7 @@
 
 #include "ui/client/engine_client.hpp"
 #include "ui/session/axis_order.hpp"
+#include "ui/session/named_expressions.hpp"
 #include "ui/session/shown.hpp"
 
 #include <map>
@@ -26,6 +27,8 @@ public:
     [[nodiscard]] EngineClient& engine() { return engine_; }
     [[nodiscard]] JobList& jobs() const { return *jobs_; }
     [[nodiscard]] LogModel& log() const { return *log_; }
+    [[nodiscard]] NamedExpressions& expressions() { return expressions_; }
+    [[nodiscard]] const NamedExpressions& expressions() const { return expressions_; }
 
     /// The object in the active pane; null while there is none.
     [[nodiscard]] const Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
@@ -38,6 +41,8 @@ public:
     [[nodiscard]] bool raw() const { return raw_; }
     /// The open files, results aside.
     [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+    /// Those, and the files that jobs wrote.
+    [[nodiscard]] std::vector<std::string> knownFiles() const;
 
     /// Selects an object, opening its file if need be, and goes to one of its elements.
     void open(const Source& source, const std::optional<Coordinates>& at = {}) {
@@ -48,8 +53,10 @@ public:
     [[nodiscard]] Source withChoices(Source source) const;
     /// "run.h5::/x": with only as many folders as tell the file from the other open ones.
     [[nodiscard]] QString shortText(const Source& source) const;
-    /// Reads that, or a full source, or a path in the subject's file.
+    /// Reads that, or a full source, or a path in the subject's file, or an expression.
     [[nodiscard]] Source resolve(const QString& text) const;
+    /// The known file whose name ends in `typed`, or else `typed`. Of several it is `current`, or none.
+    [[nodiscard]] std::string resolveFile(const std::string& typed, const std::string& current) const;
     /// Words a failure, with a button where one click mends it.
     void explain(Notice& notice, const protocol::Failure& failure, const Source& source);
     /// Logs why some values of a view are holes. A reason is logged once for each subject.
@@ -79,12 +86,15 @@ signals:
     void differencesFound(const h5prism::ui::DifferenceList& list);
     /// A job of this title and command line wrote this object into a scratch file.
     void resultMade(const h5prism::Source& result, const QString& title, const QString& command);
+    /// The user wants a file that is not HDF5 read as plain numbers.
+    void binaryFileRequested(const std::string& file);
     void sideBySideRequested(const h5prism::ui::Subject& data, const h5prism::ui::Subject& reference);
 
 private:
     EngineClient engine_;
     std::unique_ptr<LogModel> log_;
     std::unique_ptr<JobList> jobs_;
+    NamedExpressions expressions_;
     std::optional<Subject> subject_;
     std::optional<Shown> shown_;
     std::optional<Selection> region_;

@@ -1,6 +1,7 @@
 #include "ui/session/subject.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QMimeData>
@@ -31,11 +32,7 @@ double Subject::size() const {
     return std::accumulate(extents().begin(), extents().end(), 1.0, std::multiplies<double>());
 }
 
-QString Subject::name() const {
-    const std::string& path = description->source.path;
-    const std::string& named = path.find_first_not_of('/') == std::string::npos ? source.file : path;
-    return oneLine(named).section('/', -1, -1, QString::SectionSkipEmpty);
-}
+QString Subject::name() const { return givenName.isEmpty() ? briefName(description->source) : givenName; }
 
 QString Subject::axisLabel(std::size_t axis) const {
     return axis < description->meaning.axes.size() ? oneLine(description->meaning.axes[axis].label)
@@ -44,9 +41,8 @@ QString Subject::axisLabel(std::size_t axis) const {
 
 Source Subject::sliced(const Selection& selection) const {
     Source part = source;
-    part.path = description->source.path +
-                formatSlice(compose(description->selection, selection), description->fullExtents);
-    return part;
+    part.path = description->source.path;
+    return part.sliced(formatSlice(compose(description->selection, selection), description->fullExtents));
 }
 
 bool Subject::isSameArray(const Subject& other) const {

@@ -20,10 +20,12 @@ using Description = ObjectInfo;
 
 namespace h5prism::ui {
 
-/// An object, field or slice, and what the engine said of it. Cheap to copy.
+/// An object, field, slice or expression, and what the engine said of it. Cheap to copy.
 struct Subject {
     Source source;
     std::shared_ptr<const protocol::Description> description;
+    /// That of a named expression.
+    QString givenName{};
 
     /// After the source's own slice. Empty for a scalar and for what is no dataset.
     [[nodiscard]] const Extents& extents() const;
@@ -36,7 +38,7 @@ struct Subject {
     [[nodiscard]] bool hasValues() const;
     /// The number of elements, which may be past 64 bits.
     [[nodiscard]] double size() const;
-    /// The last part of the path.
+    /// The last part of the path, or a short form of an expression.
     [[nodiscard]] QString name() const;
     /// The axis's name in the file; may be empty.
     [[nodiscard]] QString axisLabel(std::size_t axis) const;

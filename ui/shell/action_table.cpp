@@ -1,4 +1,5 @@
 #include "ui/panels/operations_panel.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/shell/command_palette.hpp"
 #include "ui/shell/figure_dialog.hpp"
 #include "ui/shell/main_window.hpp"
@@ -11,6 +12,7 @@
 #include "ui/theme/theme.hpp"
 #include "ui/tree/tree_panel.hpp"
 #include "ui/views/all_views.hpp"
+#include "ui/widgets/file_dialogs.hpp"
 #include "ui/widgets/text.hpp"
 #include "ui/widgets/text_pane.hpp"
 
@@ -142,15 +144,32 @@ std::vector<Menu> MainWindow::menus() {
         return entries;
     };
     const auto here = [this] { return navigator().place()->source; };
+    const auto reload = [=, this] {
+        std::set<std::string> files;
+        for (const Source& each : sourcesIn(here())) files.insert(each.file);
+        for (const std::string& file : files) files_->reload(file);
+    };
+    const auto showsExpression = [this] {
+        return session_->subject() && session_->subject()->source.isExpression();
+    };
+    const auto saveResult = [=, this] {
+        if (showsExpression()) results_->saveValues(*session_->subject());
+        else results_->save(here().file);
+    };
+    const auto openBinary = [this] {
+        askForBinaryFile(this, recentFolder(),
+                         [this](const QString& file) { openAsBinary(file.toStdString()); });
+    };
 
     return {
         {"File",
          {{"Open…", Key("Ctrl+O"), [this] { askForFiles(); }, Icon::Open},
           {.text = "Open recent", .entries = recent},
+          {"Open a plain binary file…", {}, openBinary},
           {"Open the demo", {}, [this] { openDemo(); }},
-          Action{"Reload", Key("F5"), [=, this] { files_->reload(here().file); }, Icon::Reload, somewhere}.as(
-              ActionId::Reload),
-          Action{"Close file", Key("Ctrl+W"), [=, this] { closeFile(here().file); }, Icon::Close, somewhere}
+          Action{"Reload", Key("F5"), reload, Icon::Reload, somewhere}.as(ActionId::Reload),
+          Action{"Close file", Key("Ctrl+W"), [=, this] { closeFile(homeFileOf(here())); }, Icon::Close,
+                 [=] { return somewhere() && !homeFileOf(here()).empty(); }}
               .as(ActionId::CloseFile),
           {"Close all files",
            {},
@@ -159,8 +178,8 @@ std::vector<Menu> MainWindow::menus() {
            [this] { return !session_->files().empty(); }},
           {},
           {"Save state…", Key("Ctrl+Alt+S"), [this] { askToSaveState(); }, {}, somewhere},
-          Action{"Save result…", Key("Ctrl+S"), [=, this] { results_->save(here().file); }, Icon::Save,
-                 [=, this] { return somewhere() && results_->holds(here().file); }}
+          Action{"Save result…", Key("Ctrl+S"), saveResult, Icon::Save,
+                 [=, this] { return showsExpression() || (somewhere() && results_->holds(here().file)); }}
               .as(ActionId::SaveResult),
           onView(
               "Export…", "Ctrl+E", [this](View& shown) { exportValues(*session_, shown); }, Icon::Export)
@@ -185,7 +204,7 @@ std::vector<Menu> MainWindow::menus() {
           onView("Copy picture", "Ctrl+Shift+C", [](View& shown) { shown.View::copy(); }),
           Action{"Copy path",
                  Key("Ctrl+Shift+L"),
-                 [=] { QApplication::clipboard()->setText(toText(here().text())); },
+                 [this] { QApplication::clipboard()->setText(toText(navigator().place()->shown().text())); },
                  {},
                  somewhere}
               .as(ActionId::CopyPath)}},
@@ -235,6 +254,7 @@ std::vector<Menu> MainWindow::menus() {
                                       theme("High contrast", Theme::HighContrast)};
                }}}},
         panesMenu(),
+        deriveMenu(),
         {"Compute", afterForms({panel(Panel::Statistics, "Statistics", "Alt+5", Icon::Statistics),
                                 {},
                                 {"Run", Key("Ctrl+Return"), [this] { operations_->current()->run(); },

@@ -50,7 +50,8 @@ Figure::Figure(Session& session, const Panes& panes, const FigureSettings& setti
         for (std::size_t i = 0; onlyActive && i < view->images().size(); ++i)
             view->images()[i]->setCommonRange(shown->images()[i]->commonRange());
         connect(view, &View::drawn, this, &Figure::announceSoon);
-        paths << toText(shown->subject().source.path);
+        paths << (shown->subject().source.isExpression() ? shown->subject().name()
+                                                         : toText(shown->subject().source.path));
     }
     if (parts_.empty())
         throw Error(Status::InvalidArgument,

@@ -1,6 +1,7 @@
 #include "ui/shell/json_fields.hpp"
 
-#include "ui/shell/open_files.hpp"
+#include "ui/session/expression_sources.hpp"
+#include "ui/session/file_names.hpp"
 
 #include <cmath>
 #include <limits>
@@ -95,10 +96,29 @@ void JsonFields::name(const char* key, std::string& value) {
     if (value.empty() || value.find('\0') != std::string::npos) throw wrong(key, "a name");
 }
 
+std::string JsonFields::storedName(const std::string& file) const {
+    return folder_.empty() ? file : relativeName(file, folder_).string();
+}
+
+std::string JsonFields::localName(const std::string& stored) const {
+    return absoluteName(resolvedName(stored, folder_));
+}
+
 void JsonFields::fileName(const char* key, std::string& value) {
-    std::string stored = reading_ || folder_.empty() ? value : relativeName(value, folder_).string();
+    std::string stored = reading_ ? value : storedName(value);
     name(key, stored);
-    if (reading_) value = absoluteName(resolvedName(stored, folder_));
+    if (reading_) value = localName(stored);
+}
+
+void JsonFields::expression(const char* key, Source& value) {
+    Source stored;
+    if (!reading_)
+        stored = withFilesRenamed(value, [this](const std::string& file) { return storedName(file); });
+    name(key, stored.path);
+    needVersion(2);
+    if (!stored.isExpression()) throw wrong(key, "a text that starts with '='");
+    if (reading_)
+        value = withFilesRenamed(stored, [this](const std::string& file) { return localName(file); });
 }
 
 qsizetype JsonFields::choice(const char* key, const QStringList& words, qsizetype chosen) {

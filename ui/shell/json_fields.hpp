@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/error.hpp"
+#include "engine/core/source.hpp"
 
 #include <QJsonArray>
 #include <QJsonObject>
@@ -49,6 +50,8 @@ public:
     void name(const char* key, std::string& value);
     /// The value is an absolute name on this machine, whatever the text says.
     void fileName(const char* key, std::string& value);
+    /// The same holds for each file that it names.
+    void expression(const char* key, Source& value);
 
     /// An absent key means the first word.
     template <class T>
@@ -78,6 +81,8 @@ public:
     [[nodiscard]] Error wrong(const QString& key, const QString& expectation) const;
 
 private:
+    [[nodiscard]] std::string storedName(const std::string& file) const;
+    [[nodiscard]] std::string localName(const std::string& stored) const;
     [[nodiscard]] qsizetype choice(const char* key, const QStringList& words, qsizetype chosen);
     [[nodiscard]] std::size_t lengthOf(const char* key, std::size_t most) const;
     void objects(const char* key, std::size_t count,

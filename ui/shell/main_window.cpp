@@ -4,7 +4,9 @@
 #include "engine/protocol/scratch.hpp"
 #include "ui/panels/operations_panel.hpp"
 #include "ui/panels/panels.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/session/log_model.hpp"
+#include "ui/shell/derive_bar.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/path_bar.hpp"
 #include "ui/shell/results.hpp"
@@ -96,6 +98,8 @@ MainWindow::MainWindow(std::unique_ptr<QSettings> settings)
 
     connect(&panes(), &Panes::moved, this, &MainWindow::noteMove);
     connect(session_.get(), &Session::subjectChanged, this, &MainWindow::noteSubject);
+    connect(session_.get(), &Session::binaryFileRequested, this, &MainWindow::openAsBinary,
+            Qt::QueuedConnection);
 
     connect(&session_->jobs(), &JobList::rowsInserted, this,
             [this] { bottom_->setCurrentWidget(panels_.at(Panel::Jobs)); });
@@ -113,7 +117,8 @@ Navigator& MainWindow::navigator() const { return panes().active().navigator(); 
 void MainWindow::noteMove() {
     const Place* place = navigator().place();
     pages_->setCurrentIndex(tree_->rowCount({}) > 0 || place ? 1 : 0);
-    setWindowTitle(place ? tree_->titleOf(place->source.file) + " — h5prism" : "h5prism");
+    const std::vector<Source> sources = place ? sourcesIn(place->source) : std::vector<Source>();
+    setWindowTitle(sources.empty() ? "h5prism" : tree_->titleOf(sources[0].file) + " — h5prism");
 }
 
 void MainWindow::layOut() {
@@ -123,9 +128,12 @@ void MainWindow::layOut() {
         for (const ActionId id :
              {ActionId::CopyPath, ActionId::SaveResult, ActionId::Reload, ActionId::CloseFile})
             addToMenu(*menu, findAction(menus(), id));
+        menu->addSeparator();
+        addToMenu(*menu, {.text = "Derive", .entries = [this] { return deriveMenu().actions; }});
         menu->popup(where);
     });
-    pathBar_ = new PathBar(session, panes());
+    pathBar_ = new PathBar(session, *tree_, panes());
+    deriveBar_ = new DeriveBar(session, panes());
     operations_ = new OperationsPanel(session);
     side_ = makeTabs("Side panels");
     side_->tabBar()->setExpanding(true);
@@ -153,6 +161,7 @@ void MainWindow::layOut() {
     auto* middle = new QWidget;
     QBoxLayout* middleColumn = column(middle);
     middleColumn->addWidget(pathBar_);
+    middleColumn->addWidget(deriveBar_);
     middleColumn->addWidget(makeSlowNotice(session.engine()));
     middleColumn->addWidget(makeDifferencesPanel(session, viewArea_), 1);
     rows_ = new QSplitter(Qt::Vertical);
@@ -229,7 +238,8 @@ void MainWindow::noteRecent(const std::string& file) {
 
 void MainWindow::noteSubject() {
     const Subject* subject = session_->subject();
-    if (subject && !protocol::isScratchFile(subject->source.file)) noteRecent(subject->source.file);
+    const std::string file = subject ? homeFileOf(subject->source) : std::string();
+    if (!file.empty() && !protocol::isScratchFile(file)) noteRecent(file);
 }
 
 void MainWindow::open(const std::vector<Source>& sources) {
@@ -238,7 +248,7 @@ void MainWindow::open(const std::vector<Source>& sources) {
     if (state != sources.end()) openState(state->file);
     else navigator().open(sources[0]);
     for (const Source& source : sources) {
-        if (!isStateFile(source.file)) files_->add(source.file);
+        if (!isStateFile(source.file)) files_->add(source);
     }
     emit panes().moved(); // The later files may share the name of the first.
     treePanel_->setFocus();
@@ -271,9 +281,12 @@ void MainWindow::openFiles(const QStringList& files) {
     open(sources);
 }
 
+QString MainWindow::recentFolder() const {
+    return recent_.isEmpty() ? QString() : QFileInfo(recent_[0]).path();
+}
+
 void MainWindow::askForFiles() {
-    askForFilesToOpen(this, recent_.isEmpty() ? QString() : QFileInfo(recent_[0]).path(),
-                      [this](const QStringList& files) { openFiles(files); });
+    askForFilesToOpen(this, recentFolder(), [this](const QStringList& files) { openFiles(files); });
 }
 
 void MainWindow::openDemo() {

@@ -15,6 +15,7 @@ class QTabWidget;
 namespace h5prism::ui {
 
 class Banner;
+class DeriveBar;
 class Form;
 class Navigator;
 class OpenFiles;
@@ -75,6 +76,8 @@ private:
     void askToSaveState();
     void openFiles(const QStringList& files);
     void askForFiles();
+    void openAsBinary(const std::string& file);
+    [[nodiscard]] QString recentFolder() const;
     void closeFile(const std::string& file);
     void closeAllFiles();
     void noteMove();
@@ -83,6 +86,7 @@ private:
     [[nodiscard]] Navigator& navigator() const;
     [[nodiscard]] std::vector<Menu> menus();
     [[nodiscard]] Menu panesMenu();
+    [[nodiscard]] Menu deriveMenu();
 
     std::unique_ptr<QSettings> settings_;
     std::unique_ptr<Session> session_;
@@ -99,6 +103,7 @@ private:
     QSplitter* rows_ = nullptr;
     TreePanel* treePanel_ = nullptr;
     PathBar* pathBar_ = nullptr;
+    DeriveBar* deriveBar_ = nullptr;
     QTabWidget* side_ = nullptr;
     QTabWidget* bottom_ = nullptr;
     std::map<Panel, QWidget*> panels_;

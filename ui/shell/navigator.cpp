@@ -1,10 +1,10 @@
 #include "ui/shell/navigator.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/pane.hpp"
 #include "ui/tree/tree_model.hpp"
-#include "ui/widgets/text.hpp"
 
 #include <algorithm>
 
@@ -19,10 +19,17 @@ Navigator::Navigator(Session& session, TreeModel& tree, OpenFiles& files, Pane& 
     : session_(session), tree_(tree), files_(files), pane_(pane) {
     connect(&session_, &Session::choicesChanged, this, [this] { describe(); });
     connect(&session_, &Session::fileChanged, this, [this](const std::string& file) {
-        if (!reads(file)) return;
-        dropDifference();
-        describe();
+        if (reads(file)) describe();
     });
+    connect(
+        &session_.expressions(), &NamedExpressions::changed, this,
+        [this] {
+            const Subject* shown = pane_.subject();
+            if (shown && !describing_.pending() &&
+                shown->givenName != session_.expressions().nameOf(shown->source))
+                describe();
+        },
+        Qt::QueuedConnection);
     // A restart that was asked for lets damaged objects be tried again.
     connect(&session_.engine(), &EngineClient::restarted, this, [this](const protocol::Failure& reason) {
         if (reason.status == Status::Ok && pane_.failure().status != Status::Ok) describe();
@@ -45,7 +52,6 @@ void Navigator::forget(const std::string& file) {
     position_ = std::min(position_ - static_cast<std::size_t>(earlier),
                          std::max<std::size_t>(history_.size(), 1) - 1);
     if (!wasHere) return;
-    dropDifference();
     pane_.want({});
     pane_.showSubject({});
     describe();
@@ -53,41 +59,33 @@ void Navigator::forget(const std::string& file) {
 
 void Navigator::stop() {
     describing_ = {};
-    dropDifference();
+    difference_.reset();
     history_.clear();
     position_ = 0;
     pane_.showSubject({});
 }
 
 void Navigator::moveTo(Place place) {
-    const auto plain = [this](const Source& source) {
-        return Source{files_.add(source.file),
-                      source.path.starts_with('/') ? source.path : '/' + source.path};
-    };
-    place.source = plain(place.source);
-    if (place.minus) place.minus = plain(*place.minus);
+    place.source = files_.add(place.source);
+    if (place.minus) place.minus = files_.add(*place.minus);
     if (this->place() && *this->place() == place) return;
     if (this->place()) history_.resize(position_ + 1);
     if (history_.size() == kPlacesRemembered) history_.pop_front();
     history_.push_back(place);
     position_ = history_.size() - 1;
-    dropDifference();
     pane_.want({});
 }
 
 void Navigator::open(const Source& source, const std::optional<Coordinates>& at) {
-    // Statistics lead to elements of the difference by the name of its scratch file.
-    if (difference_ && difference_->result() && difference_->result()->file == source.file)
-        return describe(at);
+    // Statistics lead to elements of a difference by its expression.
+    if (place() && place()->minus && place()->shown().path == source.path) return describe(at);
     const bool isNew = !tree_.holds(absoluteName(source.file));
     moveTo({source});
     describe(at, isNew && place()->source.path == "/");
     emit moved();
 }
 
-void Navigator::restore(const PaneState& state, bool mayWrite) {
-    mayWrite_ = mayWrite;
-    dropDifference();
+void Navigator::restore(const PaneState& state) {
     moveTo(state.place);
     describe();
     pane_.want(state.view);
@@ -101,7 +99,6 @@ bool Navigator::canTravel(int steps) const {
 void Navigator::travel(int steps) {
     if (!canTravel(steps)) return;
     position_ += static_cast<std::size_t>(steps);
-    dropDifference();
     pane_.want({});
     describe();
     emit moved();
@@ -109,6 +106,10 @@ void Navigator::travel(int steps) {
 
 void Navigator::goUp() {
     const Source& here = place()->source;
+    if (here.isExpression()) {
+        if (const std::vector<Source> sources = browsableSourcesIn(here); !sources.empty()) open(sources[0]);
+        return;
+    }
     Source above = pane_.subject() && !place()->minus ? pane_.subject()->description->source : here;
     if (above.path == here.path && !place()->minus)
         above.path.resize(std::max<std::size_t>(above.path.rfind('/'), 1));
@@ -117,62 +118,48 @@ void Navigator::goUp() {
 
 void Navigator::describe(const std::optional<Coordinates>& at, bool seekData) {
     describing_ = {};
+    difference_.reset();
     if (!place()) return;
     emit reading();
-    if (!place()->minus) return describeSource(place()->source, at, seekData);
-    if (!difference_ || !difference_->isOf(place()->source, *place()->minus)) makeDifference();
-    else if (difference_->result()) describeSource(*difference_->result(), at, false);
+    if (!place()->shown().isExpression()) return describeSource(place()->source, at, seekData);
+    if (!place()->minus) return describeExpression(at);
+    pane_.expect("Reading…");
+    difference_.emplace(
+        session_, place()->source, *place()->minus,
+        DifferenceCheck::Listener{[=, this] { describeExpression(at); },
+                                  [this](const protocol::Failure& failure, const Source& source) {
+                                      pane_.showFailure(failure, source);
+                                  }});
 }
 
 void Navigator::describeSource(const Source& plain, const std::optional<Coordinates>& at, bool seekData) {
     const Source source = session_.withChoices(plain);
-    pane_.expect("Reading " + oneLine(source.path == "/" ? source.file : source.path).section('/', -1) + "…");
+    pane_.expect("Reading " + briefName(source) + "…");
     describing_ = session_.engine().send(
         protocol::DescribeRequest{source}, [=, this](Outcome<protocol::Description> outcome) {
             if (!outcome) return pane_.showFailure(outcome.failure, source);
-            const Subject subject{source, std::make_shared<protocol::Description>(std::move(*outcome.reply))};
+            const Subject subject{source, std::make_shared<protocol::Description>(std::move(*outcome.reply)),
+                                  session_.expressions().nameOf(source)};
             if (seekData && subject.description->kind == ObjectKind::Group) descend(subject);
             else arrive(subject, at);
         });
 }
 
-// The view must let go of the values first. Its state is kept for the difference that comes next.
-void Navigator::dropDifference() {
-    if (!difference_) return;
-    pane_.want(pane_.viewState());
-    pane_.showSubject({});
-    pane_.expect("Reading…", Pane::Patience::None);
-    difference_.reset();
-}
-
-void Navigator::makeDifference() {
-    dropDifference();
-    linkedFiles_.clear();
-    pane_.showSubject({});
-    const auto showProgress = [this](Progress progress) {
-        const QString share = progress.total == 0
-                                  ? QString()
-                                  : QString(" %1 %").arg(progress.done / (progress.total / 100 + 1));
-        pane_.expect("Computing the difference…" + share, Pane::Patience::None);
+void Navigator::describeExpression(const std::optional<Coordinates>& at) {
+    const Source source = session_.withChoices(place()->shown());
+    pane_.expect("Reading " + briefName(source) + "…");
+    const auto watch = [=, this](const Outcome<protocol::ExpressionOutline>& outcome) {
+        const protocol::VersionsRequest request{outcome ? outcome.reply->files : std::vector<std::string>()};
+        linkedFiles_ = {request.files.begin(), request.files.end()};
+        describing_ =
+            session_.engine().send(request, [=, this](const Outcome<protocol::FileVersions>& found) {
+                for (std::size_t i = 0; found && i < request.files.size(); ++i)
+                    files_.noteVersion(request.files[i], found.reply->versions[i]);
+                if (!outcome || !outcome.reply->problem) return describeSource(source, at, false);
+                pane_.showFailure({outcome.reply->problem->status, outcome.reply->problem->message}, source);
+            });
     };
-    const auto ask = [this](std::uint64_t bytes) {
-        pane_.showOffer(Icon::Compare, "The difference is not computed yet",
-                        "It takes " + bytesText(bytes) + " in the cache folder while it is shown.",
-                        "Compute it", [this] {
-                            mayWrite_ = true;
-                            difference_->compute();
-                        });
-    };
-    showProgress({});
-    difference_.emplace(
-        session_, place()->source, *place()->minus, mayWrite_,
-        Difference::Listener{
-            .onOperand = [this](const Subject& operand) { watch(operand); },
-            .onAsking = ask,
-            .onProgress = showProgress,
-            .onReady = [this](const Source& result) { describeSource(result, {}, false); },
-            .onFailure = [this](const protocol::Failure& failure,
-                                const Source& source) { pane_.showFailure(failure, source); }});
+    describing_ = session_.engine().send(protocol::ExpressionRequest{source}, watch);
 }
 
 // A file opens on its NeXus plot, or on its only dataset.
@@ -195,16 +182,9 @@ void Navigator::descend(const Subject& group) {
         });
 }
 
-void Navigator::watch(const Subject& subject) {
-    linkedFiles_.insert(subject.description->location.file);
-    files_.noteVersion(subject);
-}
-
 void Navigator::arrive(const Subject& subject, const std::optional<Coordinates>& at) {
-    if (!place()->minus) {
-        linkedFiles_.clear();
-        watch(subject);
-    }
+    if (!subject.source.isExpression()) linkedFiles_ = {subject.description->location.file};
+    files_.noteVersion(subject);
     pane_.showSubject(subject);
     if (at && pane_.current() && at->size() == subject.extents().size()) pane_.current()->goTo(*at);
 }

@@ -21,8 +21,8 @@ public:
 
     /// A file that was not open yet opens on its data.
     void open(const Source& source, const std::optional<Coordinates>& at = {});
-    /// Goes to that very place, in that state. Unless `mayWrite`, a difference is computed only on request.
-    void restore(const PaneState& state, bool mayWrite);
+    /// Goes to that very place, in that state.
+    void restore(const PaneState& state);
     /// -1 is back, 1 forward.
     void travel(int steps);
     [[nodiscard]] bool canTravel(int steps) const;
@@ -48,11 +48,10 @@ private:
     void moveTo(Place place);
     void describe(const std::optional<Coordinates>& at = {}, bool seekData = false);
     void describeSource(const Source& plain, const std::optional<Coordinates>& at, bool seekData);
-    void makeDifference();
-    void dropDifference();
+    /// Starts to watch the files that it reads, and then describes it.
+    void describeExpression(const std::optional<Coordinates>& at);
     void descend(const Subject& group);
     void arrive(const Subject& subject, const std::optional<Coordinates>& at);
-    void watch(const Subject& subject);
 
     Session& session_;
     TreeModel& tree_;
@@ -61,8 +60,7 @@ private:
     std::deque<Place> history_;
     std::size_t position_ = 0;
     Ticket describing_;
-    std::optional<Difference> difference_;
-    bool mayWrite_ = false;
+    std::optional<DifferenceCheck> difference_;
     /// Where the values really are.
     std::set<std::string> linkedFiles_;
 };

@@ -3,10 +3,9 @@
 #include "engine/protocol/browse.hpp"
 #include "engine/protocol/devices.hpp"
 #include "engine/protocol/scratch.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/tree/tree_model.hpp"
-
-#include <filesystem>
 
 namespace h5prism::ui {
 namespace {
@@ -15,15 +14,6 @@ constexpr int kWatchMilliseconds = 700;
 constexpr int kQuietMilliseconds = 60'000;
 
 } // namespace
-
-std::string absoluteName(const std::string& file) {
-    std::error_code ignored;
-    std::filesystem::path name;
-    for (const auto& part : std::filesystem::absolute(file.empty() ? "." : file, ignored)) {
-        if (part != "." && !part.empty()) name /= part;
-    }
-    return name;
-}
 
 OpenFiles::OpenFiles(Session& session, TreeModel& tree) : session_(session), tree_(tree) {
     // Polling also sees writers on other machines, which inotify does not.
@@ -34,9 +24,11 @@ OpenFiles::OpenFiles(Session& session, TreeModel& tree) : session_(session), tre
     connect(&session_.engine(), &EngineClient::restarted, this, [this] { hasStartedGpu_ = false; });
 }
 
-std::string OpenFiles::add(const std::string& file) {
-    addAll({Source{file}});
-    return absoluteName(file);
+Source OpenFiles::add(const Source& source) {
+    Source whole = withFilesRenamed(source, absoluteName);
+    if (!whole.isExpression() && !whole.path.starts_with('/')) whole.path.insert(0, 1, '/');
+    addAll(browsableSourcesIn(whole));
+    return whole;
 }
 
 void OpenFiles::addAll(const std::vector<Source>& sources) {
@@ -70,9 +62,12 @@ void OpenFiles::reload(const std::string& file) {
 
 void OpenFiles::noteVersion(const Subject& subject) {
     const ObjectInfo& info = *subject.description;
-    if (!protocol::isScratchFile(info.location.file))
-        versions_.try_emplace(info.location.file, Watched{info.version});
+    if (!subject.source.isExpression()) noteVersion(info.location.file, info.version);
     startGpuIfLarge(subject);
+}
+
+void OpenFiles::noteVersion(const std::string& file, const FileVersion& version) {
+    if (!protocol::isScratchFile(file)) versions_.try_emplace(file, Watched{version});
 }
 
 void OpenFiles::startGpuIfLarge(const Subject& subject) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/file_version.hpp"
+#include "ui/session/file_names.hpp"
 #include "ui/session/session.hpp"
 
 #include <QDeadlineTimer>
@@ -12,16 +13,13 @@ namespace h5prism::ui {
 
 class TreeModel;
 
-/// Only "." is dropped: through a symbolic link, ".." does not undo the name before it.
-[[nodiscard]] std::string absoluteName(const std::string& file);
-
 /// Keeps the session's files in the tree, and has them read again when another program changes them.
 class OpenFiles : public QObject {
 public:
     OpenFiles(Session& session, TreeModel& tree);
 
-    /// Returns the file's absolute name.
-    std::string add(const std::string& file);
+    /// Adds its file, or those that an expression names. Returns the source with absolute names.
+    Source add(const Source& source);
     /// Much quicker than adding them one by one.
     void addAll(const std::vector<Source>& sources);
     void remove(const std::string& file);
@@ -29,6 +27,7 @@ public:
     void reload(const std::string& file);
     /// Notes the version of the file in which a subject really is. An external link makes that another one.
     void noteVersion(const Subject& subject);
+    void noteVersion(const std::string& file, const FileVersion& version);
 
     /// Files are not checked while this is false, as one that grows all the time would never be drawn.
     std::function<bool()> isDrawn = [] { return true; };

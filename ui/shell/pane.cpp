@@ -1,6 +1,7 @@
 #include "ui/shell/pane.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/shell/pane_header.hpp"
 #include "ui/tree/tree_model.hpp"
@@ -98,10 +99,16 @@ QString Pane::title() const {
     const Place* place = navigator_.place();
     if (place == nullptr) return {};
     const auto nameOf = [this](const Source& source) {
+        if (source.isExpression()) {
+            const QString name = session_.expressions().nameOf(source);
+            return name.isEmpty() ? '(' + briefName(source) + ')' : name;
+        }
         return tree_.isResult(source.file) ? tree_.titleOf(source.file)
                                            : oneLine(session_.shortText(source).toStdString());
     };
     const QString slice = current_ && !expecting_ ? current_->sliceText() : QString();
+    if (!place->minus && slice.isEmpty() && subject_ && !expecting_ && subject_->source.isExpression())
+        return subject_->name();
     if (!place->minus) return (nameOf(place->source) + ' ' + slice).trimmed();
     const QString difference = nameOf(place->source) + " − " + nameOf(*place->minus);
     const QString unlike = navigator_.unlike().join(", ");
@@ -142,6 +149,10 @@ void Pane::want(std::optional<ViewState> state) {
     if (!wanted_) missed_ = Missed::Nothing;
 }
 
+void Pane::suggest(const Source& source, std::optional<ViewId> view, StateEdit look) {
+    suggestion_ = {source.path, view, std::move(look)};
+}
+
 void Pane::noteLead(const ViewState& before) {
     if (wanted_)
         missed_ = std::max(missed_, sharesRoles(*wanted_, before) ? Missed::RolesToo : Missed::Positions);
@@ -150,7 +161,7 @@ void Pane::noteLead(const ViewState& before) {
 std::optional<ViewState> Pane::viewState() const {
     if (wanted_ || current_ == nullptr) return wanted_;
     const Place* place = navigator_.place();
-    const bool isOfPlace = place && (place->minus || isSameSource(current_->state().source, place->source));
+    const bool isOfPlace = place && isSameSource(current_->state().source, place->shown());
     return isOfPlace ? std::optional(current_->state()) : std::nullopt;
 }
 
@@ -178,6 +189,9 @@ void Pane::showSubject(std::optional<Subject> subject) {
     offered_.clear();
     std::ranges::copy_if(views_, std::back_inserter(offered_),
                          [&](const View* view) { return view->fit(*subject_) > 0; });
+    if (suggestion_ && suggestion_->path != subject_->source.path) suggestion_.reset();
+    // That is no habit of the user's.
+    if (View* suggested = suggestion_ ? find(suggestion_->view) : nullptr) return switchTo(suggested);
     View* preferred = find(preferred_);
     if (preferred) preferred_.reset();
     else if (wanted_) preferred = find(wanted_->view);
@@ -190,13 +204,6 @@ void Pane::showFailure(const protocol::Failure& failure, const Source& source) {
     showSubject({});
     failure_ = failure;
     session_.explain(*notice_, failure, source);
-}
-
-void Pane::showOffer(Icon glyph, const QString& title, const QString& hint, const QString& deed,
-                     std::function<void()> act) {
-    showSubject({});
-    notice_->set(glyph, title, hint);
-    notice_->offer(deed, std::move(act));
 }
 
 void Pane::showNotice() {
@@ -234,6 +241,8 @@ void Pane::switchTo(View* view) {
                                                   navigator_.place()->source.text() +
                                                   "', which is shown afresh");
     if (showsDifference() && isOtherSource && !applied) view->change(colourAsDifference);
+    if (const auto suggestion = std::exchange(suggestion_, {}); suggestion && suggestion->look && !state)
+        view->change(suggestion->look);
     showTitle();
     listener_.onView(*this, missed_ != Missed::Nothing || (!applied && (isOtherSource || isOtherView)));
     missed_ = Missed::Nothing;

@@ -54,6 +54,8 @@ public:
     [[nodiscard]] ViewId bestFor(const Subject& subject);
     /// Opens the next dataset in this view, if it fits.
     void prefer(std::optional<ViewId> view) { preferred_ = view; }
+    /// The same, and `look` then edits its first state. They hold for this one source.
+    void suggest(const Source& source, std::optional<ViewId> view, StateEdit look);
     /// Opens the next subject in this view and state, as far as they fit.
     void want(std::optional<ViewState> state);
     /// The pane that leads the links has left the state `before`.
@@ -68,9 +70,6 @@ public:
     void expect(const QString& what, Patience patience = Patience::Some);
     void showSubject(std::optional<Subject> subject);
     void showFailure(const protocol::Failure& failure, const Source& source);
-    /// A notice with a button.
-    void showOffer(Icon glyph, const QString& title, const QString& hint, const QString& deed,
-                   std::function<void()> act);
 
     [[nodiscard]] bool isDrawn() const { return !expecting_ && (!current_ || current_->isDrawn()); }
     [[nodiscard]] const protocol::Failure& failure() const {
@@ -82,6 +81,12 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
+    struct Suggestion {
+        std::string path;
+        std::optional<ViewId> view;
+        StateEdit look;
+    };
+
     void makeViews();
     [[nodiscard]] View* mostTelling(const Subject& subject);
     void showNotice();
@@ -105,6 +110,7 @@ private:
     /// The view that the user took in place of the most telling one.
     std::map<View*, View*> habits_;
     std::optional<ViewId> preferred_;
+    std::optional<Suggestion> suggestion_;
     std::optional<ViewState> wanted_;
     Missed missed_ = Missed::Nothing;
     StateMemory memory_;

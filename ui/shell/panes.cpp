@@ -231,7 +231,7 @@ void Panes::split() {
     const PaneState same{*place, active_->viewState()};
     Pane& added = addPane();
     layOut();
-    added.navigator().restore(same, active_->current() != nullptr);
+    added.navigator().restore(same);
     activate(added);
 }
 
@@ -267,7 +267,7 @@ void Panes::compare(const Subject& data, const Subject& reference) {
     keepPanes(wanted.size());
     for (std::size_t i = 0; i < wanted.size(); ++i) {
         panes_[i]->prefer(view);
-        panes_[i]->navigator().restore(wanted.at(i), true);
+        panes_[i]->navigator().restore(wanted.at(i));
     }
 }
 
@@ -296,7 +296,7 @@ void Panes::restore(const Workspace& workspace) {
     for (std::size_t i = 0; i < workspace.panes.size(); ++i) {
         panes_[i]->prefer({});
         panes_[i]->showSubject({});
-        panes_[i]->navigator().restore(workspace.panes[i], false);
+        panes_[i]->navigator().restore(workspace.panes[i]);
     }
     activate(*panes_[std::min<std::size_t>(workspace.activePane, panes_.size() - 1)]);
 }

@@ -1,31 +1,38 @@
 #include "ui/shell/path_bar.hpp"
 
+#include "engine/core/expression_text.hpp"
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
+#include "ui/shell/expression_line.hpp"
 #include "ui/shell/panes.hpp"
+#include "ui/shell/path_field.hpp"
 #include "ui/widgets/controls.hpp"
 
 #include <QBoxLayout>
 #include <QCheckBox>
-#include <QLineEdit>
 #include <QToolButton>
 
 namespace h5prism::ui {
 
-PathBar::PathBar(Session& session, Panes& panes)
+PathBar::PathBar(Session& session, TreeModel& tree, Panes& panes)
     : session_(session),
       panes_(panes),
       back_(toolButton(Icon::Back, "Back", [this] { navigator().travel(-1); })),
       forward_(toolButton(Icon::Forward, "Forward", [this] { navigator().travel(1); })),
-      path_(new QLineEdit),
+      path_(new PathField(
+          session, tree, [this] { return shown(); }, *this)),
+      expression_(new ExpressionLine(session, *path_, [this] { return shown(); })),
       raw_(new QCheckBox("Raw values")) {
     setName(*path_, "Path");
-    path_->setToolTip("Type a path, a struct field or a NumPy slice, such as /events/x[100:200].\nA slice "
-                      "always lists its axes in HDF5's order.");
+    path_->setToolTip(
+        "Type a path, a struct field or a NumPy slice, such as /events/x[100:200], or = and an expression.\n"
+        "Both always list their axes in HDF5's order.");
+    path_->setPlaceholderText("file.h5::/path/field[slice], or =expression");
     path_->setAcceptDrops(false);
     raw_->setObjectName("Raw");
     raw_->setToolTip(
         "Show the stored numbers, without the scaling and missing values that the file declares");
-    QBoxLayout* layout = row(this, 0, 2);
+    QBoxLayout* layout = row(nullptr, 0, 2);
     layout->setContentsMargins(8, 8, 8, 2);
     layout->addWidget(back_);
     layout->addWidget(forward_);
@@ -34,14 +41,10 @@ PathBar::PathBar(Session& session, Panes& panes)
     layout->addSpacing(4);
     layout->addWidget(raw_);
     layout->addWidget(makeLinkButtons());
-    connect(path_, &QLineEdit::returnPressed, this, [this] {
-        const QString typed = path_->text();
-        if (!path_->isModified() || typed.isEmpty()) return;
-        // After a wrong path there is no subject to say which file is meant.
-        if (navigator().place() && !typed.contains("::"))
-            session_.open({navigator().place()->source.file, typed.toStdString()});
-        else session_.open(session_.resolve(typed));
-    });
+    QBoxLayout* lines = column(this);
+    lines->addLayout(layout);
+    lines->addWidget(expression_);
+    connect(path_, &QLineEdit::returnPressed, this, &PathBar::submit);
     connect(raw_, &QCheckBox::clicked, &session_, &Session::setRaw);
     connect(&panes_, &Panes::moved, this, &PathBar::refresh);
     connect(&session_, &Session::subjectChanged, this, [this] {
@@ -78,15 +81,41 @@ void PathBar::edit() {
     path_->selectAll();
 }
 
+Source PathBar::shown() const { return navigator().place() ? navigator().place()->shown() : Source(); }
+
+void PathBar::submit() {
+    const QString typed = path_->text();
+    if (!path_->isModified() || typed.isEmpty()) return;
+    if (typed.startsWith('=')) return expression_->submit();
+    // After a wrong path there is no subject to say which file is meant.
+    const std::string file = homeFileOf(shown());
+    if (!file.empty() && !typed.contains("::"))
+        session_.open({file, (typed.startsWith('/') ? typed : '/' + typed).toStdString()});
+    else session_.open(session_.resolve(typed));
+}
+
+void PathBar::startExpression() {
+    path_->setFocus();
+    if (!path_->text().startsWith('=')) {
+        const Subject* subject = session_.subject();
+        path_->setText(subject && subject->dtype() ? typedText(session_, {{}, '=' + asOperand(shown())})
+                                                   : "=");
+        path_->setModified(true);
+    }
+    path_->end(false);
+}
+
+void PathBar::askForName() { expression_->askForName(); }
+
 void PathBar::refresh() {
     back_->setEnabled(navigator().canTravel(-1));
     forward_->setEnabled(navigator().canTravel(1));
-    const Place* place = navigator().place();
-    // A difference cannot be typed, so it is only named.
-    path_->setText(place && !place->minus ? session_.shortText(place->source) : QString());
-    path_->setPlaceholderText(place && place->minus ? session_.shortText(place->source) + " − " +
-                                                          session_.shortText(*place->minus)
-                                                    : "file.h5::/path/field[slice]");
+    const Source source = shown();
+    path_->stopCompleting();
+    if (source.isExpression()) path_->setText(typedText(session_, source));
+    else path_->setText(source.file.empty() ? QString() : session_.shortText(source));
+    if (!path_->hasFocus())
+        path_->setCursorPosition(source.isExpression() ? 0 : static_cast<int>(path_->text().size()));
     raw_->setChecked(session_.raw());
     raw_->setVisible(session_.raw() || (session_.subject() && session_.subject()->description->isEncoded));
 }

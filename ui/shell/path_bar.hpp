@@ -1,34 +1,45 @@
 #pragma once
 
+#include "engine/core/source.hpp"
+
 #include <QWidget>
 
 class QCheckBox;
-class QLineEdit;
 class QToolButton;
 
 namespace h5prism::ui {
 
+class ExpressionLine;
 class Navigator;
 class Panes;
+class PathField;
 class Session;
+class TreeModel;
 
 /// Back, forward, the active pane's source as text that can be edited, the raw switch, and what links the
 /// panes.
 class PathBar : public QWidget {
 public:
-    PathBar(Session& session, Panes& panes);
+    PathBar(Session& session, TreeModel& tree, Panes& panes);
     void edit();
+    /// Puts the cursor at the end of an expression that so far is just what is shown.
+    void startExpression();
+    void askForName();
 
 private:
     [[nodiscard]] Navigator& navigator() const;
     [[nodiscard]] QWidget* makeLinkButtons();
+    /// Its file is empty if nothing is shown.
+    [[nodiscard]] Source shown() const;
+    void submit();
     void refresh();
 
     Session& session_;
     Panes& panes_;
     QToolButton* back_;
     QToolButton* forward_;
-    QLineEdit* path_;
+    PathField* path_;
+    ExpressionLine* expression_;
     QCheckBox* raw_;
 };
 

@@ -93,11 +93,19 @@ QWidget* Results::makeSaveButton() {
 }
 
 void Results::save(const std::string& file) {
-    const std::string path = results_.at(file).path;
+    askAndWrite({file, results_.at(file).path}, results_.at(file).path);
+}
+
+void Results::saveValues(const Subject& expression) {
+    askAndWrite(expression.source,
+                '/' + (expression.givenName.isEmpty() ? "values" : expression.givenName.toStdString()));
+}
+
+void Results::askAndWrite(const Source& source, const std::string& path) {
     // A file that exists is added to, never replaced.
     askWhereToSave(window_, "Save the result in a new file, or add it to one",
                    fileStem(toText(path.substr(1))), {"HDF5 file (*.h5)"}, false,
-                   [=, this](const QString& chosen) { write({file, path}, {chosen.toStdString(), path}); });
+                   [=, this](const QString& chosen) { write(source, {chosen.toStdString(), path}); });
 }
 
 void Results::write(const Source& result, const Destination& destination) {

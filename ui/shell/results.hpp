@@ -27,6 +27,8 @@ public:
     [[nodiscard]] bool holds(const std::string& file) const { return results_.contains(file); }
     /// Asks for a name, and copies the result there.
     void save(const std::string& file);
+    /// Asks for a name, and writes all values of an expression there.
+    void saveValues(const Subject& expression);
     /// Shows itself while a result is selected.
     [[nodiscard]] QWidget* makeSaveButton();
     /// Deletes the file, if it is a result's.
@@ -45,6 +47,7 @@ private:
     };
 
     [[nodiscard]] std::vector<std::string> unsaved(const std::string& file) const;
+    void askAndWrite(const Source& source, const std::string& path);
     void write(const Source& result, const Destination& destination);
 
     Session& session_;

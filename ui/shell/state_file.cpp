@@ -18,6 +18,7 @@ constexpr int kStateVersion = 2;
 constexpr qint64 kMostStateBytes = 16 << 20;
 constexpr std::size_t kMostSavedLabels = 1000;
 constexpr std::size_t kMostSavedFiles = 10'000;
+constexpr std::size_t kMostSavedExpressions = 1000;
 
 /// Through a symbolic link, a state file's names are relative to where it really is.
 std::filesystem::path folderOfState(const std::string& file) {
@@ -62,6 +63,13 @@ void describeFigure(JsonFields& fields, FigureSettings& figure) {
 
 void describeWorkspace(JsonFields& fields, Workspace& workspace) {
     fields.list("files", workspace.files, kMostSavedFiles, describeSource);
+    if (std::ranges::any_of(workspace.files, &Source::isExpression))
+        throw fields.wrong("files", "a list of files");
+    fields.list("expressions", workspace.expressions, kMostSavedExpressions,
+                [](JsonFields& each, NamedExpression& named) {
+                    each.text("name", named.name);
+                    each.expression("expression", named.source);
+                });
     fields.flag("raw", workspace.raw);
     fields.list("panes", workspace.panes, kMostPanes, [](JsonFields& each, PaneState& pane) {
         each.object("source", [&](JsonFields& inner) { describePlace(inner, pane.place); });

@@ -2,6 +2,7 @@
 
 #include "engine/protocol/browse.hpp"
 #include "engine/protocol/scratch.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/panes.hpp"
@@ -18,16 +19,6 @@ namespace {
 
 constexpr const char* kStateSetting = "state";
 constexpr int kAutosaveMilliseconds = 2000;
-
-/// Every source that a pane reads.
-std::vector<Source*> sourcesOf(PaneState& pane) {
-    std::vector<Source*> sources{&pane.place.source};
-    if (pane.place.minus) sources.push_back(&*pane.place.minus);
-    if (!pane.view) return sources;
-    if (pane.view->plot.against) sources.push_back(&*pane.view->plot.against);
-    for (Source& other : pane.view->plot.others) sources.push_back(&other);
-    return sources;
-}
 
 } // namespace
 
@@ -48,7 +39,13 @@ StateKeeper::StateKeeper(Session& session, OpenFiles& files, Panes& panes, Resul
     if (settings_ != nullptr) autosave_.start(kAutosaveMilliseconds);
 }
 
-Workspace StateKeeper::capture(int& leftOut) const {
+bool StateKeeper::outlastsWindow(Source& source) const {
+    source = withFilesRenamed(
+        source, [this](const std::string& file) { return results_.savedAs(file).value_or(file); });
+    return std::ranges::none_of(sourcesIn(source), protocol::isScratchFile, &Source::file);
+}
+
+Workspace StateKeeper::capture(LeftOut& leftOut) const {
     Workspace workspace{.raw = session_.raw(),
                         .arrangement = panes_.arrangement(),
                         .links = panes_.links(),
@@ -56,23 +53,24 @@ Workspace StateKeeper::capture(int& leftOut) const {
     for (const std::string& file : session_.files()) {
         if (!protocol::isScratchFile(file)) workspace.files.push_back({file});
     }
+    for (NamedExpression each : session_.expressions().all()) {
+        if (outlastsWindow(each.source)) workspace.expressions.push_back(std::move(each));
+        else ++leftOut.expressions;
+    }
     for (Pane* pane : panes_.all()) {
         if (pane->navigator().place() == nullptr) continue;
         PaneState state{*pane->navigator().place(), pane->viewState()};
         bool lasts = true;
-        for (Source* source : sourcesOf(state)) {
-            source->file = results_.savedAs(source->file).value_or(source->file);
-            lasts = lasts && !protocol::isScratchFile(source->file);
-        }
+        for (Source* source : state.sources()) lasts = outlastsWindow(*source) && lasts;
         if (lasts && pane == &panes_.active()) workspace.activePane = workspace.panes.size();
         if (lasts) workspace.panes.push_back(std::move(state));
-        else ++leftOut;
+        else ++leftOut.panes;
     }
     return workspace;
 }
 
 QByteArray StateKeeper::snapshot() const {
-    int leftOut = 0;
+    LeftOut leftOut;
     return encodeWorkspace(capture(leftOut));
 }
 
@@ -98,14 +96,19 @@ bool StateKeeper::save(const std::string& file) try {
     if (!isStateFile(file))
         throw Error(Status::InvalidArgument,
                     "Cannot save the state as '" + file + "': the name must end in .h5prism");
-    int leftOut = 0;
+    LeftOut leftOut;
     writeSafely(file, encodeWorkspace(capture(leftOut), file));
     file_ = absoluteName(file);
     session_.log().add(LogLevel::Info, "Wrote '" + file + "'");
     banner_.hide();
-    if (leftOut > 0) {
-        warn("The state was saved without " +
-                 (leftOut == 1 ? "a pane that shows" : std::to_string(leftOut) + " panes that show") +
+    QStringList lacking;
+    if (leftOut.panes > 0) lacking << (leftOut.panes == 1 ? "a pane" : countText(leftOut.panes) + " panes");
+    if (leftOut.expressions > 0)
+        lacking << (leftOut.expressions == 1 ? "an expression"
+                                             : countText(leftOut.expressions) + " expressions");
+    if (!lacking.isEmpty()) {
+        warn("The state was saved without " + lacking.join(" and ").toStdString() +
+                 (leftOut.panes + leftOut.expressions == 1 ? " that shows" : " that show") +
                  " the demo or an unsaved result. Save the result, and then the state again.",
              Status::Ok);
     }
@@ -118,11 +121,13 @@ bool StateKeeper::save(const std::string& file) try {
 void StateKeeper::apply(const Workspace& workspace) {
     banner_.hide();
     files_.addAll(workspace.files);
+    for (const NamedExpression& each : workspace.expressions)
+        session_.expressions().keep(each.name, each.source);
     figure_ = workspace.figure;
     Workspace shown = workspace;
     if (shown.panes.empty() && !shown.files.empty()) shown.panes.push_back({{shown.files[0]}});
     panes_.restore(shown);
-    // Only now, or a difference of the panes before would be computed again.
+    // Only now, or the panes before would be drawn again.
     session_.setRaw(workspace.raw);
     nameMissingFiles(workspace);
 }
@@ -131,7 +136,11 @@ void StateKeeper::nameMissingFiles(const Workspace& workspace) {
     std::set<std::string> named;
     for (const Source& each : workspace.files) named.insert(each.file);
     for (PaneState pane : workspace.panes) {
-        for (const Source* source : sourcesOf(pane)) named.insert(source->file);
+        for (const Source* source : pane.sources()) {
+            for (const Source& each : sourcesIn(*source)) {
+                if (!source->isExpression() || !isPattern(each.file)) named.insert(each.file);
+            }
+        }
     }
     const protocol::VersionsRequest request{{named.begin(), named.end()}};
     checking_ =

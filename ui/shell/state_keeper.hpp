@@ -38,8 +38,15 @@ public:
     void report(const Error& error);
 
 private:
+    struct LeftOut {
+        std::uint64_t panes = 0;
+        std::uint64_t expressions = 0;
+    };
+
+    /// Gives results the names that they were saved under. False if it still reads a scratch file.
+    [[nodiscard]] bool outlastsWindow(Source& source) const;
     /// What lies only in scratch files is left out, and counted.
-    [[nodiscard]] Workspace capture(int& leftOut) const;
+    [[nodiscard]] Workspace capture(LeftOut& leftOut) const;
     [[nodiscard]] QByteArray snapshot() const;
     void apply(const Workspace& workspace);
     void nameMissingFiles(const Workspace& workspace);

@@ -210,6 +210,8 @@ void describeGridPosition(JsonFields& fields, GridPosition& position) {
 } // namespace
 
 void describeSource(JsonFields& fields, Source& source) {
+    if (fields.isReading() ? fields.has("expression") : source.isExpression())
+        return fields.expression("expression", source);
     fields.fileName("file", source.file);
     if (fields.isReading() ? fields.has("path") : source.path != "/") fields.name("path", source.path);
     if (!source.path.starts_with('/')) source.path.insert(0, 1, '/');

@@ -1,8 +1,26 @@
 #include "ui/shell/workspace.hpp"
 
+#include "engine/core/expression_text.hpp"
+#include "ui/session/expression_sources.hpp"
+
 #include <algorithm>
 
 namespace h5prism::ui {
+
+Source Place::shown() const {
+    return minus ? Source{{}, '=' + asOperand(source) + " - " + asOperand(*minus)} : source;
+}
+
+bool Place::involves(const std::string& file) const { return namesFile(shown(), file); }
+
+std::vector<Source*> PaneState::sources() {
+    std::vector<Source*> all{&place.source};
+    if (place.minus) all.push_back(&*place.minus);
+    if (!view) return all;
+    if (view->plot.against) all.push_back(&*view->plot.against);
+    for (Source& other : view->plot.others) all.push_back(&other);
+    return all;
+}
 
 std::vector<QRect> arrangePanes(QSize room, std::size_t count, Arrangement arrangement, int gap) {
     const auto panes = static_cast<int>(count);

@@ -2,6 +2,7 @@
 
 // What the window shows, as plain data. This is what is saved, reopened and given to a colleague.
 
+#include "ui/session/named_expressions.hpp"
 #include "ui/shell/figure_settings.hpp"
 #include "ui/views/links.hpp"
 
@@ -16,9 +17,9 @@ struct Place {
     Source source;
     std::optional<Source> minus{};
 
-    [[nodiscard]] bool involves(const std::string& file) const {
-        return source.file == file || (minus && minus->file == file);
-    }
+    /// `source`, or the expression of the difference.
+    [[nodiscard]] Source shown() const;
+    [[nodiscard]] bool involves(const std::string& file) const;
     bool operator==(const Place&) const = default;
 };
 
@@ -28,10 +29,14 @@ struct PaneState {
     Place place;
     /// Empty where a notice stands in place of a view.
     std::optional<ViewState> view{};
+
+    /// Every source that the pane reads.
+    [[nodiscard]] std::vector<Source*> sources();
 };
 
 struct Workspace {
     std::vector<Source> files{};
+    std::vector<NamedExpression> expressions{};
     bool raw = false;
     std::vector<PaneState> panes{};
     std::uint64_t activePane = 0;

@@ -24,6 +24,9 @@ const char* outline(Icon which) {
     case Icon::Field: return "M 8 4 L 12 8 L 8 12 L 4 8 Z";
     case Icon::Type: return "R 2.5 2.5 11 11 M 5.5 5.5 L 10.5 5.5 M 8 5.5 L 8 11";
     case Icon::Link: return "M 3.5 13 Q 3.5 6.5 13 6.5 M 9.5 3 L 13 6.5 L 9.5 10";
+    case Icon::Expression:
+        return "M 8.5 2.5 Q 6 1.8 5.6 4.5 L 4.6 11.5 Q 4.2 14.2 1.8 13.5 M 3 6.5 L 8 6.5 M 9.5 8.5 L 14 13.5 "
+               "M 14 8.5 L 9.5 13.5";
     case Icon::Table: return "R 1.5 2.5 13 11 M 1.5 6.5 L 14.5 6.5 M 1.5 10 L 14.5 10 M 6.5 2.5 L 6.5 13.5";
     case Icon::Struct:
         return "M 6 2.5 Q 4 2.5 4 5 Q 4 8 2 8 Q 4 8 4 11 Q 4 13.5 6 13.5 "

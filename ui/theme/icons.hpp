@@ -16,6 +16,7 @@ enum class Icon {
     Field,
     Type,
     Link,
+    Expression,
     // Views, which also stand for datasets that open in them.
     Table,
     Struct,

@@ -1,14 +1,15 @@
 #include "ui/tree/tree_model.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/tree/entry_look.hpp"
+#include "ui/tree/tree_node.hpp"
 #include "ui/widgets/cell_text.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace h5prism::ui {
 namespace {
@@ -22,44 +23,16 @@ int rowNamed(const std::vector<Entry>& entries, std::string_view name) {
 
 } // namespace
 
-/// What holds rows. An index points at the node that holds it, so a row costs no node until it is opened.
-/// The entries of the root and of Results are named by their files, and are all opened.
-struct TreeModel::Node {
-    Node* parent = nullptr;
-    int row = 0;
-    Source source;
-    std::vector<Entry> entries;
-    std::map<int, std::unique_ptr<Node>> opened;
-    bool asked = false;
-    /// Details from before a reload stand in until the new ones come.
-    bool reloaded = false;
-    Ticket listing;
-    std::map<int, Ticket> detailPages;
-    std::map<int, Ticket> valuePages;
-    Source valuesOf; ///< `source` with the choices under which the values were asked for.
-    // Of a result.
-    Ticket ownDetails;
-    QString title;
-    QString command;
-
-    [[nodiscard]] int size() const { return static_cast<int>(entries.size()); }
-    [[nodiscard]] Entry& at(int child) { return entries[static_cast<std::size_t>(child)]; }
-    [[nodiscard]] bool listsFiles() const { return source.file.empty(); }
-
-    /// `newRow` gives -1 for a node that goes. Returns those.
-    std::vector<std::unique_ptr<Node>> renumber(const std::function<int(int)>& newRow) {
-        std::vector<std::unique_ptr<Node>> gone;
-        for (auto& [old, child] : std::exchange(opened, {})) {
-            const int now = child->row = newRow(old);
-            (now < 0 ? gone.emplace_back() : opened[now]) = std::move(child);
-        }
-        return gone;
-    }
-};
-
 TreeModel::TreeModel(Session& session) : session_(session), root_(std::make_unique<Node>()) {
     root_->asked = true;
     connect(&session_, &Session::resultMade, this, &TreeModel::addResult);
+    connect(&session_.expressions(), &NamedExpressions::changed, this, &TreeModel::showExpressions);
+    connect(&session_, &Session::fileChanged, this, [this](const std::string& file) {
+        for (int row = 0; expressions_ && row < expressions_->size(); ++row) {
+            if (namesFile(expressions_->opened.at(row)->source, file))
+                outlineExpression(*expressions_->opened.at(row));
+        }
+    });
     // A file's title depends on the names of the others.
     connect(&session_, &Session::filesChanged, this, [this] {
         if (root_->size() > 0) announce(*root_, 0, root_->size() - 1);
@@ -103,14 +76,15 @@ QString TreeModel::titleOf(const std::string& file) const {
     return isResult(file) ? topNode(file)->title : oneLine(distinctName(file, session_.files()));
 }
 
-TreeModel::Node& TreeModel::insert(Node& parent, int row, Entry entry, const Source& source) {
+TreeModel::Node& TreeModel::insert(Node& parent, int row, Entry entry, const Source& source,
+                                   const QString& title) {
     beginInsertRows(indexOf(parent), row, row);
     parent.renumber([row](int old) { return old < row ? old : old + 1; });
     parent.entries.insert(parent.entries.begin() + row, std::move(entry));
     Node& node = openNode(parent, row);
     node.source = source;
-    node.asked = node.listsFiles();
-    if (node.listsFiles()) results_ = &node;
+    node.asked = source.file.empty(); // A folder or an expression has nothing to list.
+    node.title = title;
     endInsertRows();
     return node;
 }
@@ -121,18 +95,19 @@ void TreeModel::erase(const Node& node) {
     emit aboutToRemoveFile();
     beginRemoveRows(indexOf(parent), row, row);
     if (&node == results_) results_ = nullptr;
+    if (&node == expressions_) expressions_ = nullptr;
     const auto gone = parent.renumber([row](int old) { return old == row ? -1 : old - (old > row ? 1 : 0); });
     parent.entries.erase(parent.entries.begin() + row);
     endRemoveRows();
 }
 
 void TreeModel::addFile(const std::string& file) {
-    insert(*root_, results_ ? results_->row : root_->size(), {.name = file, .kind = ObjectKind::Group},
-           {file});
+    const Node* folder = expressions_ ? expressions_ : results_;
+    insert(*root_, folder ? folder->row : root_->size(), {.name = file, .kind = ObjectKind::Group}, {file});
 }
 
 void TreeModel::addResult(const Source& result, const QString& title, const QString& command) {
-    if (!results_) insert(*root_, root_->size(), {.kind = ObjectKind::Group}, {});
+    if (!results_) results_ = &insert(*root_, root_->size(), {.kind = ObjectKind::Group}, {}, "Results");
     Node& node = insert(*results_, results_->size(), {.name = result.file}, result);
     node.title = QString::number(++resultsMade_) + ". " + title;
     node.command = command;
@@ -239,7 +214,24 @@ std::optional<Source> TreeModel::sourceOf(const QModelIndex& index) const {
     return node.listsFiles() ? std::nullopt : std::optional(node.source);
 }
 
+std::vector<QModelIndex> TreeModel::membersStartingWith(const Source& group, const std::string& start,
+                                                        std::size_t most) {
+    const QModelIndex parent = locate(group);
+    std::vector<QModelIndex> members;
+    if (!parent.isValid()) return members;
+    fetchMore(parent);
+    Node& node = *nodeAt(parent);
+    for (int row = 0; row < node.size() && members.size() < most; ++row) {
+        if (node.at(row).name.starts_with(start)) members.push_back(index(row, NameColumn, parent));
+    }
+    return members;
+}
+
 QModelIndex TreeModel::locate(const Source& source) {
+    for (int row = 0; source.isExpression() && expressions_ && row < expressions_->size(); ++row) {
+        if (expressions_->opened.at(row)->source.path == source.path)
+            return createIndex(row, 0, expressions_);
+    }
     Node* node = topNode(source.file);
     if (!node || !source.path.starts_with(node->source.path)) return {};
     for (const QByteArray& name :
@@ -295,6 +287,7 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
     const bool isTop = &holder == root_.get();
     if (role == Qt::DecorationRole && index.column() == NameColumn) {
         if (!isTop || !entry.problem.empty()) return icon(iconOf(entry));
+        if (expressions_ && index.row() == expressions_->row) return icon(Icon::Expression);
         return icon(entry.name.empty() ? Icon::Results : Icon::File);
     }
     if (role == Qt::FontRole && isTop) return scaledFont(1, QFont::DemiBold);
@@ -319,7 +312,7 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
     }
     default:
         if (!holder.listsFiles()) return oneLine(entry.name);
-        return entry.name.empty() ? "Results" : titleOf(entry.name);
+        return entry.name.empty() ? holder.opened.at(index.row())->title : titleOf(entry.name);
     }
 }
 
@@ -330,7 +323,7 @@ QString TreeModel::tipFor(const QModelIndex& index) const {
                       (shapeOf(entry, session_.reversedAxes()) + "  " + toText(entry.type)).trimmed(),
                       entry.value ? cellText(*entry.value) : QString(), remarkOn(entry)};
     if (!entry.target.empty()) lines.append(oneLine(entry.problem));
-    if (&holder == results_) {
+    if (&holder == results_ || &holder == expressions_) {
         const Node& result = *holder.opened.at(index.row());
         lines.first() = result.title;
         lines.append(result.command);

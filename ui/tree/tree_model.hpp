@@ -10,8 +10,8 @@ struct Entry;
 
 namespace h5prism::ui {
 
-/// The open files, then Results. A group's names are asked for when it is expanded, and an entry's
-/// details when it is first painted; `data` never waits.
+/// The open files, then Expressions and Results. A group's names are asked for when it is expanded, and an
+/// entry's details when it is first painted; `data` never waits.
 class TreeModel : public QAbstractItemModel {
     Q_OBJECT
 
@@ -42,11 +42,14 @@ public:
     /// Lists again what was listed. What is still there stays expanded and selected.
     void reload(const std::string& file);
 
-    /// Empty for the Results folder.
+    /// Empty for the folders Expressions and Results.
     [[nodiscard]] std::optional<Source> sourceOf(const QModelIndex& index) const;
     /// Invalid if the object is not there, or not yet: this starts the listing that is missing, so try
     /// again after `listed`.
     [[nodiscard]] QModelIndex locate(const Source& source);
+    /// At most `most`. Like `locate` it starts the listings that are missing.
+    [[nodiscard]] std::vector<QModelIndex> membersStartingWith(const Source& group, const std::string& start,
+                                                               std::size_t most);
 
     [[nodiscard]] QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
     [[nodiscard]] QModelIndex parent(const QModelIndex& index) const override;
@@ -72,8 +75,10 @@ private:
     Node& openNode(Node& parent, int row);
     [[nodiscard]] QModelIndex indexOf(const Node& node) const;
     [[nodiscard]] Node* topNode(const std::string& file) const;
-    Node& insert(Node& parent, int row, Entry entry, const Source& source);
+    Node& insert(Node& parent, int row, Entry entry, const Source& source, const QString& title = {});
     void erase(const Node& node);
+    void showExpressions();
+    void outlineExpression(Node& node);
     void list(Node& node);
     void relist(Node& node);
     void replaceEntries(Node& node, std::vector<Entry> entries);
@@ -83,6 +88,7 @@ private:
 
     Session& session_;
     std::unique_ptr<Node> root_;
+    Node* expressions_ = nullptr;
     Node* results_ = nullptr;
     int resultsMade_ = 0;
 };

@@ -31,6 +31,7 @@ TreePanel::TreePanel(Session& session, TreeModel& model, std::function<void(cons
     tree_->setModel(&model_);
     tree_->setRootIsDecorated(true);
     tree_->setDragEnabled(true);
+    tree_->setSelectionMode(QAbstractItemView::ExtendedSelection);
     tree_->setContextMenuPolicy(Qt::CustomContextMenu);
     showDetailsBesideNames(*tree_, TreeModel::RemarkColumn, {TreeModel::ShapeColumn, TreeModel::TypeColumn});
     QBoxLayout* top = row(nullptr, 8);
@@ -77,6 +78,20 @@ void TreePanel::startSearch() {
     search_->selectAll();
 }
 
+std::vector<Source> TreePanel::selectedSources() const {
+    std::map<std::vector<int>, Source> byPlace;
+    for (const QModelIndex& selected : tree_->selectionModel()->selectedRows()) {
+        std::vector<int> place;
+        for (QModelIndex above = selected; above.isValid(); above = above.parent())
+            place.insert(place.begin(), above.row());
+        if (const auto source = model_.sourceOf(selected)) byPlace.emplace(place, *source);
+    }
+    std::vector<Source> sources;
+    sources.reserve(byPlace.size());
+    for (const auto& each : byPlace) sources.push_back(each.second);
+    return sources;
+}
+
 void TreePanel::open(const QModelIndex& index) {
     revealing_ = false;
     if (const auto source = model_.sourceOf(index)) session_.open(*source);
@@ -85,9 +100,13 @@ void TreePanel::open(const QModelIndex& index) {
 void TreePanel::reveal() {
     if (!revealing_) return;
     const QModelIndex index = model_.locate(*revealed_);
+    if (!index.isValid() && revealed_->isExpression()) tree_->clearSelection();
     if (!index.isValid()) return;
     revealing_ = false;
-    tree_->setCurrentIndex(index);
+    // The user may be selecting several rows.
+    if (index != tree_->currentIndex() || !tree_->selectionModel()->hasSelection())
+        tree_->selectionModel()->setCurrentIndex(index, QItemSelectionModel::ClearAndSelect |
+                                                            QItemSelectionModel::Rows);
     tree_->scrollTo(index);
 }
 

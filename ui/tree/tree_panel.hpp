@@ -20,6 +20,8 @@ public:
     TreePanel(Session& session, TreeModel& model, std::function<void(const QPoint&)> showMenu);
 
     void startSearch();
+    /// From top to bottom.
+    [[nodiscard]] std::vector<Source> selectedSources() const;
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;

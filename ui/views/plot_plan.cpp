@@ -1,6 +1,7 @@
 #include "ui/views/plot_plan.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 #include "ui/views/canvas/curve_canvas.hpp"
 #include "ui/views/subject_lookups.hpp"
 #include "ui/widgets/text.hpp"
@@ -15,8 +16,6 @@ using Style = PlotPlan::Style;
 
 /// Curves that turn back are fetched whole, up to this many elements in all.
 constexpr std::uint64_t kMostLoopPoints = 1 << 20;
-
-QString lastName(const Source& source) { return oneLine(source.path).section('/', -1).section('[', 0, 0); }
 
 /// Whether the values trace a path: they seldom turn back, or move in small steps.
 bool tracesPath(const std::vector<double>& values) {
@@ -83,8 +82,8 @@ private:
     const Subject* fitting(const Source& source) {
         const Subject* other = lookups_.find(source);
         if (other == nullptr && lookups_.isBusy()) return nullptr;
-        const QString misfit =
-            other != nullptr ? misfitOf(state_, *other) : lastName(source) + " cannot be read";
+        const QString misfit = other != nullptr ? misfitOf(state_, *other)
+                                                : briefName(source).section('[', 0, 0) + " cannot be read";
         if (misfit.isEmpty()) return other;
         plan_.omissions << misfit;
         return nullptr;

@@ -1,6 +1,7 @@
 #include "ui/views/subject_lookups.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/expression_sources.hpp"
 
 #include <algorithm>
 
@@ -13,7 +14,7 @@ SubjectLookups::SubjectLookups(Session& session, std::function<void()> onChanged
     });
     connect(&session_, &Session::fileChanged, this, [this](const std::string& file) {
         for (Lookup& lookup : lookups_) {
-            if (lookup.source.file == file) ask(lookup);
+            if (namesFile(lookup.source, file)) ask(lookup);
         }
     });
 }
@@ -46,7 +47,8 @@ void SubjectLookups::ask(Lookup& lookup) {
     const auto onOutcome = [this, &lookup, source](Outcome<protocol::Description> outcome) {
         lookup.subject.reset();
         if (outcome)
-            lookup.subject = {source, std::make_shared<protocol::Description>(std::move(*outcome.reply))};
+            lookup.subject = {source, std::make_shared<protocol::Description>(std::move(*outcome.reply)),
+                              session_.expressions().nameOf(source)};
         onChanged_();
     };
     lookup.ticket = session_.engine().send(protocol::DescribeRequest{source}, onOutcome);

@@ -28,7 +28,7 @@ public:
           grid_(new TableGrid),
           text_(new TextPane),
           readout_(new Label({}, Tone::Muted)),
-          follow_(pushButton("Follow reference", [this] { follow(); })) {
+          follow_(pushButton("Follow reference", [this] { followReference(); })) {
         readout_->setObjectName("Readout");
         readout_->setWordWrap(false);
         readout_->setMinimumHeight(28);
@@ -48,7 +48,7 @@ public:
             if (placed_) record([this](ViewState& state) { state.table = grid_->position(); });
             fetch();
         });
-        connect(grid_, &TableGrid::activated, this, &TableView::follow);
+        connect(grid_, &TableGrid::activated, this, &TableView::followReference);
         connect(grid_, &TableGrid::currentChanged, this, [this] {
             record([this](ViewState& state) { state.mark = currentSpot(); });
             describeCurrent();
@@ -318,7 +318,7 @@ private:
             });
     }
 
-    void follow() {
+    void followReference() {
         const Cell* cell = grid_->at(grid_->current());
         if (cell && cell->target) session().open(Source(*cell->target));
     }

@@ -5,11 +5,20 @@
 
 namespace h5prism::ui {
 
+void askForBinaryFile(QWidget* parent, const QString& folder, std::function<void(const QString&)> onChosen) {
+    auto* dialog = new QFileDialog(parent, "Open a plain binary file", folder);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent, std::move(onChosen));
+    dialog->open();
+}
+
 void askForFilesToOpen(QWidget* parent, const QString& folder,
                        std::function<void(const QStringList&)> onChosen) {
-    auto* dialog = new QFileDialog(parent, "Open", folder,
-                                   "HDF5 files and saved states (*.h5 *.hdf5 *.hdf *.he5 *.h5ad *.nc *.nc4 "
-                                   "*.nxs *.nx *.nwb *.mat *.h5prism);;All files (*)");
+    auto* dialog = new QFileDialog(
+        parent, "Open", folder,
+        "HDF5 files, NumPy arrays and saved states (*.h5 *.hdf5 *.hdf *.he5 *.h5ad *.nc *.nc4 "
+        "*.nxs *.nx *.nwb *.mat *.npy *.h5prism);;All files (*)");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, std::move(onChosen));

@@ -12,6 +12,7 @@ namespace h5prism::ui {
 
 void askForFilesToOpen(QWidget* parent, const QString& folder,
                        std::function<void(const QStringList&)> onChosen);
+void askForBinaryFile(QWidget* parent, const QString& folder, std::function<void(const QString&)> onChosen);
 
 void askForFolder(QWidget* parent, const QString& title, const QString& start,
                   std::function<void(const QString&)> onChosen);

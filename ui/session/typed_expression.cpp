@@ -1,0 +1,89 @@
+#include "ui/session/typed_expression.hpp"
+
+#include "engine/core/expression_text.hpp"
+#include "engine/protocol/scratch.hpp"
+#include "ui/session/expression_sources.hpp"
+#include "ui/session/file_names.hpp"
+#include "ui/session/session.hpp"
+#include "ui/widgets/text.hpp"
+
+#include <QRegularExpression>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace h5prism::ui {
+namespace {
+
+std::string wholeFileName(const Session& session, const std::string& typed, const Source& context) {
+    const std::string known = session.resolveFile(typed, homeFileOf(context));
+    const std::vector<Source> shown = sourcesIn(context);
+    const bool liesBeside =
+        known.find('/') == std::string::npos && !shown.empty() && !protocol::isScratchFile(shown[0].file);
+    return absoluteName(liesBeside ? std::filesystem::path(shown[0].file).replace_filename(known).string()
+                                   : known);
+}
+
+/// "let dark = (...); " for each named expression that the text uses and does not define itself.
+std::string definitionsFor(const Source& expression, const NamedExpressions& names) {
+    static const QRegularExpression kQuoted(R"('[^']*'|"[^"]*"|`[^`]*`)");
+    const QString code =
+        toText(rewriteSources(expression, [](const Source&) { return std::string("0"); })).remove(kQuoted);
+    std::string definitions;
+    for (const NamedExpression& each : names.all()) {
+        // A function, a method and a keyword argument of that name are something else.
+        const QRegularExpression use(R"((?<![\w.]))" + each.name + R"(\b(?!\s*(\(|=(?!=))))");
+        const QRegularExpression definition(R"(\blet\s+)" + each.name + R"(\b)");
+        if (code.contains(use) && !code.contains(definition))
+            definitions += "let " + each.name.toStdString() + " = " + asOperand(each.source) + "; ";
+    }
+    return definitions;
+}
+
+} // namespace
+
+TypedExpression::TypedExpression(const Session& session, const QString& text, const Source& context)
+    : typed_(text.toStdString()) {
+    std::string home = homeFileOf(context);
+    if (home.empty() && !session.files().empty()) home = session.files().back();
+    source_ = withFilesRenamed(
+        {home, typed_}, [&](const std::string& file) { return wholeFileName(session, file, context); });
+    resolved_ = source_.path;
+    if (const NamedExpression* named = session.expressions().named(text.mid(1).trimmed()))
+        source_ = named->source;
+    else source_.path.insert(1, definitionsFor(source_, session.expressions()));
+}
+
+qsizetype TypedExpression::typedPosition(std::size_t byte) const {
+    const std::size_t fromEnd = source_.path.size() - std::min(byte, source_.path.size());
+    if (fromEnd >= resolved_.size()) return 1; // It lies in a named expression.
+    const std::size_t resolved = resolved_.size() - fromEnd;
+    const std::vector<Braces> before = bracesIn(typed_);
+    const std::vector<Braces> after = bracesIn(resolved_);
+    std::size_t typed = resolved;
+    for (std::size_t i = 0; i < std::min(before.size(), after.size()) && after[i].begin < resolved; ++i)
+        typed = resolved < after[i].end ? before[i].begin : before[i].end + (resolved - after[i].end);
+    return toText(std::string_view(typed_).substr(0, typed)).size();
+}
+
+QString typedText(const Session& session, const Source& expression) {
+    const std::vector<Source> sources = sourcesIn(expression);
+    const std::string home = homeFileOf(expression);
+    const bool isOneFile = std::ranges::all_of(
+        sources, [&](const Source& each) { return each.file == home && !isWholeFile(each); });
+    const std::vector<std::string> known = session.knownFiles();
+    return toText(rewriteSources(expression, [&](const Source& each) {
+        if (isOneFile) return asOperand(each, home);
+        const std::string name = distinctName(each.file, known);
+        const bool leadsBack = wholeFileName(session, name, expression) == each.file;
+        return shortOperand({leadsBack ? name : each.file, each.path});
+    }));
+}
+
+std::string shortOperand(const Source& source) {
+    std::string text = asOperand(source);
+    if (source.path == "/" && !source.file.starts_with('/')) text.erase(text.rfind("::/"), 3);
+    return text;
+}
+
+} // namespace h5prism::ui
