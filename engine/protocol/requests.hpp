@@ -16,6 +16,7 @@
 #include "engine/protocol/scales.hpp"
 #include "engine/protocol/shapes.hpp"
 #include "engine/protocol/sum.hpp"
+#include "engine/protocol/tables.hpp"
 #include "engine/protocol/views.hpp"
 #include "engine/protocol/volume.hpp"
 
@@ -39,6 +40,8 @@ using Requests = RequestList<
     CloseFileRequest, SpaceRequest,
     // Expressions
     ExpressionRequest, FunctionsRequest,
+    // Tables
+    FindRequest, FindRowRequest,
     // Views
     PicturesRequest, ScatterRequest, GraduationRequest, VerifyRequest,
     // Volumes and image tools

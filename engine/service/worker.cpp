@@ -1,5 +1,6 @@
 #include "engine/service/worker.hpp"
 
+#include "engine/core/current_job.hpp"
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/attempt.hpp"
@@ -139,6 +140,7 @@ private:
                   [&](std::string part) { send({FrameKind::Partial, task.id, std::move(part)}); });
         try {
             call.job().throwIfStopped();
+            const CurrentJob current(call.job());
             std::string reply;
             hdf5::runBesideWriters(call.job(), [&] {
                 reply = router_.find(task.envelope.name).serve(task.envelope.body, call);

@@ -303,8 +303,8 @@ private:
     void previewLoss() {
         const Subject* subject = source_->subject();
         if (!subject || !subject->dtype() || !canRun()) return;
-        const bool onScreen =
-            session().subject() && session().subject()->source == subject->source && session().shown();
+        const bool onScreen = session().subject() && session().subject()->source == subject->source &&
+                              session().shown() && !session().shown()->rows;
         const Selection sample =
             sampleOf(onScreen ? session().shown()->selection : selectAll(subject->extents()));
         const protocol::LossPreviewRequest request{subject->sliced(sample), options_};

@@ -126,11 +126,13 @@ private:
         notice_->setVisible(!title.isEmpty());
     }
 
-    /// The selected column of a table of structs, or else the subject. Null unless that holds numbers.
+    /// The selected column of a table of structs, or else the rows that a table shows, or else the subject.
+    /// Null unless that holds numbers.
     [[nodiscard]] const Subject* numbers() const {
         const std::optional<Shown>& shown = session_.shown();
         const Subject* subject = shown && shown->column ? &*shown->column : session_.subject();
-        return subject != nullptr && subject->dtype() ? subject : nullptr;
+        if (shown && shown->rows && !shown->column) subject = &*shown->rows;
+        return subject != nullptr && subject->description && subject->dtype() ? subject : nullptr;
     }
 
     /// Several for a view that shows several cuts, and none while the scope has nothing in it.
@@ -250,11 +252,12 @@ private:
 
     void present(const protocol::StatsReply& reply, const Cut& cut) {
         const Statistics& found = reply.statistics;
+        const char* const among = session_.shown() && session_.shown()->rows ? " of the rows shown" : "";
         const auto addExtreme = [&](const char* name, const Extreme& extreme) {
             const auto place = placeInCut(cut, extreme.at, session_.axisOrder());
             facts_->add(name, toText(extreme.text));
             if (!place.second.empty())
-                facts_->add(QString(name) + " at", place.first,
+                facts_->add(QString(name) + " at", place.first + among,
                             [=, this] { session_.open(cut.source, place.second); });
         };
         const auto addOdd = [&](const char* name, std::uint64_t count) {

@@ -94,6 +94,18 @@ std::vector<Menu> MainWindow::menus() {
                                   std::optional<Icon> glyph = {}) {
         return Action{text, Key(key), [=, this] { act(*viewArea_->current()); }, glyph, viewing};
     };
+    const auto tableField = [this](const QString& name, const char* key) {
+        const auto field = [=, this]() -> QLineEdit* {
+            const QList<QLineEdit*> all = findChildren<QLineEdit*>(name);
+            const auto found = std::ranges::find_if(all, &QWidget::isVisible);
+            return found == all.end() ? nullptr : *found;
+        };
+        return Action{name + "…",
+                      Key(key),
+                      [=] { field()->setFocus(Qt::ShortcutFocusReason); },
+                      {},
+                      [=] { return field() != nullptr; }};
+    };
     const auto view = [this](ViewId id, const char* key, Icon glyph) {
         const auto choose = [=, this] {
             panes().active().choose(id);
@@ -217,6 +229,8 @@ std::vector<Menu> MainWindow::menus() {
           {"Go to path…", Key("Ctrl+L"), [this] { pathBar_->edit(); }, {}, somewhere},
           onView(
               "Go to index…", "Ctrl+G", [this](View&) { viewArea_->askForElement(); }, Icon::Target),
+          tableField("Filter rows", "Ctrl+F3"),
+          tableField("Find a value", "F3"),
           {},
           onView("Next slice", "Ctrl+.", [](View& shown) { shown.dimensions().step(1); }),
           onView("Previous slice", "Ctrl+,", [](View& shown) { shown.dimensions().step(-1); }),

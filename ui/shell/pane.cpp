@@ -75,7 +75,11 @@ Pane::Pane(Session& session, TreeModel& tree, OpenFiles& files, Listener listene
 
 // Not before they are needed, so that the window opens sooner.
 void Pane::makeViews() {
-    views_ = {makeContentsView(session_, tree_), makeTableView(session_),
+    const auto plot = [this](const ViewState& state) {
+        navigator_.open(state.source, {});
+        want(state);
+    };
+    views_ = {makeContentsView(session_, tree_), makeTableView(session_, plot),
               makeStructView(session_),          makePlotView(session_),
               makeImageView(session_),           makeSumsView(session_),
               makeVolumeView(session_)};

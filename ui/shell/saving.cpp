@@ -41,7 +41,8 @@ void exportValues(Session& session, View& view) {
     const QString stem = fileStem(session.subject()->name());
     QStringList filters{"Comma-separated values (*.csv)", "NumPy array (*.npy)"};
     if (shown.wholeElements) {
-        protocol::ExportRequest request{.source = session.subject()->sliced(shown.selection),
+        protocol::ExportRequest request{.source = shown.rows ? shown.rows->source
+                                                             : session.subject()->sliced(shown.selection),
                                         .options = {.replace = true}};
         if (shown.cuts[0].transposed) request.options.permute = {1, 0};
         return askWhereToSave(window, "Export what is shown", stem, filters, true,

@@ -148,6 +148,8 @@ void describePlot(JsonFields& fields, PlotChoices& plot) {
     fields.flag("log_x", plot.logX);
     fields.flag("log_y", plot.logY);
     fields.flag("flip_y", plot.flipValues);
+    fields.index("bins", plot.bins);
+    if (plot.bins != 0) fields.needVersion(2);
 }
 
 void describeSums(JsonFields& fields, ViewState& state) {
@@ -195,6 +197,15 @@ void describeVolume(JsonFields& fields, VolumeChoices& volume) {
     std::ranges::stable_sort(volume.opacity, {}, &OpacityPoint::at);
 }
 
+void describeQuery(JsonFields& fields, RowQuery& query) {
+    if (fields.isReading() ? fields.has("filter") : !query.filter.empty())
+        fields.name("filter", query.filter);
+    if (fields.isReading() ? fields.has("sort") : !query.sortColumn.empty())
+        fields.name("sort", query.sortColumn);
+    fields.flag("descending", query.descending);
+    if (!query.empty()) fields.needVersion(2);
+}
+
 void describeGridPosition(JsonFields& fields, GridPosition& position) {
     const auto describePlace = [&](const char* key, GridPlace& place) {
         fields.object(key, [&](JsonFields& inner) {
@@ -229,8 +240,8 @@ void describeViewState(JsonFields& fields, ViewState& state) {
     fields.flag("complex", state.complex);
     describeAxes(fields, state);
     switch (state.view) {
-    case ViewId::Contents:
-    case ViewId::Table: return describeGridPosition(fields, state.table);
+    case ViewId::Table: describeQuery(fields, state.rows); [[fallthrough]];
+    case ViewId::Contents: return describeGridPosition(fields, state.table);
     case ViewId::Struct: return;
     case ViewId::Plot: describePlot(fields, state.plot); break;
     case ViewId::Image:

@@ -10,7 +10,8 @@ class TreeModel;
 
 /// What a group holds.
 [[nodiscard]] View* makeContentsView(Session& session, TreeModel& tree);
-[[nodiscard]] View* makeTableView(Session& session);
+/// `onPlot` is to open a source in that state.
+[[nodiscard]] View* makeTableView(Session& session, std::function<void(const ViewState&)> onPlot);
 [[nodiscard]] View* makeStructView(Session& session);
 [[nodiscard]] View* makePlotView(Session& session);
 [[nodiscard]] View* makeImageView(Session& session);

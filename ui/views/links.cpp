@@ -56,6 +56,9 @@ void takeSlice(ViewState& follower, const ViewState& leader, const AxisMatch& ma
         // A volume's slices go through its mark.
         if (follower.view == ViewId::Volume) follower.mark = leader.mark;
     }
+    if (follower.source == leader.source && sharesRoles(follower, leader) &&
+        std::exchange(follower.rows, leader.rows) != leader.rows)
+        follower.table = leader.table;
     takePart(follower, leader);
 }
 
@@ -100,7 +103,10 @@ void takeZoom(ViewState& follower, const ViewState& leader, const AxisMatch& mat
     if (sharesRoles(follower, leader)) {
         follower.squarePixels = leader.squarePixels;
         follower.plot.logX = leader.plot.logX;
-        if (follower.view == ViewId::Table) follower.table.corner = leader.table.corner;
+        // Filtered and sorted rows lie at the same places only in the same table.
+        const bool haveSameRows =
+            follower.rows == leader.rows && (leader.rows.empty() || follower.source == leader.source);
+        if (follower.view == ViewId::Table && haveSameRows) follower.table.corner = leader.table.corner;
         if (follower.view == ViewId::Volume) {
             follower.volume.orbit = leader.volume.orbit;
             takeSights(follower, leader, true);

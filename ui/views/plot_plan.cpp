@@ -134,7 +134,8 @@ private:
     }
 
     [[nodiscard]] Style styleFor(const Subject* against, const Graduation* graduation) const {
-        if (against != nullptr && !isRunAlongX(state_, *against)) return Style::Cloud;
+        if (against != nullptr && (state_.plot.bins != 0 || !isRunAlongX(state_, *against)))
+            return Style::Cloud;
         if (graduation == nullptr) return Style::Lines;
         std::uint64_t curves = 0;
         for (const Series& series : plan_.series)

@@ -12,6 +12,7 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QSpinBox>
 #include <QToolButton>
 
 #include <algorithm>
@@ -38,6 +39,7 @@ constexpr std::array<ComplexForm, 7> kComplexForms{
 
 /// More indices of a second axis than this start as one curve and a slider.
 constexpr std::uint64_t kCurvesAtFirst = 8;
+constexpr int kMostDensityBins = 1024;
 
 class PlotView : public ArrayView {
 public:
@@ -65,6 +67,7 @@ public:
         addField(against_, "Against", "Plot against…", [this] { chooseAgainst(); });
         addField(with_, "Add curve", "Add a curve…", [this] { addCurve(); });
         toolBar().addWidget(removeCurves_);
+        addBinsField();
         toolBar().addStretch();
         logX_ =
             addToggle("Log X", "Logarithmic X", [](ViewState& state) -> bool& { return state.plot.logX; });
@@ -106,6 +109,19 @@ private:
         field->setMaximumWidth(220);
         connect(field, &SourceField::changed, this, onChanged);
         toolBar().addWidget(field, 4);
+    }
+
+    void addBinsField() {
+        setName(*bins_, "Density bins");
+        bins_->setToolTip("Counts the points in this many bins along each side");
+        bins_->setRange(0, kMostDensityBins);
+        bins_->setPrefix("Bins: ");
+        bins_->setSpecialValueText("Bins: auto");
+        bins_->setKeyboardTracking(false);
+        connect(bins_, &QSpinBox::valueChanged, this, [this](int bins) {
+            change([bins](ViewState& state) { state.plot.bins = static_cast<std::uint64_t>(bins); });
+        });
+        toolBar().addWidget(bins_);
     }
 
     void start(ViewState& first) override {
@@ -232,10 +248,15 @@ private:
         form_->setCurrentIndex(static_cast<int>(form - kComplexForms.begin()));
         form_->setVisible(state().complex);
         if (const Subject* other = plot.against ? lookups_.find(*plot.against) : nullptr;
-            other != nullptr && against_->text().isEmpty() && !against_->hasFocus()) {
+            other != nullptr && against_->text().isEmpty() &&
+            !(against_->hasFocus() && against_->isModified())) {
             const QSignalBlocker quiet(against_);
             against_->setSubject(*other);
         }
+        const QSignalBlocker quiet(bins_);
+        bins_->setValue(static_cast<int>(std::min<std::uint64_t>(plot.bins, kMostDensityBins)));
+        bins_->setVisible(plot.constellation || plot.against);
+        scatter_->setBins(static_cast<std::uint64_t>(bins_->value()));
         against_->setVisible(!plot.constellation);
         with_->setVisible(!plot.constellation);
         removeCurves_->setVisible(!plot.constellation && !plot.others.empty());
@@ -326,6 +347,7 @@ private:
     CurveCanvas* curves_ = new CurveCanvas;
     ScatterCanvas* scatter_ = new ScatterCanvas;
     QComboBox* form_ = choiceBox("Show", {}, [this] { chooseForm(); });
+    QSpinBox* bins_ = new QSpinBox;
     SourceField* against_;
     SourceField* with_;
     QToolButton* removeCurves_ = toolButton(Icon::Close, "Remove the added curves", [this] {

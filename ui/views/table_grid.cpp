@@ -59,7 +59,9 @@ void TableGrid::setPage(TablePage page, std::uint64_t fields) {
         std::size_t& widest = characters_[(page_.firstColumn + column % page_.columnNames.size()) % fields];
         widest = std::max(widest, std::min(length, kMostCharacters));
     };
-    for (std::size_t i = 0; i < page_.columnNames.size(); ++i) widen(i, page_.columnNames[i].size());
+    for (std::size_t i = 0; i < page_.columnNames.size(); ++i)
+        widen(i, page_.columnNames[i].size() + (page_.columnNames[i] == sortColumn_ ? 2 : 0));
+    for (const std::uint64_t index : page_.rowIndices) indexLimit_ = std::max(indexLimit_, index);
     for (std::size_t i = 0; i < page_.cells.size(); ++i) {
         const Cell& cell = page_.cells[i];
         widen(i, cell.text.empty() ? static_cast<std::size_t>(cellText(cell).size()) : cell.text.size());
@@ -75,6 +77,18 @@ void TableGrid::clearCells() {
     viewport()->update();
 }
 
+void TableGrid::setOrder(std::string column, bool descending) {
+    sortColumn_ = std::move(column);
+    descending_ = descending;
+}
+
+std::optional<std::uint64_t> TableGrid::indexOf(std::uint64_t row) const {
+    if (page_.rowIndices.empty() && indexLimit_ == 0) return row;
+    row -= page_.firstRow;
+    return row < std::min(page_.rows, page_.rowIndices.size()) ? std::optional(page_.rowIndices[row])
+                                                               : std::nullopt;
+}
+
 const Cell* TableGrid::at(GridPlace place) const {
     const CellBlock held{{page_.firstRow, page_.firstColumn}, page_.rows, page_.columnNames.size()};
     if (!held.contains(place)) return nullptr;
@@ -84,13 +98,16 @@ const Cell* TableGrid::at(GridPlace place) const {
 int TableGrid::rowHeight() const { return fontMetrics().height() + 8; }
 
 int TableGrid::gutterWidth() const {
-    return fontMetrics().horizontalAdvance(QString::number(std::max<std::uint64_t>(rows(), 10))) +
+    return fontMetrics().horizontalAdvance(
+               QString::number(std::max<std::uint64_t>({rows(), indexLimit_, 10}))) +
            2 * kPadding + 2;
 }
 
-QString TableGrid::columnName(std::uint64_t column) const {
+QString TableGrid::columnName(std::uint64_t column) const { return oneLine(exactName(column)); }
+
+std::string TableGrid::exactName(std::uint64_t column) const {
     column -= page_.firstColumn;
-    return column < page_.columnNames.size() ? oneLine(page_.columnNames[column]) : QString();
+    return column < page_.columnNames.size() ? page_.columnNames[column] : std::string();
 }
 
 const ColumnField* TableGrid::field(std::uint64_t column) const {
@@ -186,7 +203,8 @@ void TableGrid::paintEvent(QPaintEvent* /*event*/) {
     painter.fillRect(0, 0, gutter, viewport()->height(), c.window);
     for (std::uint64_t line = 0; line < sight.rows; ++line) {
         const std::uint64_t row = corner_.row + line;
-        write({0, topOf(line), gutter, height}, QString::number(row),
+        const std::optional<std::uint64_t> index = indexOf(row);
+        write({0, topOf(line), gutter, height}, index ? QString::number(*index) : QString(),
               chosen.contains({row, current_.column}) ? c.accent : c.muted, false);
     }
     int x = gutter;
@@ -194,7 +212,11 @@ void TableGrid::paintEvent(QPaintEvent* /*event*/) {
     for (std::uint64_t column = corner_.column; column < corner_.column + sight.columns; ++column) {
         const int width = columnWidth(column);
         const Cell* top = at({corner_.row, column});
-        write({x, 0, width, height}, columnName(column),
+        const bool isSorted = !sortColumn_.empty() && exactName(column) == sortColumn_;
+        write({x, 0, width, height},
+              columnName(column) + (!isSorted     ? ""
+                                    : descending_ ? " ▼"
+                                                  : " ▲"),
               chosen.contains({current_.row, column}) ? c.accent : c.muted,
               top && top->kind == CellKind::Text);
         for (std::uint64_t line = 0; line < sight.rows; ++line) {
@@ -289,6 +311,10 @@ void TableGrid::mouseMoveEvent(QMouseEvent* event) {
     if (event->buttons().testFlag(Qt::LeftButton)) setCurrent(cellAt(event->position().toPoint()), true);
 }
 
-void TableGrid::mouseDoubleClickEvent(QMouseEvent* /*event*/) { emit activated(); }
+void TableGrid::mouseDoubleClickEvent(QMouseEvent* event) {
+    const QPoint point = event->position().toPoint();
+    if (point.y() >= rowHeight()) emit activated();
+    else if (point.x() >= gutterWidth()) emit headingActivated();
+}
 
 } // namespace h5prism::ui

@@ -34,12 +34,22 @@ public:
     /// Keeps the position, as far as it fits. Columns that are `fields` apart are equally wide.
     void setPage(TablePage page, std::uint64_t fields);
     void clearCells();
+    /// Marks the heading of the column that the rows are sorted by.
+    void setOrder(std::string column, bool descending);
+    /// Leaves room beside the rows for indices below this, which a filtered table's may reach. Other tables
+    /// have 0.
+    void setIndexLimit(std::uint64_t limit) { indexLimit_ = limit; }
 
     [[nodiscard]] std::uint64_t rows() const { return page_.totalRows; }
     [[nodiscard]] std::uint64_t columns() const { return page_.totalColumns; }
     /// Null, and empty, for what is not in the page.
     [[nodiscard]] const Cell* at(GridPlace place) const;
     [[nodiscard]] QString columnName(std::uint64_t column) const;
+    /// The same as the file spells it.
+    [[nodiscard]] std::string exactName(std::uint64_t column) const;
+    /// The index that stands beside a row, which for filtered and sorted rows is the one that they had
+    /// before.
+    [[nodiscard]] std::optional<std::uint64_t> indexOf(std::uint64_t row) const;
     /// Null also unless the elements are structs.
     [[nodiscard]] const ColumnField* field(std::uint64_t column) const;
     [[nodiscard]] CellBlock inSight() const;
@@ -54,6 +64,8 @@ signals:
     void sightChanged();
     void currentChanged();
     void activated();
+    /// The current column's heading was double-clicked.
+    void headingActivated();
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -80,6 +92,9 @@ private:
 
     TablePage page_;
     std::vector<std::size_t> characters_; ///< The widest text so far, for each field.
+    std::string sortColumn_;
+    bool descending_ = false;
+    std::uint64_t indexLimit_ = 0;
     GridPlace corner_;
     GridPlace current_;
     GridPlace anchor_;

@@ -159,6 +159,7 @@ Json previewJson(const ObjectInfo& info, const TablePage& page) {
     Json preview = Json::object({{"columns", page.columnNames},
                                  {"rows", rowsJson(page, [](const Cell& cell) { return toJson(cell); })},
                                  {"problems", problemsOf(page)}});
+    if (!page.rowIndices.empty()) preview.set("indices", page.rowIndices);
     if (info.meaning.calendar.empty()) return preview;
     return preview.set("dates", rowsJson(page, [&](const Cell& cell) {
                            const std::string date = dateText(info, cell);
@@ -234,7 +235,8 @@ std::string valuesText(const ObjectInfo& info, const TableWindow& window, const 
     const bool sideways = isStruct && (width > kFieldsAcross || page.totalRows == 1);
     const std::uint64_t shownRows = sideways ? std::min<std::uint64_t>(page.rows, 4) : page.rows;
     for (std::uint64_t row = 0; row < shownRows; ++row) {
-        rows.push_back({window.rowAxis ? std::to_string(row) : ""});
+        rows.push_back(
+            {window.rowAxis ? std::to_string(page.rowIndices.empty() ? row : page.rowIndices[row]) : ""});
         for (std::size_t column = 0; column < width; ++column)
             rows.back().push_back(cellText(info, page.cells[row * width + column]));
     }

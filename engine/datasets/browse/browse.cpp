@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/datasets/open_array.hpp"
+#include "engine/datasets/tables/table_source.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/file_index.hpp"
 #include "engine/hdf5/objects/headers.hpp"
@@ -205,6 +206,12 @@ void walkGroup(const Source& source, const Object& top, bool recursive, std::vec
     }
 }
 
+/// A group that stands for an array is listed as it is stored.
+bool hasMembers(Source source) {
+    source.raw = true;
+    return isInHdf5(source);
+}
+
 class Matcher {
 public:
     explicit Matcher(const std::string& pattern)
@@ -232,7 +239,7 @@ private:
 } // namespace
 
 Listing list(const Source& source, const ListOptions& options, const Job& job) {
-    if (!isInHdf5(source)) return {};
+    if (!hasMembers(source)) return {};
     const hdf5::Resolved resolved = hdf5::resolve(source);
     Listing listing;
     const auto fillPage = [&](std::uint64_t total, const auto& entryAt) {
@@ -252,8 +259,10 @@ Listing list(const Source& source, const ListOptions& options, const Job& job) {
     } else if (resolved.object.kind == ObjectKind::Group) {
         const std::shared_ptr<const hdf5::Children> children = hdf5::listChildren(resolved.object, job);
         const Ancestors ancestors = options.detailed ? ancestorsOf(source) : Ancestors();
-        fillPage(children->size(), [&](std::uint64_t index) {
-            const Child& child = (*children)[index];
+        const std::vector<Entry> columns = listColumns(source, resolved.object);
+        fillPage(columns.size() + children->size(), [&](std::uint64_t index) {
+            if (index < columns.size()) return columns[index];
+            const Child& child = (*children)[index - columns.size()];
             Entry entry{child.name, child.kind, child.link};
             if (!options.detailed) return entry;
             const std::optional<Object> object = describeChild(entry, resolved.object, child, ancestors);
@@ -265,7 +274,7 @@ Listing list(const Source& source, const ListOptions& options, const Job& job) {
 }
 
 Listing walk(const Source& source, bool recursive, const Job& job) {
-    if (!isInHdf5(source)) {
+    if (!hasMembers(source)) {
         const ObjectInfo info = describe(source, job);
         return {{{.name = source.path,
                   .kind = info.kind,

@@ -7,6 +7,7 @@
 #include "engine/datasets/browse/value_reader.hpp"
 #include "engine/datasets/computed_origin.hpp"
 #include "engine/datasets/open_array.hpp"
+#include "engine/datasets/tables/table_source.hpp"
 #include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
@@ -219,6 +220,16 @@ void addFacts(ObjectInfo& info, const hdf5::Object& object) {
     facts.addMeaning();
 }
 
+/// Completes what describeTable gives.
+ObjectInfo withFacts(ObjectInfo info, const Job& job) {
+    for (AxisInfo& axis : info.meaning.axes) addDates(axis, job);
+    Facts facts(info);
+    facts.addType();
+    facts.add("Shape", formatShape(info.extents), FactKind::Shape);
+    facts.addMeaning();
+    return info;
+}
+
 /// Describes a source that is only an array of numbers.
 ObjectInfo describeArray(const Source& source, const Job& job) {
     const stream::Array array = stream::Array::open(source);
@@ -251,6 +262,8 @@ ObjectInfo describeArray(const Source& source, const Job& job) {
 } // namespace
 
 ObjectInfo describe(const Source& source, const Job& job) {
+    if (std::optional<ObjectInfo> table = describeTable(source, job))
+        return withFacts(std::move(*table), job);
     if (!isInHdf5(source)) return describeArray(source, job);
     const hdf5::Resolved resolved = hdf5::resolve(source);
     const hdf5::Object& object = resolved.object;

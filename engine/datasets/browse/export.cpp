@@ -1,5 +1,6 @@
 #include "engine/datasets/browse/browse.hpp"
 
+#include "engine/core/current_job.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/progress_meter.hpp"
 #include "engine/core/records/convert_options.hpp"
@@ -89,10 +90,9 @@ void writeBox(const Spool::Read& read, const Box& box, ExportWriter& writer) {
 ExportReport exportValues(const Source& source, const std::string& file, const ExportOptions& options,
                           const Job& job) {
     const bool isCsv = namesCsv(file);
+    const CurrentJob current(job);
     ValueReader reader(source, isCsv ? ValueReader::Use::AllAsText : ValueReader::Use::AllAsNumbers);
-    requireNotExported(file, source,
-                       reader.isComputed() ? reader.numbers()->origin().files
-                                           : std::vector{reader.located().dataset.file->version()});
+    requireNotExported(file, source, reader.files());
 
     hdf5::Replacement output(file);
     if (output.oldSize() && !options.replace)
@@ -111,7 +111,8 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
     const Job reading = job.quiet();
     const stream::Pass pass(reading);
     const std::uint64_t tileValues = pass.valuesPerLoneTile(
-        reader.bytesPerValue(), reader.isStreamed() ? kStreamTileBytes : kLibraryTileBytes);
+        reader.bytesPerValue(),
+        reader.isStreamed() || reader.isComputed() ? kStreamTileBytes : kLibraryTileBytes);
     Spool::Read read = [&, inverse = inverseOrder(order)](const Box& box) {
         hdf5::Values values =
             reader.read({reordered(box.origin, inverse), reordered(box.extents, inverse)}, reading);

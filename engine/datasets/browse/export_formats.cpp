@@ -21,6 +21,7 @@ std::string pythonTuple(const Extents& extents) {
 
 std::string npyDescription(const TypeNode& type, const ValueReader& reader) {
     if (type.isBoolean() && type.size == 1) return "'|b1'";
+    if (type.kind == TypeClass::Time && !type.tag.empty()) return "'" + type.tag + "'"; // pandas' dates.
     if (type.dtype) return npyTypeText(numpyType(*type.dtype));
     if (type.kind == TypeClass::Array) {
         return fmt::format("({}, {})", npyDescription(type.children.front(), reader),
@@ -150,7 +151,7 @@ ExportFormat csvFormat(const ValueReader& reader, const Extents& extents, const 
         appendCsvText(format.header, reader.columnName(column, extents.size() > 1));
         format.header += column + 1 == width ? '\n' : ',';
     }
-    const hdf5::ValueText text(reader.located().dataset, hdf5::ValueText::kWhole, job);
+    const hdf5::ValueText text(reader.owner(), hdf5::ValueText::kWhole, job);
     format.append = [&reader, text, perRow, width](std::string& row, const std::byte* value,
                                                    std::uint64_t index) {
         for (const Column& column : reader.columns()) {

@@ -48,7 +48,7 @@ std::unique_ptr<Spool> Spool::ifWorthwhile(const ValueReader& reader, const Axes
                                            std::uint64_t tileValues, const std::string& file) {
     constexpr std::uint64_t kPasses = 3; // Reading the source, then writing and reading the spool.
     const Extents extents = reordered(reader.extents(), order);
-    if (elementCount(extents) <= tileValues || reader.type().isIndirect()) return nullptr;
+    if (elementCount(extents) <= tileValues || reader.type().isIndirect() || reader.records()) return nullptr;
     const SourceChunks source = sourceChunksOf(reader);
     const Extents rows = tileInRows(extents, tileValues).tileExtents();
     const Extents first = reordered(source.tiles[0].extents, order);

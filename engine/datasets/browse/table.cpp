@@ -1,8 +1,9 @@
 #include "engine/datasets/browse/browse.hpp"
 
+#include "engine/core/current_job.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
-#include "engine/datasets/browse/value_reader.hpp"
+#include "engine/datasets/tables/records.hpp"
 #include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/storage/sources.hpp"
 #include "engine/stream/file_watch.hpp"
@@ -24,31 +25,6 @@ std::uint64_t bytesOfValues(const hdf5::Located& located) {
     return static_cast<std::uint64_t>(std::min(bytes, 1e18));
 }
 
-/// Finds the way from `type` down to a column, which lies `offset` bytes into it. False if there is none.
-bool tracePath(const TypeNode& type, std::uint64_t offset, const Column& column, ColumnField& field) {
-    if (&type == column.type) return true;
-    if (type.kind == TypeClass::Array) {
-        const TypeNode& item = type.children.front();
-        if (!tracePath(item, offset % item.size, column, field)) return false;
-        const Coordinates at = unravel(offset / item.size, type.extents);
-        field.item.insert(field.item.begin(), at.begin(), at.end());
-        return true;
-    }
-    for (const TypeNode& member : type.children) {
-        const bool holds = offset - member.offset < member.size;
-        if (!holds || !tracePath(member, offset - member.offset, column, field)) continue;
-        field.path.insert(0, '/' + member.name);
-        return true;
-    }
-    return false;
-}
-
-ColumnField fieldOf(const TypeNode& element, const Column& column) {
-    ColumnField field{column.name};
-    if (column.type->dtype) tracePath(element, column.offset, column, field);
-    return field;
-}
-
 /// Fills a page's cells, halving what fails until the holes are as small as they can be.
 class PageFiller {
 public:
@@ -57,7 +33,7 @@ public:
           window_(window),
           page_(page),
           job_(job),
-          text_(reader.located().dataset, std::min(window.textBytes, kMaxPageTextBytes), job),
+          text_(reader.owner(), std::min(window.textBytes, kMaxPageTextBytes), job),
           chunk_(reader.isComputed() ? Extents() : hdf5::chunkExtents(reader.located().dataset)) {}
 
     void fillPage(const Box& box) {
@@ -180,6 +156,7 @@ private:
 } // namespace
 
 TablePage readTable(const Source& source, const TableWindow& window, const Job& job) {
+    const CurrentJob current(job);
     const ValueReader reader(source, ValueReader::Use::Pages);
     const Extents& extents = reader.extents();
     const auto extentOf = [&](const std::optional<std::size_t>& axis) -> std::uint64_t {
@@ -204,12 +181,15 @@ TablePage readTable(const Source& source, const TableWindow& window, const Job& 
     for (std::uint64_t column = 0; column < width; ++column) {
         page.columnNames.push_back(
             reader.columnName(page.firstColumn + column, window.columnAxis.has_value()));
-        if (reader.type().isStruct())
-            page.columnFields.push_back(
-                fieldOf(reader.type(), reader.columns()[(page.firstColumn + column) % perElement]));
+        if (!reader.type().isStruct()) continue;
+        const Column& field = reader.columns()[(page.firstColumn + column) % perElement];
+        page.columnFields.push_back(field.type->dtype ? fieldOf(reader.type(), field)
+                                                      : ColumnField{field.name});
     }
     page.cells.resize(page.rows * width);
     if (page.cells.empty()) return page;
+    if (reader.records() && window.rowAxis == 0)
+        page.rowIndices = reader.records()->indicesOf(page.firstRow, page.rows);
 
     Coordinates corner = window.at.empty() ? Coordinates(extents.size()) : window.at;
     if (corner.size() == extents.size()) {
@@ -228,11 +208,12 @@ TablePage readTable(const Source& source, const TableWindow& window, const Job& 
 
 ValueNode readElement(const Source& source, const Coordinates& at, const Job& job, bool wholeLists) {
     constexpr std::size_t kTextBytes = 1 << 20;
+    const CurrentJob current(job);
     const ValueReader reader(source, ValueReader::Use::Pages);
     const hdf5::Values values = reader.watch(reader.located().selectElement(at)).during([&] {
         return reader.read({at, Extents(at.size(), 1)}, job);
     });
-    const hdf5::ValueText text(reader.located().dataset, kTextBytes, job);
+    const hdf5::ValueText text(reader.owner(), kTextBytes, job);
     ValueNode root = text.tree(reader.type(), values.first, wholeLists);
     root.name = at.empty() ? "value" : formatCoordinates(at);
     if (root.children.empty()) root.value = reader.cell(text, reader.columns().front(), values.first);

@@ -2,6 +2,8 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/datasets/open_array.hpp"
+#include "engine/datasets/tables/records.hpp"
+#include "engine/datasets/tables/table_source.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
 #include "engine/stream/traverse.hpp"
 
@@ -52,7 +54,45 @@ void addColumns(const Column& value, std::vector<Column>& columns) {
     }
 }
 
+/// Finds the way from `type` down to a column, which lies `offset` bytes into it. False if there is none.
+bool tracePath(const TypeNode& type, std::uint64_t offset, const Column& column, ColumnField& field) {
+    if (&type == column.type) return true;
+    if (type.kind == TypeClass::Array) {
+        const TypeNode& item = type.children.front();
+        if (!tracePath(item, offset % item.size, column, field)) return false;
+        const Coordinates at = unravel(offset / item.size, type.extents);
+        field.item.insert(field.item.begin(), at.begin(), at.end());
+        return true;
+    }
+    for (const TypeNode& member : type.children) {
+        const bool holds = offset - member.offset < member.size;
+        if (!holds || !tracePath(member, offset - member.offset, column, field)) continue;
+        field.path.insert(0, '/' + member.name);
+        return true;
+    }
+    return false;
+}
+
 } // namespace
+
+std::vector<Column> columnsOf(const TypeNode& type) {
+    std::vector<Column> columns;
+    addColumns({"", &type}, columns);
+    return columns;
+}
+
+ColumnField fieldOf(const TypeNode& element, const Column& column) {
+    ColumnField field{column.name};
+    tracePath(element, column.offset, column, field);
+    return field;
+}
+
+TypeNode booleanType(DType dtype) {
+    TypeNode type = hostType(dtype);
+    type.kind = TypeClass::Enum;
+    type.members = {{"FALSE", 0}, {"TRUE", 1}};
+    return type;
+}
 
 TypeNode hostType(DType dtype) {
     TypeNode type{.kind = isInteger(dtype) ? TypeClass::Integer : TypeClass::Float,
@@ -69,8 +109,16 @@ TypeNode hostType(DType dtype) {
     return type;
 }
 
-ValueReader::ValueReader(const Source& source, Use use) {
-    if (isInHdf5(source)) {
+ValueReader::ValueReader(const Source& source, Use use) : records_(openTableRecords(source)) {
+    // Only an Array can turn missing numbers into NaN. Dates have a missing value of their own.
+    const TypeNode* const own = records_ ? records_->type.get() : nullptr;
+    if (own != nullptr && use == Use::AllAsNumbers && own->dtype && own->tag.empty() && !own->isBoolean())
+        records_ = nullptr;
+    if (records_) {
+        type_ = records_->type;
+        located_ = {
+            .source = source, .extents = records_->extents, .selection = selectAll(records_->extents)};
+    } else if (isInHdf5(source)) {
         openDataset(source, use);
     } else {
         numbers_ = stream::Array::open(source);
@@ -82,7 +130,7 @@ ValueReader::ValueReader(const Source& source, Use use) {
         if (use != Use::AllAsNumbers) numbers_ = numbers_->withExactIntegers();
         type_ = std::make_shared<TypeNode>(hostType(numbers_->dtype()));
     }
-    addColumns({"", type_.get()}, columns_);
+    columns_ = columnsOf(*type_);
 }
 
 void ValueReader::openDataset(const Source& source, Use use) {
@@ -98,6 +146,13 @@ void ValueReader::openDataset(const Source& source, Use use) {
         numbers_ = stream::Array::open(located_, source.raw);
 }
 
+const hdf5::Object& ValueReader::owner() const { return records_ ? records_->owner : located_.dataset; }
+
+std::vector<FileVersion> ValueReader::files() const {
+    if (!isComputed()) return {located_.dataset.file->version()};
+    return filesOf(records_ ? records_->inputs : std::vector{*numbers_});
+}
+
 std::string ValueReader::columnName(std::uint64_t column, bool hasColumnAxis) const {
     const std::string& name = columns_[column % columns_.size()].name;
     if (!hasColumnAxis) return name.empty() ? "value" : name;
@@ -105,10 +160,12 @@ std::string ValueReader::columnName(std::uint64_t column, bool hasColumnAxis) co
 }
 
 std::vector<std::string> ValueReader::notes() const {
+    if (records_) return records_->notes;
     return numbers_ ? numbers_->notes() : packing_.explained();
 }
 
 std::uint64_t ValueReader::bytesPerValue() const {
+    if (records_) return records_->bytesPerValue;
     if (numbers_) return type_->size;
     // libhdf5 reads whole leaves, however few of their items are selected.
     std::uint64_t unselected = 1;
@@ -121,6 +178,12 @@ std::uint64_t ValueReader::bytesPerValue() const {
 }
 
 hdf5::Values ValueReader::read(const Box& box, const Job& job) const {
+    if (records_) {
+        records_->requireReadable();
+        hdf5::Values values = records_->read(box, job);
+        records_->requireUnchanged();
+        return values;
+    }
     if (!numbers_) return hdf5::readValues(located_, place(box));
     const auto tensor = std::make_shared<HostTensor>(numbers_->dtype(), box.extents);
     stream::readInto(numbers_->sliced(selectBox(box)), tensor->view(), job.quiet());
@@ -129,6 +192,7 @@ hdf5::Values ValueReader::read(const Box& box, const Job& job) const {
 }
 
 Cell ValueReader::cell(const hdf5::ValueText& text, const Column& column, const std::byte* element) const {
+    if (records_) return records_->cell(text, column, element);
     if (numbers_ ? isMarked(numbers_->missingMark(), element, type_->size)
                  : packing_.marksMissing() && packing_.excludes(hdf5::realAt(*type_, element)))
         return {.kind = CellKind::Missing};

@@ -15,6 +15,15 @@ struct Column {
     std::uint64_t offset = 0;
 };
 
+class Records;
+
+/// The columns that a value of this type takes. They point into it.
+[[nodiscard]] std::vector<Column> columnsOf(const TypeNode& type);
+/// How a source names one of those.
+[[nodiscard]] ColumnField fieldOf(const TypeNode& element, const Column& column);
+
+/// Integers that are shown as truth values.
+[[nodiscard]] TypeNode booleanType(DType dtype);
 /// Just enough of a type tree for numbers in the host's layout.
 [[nodiscard]] TypeNode hostType(DType dtype);
 
@@ -32,6 +41,11 @@ public:
     [[nodiscard]] bool isComputed() const { return located_.dataset.file == nullptr; }
     /// Empty unless the values are read as an Array.
     [[nodiscard]] const std::optional<stream::Array>& numbers() const { return numbers_; }
+    /// Null unless they are read as Records: those of a pandas table or a query, say.
+    [[nodiscard]] const std::shared_ptr<const Records>& records() const { return records_; }
+    /// References among the values lead into this object's file.
+    [[nodiscard]] const hdf5::Object& owner() const;
+    [[nodiscard]] std::vector<FileVersion> files() const;
     /// Watches the files that hold a selection of `located().extents`. Computed values are watched as they
     /// are read.
     [[nodiscard]] stream::FileWatch watch(const Selection& selection) const {
@@ -64,6 +78,7 @@ public:
 private:
     void openDataset(const Source& source, Use use);
 
+    std::shared_ptr<const Records> records_;
     hdf5::Located located_;
     Extents extents_;
     /// Set if the values are read as an Array, which unpacks them and uses all cores.

@@ -172,7 +172,7 @@ private:
             Status::InvalidExpression,
             function != allFunctions().end() ? "This is a function; call it as " + function->signature
             : context_.options.lookUp
-                ? fmt::format("Nothing is named '{}'", name)
+                ? fmt::format("Nothing is named '{}'{}", name, context_.options.knownNames)
                 : fmt::format("Nothing is named '{}'; a source stands in braces, and text in quotes", name));
     }
 
@@ -187,12 +187,31 @@ private:
         return value;
     }
 
+    /// Empty unless one side is a text, and the other a name that can be compared with one.
+    std::optional<Term> comparedWithText(const Node& left, std::string sign, const Node& right) {
+        const bool isMirrored = left.kind == Kind::Text;
+        const std::string name = pathOf(isMirrored ? right : left);
+        const Node& text = isMirrored ? left : right;
+        if (!context_.options.compareWithText || name.empty() || text.kind != Kind::Text) return std::nullopt;
+        if (isMirrored && (sign[0] == '<' || sign[0] == '>')) sign[0] = sign[0] == '<' ? '>' : '<';
+        grow({size_.operations + 1, size_.depth});
+        return Value(context_.options.compareWithText(name, sign, text.text)).term();
+    }
+
     Value compared(const Node& node) {
-        Term left = evaluate(node.children[0]).term();
+        const Node* before = node.children.data();
+        std::optional<Term> left;
         std::optional<Term> all;
         for (const Node& link : std::span(node.children).subspan(1)) {
-            const Term right = evaluate(link.children[0]).term();
-            const Term holds = operate(link.text, std::exchange(left, right), right);
+            const Node& leftNode = *std::exchange(before, link.children.data());
+            std::optional<Term> known = comparedWithText(leftNode, link.text, *before);
+            if (known) {
+                left.reset();
+            } else {
+                const Term first = left ? *left : evaluate(leftNode).term();
+                known = operate(link.text, first, left.emplace(evaluate(*before).term()));
+            }
+            const Term& holds = *known;
             all = all ? operate("&", *all, holds) : holds;
             if (&link != &node.children[1]) grow({size_.operations + 1, size_.depth + 1});
         }

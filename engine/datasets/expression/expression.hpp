@@ -33,6 +33,11 @@ struct Options {
     bool isCondition = false;
     /// Is told of each source that is opened.
     std::function<void(const Source&, const stream::Array&)> onOpen{};
+    /// Compares a name with a text, as in `kind == 'muon'`. `sign` reads from the name to the text.
+    std::function<stream::Array(const std::string& name, std::string_view sign, const std::string& text)>
+        compareWithText{};
+    /// Ends the message about a name that `lookUp` does not know.
+    std::string knownNames{};
 };
 
 /// The array that an expression stands for. Throws PlacedError, whose place counts in `source.path`.

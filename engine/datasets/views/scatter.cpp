@@ -76,8 +76,9 @@ struct Reach {
             axis.high = axis.low + 1;
             return;
         }
+        const double share = axis.isBinned ? 0 : kMargin;
         const double margin =
-            low < high ? high * kMargin - low * kMargin : std::max(std::abs(low) * kMargin, 0.5);
+            low < high ? high * share - low * share : std::max(std::abs(low) * kMargin, 0.5);
         axis.low = std::max(low - margin, std::numeric_limits<double>::lowest());
         axis.high = std::min(high + margin, std::numeric_limits<double>::max());
     }
@@ -105,6 +106,24 @@ void frame(const Pairs& pairs, ScatterAxis& x, ScatterAxis& y) {
     up.frame(y);
 }
 
+/// Gives the pixel of a value, with a fraction. As in a histogram, the last bin includes its end.
+class Placing {
+public:
+    explicit Placing(const ScatterAxis& axis)
+        : axis_(axis), pixels_(static_cast<double>(axis.pixels)), scale_(pixels_ / (axis.high - axis.low)) {}
+
+    double operator()(double value) const {
+        const double position = positionOf(value, axis_);
+        const double pixel = (position - axis_.low) * scale_;
+        return axis_.isBinned && position <= axis_.high ? std::min(pixel, pixels_ - 1) : pixel;
+    }
+
+private:
+    const ScatterAxis& axis_;
+    double pixels_;
+    double scale_;
+};
+
 struct Point {
     std::uint64_t index;
     double x;
@@ -128,15 +147,15 @@ Scatter scatter(const ScatterAxis& x, const ScatterAxis& y, const Job& job) {
     std::mutex mutex;
     const auto columns = static_cast<double>(width);
     const auto rows = static_cast<double>(height);
-    const double xScale = columns / (made.x.high - made.x.low);
-    const double yScale = rows / (made.y.high - made.y.low);
+    const Placing across(made.x);
+    const Placing up(made.y);
     made.holes = pairs.forEach([&](const Box& box, std::span<const double> xs, std::span<const double> ys) {
         std::vector<std::uint32_t> pixels;
         std::vector<std::size_t> firstVisible;
         pixels.reserve(xs.size());
         for (std::size_t i = 0; i < xs.size(); ++i) {
-            const double column = (positionOf(xs[i], x) - made.x.low) * xScale;
-            const double row = (positionOf(ys[i], y) - made.y.low) * yScale;
+            const double column = across(xs[i]);
+            const double row = up(ys[i]);
             if (!(column >= 0 && column < columns && row >= 0 && row < rows)) continue;
             pixels.push_back(static_cast<std::uint32_t>(row) * width + static_cast<std::uint32_t>(column));
             if (firstVisible.size() < kMaxPoints) firstVisible.push_back(i);
@@ -148,7 +167,7 @@ Scatter scatter(const ScatterAxis& x, const ScatterAxis& y, const Job& job) {
         for (const std::size_t i : firstVisible)
             points.push_back({indexInWhole(i, box, pairs.extents()), xs[i], ys[i]});
     });
-    if (made.visible > kMaxPoints) return made;
+    if (made.visible > kMaxPoints || x.isBinned) return made;
 
     made.counts.clear();
     std::ranges::sort(points, {}, &Point::index);

@@ -4,6 +4,7 @@
 #include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/objects/slices.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -58,25 +59,6 @@ std::string_view takeFields(Located& located, std::string_view rest) {
         located.leaf = located.leaf.entering(*field);
     }
     return rest;
-}
-
-void takeSlices(Located& located, std::string_view rest) {
-    located.selection = selectAll(located.extents);
-    try {
-        while (!rest.empty()) {
-            const std::size_t end = rest.find(']');
-            if (!rest.starts_with('[') || end == std::string_view::npos) {
-                throw Error(
-                    Status::InvalidArgument,
-                    fmt::format("'{}' is not a slice; fields come first, then one such as [0, 2:5]", rest));
-            }
-            located.selection = compose(
-                located.selection, parseSlice(rest.substr(1, end - 1), selectedExtents(located.selection)));
-            rest.remove_prefix(end + 1);
-        }
-    } catch (const Error& error) {
-        throw Error(error.status(), located.source.text() + ": " + error.what());
-    }
 }
 
 /// `type` with nothing in it but the member that `fields` lead to.
@@ -150,7 +132,7 @@ Located locate(const Source& source, const Resolved& resolved) {
         applyMatlabShape(located);
         padToNetcdfDimensions(located);
     }
-    takeSlices(located, slices);
+    located.selection = parseSlices(located.source, slices, located.extents);
     return located;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/protocol/expression.hpp"
 
+#include "engine/core/query_text.hpp"
 #include "engine/datasets/expression/function.hpp"
 #include "engine/service/handlers.hpp"
 
@@ -27,7 +28,11 @@ protocol::ExpressionOutline answer(const protocol::ExpressionRequest& request, C
         if (files.insert(source.file).second) outline.files.push_back(source.file);
     };
     try {
-        const stream::Array array = expression::open(request.source, {.onOpen = onOpen});
+        // A filter and an order may follow the expression itself.
+        Source table = request.source;
+        while (const std::optional<QueriedSource> split = splitAtQuery(table)) table = split->table;
+        stream::Array array = expression::open(table, {.onOpen = onOpen});
+        if (table != request.source) array = stream::Array::open(request.source);
         outline.extents = array.extents();
         outline.dtype = array.valueType();
         outline.bytes = bytesOf(array);

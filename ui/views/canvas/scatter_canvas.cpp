@@ -17,6 +17,11 @@ ScatterCanvas::ScatterCanvas() {
     setColouring({.scale = Scale::Log});
 }
 
+void ScatterCanvas::setBins(std::uint64_t bins) {
+    bins_ = bins;
+    setUnits(bins == 0 ? "points in a pixel" : "points in a bin");
+}
+
 ScatterAxis ScatterCanvas::request(Side side, const Cut& cut) const {
     ScatterAxis axis{.cut = cut, .logarithmic = ruler(side).warp.scale == Scale::Log};
     if (hasFrame_ && (isZoomed(X) || isZoomed(Y))) {
@@ -26,6 +31,8 @@ ScatterAxis ScatterCanvas::request(Side side, const Cut& cut) const {
     // Cells are two pixels wide, so that a lone point is easy to see. The area is no measure for
     // them, as it depends on the reply.
     axis.pixels = static_cast<std::uint64_t>((side == X ? std::min(width(), 2 * height()) : height()) / 2);
+    axis.isBinned = bins_ != 0;
+    if (axis.isBinned) axis.pixels = bins_;
     return axis;
 }
 

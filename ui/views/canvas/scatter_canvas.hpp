@@ -13,6 +13,8 @@ public:
 
     /// For the indices that `describe` gives.
     void setAxisOrder(AxisOrder order) { order_ = order; }
+    /// Asks for a density with this many bins along each side. With 0 the cells follow the pixels.
+    void setBins(std::uint64_t bins);
     /// What to ask the engine for along one ruler.
     [[nodiscard]] ScatterAxis request(Side side, const Cut& cut) const;
     /// `framed`: the engine chose the range, which becomes all there is to see.
@@ -32,6 +34,7 @@ private:
 
     AxisOrder order_;
     Scatter scatter_;
+    std::uint64_t bins_ = 0;
     bool hasFrame_ = false; ///< Until the extent of the values is known, a zoom means nothing.
     Chart chart_;
 };
