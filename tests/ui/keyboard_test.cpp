@@ -118,8 +118,8 @@ TEST_F(Keyboard, KeysAloneSplitMoveMarkPanAndSetARange) {
 
 TEST_F(Keyboard, TabReachesEveryControlAndEachHasAName) {
     open(a, "/x");
-    for (const char* name : {"Table", "Plot", "Image", "Sums", "Statistics", "Devices", "Log", "Sum",
-                             "Convert", "Contract", "Compare", "Split"}) {
+    for (const char* name : {"Table", "Plot", "Image", "Sums", "Volume", "Statistics", "Devices", "Log",
+                             "Sum", "Convert", "Contract", "Compare", "Split"}) {
         SCOPED_TRACE(name);
         trigger(name);
         expectAllReachedAndNamed();

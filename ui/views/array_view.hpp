@@ -55,6 +55,8 @@ protected:
 
     /// Puts the status line under `content`.
     void setCanvases(QWidget* content, std::vector<Canvas*> canvases, const QString& hint);
+    /// What the status line says while the pointer is on no value.
+    void setHint(const QString& hint) { hint_ = hint; }
     [[nodiscard]] StatusLine& status() const { return *status_; }
     /// A feed that must be idle for the view to count as drawn.
     [[nodiscard]] Feed& addFeed();

@@ -145,7 +145,8 @@ void ColourControls::setColoursOffered(bool offered) {
 }
 
 void ColourControls::offerMerges() {
-    merging_->setVisible(coloursOffered_ && std::ranges::any_of(canvases_, &ImageCanvas::mergesPixels));
+    merging_->setVisible(coloursOffered_ && mergeOffered_ &&
+                         std::ranges::any_of(canvases_, &ImageCanvas::mergesPixels));
 }
 
 void ColourControls::change(const std::function<void(ColourSettings&)>& edit) {

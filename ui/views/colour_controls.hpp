@@ -29,6 +29,8 @@ public:
     void showSettings(const ColourSettings& settings, bool complex);
     /// Which of the settings' ranges each image has. At first each has its own. Call `showSettings` after it.
     void setRanges(std::vector<std::size_t> ranges) { ranges_ = std::move(ranges); }
+    /// For a view whose main picture the merge rule does not touch.
+    void leaveOutMerge() { mergeOffered_ = false; }
     /// Without images, only the part can be chosen.
     void setColoursOffered(bool offered);
 
@@ -49,6 +51,7 @@ private:
     ColourSettings shown_;
     bool complex_ = false;
     bool coloursOffered_ = true;
+    bool mergeOffered_ = true;
     QComboBox* part_;
     QComboBox* map_;
     QComboBox* scale_;

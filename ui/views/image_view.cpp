@@ -16,6 +16,10 @@
 namespace h5prism::ui {
 namespace {
 
+constexpr const char* kImageHint = "Scroll to zoom, drag to pan, double-click to fit";
+constexpr const char* kShapeHint =
+    "Drag the shape or a handle, or draw it anew; Ctrl-drag pans; Esc removes it";
+
 /// The axis that the file says holds colours, or that looks as if it does.
 std::optional<std::size_t> colourAxisOf(const Subject& subject) {
     const Extents& extents = subject.extents();
@@ -56,8 +60,7 @@ public:
         layout->addWidget(profileRow_, 1);
         layout->addWidget(tools_->curve(), 1);
         layout->addWidget(tools_);
-        setCanvases(content, {image_, profiles_[0], profiles_[1], tools_->curve()},
-                    "Scroll to zoom, drag to pan, double-click to fit");
+        setCanvases(content, {image_, profiles_[0], profiles_[1], tools_->curve()}, kImageHint);
         tools_->takeOverCurve();
 
         colours_->addTo(toolBar());
@@ -145,6 +148,7 @@ private:
         }
         values.name.clear();
         values.warp = image_->shading().warp();
+        setHint(state().shape && !state().axisOf(Role::Each) ? kShapeHint : kImageHint);
         tools_->configure([this](std::size_t axis) { return axisRuler(axis); }, values);
         if (!state().profiles) return;
         ensureMark(state().drawnAxes());

@@ -128,6 +128,8 @@ struct Tint {
 
 /// How values glow and absorb, and how they are lit.
 struct Material {
+    static constexpr int kBrickSide = 4;
+
     /// These split the values into one class more than `boundCount`.
     const double* bounds = nullptr;
     int boundCount = 0;
@@ -143,6 +145,22 @@ struct Material {
     /// The directions to the lamp, and half way between that and the eye.
     float lamp[3]{};
     float halfway[3]{};
+    /// Null, or for each brick of an even grid's cells: how many bricks away, along any one axis, the nearest
+    /// cell is that is not clear. Rays leap over the space between.
+    const std::uint8_t* clearances = nullptr;
+
+    [[nodiscard]] H5PRISM_HOST_DEVICE static int bricksAlong(const GridAxis& axis) {
+        return (axis.cells + kBrickSide - 1) / kBrickSide;
+    }
+    /// How many cells a ray can go from these places along any axis, and still meet only clear values.
+    [[nodiscard]] H5PRISM_HOST_DEVICE int clearCellsAround(const GridAxis (&axes)[3],
+                                                           const float (&places)[3]) const {
+        if (clearances == nullptr) return 0;
+        std::int64_t brick = 0;
+        for (int axis = 0; axis < 3; ++axis)
+            brick = brick * bricksAlong(axes[axis]) + axes[axis].cellOf(places[axis]) / kBrickSide;
+        return (clearances[brick] - 1) * kBrickSide - 1;
+    }
 
     [[nodiscard]] H5PRISM_HOST_DEVICE int classOf(double value) const {
         if (boundDensity > 0) {
@@ -188,7 +206,7 @@ H5PRISM_HOST_DEVICE inline Light lightOn(const Material& material, const Real (&
     }
     float gleam = toHalfway * toHalfway / square;
     for (int squarings = 0; squarings < 4; ++squarings) gleam *= gleam;
-    return {0.42F + 0.78F * std::abs(toLamp) / std::sqrt(square), 0.3F * gleam};
+    return {0.6F + 0.75F * std::abs(toLamp) / std::sqrt(square), 0.3F * gleam};
 }
 
 struct RayColour {
@@ -201,6 +219,7 @@ template <class Real>
 H5PRISM_HOST_DEVICE inline RayColour shadeRay(const Grid<Real>& grid, const Material& material,
                                               const Ray& ray) {
     constexpr float kFaintest = 1.F / 200;
+    constexpr float kAddedInOneLight = 0.04F;
     constexpr int kSamplesOnFace = 3;
     RayColour result;
     const Passage passage = passageOf(grid.axes, ray);
@@ -214,14 +233,24 @@ H5PRISM_HOST_DEVICE inline RayColour shadeRay(const Grid<Real>& grid, const Mate
 
     const int samples = static_cast<int>((passage.far - passage.near) / material.stride) + 1;
     const float stride = (passage.far - passage.near) / static_cast<float>(samples);
+    const float samplesInCell = 1 / (stride * std::max(std::abs(ray.direction[0]) * z.density,
+                                                       std::max(std::abs(ray.direction[1]) * y.density,
+                                                                std::abs(ray.direction[2]) * x.density)));
     Light light = onFace;
     float passing = 1;
     float most = 0;
+    float addedInLight = kAddedInOneLight;
     Real before = NAN;
     for (int sample = 0; sample < samples && passing > kFaintest; ++sample) {
         const float depth = passage.near + (static_cast<float>(sample) + 0.5F) * stride;
         const float place[3]{z.placeAt(ray.at(0, depth)), y.placeAt(ray.at(1, depth)),
                              x.placeAt(ray.at(2, depth))};
+        const float leap = static_cast<float>(material.clearCellsAround(grid.axes, place)) * samplesInCell;
+        if (leap >= 1) {
+            sample += static_cast<int>(std::min(leap, static_cast<float>(samples))) - 1;
+            before = NAN;
+            continue;
+        }
         const GridAxis::Between atZ = z.between(place[0]);
         const GridAxis::Between atY = y.between(place[1]);
         const GridAxis::Between atX = x.between(place[2]);
@@ -236,8 +265,10 @@ H5PRISM_HOST_DEVICE inline RayColour shadeRay(const Grid<Real>& grid, const Mate
         if (!(tint.alpha > 0)) continue;
 
         const float added = passing * (1 - std::exp(-tint.alpha * stride));
-        // A faint sample takes the light of the one before, as finding a normal is most of the work.
-        if (sample >= kSamplesOnFace && (added > kFaintest || most == 0)) {
+        // Faint samples share one light, as finding a normal is most of the work.
+        addedInLight += added;
+        if (sample >= kSamplesOnFace && addedInLight > kAddedInOneLight) {
+            addedInLight = 0;
             const Real slope[3]{(blend(grid.values, z.between(place[0] + 1), atY, atX) -
                                  blend(grid.values, z.between(place[0] - 1), atY, atX)) *
                                     z.density,

@@ -1,7 +1,9 @@
+#include "engine/core/stopwatch.hpp"
 #include "tests/bench/window/trial.hpp"
 #include "ui/shell/view_area.hpp"
 #include "ui/views/canvas/canvas.hpp"
 #include "ui/views/status_line.hpp"
+#include "ui/views/volume/scene_canvas.hpp"
 
 #include <QApplication>
 #include <QElapsedTimer>
@@ -95,6 +97,35 @@ const Scenario kRegion("region", [](Trial& trial) {
     }
     fmt::print("drag without a pause over half the volume, on {}: a frame\t{}\n", device(),
                static_cast<double>(clock.elapsed()) / 1000 / (frames - 1));
+});
+
+/// One whole turn of the demo's volume in each rendering. A frame lasts from the move until it is painted.
+const Scenario kTurn("turn", [](Trial& trial) {
+    trial.window().resize(1280, 800);
+    ui::View& view = open(trial, "first sharp picture of the demo's volume",
+                          {trial.file("demo.h5"), "/volume"}, ui::ViewId::Volume);
+    auto& scene = named<ui::SceneCanvas>(view, "3-D view");
+    for (const auto& [rendering, name] :
+         {std::pair(Rendering::Shaded, "Shaded"), std::pair(Rendering::Sum, "Sum"),
+          std::pair(Rendering::Max, "Max")}) {
+        view.change([chosen = rendering](ui::ViewState& state) { state.volume.rendering = chosen; });
+        trial.settle();
+        QPointF at = scene.area().center();
+        mouse(scene, QEvent::MouseButtonPress, at);
+        for (int step = 1; step <= 60; ++step) {
+            const ui::Orbit before = scene.shown()->orbit;
+            const Stopwatch stopwatch;
+            mouse(scene, QEvent::MouseMove, at += QPointF(12, 0));
+            while (scene.shown()->orbit == before) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+            scene.repaint();
+            fmt::print("turn the demo, {}: a frame\t{}\n", name, stopwatch.seconds());
+            if (step % 15 != 0) continue;
+            trial.settle();
+            if (scene.shown()->isDraft) qFatal("The picture did not sharpen");
+            fmt::print("turn the demo, {}: from the last move until sharp\t{}\n", name, stopwatch.seconds());
+        }
+        mouse(scene, QEvent::MouseButtonRelease, at);
+    }
 });
 
 } // namespace

@@ -12,11 +12,13 @@ import numpy as np
 from harness import program, time_calls, time_program
 from inputs import EVENT, Data, Many
 
-SCENARIOS = "launch", "expand", "search", "table", "stack", "volume", "signal", "region"
+SCENARIOS = "launch", "expand", "search", "table", "stack", "volume", "signal", "region", "turn"
 
 
-def write_files(folder):
-    if (folder / "signal.h5").exists():
+def write_files(folder, scenarios):
+    if not (folder / "demo.h5").exists():
+        subprocess.run([program("h5prism-cli"), "demo", folder / "demo.h5"], check=True, capture_output=True)
+    if (folder / "signal.h5").exists() or list(scenarios) == ["turn"]:
         return
     gzip = {"shuffle": True, "compression": "gzip", "compression_opts": 1}
     Many(100_000).write(folder / "many.h5", "runs")
@@ -57,7 +59,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir="/var/tmp") as temporary:
         folder = options.keep or Path(temporary)
-        write_files(folder)
+        write_files(folder, options.scenarios)
         print(f"{'':<64}{'median':>9}{'worst':>9}")
         for scenario in options.scenarios:
             for name, values in measure(scenario, folder, options.repeats).items():

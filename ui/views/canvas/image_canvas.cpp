@@ -268,7 +268,7 @@ void ImageCanvas::paintBarTips(QPainter& painter) const {
 }
 
 void ImageCanvas::paintTrim(QPainter& painter) {
-    if ((!overview_ && !detail_ && population_.empty()) || trim().isNull()) return;
+    if ((!overview_ && !detail_ && population_.empty()) || ImageCanvas::trim().isNull()) return;
     paintBarTips(painter);
     const QRectF bar = barRect();
     const Ruler scale{.units = units_, .warp = shading_.warp()};

@@ -8,9 +8,11 @@
 #include "ui/widgets/text.hpp"
 #include "ui/widgets/wrapping_row.hpp"
 
+#include <QAbstractItemView>
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
+#include <QStylePainter>
 #include <QToolButton>
 
 #include <algorithm>
@@ -23,6 +25,30 @@ namespace {
 constexpr std::array kToolNames{"No tool", "Line profile", "Radial profile", "Box region", "Ellipse region"};
 
 QString toolName(ShapeKind kind) { return kToolNames.at(static_cast<std::size_t>(kind) + 1); }
+
+/// It reads "Tool" whichever is chosen, and so leaves the tool bar on one line. The image shows the choice.
+class ToolList : public QComboBox {
+public:
+    ToolList() {
+        addItems({kToolNames.begin(), kToolNames.end()});
+        view()->setMinimumWidth(QComboBox::sizeHint().width());
+    }
+
+    [[nodiscard]] QSize sizeHint() const override {
+        return {fontMetrics().horizontalAdvance("Tool") + 36, QComboBox::sizeHint().height()};
+    }
+    [[nodiscard]] QSize minimumSizeHint() const override { return sizeHint(); }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override {
+        QStylePainter painter(this);
+        QStyleOptionComboBox option;
+        initStyleOption(&option);
+        option.currentText = "Tool";
+        painter.drawComplexControl(QStyle::CC_ComboBox, option);
+        painter.drawControl(QStyle::CE_ComboBoxLabel, option);
+    }
+};
 
 Ruler distanceRuler(const QString& name, const QString& unit, std::uint64_t points, double step) {
     Ruler ruler{.name = name, .units = unit, .axis = ShapeCurve::kDistanceAxis, .extent = points};
@@ -50,7 +76,7 @@ ImageTools::ImageTools(Session& session, View& view, Canvas& image, Feed& curveF
       curveFeed_(curveFeed),
       statisticsFeed_(statisticsFeed),
       overlay_(image, [this](const std::optional<ImageShape>& shape) { setShape(shape); }),
-      tool_(choiceBox("Tool", {kToolNames.begin(), kToolNames.end()}, [this] { chooseTool(); })),
+      tool_(new ToolList),
       against_(choiceBox("Axis of the curve", {},
                          [this] {
                              view_.change([this](ViewState& state) {
@@ -58,6 +84,8 @@ ImageTools::ImageTools(Session& session, View& view, Canvas& image, Feed& curveF
                              });
                          })),
       line_(new StatusLine("Statistics of the region", StatusLine::Left::Wrapped)) {
+    setName(*tool_, "Tool");
+    connect(tool_, &QComboBox::activated, this, &ImageTools::chooseTool);
     tool_->setToolTip("Measure along a line, around a point or within a region");
     against_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     curve_->setObjectName("Measured curve");
@@ -165,6 +193,7 @@ void ImageTools::configure(const RulerOf& rulerOf, const Ruler& values) {
         forget();
     }
     if (!shape_) return;
+    line_->setVisible(shape_->isRegion() || !line_->left().isEmpty());
     fields_->show(*shape_, spacings_, isTrueToScale ? distanceUnit_ : QString());
     curve_->setValueRuler({.units = values.units, .warp = values.warp});
     showStackAxes(rulerOf);
@@ -203,13 +232,15 @@ void ImageTools::ask() {
 }
 
 QString ImageTools::titleOf(const ImageShape& shape) const {
-    const auto point = [](const std::array<double, 2>& at) {
-        return QString("x %1, y %2").arg(numberText(at[0], 9), numberText(at[1], 9));
+    const auto span = [&](std::size_t side) {
+        const QString from = numberText(shape.from[side], 9);
+        return shape.kind == ShapeKind::Radial ? from : from + " to " + numberText(shape.to[side], 9);
     };
-    if (shape.kind == ShapeKind::Radial) return "about " + point(shape.from);
-    const QString width =
-        shape.kind == ShapeKind::Line && shape.width > 1 ? ", " + numberText(shape.width) + " wide" : "";
-    return "from " + point(shape.from) + " to " + point(shape.to) + width;
+    const QString indices = "X index " + span(0) + ", Y index " + span(1);
+    if (shape.kind == ShapeKind::Radial) return "about " + indices;
+    return shape.kind == ShapeKind::Line && shape.width > 1
+               ? indices + ", " + numberText(shape.width) + " wide"
+               : indices;
 }
 
 // The title goes by the shape that was measured, which may lag behind a drag.
@@ -234,7 +265,6 @@ void ImageTools::showCurve(const ShapeQuery& asked, ShapeValues reply) {
 }
 
 void ImageTools::showStatistics(const ShapeValues& reply) {
-    line_->show();
     if (!reply.problem.empty()) return line_->setLeft(oneLine(reply.problem), Tone::Warning);
     const ShapeStatistics& found = reply.statistics;
     QStringList parts;

@@ -79,6 +79,7 @@ void Cage::paintNearEdges(QPainter& painter) const {
 }
 
 void Cage::paintRulers(QPainter& painter, const std::array<QString, 3>& titles) const {
+    std::vector<QRectF> taken;
     for (std::size_t side = 0; side < 3; ++side) {
         // An upright side has its ruler on the left, and any other below.
         const std::array<Edge, 4> edges = edgesAlong(side);
@@ -90,11 +91,12 @@ void Cage::paintRulers(QPainter& painter, const std::array<QString, 3>& titles) 
         const auto farOut = [&](const Edge& edge) {
             return QPointF::dotProduct(pixelOf(edge.middle), outwards);
         };
-        paintRuler(painter, std::ranges::max(edges, {}, farOut), titles[side]);
+        paintRuler(painter, std::ranges::max(edges, {}, farOut), titles[side], taken);
     }
 }
 
-void Cage::paintRuler(QPainter& painter, const Edge& edge, const QString& title) const {
+void Cage::paintRuler(QPainter& painter, const Edge& edge, const QString& title,
+                      std::vector<QRectF>& taken) const {
     const Stage::Side& side = stage_.side(edge.side);
     const QLineF line = lineOf(edge);
     QPointF outwards = QPointF(line.dy(), -line.dx()) / line.length();
@@ -109,23 +111,24 @@ void Cage::paintRuler(QPainter& painter, const Edge& edge, const QString& title)
     painter.setPen(QPen(colours().muted, 1));
     const Interval indices = Ruler().cover(side.range.start, side.range.count);
     double thickest = 0;
-    QRectF before;
-    for (const Tick& tick : side.ruler.ticks(indices, std::min(line.length() / 64, 8.0))) {
+    for (const Tick& tick : side.ruler.ticks(indices, std::min(line.length() / 48, 8.0))) {
         const QPointF at = pixelOn(edge, stage_.placeOf(edge.side, tick.position));
         const QRectF place = beside(at, outwards, kCageTickLength + 2, sizeOf(tick.label));
-        if (place.adjusted(-3, 0, 3, 0).intersects(before)) continue;
+        const QRectF roomy = place.adjusted(-5, 0, 5, 0);
+        if (std::ranges::any_of(taken, [&](const QRectF& other) { return roomy.intersects(other); }))
+            continue;
         painter.drawLine(at, at + outwards * kCageTickLength);
         write(place, tick.label);
         thickest = std::max(thickest,
                             std::abs(outwards.x()) * place.width() + std::abs(outwards.y()) * place.height());
-        before = place;
+        taken.push_back(place);
     }
     // The title lies along its side, and is never upside down.
     const double slant = std::abs(line.dx()) < line.length() / 100 ? -90 : std::remainder(-line.angle(), 180);
     painter.save();
     painter.translate(line.center() + outwards * (kCageTickLength + 3 + thickest + metrics.height() / 2));
     painter.rotate(slant);
-    write({}, metrics.elidedText(title, Qt::ElideRight, std::max(line.length(), 80.0)));
+    write({}, metrics.elidedText(title, Qt::ElideRight, std::max(line.length(), 140.0)));
     painter.restore();
 }
 

@@ -35,7 +35,9 @@ private:
     [[nodiscard]] QPointF pixelOn(const Edge& edge, double place) const;
     [[nodiscard]] QLineF lineOf(const Edge& edge) const;
     [[nodiscard]] std::array<Edge, 4> edgesAlong(std::size_t side) const;
-    void paintRuler(QPainter& painter, const Edge& edge, const QString& title) const;
+    /// Its labels keep clear of those that are `taken`, and join them.
+    void paintRuler(QPainter& painter, const Edge& edge, const QString& title,
+                    std::vector<QRectF>& taken) const;
 
     const Stage& stage_;
     Bearings bearings_;

@@ -20,12 +20,21 @@ OpacityCurve curveFor(const OpacityCurve& chosen, const Shading& shading) {
     const auto middle = positions.begin() + std::ssize(positions) / 2;
     std::ranges::nth_element(positions, middle);
     const double median = std::clamp(shading.range().shareOf(*middle), 0.0, 1.0);
+    const double low = shading.range().at(median / 2);
+    // A logarithm has no place for zeros, which may be most of the values.
+    const bool hasAllValues =
+        shading.warp().scale == Scale::Linear || shading.warp().scale == Scale::SymmetricLog;
+    const bool lowsAreRare = hasAllValues && std::ranges::count_if(positions, [low](double at) {
+                                                 return at < low;
+                                             }) < std::ssize(positions) / 20;
     OpacityCurve curve;
-    for (const double end : {0.0, 1.0}) {
-        const Interval side{median, end};
-        if (std::abs(side.span()) < kLeastRoom) curve.push_back({end, 0});
-        else curve.insert(curve.end(), {{side.at(0.16), 0}, {side.at(0.45), 0.5}, {end, 1}});
-    }
+    const auto rise = [&](Interval side) {
+        curve.insert(curve.end(), {{side.at(0.08), 0}, {side.at(0.42), 0.3}, {side.high, 1}});
+    };
+    if (lowsAreRare && median >= kLeastRoom) rise({median, 0});
+    else curve.push_back({0, 0});
+    if (lowsAreRare && median > 1 - kLeastRoom) curve.push_back({1, 0});
+    else rise({std::min(median, 1 - kLeastRoom), 1});
     std::ranges::sort(curve, {}, &OpacityPoint::at);
     return curve;
 }

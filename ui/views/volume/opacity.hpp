@@ -5,7 +5,8 @@
 
 namespace h5prism::ui {
 
-/// `chosen`, or if that is empty a curve that is clear around the median and rises from there to both ends.
+/// `chosen`, or if that is empty a curve that is clear around the median and rises from there. It rises
+/// towards low values only where those are rare, as the air around a scanned body is not.
 [[nodiscard]] OpacityCurve curveFor(const OpacityCurve& chosen, const Shading& shading);
 /// The curve has at least one point.
 [[nodiscard]] double opacityAt(const OpacityCurve& curve, double at);

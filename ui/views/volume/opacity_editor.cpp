@@ -38,6 +38,10 @@ void OpacityEditor::showCurve(const OpacityCurve& curve, const Shading& shading)
     choose(std::min(chosen_, curve_.size() - 1));
 }
 
+void OpacityEditor::setUnits(const QString& units) {
+    if (std::exchange(units_, units) != units) update();
+}
+
 void OpacityEditor::choose(std::size_t point) {
     chosen_ = point;
     setAccessibleValue(*this,
@@ -149,7 +153,11 @@ void OpacityEditor::paintEvent(QPaintEvent* /*event*/) {
     const double line = fontMetrics().height();
     painter.setPen(colours().muted);
     painter.drawText(QRectF(10, room.top(), room.left(), room.height()), Qt::AlignVCenter, "Opacity");
-    for (const Tick& tick : Ruler{.warp = shading_.warp()}.ticks(shading_.range(), room.width() / 80)) {
+    const Ruler scale{.units = units_, .warp = shading_.warp()};
+    painter.drawText(
+        QRectF(10, height() - line - 1, room.left(), line), Qt::AlignVCenter | Qt::TextSingleLine,
+        fontMetrics().elidedText(scale.title(), Qt::ElideRight, static_cast<int>(room.left()) - 20));
+    for (const Tick& tick : scale.ticks(shading_.range(), room.width() / 80)) {
         const double half = fontMetrics().horizontalAdvance(tick.label) / 2.0;
         const double x = std::min(pixelOf({shading_.range().shareOf(tick.position), 0}).x(), width() - half);
         painter.drawText(QRectF(x, height() - line - 1, 0, line), Qt::AlignCenter | Qt::TextDontClip,

@@ -15,6 +15,7 @@ public:
     explicit OpacityEditor(std::function<void(const OpacityCurve&)> onEdited);
 
     void showCurve(const OpacityCurve& curve, const Shading& shading);
+    void setUnits(const QString& units);
     [[nodiscard]] QPointF pixelOf(const OpacityPoint& point) const;
 
 protected:
@@ -37,6 +38,7 @@ private:
     std::function<void(const OpacityCurve&)> onEdited_;
     OpacityCurve curve_{{0, 0}, {1, 1}};
     Shading shading_;
+    QString units_;
     std::size_t chosen_ = 0;
 };
 

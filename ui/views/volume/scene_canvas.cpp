@@ -12,7 +12,7 @@ namespace h5prism::ui {
 namespace {
 
 /// The most rays along a side of the picture.
-constexpr double kDraftRays = 232;
+constexpr double kDraftRays = 200;
 constexpr double kMostRays = 2400;
 constexpr double kDegreesPerPixel = 0.5;
 
@@ -191,8 +191,10 @@ void SceneCanvas::paintTrim(QPainter& painter) {
 }
 
 QMarginsF SceneCanvas::trim() const {
-    barRoom_ = std::max(barRoom_, ImageCanvas::trim().right());
-    return {2 * lineHeight(), 0, barRoom_, lineHeight()};
+    const double bar = ImageCanvas::trim().right();
+    barRoom_ = bar == 0 ? 0 : std::max(barRoom_, bar);
+    // The rulers of the box need some room beside the area.
+    return {3 * lineHeight(), 0, std::max(barRoom_, lineHeight()), 0};
 }
 
 void SceneCanvas::paint(QPainter& painter, bool onPaper) const {

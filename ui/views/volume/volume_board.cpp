@@ -13,7 +13,7 @@ constexpr int kLeastSliceSide = 80;
 
 } // namespace
 
-VolumeBoard::VolumeBoard(QWidget* scene, QWidget* editor, const std::array<ImageCanvas*, 3>& slices)
+VolumeBoard::VolumeBoard(ImageCanvas* scene, QWidget* editor, const std::array<ImageCanvas*, 3>& slices)
     : scene_(scene), editor_(editor), slices_(slices) {
     for (QWidget* part : std::initializer_list<QWidget*>{scene, editor, slices[0], slices[1], slices[2]})
         part->setParent(this);
@@ -26,9 +26,9 @@ void VolumeBoard::setParts(bool editor, bool sliceBars) {
 }
 
 void VolumeBoard::arrange() {
-    const bool inColumn = width() > height() && height() >= 3 * kLeastSliceSide;
-    const bool isLow = width() > height() && !inColumn;
     const int bar = withSliceBars_ ? kSliceBarWidth : 0;
+    const bool isLow = width() > height() && height() < 3 * kLeastSliceSide;
+    const bool inColumn = !isLow && width() > height() * 11 / 10 + 2 * bar;
     QSize slice(width() / 3, std::min(width() / 3 + 8, height() / 3));
     if (inColumn) slice = {std::min(height() / 3 + bar + 8, width() * 2 / 5), height() / 3};
     // A low board has all four side by side.
@@ -47,6 +47,8 @@ void VolumeBoard::arrange() {
     scene_->setGeometry(0, 0, main.width(), main.height() - editorHeight);
     editor_->setGeometry(0, main.height() - editorHeight, main.width(), editorHeight);
     editor_->setVisible(editorHeight > 0);
+    // The editor has the colours and their values too.
+    scene_->setBarShown(editorHeight == 0);
 }
 
 } // namespace h5prism::ui

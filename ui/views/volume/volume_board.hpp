@@ -8,7 +8,7 @@ namespace h5prism::ui {
 /// a column beside it or a row below.
 class VolumeBoard : public QWidget {
 public:
-    VolumeBoard(QWidget* scene, QWidget* editor, const std::array<ImageCanvas*, 3>& slices);
+    VolumeBoard(ImageCanvas* scene, QWidget* editor, const std::array<ImageCanvas*, 3>& slices);
 
     /// `sliceBars` gives the slices colour bars of their own.
     void setParts(bool editor, bool sliceBars);
@@ -21,7 +21,7 @@ protected:
 private:
     void arrange();
 
-    QWidget* scene_;
+    ImageCanvas* scene_;
     QWidget* editor_;
     std::array<ImageCanvas*, 3> slices_;
     bool withEditor_ = false;

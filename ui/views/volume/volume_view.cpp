@@ -80,7 +80,8 @@ public:
 
 protected:
     void keyPressEvent(QKeyEvent* event) override {
-        const int key = event->key();
+        const int key =
+            event->modifiers().testAnyFlags(Qt::ControlModifier | Qt::AltModifier) ? 0 : event->key();
         if (key >= Qt::Key_X && key <= Qt::Key_Z) lookAlong(static_cast<std::size_t>(key - Qt::Key_X));
         else if (key == Qt::Key_Home) turnTo({}, true);
         else if (key == Qt::Key_Space) setTouring(!tour_.isActive());
@@ -92,6 +93,7 @@ private:
     void fillToolBar() {
         toolBar().addWidget(rendering_);
         colours_->addTo(toolBar());
+        colours_->leaveOutMerge();
         addOrderBox();
         toolBar().addStretch();
         for (const std::size_t side : {2U, 1U, 0U}) {
@@ -114,7 +116,8 @@ private:
     }
 
     [[nodiscard]] RoleOffer offer() const override {
-        return {.others = {Role::Index, Role::Sum, Role::Mean, Role::Min, Role::Max},
+        return {.others = {Role::Index, Role::Sum, Role::Mean, Role::Min, Role::Max, Role::Std, Role::Rms,
+                           Role::Median, Role::Count},
                 .rangedAxes = true,
                 .flips = true};
     }
@@ -172,6 +175,7 @@ private:
         rendering_->setCurrentIndex(static_cast<int>(rendering));
         scene_->setRendering(rendering);
         scene_->setUnits(units);
+        editor_->setUnits(units);
         // Only sums need a range other than that of the values.
         colours_->setRanges({rendering == Rendering::Sum ? 1U : 0U, 0, 0, 0});
         colours_->showSettings(state().colours, state().complex);
@@ -221,8 +225,8 @@ private:
         if (isCoarse())
             return status().setRight("Shown coarser to fit the memory; crop it to sharpen", Tone::Warning);
         QStringList notes;
-        if (survey.hasGaps) notes << "Missing values and NaN are left out";
         for (const std::string& note : survey.notes) notes << oneLine(note);
+        if (survey.hasGaps && notes.isEmpty()) notes << "Missing values and NaN are left out";
         status().setRight(notes.join(" · "));
     }
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/datasets/views/volume/clearance.hpp"
 #include "engine/datasets/views/volume/voxels.hpp"
 #include "engine/ops/render/rays.hpp"
 
@@ -150,7 +151,14 @@ VolumeFrame castRays(const ops::Grid<Real>& grid, const VolumeQuery& query, cons
     frame.depths.resize(std::size_t{camera.width} * camera.height);
     if (query.rendering == Rendering::Shaded) {
         const std::vector<ops::Tint> totals = totalsOf(query.transfer);
-        const ops::Material material = materialOf(query, totals, grid.axes);
+        ops::Material material = materialOf(query, totals, grid.axes);
+        const bool isEven =
+            std::ranges::all_of(grid.axes, [](const ops::GridAxis& axis) { return axis.table == nullptr; });
+        std::vector<std::uint8_t> clearances;
+        if (isEven && material.clearFrom < material.clearTo) {
+            clearances = clearancesOf(grid, material);
+            material.clearances = clearances.data();
+        }
         frame.colours.resize(frame.depths.size());
         forEachPixel(camera, job, [&](std::size_t pixel, double x, double y) {
             const ops::RayColour found = ops::shadeRay(grid, material, rayAt(x + 0.5, y + 0.5));
