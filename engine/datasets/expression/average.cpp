@@ -1,4 +1,5 @@
 #include "engine/datasets/expression/function.hpp"
+#include "engine/datasets/expression/term.hpp"
 #include "engine/datasets/rearranged_array.hpp"
 
 #include <fmt/format.h>
@@ -13,6 +14,7 @@ namespace {
 /// given order. Otherwise they must have all axes, or at least every averaged one, and are broadcast.
 stream::Array weightsFor(const stream::Array& x, const Axes& axes, const Value& given) {
     const stream::Array weights = given.array();
+    if (isComplex(weights.dtype())) given.fail({Status::UnsupportedDatatype, "Weights must be real"});
     const Extents& own = weights.extents();
     const std::size_t rank = x.extents().size();
     const auto fits = [&](const Axes& places) {
@@ -37,20 +39,29 @@ stream::Array weightsFor(const stream::Array& x, const Axes& axes, const Value& 
     return datasets::withAxes(weights, order, given.written());
 }
 
+/// Of real values. Each weighted value and its weight are the two parts of one complex number, so that both
+/// sums come from one read.
+stream::Array weightedMean(const stream::Array& x, const stream::Array& weights, const std::string& along) {
+    Operands in({Term::of(x), Term::of(weights)}, Unit::Lost);
+    const Step isLeftOut = std::exchange(in.missing, {});
+    const Step weight = in[1].re.in(Lane::Float64);
+    const auto ifPresent = [&](const Step& term) {
+        return isLeftOut ? select(isLeftOut, term.like(0), term) : term;
+    };
+    const Term pairs = in.floats(ifPresent(in[0].re.in(Lane::Float64)*weight), ifPresent(weight));
+    return formula(fmt::format("let s = sum(pairs, {}); mask(s.real / s.imag, s.imag == 0)", along),
+                   {{"pairs", toArray(pairs, x.name())}});
+}
+
 Value average(const Call& call) {
     return reduction(call, ReduceOp::Mean, [&](const stream::Array& x, const Axes& axes) {
         const std::string along = fmt::format("axis=[{}]", fmt::join(axes, ", "));
         if (call["weights"].isNone()) return formula(fmt::format("mean(x, {})", along), {{"x", x}});
         const stream::Array weights = weightsFor(x, call["axis"].axes(x.extents().size()), call["weights"]);
-        double repeats = 1;
-        for (const std::size_t axis : axes)
-            repeats *= weights.extents()[axis] == 1 ? static_cast<double>(x.extents()[axis]) : 1;
-        // Where no value can be missing, the weights are added up without reading any.
-        const bool mayLack = x.marksMissing() || isComplex(x.dtype());
-        const std::string total = mayLack ? fmt::format("sum(mask(w, isnan(x)), {})", along)
-                                          : fmt::format("(sum(w, {}) * {:#})", along, repeats);
-        return formula(fmt::format("let w = astype(weights, 'float64'); sum(x * w, {}) / {}", along, total),
-                       {{"x", x}, {"weights", weights}});
+        if (!isComplex(x.dtype())) return weightedMean(x, weights, along);
+        return formula("complex(re, im)",
+                       {{"re", weightedMean(formula("x.real", {{"x", x}}), weights, along)},
+                        {"im", weightedMean(formula("x.imag", {{"x", x}}), weights, along)}});
     });
 }
 

@@ -145,6 +145,10 @@ class Joining(CliCase):
         _, t = write_months((3,))
         found = self.computed("=average({t_1.nc::/t}, axis=1, weights=[1, 2, 3, 4, 5])")
         self.assert_same(found, np.ma.average(t, 1, np.arange(1, 6)), rtol=1e-12)
+        found = self.computed("=average(arange(6).reshape(2, 3) * (1 + 2j), weights=[1, 0, 3], axis=-1)")
+        self.assertEqual(found.tolist(), [1.5 + 3j, 4.5 + 9j])
+        self.assertEqual(self.sum("=average([1, 2, 6], weights=mask([1, 3, 9], [0, 0, 1]))"), [1.75])
+        self.assertEqual(self.sum("=average([1, nan], weights=[1, 1])"), ["nan"])
         self.refuse("tensor_mismatch", "sum", "=average({t_1.nc::/t}, axis=(1, 2), weights=arange(6))")
 
     def test_axes_that_differ_lose_their_coordinates_with_a_note(self):
