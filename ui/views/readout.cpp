@@ -40,7 +40,10 @@ QString readoutText(const Subject& subject, AxisOrder order, const Reading& read
     text += " = " + reading.value;
     const bool isAngle = reading.cut.partFirst && reading.cut.part == ComplexPart::Phase;
     const std::string units = isAngle ? "rad" : subject.description->meaning.units;
-    if (!units.empty() && !reading.missing && reading.cut.source == subject.source)
+    const bool unitHolds = std::ranges::all_of(reading.cut.folds, [&](const ReducedAxis& fold) {
+        return keepsUnit(fold.op, !subject.description->meaning.calendar.empty());
+    });
+    if (!units.empty() && unitHolds && !reading.missing && reading.cut.source == subject.source)
         text += " " + oneLine(units);
     if (reading.part && reading.cut.part == ComplexPart::Phase)
         text += "     phase " + numberText(*reading.part) + " rad";
