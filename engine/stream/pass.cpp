@@ -14,7 +14,9 @@ namespace {
 constexpr std::uint64_t kLeastMemory = 16U << 20;
 
 void prepare(const Array& input, const TilePlan& plan, const Job& job) {
-    const Array part = plan.box && !plan.boxOfInput ? input.sliced(selectBox(*plan.box)) : input;
+    // An input that is read as bytes has one more axis than the box.
+    const bool hasBox = plan.box && !plan.boxOfInput && plan.box->extents.size() == input.extents().size();
+    const Array part = hasBox ? input.sliced(selectBox(*plan.box)) : input;
     try {
         if (elementCount(part.extents()) != 0) part.origin().prepare(part.selection(), job);
     } catch (const Error& error) {
