@@ -7,6 +7,7 @@
 #include "engine/datasets/measure/compare_values.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/measure/same_bytes.hpp"
+#include "engine/datasets/measure/same_chunks.hpp"
 #include "engine/datasets/task_batch.hpp"
 #include "engine/hdf5/storage/space_used.hpp"
 
@@ -265,7 +266,8 @@ private:
         result_.bytes += bytes;
         // A GPU takes one pair at a time.
         addTask(a, b, result_.device.isGpu() ? UINT64_MAX : bytes,
-                [path, pair, device = result_.device](const Job& job) -> std::vector<Finding> {
+                [path, a, b, pair, device = result_.device](const Job& job) -> std::vector<Finding> {
+                    if (haveSameChunks(a, pair.a, b, pair.b, job)) return {};
                     Differences found;
                     stream::Pass::run({.device = device}, job,
                                       [&](const stream::Pass& pass) { found = compareIn(pass, pair); });

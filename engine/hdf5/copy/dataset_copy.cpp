@@ -1,6 +1,7 @@
 #include "engine/hdf5/copy/dataset_copy.hpp"
 
 #include "engine/hdf5/copy/copy_calls.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/storage/lattice.hpp"
 #include "engine/hdf5/storage/storage_reader.hpp"
@@ -97,6 +98,8 @@ Handle propertiesOfCopy(const Located& source, hid_t type, const Recoding* recod
     Handle properties = namesFiles ? orderedLike(H5P_DATASET_CREATE, creation) : ownCopy(H5Pcopy(creation));
     const hid_t id = properties.get();
     checkCopy(H5Pset_obj_track_times(id, false));
+    // Otherwise every header keeps room for attributes, which can be more than a small dataset's values.
+    if (!hasAttributes(source.dataset)) checkCopy(H5Pset_dset_no_attrs_hint(id, true));
     if (namesFiles) copyFill(source, id);
     if (isVirtual) copyMappings(source, id, relocation);
     if (recoding != nullptr) recode(id, type, *recoding);

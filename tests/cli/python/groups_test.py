@@ -158,6 +158,23 @@ class Comparing(CliCase):
                 + [("shape", "shape"), ("type", "type"), ("number", "gain"), ("text", "note")],
             )
 
+    def test_equal_chunks_do_not_hide_another_value_fill_type_or_meaning(self):
+        for side, name in enumerate(["a.h5", "b.h5"]):
+            with h5py.File(name, "w") as f:
+
+                def add(name, values, f=f, **options):
+                    return f.create_dataset(name, data=values, chunks=(4,), compression="gzip", **options)
+
+                add("equal", np.arange(100.0))
+                add("value", np.array([7] * 99 + [side], "u1"))
+                add("fill", None, shape=(8,), dtype="i4", fillvalue=side)[:4] = 1
+                add("order", np.ones(8, "<i4").view(["<i4", ">i4"][side]))
+                add("scaled", np.ones(8, "i2")).attrs["scale_factor"] = 1.0 + side
+        found = self.differences("a.h5", "b.h5")
+        self.assertEqual(
+            [path for _, path, aspect in found if aspect == "values"], ["fill", "order", "scaled", "value"]
+        )
+
 
 if __name__ == "__main__":
     unittest.main()
