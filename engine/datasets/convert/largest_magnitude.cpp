@@ -1,28 +1,43 @@
 #include "engine/datasets/convert/largest_magnitude.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <cstring>
 #include <limits>
 
 namespace h5prism::datasets {
 namespace {
 
-/// The largest `size(number)`. Several running maxima let the loop become vectors.
+/// The largest `size(number)`, which is an integer, so that the compiler may turn the loop into vectors.
 template <class T, class Size>
 auto largestOf(const T* numbers, std::uint64_t count, const Size& size) {
-    constexpr std::size_t kLanes = 64 / sizeof(T);
-    std::array<decltype(size(T{})), kLanes> largest{};
+    decltype(size(T{})) largest{};
+    for (std::uint64_t at = 0; at < count; ++at) largest = std::max(largest, size(numbers[at]));
+    return largest;
+}
+
+/// The compiler would not reorder a maximum of floats, so the vectors are spelled out.
+template <class T>
+T largestFloat(const T* numbers, std::uint64_t count) {
+    using Vector [[gnu::vector_size(16)]] = T;
+    constexpr std::size_t kLanes = sizeof(Vector) / sizeof(T);
+    const auto raise = []<class V>(V& largest, V number) {
+        const V size = number > -number ? number : -number;
+        const V finite = size < std::numeric_limits<T>::infinity() ? size : V{};
+        largest = largest > finite ? largest : finite;
+    };
+    Vector even{};
+    Vector odd{};
     std::uint64_t at = 0;
-    for (; at + kLanes <= count; at += kLanes) {
-#pragma GCC unroll 64
-        for (std::size_t lane = 0; lane < kLanes; ++lane) {
-            const auto own = size(numbers[at + lane]);
-            largest[lane] = own > largest[lane] ? own : largest[lane];
-        }
+    for (Vector next{}; at + 2 * kLanes <= count; at += 2 * kLanes) {
+        std::memcpy(&next, numbers + at, sizeof next);
+        raise(even, next);
+        std::memcpy(&next, numbers + at + kLanes, sizeof next);
+        raise(odd, next);
     }
-    for (; at < count; ++at) largest[0] = std::max(largest[0], size(numbers[at]));
-    return std::ranges::max(largest);
+    T largest = 0;
+    for (std::size_t lane = 0; lane < kLanes; ++lane) largest = std::max({largest, even[lane], odd[lane]});
+    for (; at < count; ++at) raise(largest, numbers[at]);
+    return largest;
 }
 
 template <class T>
@@ -37,10 +52,7 @@ double largestReal(const T* numbers, std::uint64_t count) {
                            })}
             .toFloat();
     } else if constexpr (std::is_floating_point_v<T>) {
-        return largestOf(numbers, count, [](T number) {
-            const T size = std::abs(number);
-            return size < std::numeric_limits<T>::infinity() ? size : T{};
-        });
+        return largestFloat(numbers, count);
     } else {
         using Unsigned = std::make_unsigned_t<T>;
         return static_cast<double>(largestOf(numbers, count, [](T number) {
