@@ -30,7 +30,7 @@ void addOnCpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops
                             {stream::smallestTiles(sum.array), stream::readCostPerValue(sum.array),
                              stream::prefersBands(sum.array, plan.visits, pass.job())},
                             pass.memory());
-    if (const auto& bands = folding.division().bands; bands && bands->areTiles) {
+    if (folding.division().tilesAreBands) {
         // At worst the reader holds a batch's chunks decoded.
         const std::uint64_t bytes =
             elementCount(folding.division().batches.tileExtents()) * stream::readCostPerValue(sum.array);

@@ -5,6 +5,7 @@
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/ops/elementwise/program.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/stored_array.hpp"
 
 #include <algorithm>
 
@@ -59,6 +60,14 @@ Output outputOf(const Term& term) {
         output.parts.push_back(filler ? select(term.missing, filler, values) : values);
     }
     return output;
+}
+
+/// Whether reading an input a band at a time decodes nothing twice. Its reader holds the chunks of a batch.
+bool survivesBands(const stream::Array& input) {
+    const stream::StoredArray* const stored = input.stored();
+    if (stored == nullptr || input.origin().costs.allowsBands)
+        return input.origin().costs.allowsBands || input.origin().tensor;
+    return !stored->isFiltered() || (stored->kind() == hdf5::Storage::Kind::Chunked && !stored->mask);
 }
 
 class FusedArray final : public datasets::ComputedOrigin {
@@ -163,6 +172,10 @@ private:
             costs.valuesPerParallelRead =
                 std::max(costs.valuesPerParallelRead, input.origin().costs.valuesPerParallelRead);
         }
+        costs.allowsBands =
+            costs.isCompressed && std::ranges::all_of(inputs(), [this](const stream::Array& input) {
+                return input.extents() != extents || survivesBands(input);
+            });
     }
 
     std::optional<Program> program_;
@@ -171,7 +184,10 @@ private:
 class FusedReader final : public stream::Origin::Reader {
 public:
     FusedReader(const FusedArray& origin, const Selection& expected, const Job& job, stream::Visits visits)
-        : origin_(origin), job_(job), runner_(origin.program()) {
+        : origin_(origin),
+          job_(job),
+          runner_(origin.program()),
+          readsBands_(visits == stream::Visits::InBands) {
         readers_.reserve(origin.inputs().size());
         for (const stream::Array& input : origin.inputs()) {
             readers_.emplace_back(input, FusedArray::selectIn(input, expected), job,
@@ -183,7 +199,8 @@ public:
         const Selection selection = datasets::undropped(given);
         const Tensor result = datasets::targetTensor(origin_.storedType, selection, target, targetStrides);
         const std::uint64_t atOnce = std::max(kValuesAtOnce, origin_.costs.valuesPerParallelRead);
-        if (result.descriptor.size() <= atOnce) return compute(selection, result);
+        // The inputs would take each part of a band for the next band, and let go of their chunks.
+        if (readsBands_ || result.descriptor.size() <= atOnce) return compute(selection, result);
         const Tiling parts = origin_.chunks(selection, byteSize(origin_.storedType)).joinedInRows(atOnce);
         for (std::uint64_t index = 0; index < parts.size(); ++index)
             compute(compose(selection, selectBox(parts[index])), result.sliced(parts[index]));
@@ -207,6 +224,7 @@ private:
     const FusedArray& origin_;
     const Job& job_;
     Program::Runner runner_;
+    bool readsBands_;
     std::vector<datasets::SelectionReader> readers_;
     std::vector<ConstTensor> operands_;
 };

@@ -3,7 +3,7 @@
 #include "engine/ops/elementwise/kernels.hpp"
 
 #include "engine/core/missing.hpp"
-#include "engine/ops/elementwise/rules.hpp"
+#include "engine/ops/elementwise/transcendental.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/ops/elementwise/kernels.cpp"
@@ -46,7 +46,7 @@ HWY_INLINE auto ofOne(T x) {
     else if constexpr (Which == Op::Sqrt) return std::sqrt(x);
     else if constexpr (Which == Op::Exp) return exponential(x);
     else if constexpr (Which == Op::Log) return logarithm(x);
-    else if constexpr (Which == Op::Log10) return decimalLogarithm(x);
+    else if constexpr (Which == Op::Log10) return toBaseTen(logarithm(x));
     else if constexpr (Which == Op::Sin) return std::sin(x);
     else if constexpr (Which == Op::Cos) return std::cos(x);
     else if constexpr (Which == Op::Tan) return std::tan(x);
@@ -58,12 +58,34 @@ HWY_INLINE auto ofOne(T x) {
     else return std::trunc(x);
 }
 
+/// Logarithms, sines and cosines have quicker rules for usual numbers. True if all the numbers are such.
+template <Op Which, class T>
+HWY_INLINE bool tryUsual(T* HWY_RESTRICT results, const T* HWY_RESTRICT values, std::size_t count) {
+    using Bits = typename FloatLayout<T>::Bits;
+    constexpr bool kIsLogarithm = Which == Op::Log || Which == Op::Log10;
+    const Bits least = kIsLogarithm ? bitCast<Bits>(std::numeric_limits<T>::min()) : 0;
+    const auto end = bitCast<Bits>(kIsLogarithm ? kInfinite<T> : static_cast<T>(kLargestPlainAngle));
+    Bits farthest = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        const T x = values[i];
+        if constexpr (Which == Op::Log) results[i] = logarithmOfNormal(x);
+        else if constexpr (Which == Op::Log10) results[i] = toBaseTen(logarithmOfNormal(x));
+        else results[i] = static_cast<T>(sineAfter(x, Which == Op::Cos ? 1 : 0));
+        const Bits distance = bitCast<Bits>(kIsLogarithm ? x : std::fabs(x)) - least;
+        farthest = distance > farthest ? distance : farthest;
+    }
+    return farthest < end - least;
+}
+
 template <Op Which, class T, class Result = T>
 HWY_FLATTEN void loop(void* HWY_RESTRICT result, const void* HWY_RESTRICT a, const void* HWY_RESTRICT b,
                       const void* HWY_RESTRICT c, std::size_t count) {
     const auto* const first = static_cast<const T*>(a);
     const auto* const second = static_cast<const T*>(b);
     auto* const results = static_cast<Result*>(result);
+    if constexpr (Which >= Op::Log && Which <= Op::Cos) {
+        if (tryUsual<Which>(results, first, count)) return;
+    }
     for (std::size_t i = 0; i < count; ++i) {
         const T x = first[i];
         if constexpr (Which == Op::Convert) {
@@ -71,6 +93,8 @@ HWY_FLATTEN void loop(void* HWY_RESTRICT result, const void* HWY_RESTRICT a, con
         } else if constexpr (Which == Op::Select) {
             const T other = second[i];
             results[i] = static_cast<const Truth*>(c)[i] != 0 ? x : other;
+        } else if constexpr (Which == Op::Sin || Which == Op::Cos) {
+            if (!(std::fabs(x) < kLargestPlainAngle)) results[i] = ofOne<Which>(x);
         } else if constexpr (Which == Op::IsMissing || Which >= Op::Negate) {
             results[i] = ofOne<Which>(x);
         } else {

@@ -53,10 +53,11 @@ std::uint64_t stateBytesOf(const Fold& fold) {
 /// No order of adding can change a bit of the result.
 bool isExact(const Fold& fold) { return fold.rule.combine != Combine::Add || isInteger(fold.rule.part); }
 
-/// Empty unless the values are integers, and the smallest boxes are large frames that add to one of them.
+/// Empty unless the smallest boxes are large frames that add to one of them.
 std::optional<Division> divideFrames(const Reading& reading, std::span<const Fold> folds,
                                      std::uint64_t memory) {
     constexpr std::uint64_t kLargeFrame = 1U << 19;
+    constexpr std::uint64_t kLargeFrameOfFloats = 1U << 17;
     constexpr std::uint64_t kEnoughFrames = 16;
     constexpr std::uint64_t kShortestAxis = 16;
     constexpr std::uint64_t kWholeFramesBytes = 32U << 20;
@@ -65,20 +66,22 @@ std::optional<Division> divideFrames(const Reading& reading, std::span<const Fol
     };
     const auto largest = std::ranges::max_element(folds, {}, std::bind_front(statesOf, reading.smallest));
     const std::uint64_t frame = statesOf(reading.smallest, *largest);
-    // The minimum of floats would not do, since which of 0 and -0 it is depends on the order.
-    if (!isInteger(largest->rule.part) || frame < kLargeFrame) return std::nullopt;
+    // Floats keep their partial results. Even their minimum depends on the order, which picks 0 or -0.
+    const bool sharesResult = isInteger(largest->rule.part);
+    if (frame < (sharesResult ? kLargeFrame : kLargeFrameOfFloats) || (!sharesResult && !reading.allowsBands))
+        return std::nullopt;
+    const std::uint64_t fewestBatches = sharesResult ? 3 * availableThreads() : kEnoughFrames;
 
     Tiling batches = reading.smallest;
     const std::uint64_t mostBytes =
-        std::min(memory / 64, reading.allowsBands ? UINT64_MAX : kWholeFramesBytes);
+        std::min(memory / (sharesResult ? 64 : 16), reading.allowsBands ? UINT64_MAX : kWholeFramesBytes);
     std::optional<std::size_t> across;
     for (std::size_t axis = largest->reduced.size(); axis-- > 0;) {
         if (!largest->reduced[axis] && batches.tileExtents()[axis] >= kShortestAxis) across = axis;
         while (largest->reduced[axis] && batches.counts()[axis] > 1 &&
                boxSize(batches) < kEnoughFrames * frame) {
             Tiling larger = batches.doubled(axis);
-            if (boxSize(larger) * reading.valueBytes > mostBytes || larger.size() < 3 * availableThreads())
-                break;
+            if (boxSize(larger) * reading.valueBytes > mostBytes || larger.size() < fewestBatches) break;
             batches = std::move(larger);
         }
     }
@@ -88,11 +91,12 @@ std::optional<Division> divideFrames(const Reading& reading, std::span<const Fol
     // A band's states must stay in the cache too. Kernels take rows in pairs.
     const std::uint64_t rowStateBytes = frame / batches.tileExtents()[*across] * stateBytesOf(*largest);
     const Division::Bands bands{static_cast<std::size_t>(largest - folds.begin()), *across,
-                                roundUp(divideUp(kTileBytes, rowBytes + rowStateBytes), 2),
-                                reading.allowsBands};
-    return Division{bands.areTiles ? batches.withLength(bands.axis, bands.length) : batches, batches,
-                    (sharedStates(batches, folds) - statesOf(batches, *largest)) * stateBytesOf(*largest),
-                    bands};
+                                roundUp(divideUp(kTileBytes, rowBytes + rowStateBytes), 2)};
+    const std::uint64_t partialStates =
+        sharedStates(batches, folds) - (sharesResult ? statesOf(batches, *largest) : 0);
+    return Division{reading.allowsBands ? batches.withLength(bands.axis, bands.length) : batches, batches,
+                    partialStates * stateBytesOf(*largest),
+                    sharesResult ? std::optional(bands) : std::nullopt, reading.allowsBands};
 }
 
 } // namespace

@@ -29,7 +29,6 @@ struct Division {
         std::size_t fold = 0;
         std::size_t axis = 0;
         std::uint64_t length = 0; ///< Bands start at its multiples.
-        bool areTiles = false;
     };
 
     Tiling tiles;
@@ -37,6 +36,8 @@ struct Division {
     /// The partial results of one batch.
     std::uint64_t partialBytes = 0;
     std::optional<Bands> bands{};
+    /// Each tile is a band of rows from all the frames of its batch.
+    bool tilesAreBands = false;
 };
 
 /// `memory` bounds the tiles and the partial results.

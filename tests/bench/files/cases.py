@@ -7,6 +7,7 @@ import random
 
 import hdf5plugin
 import numpy as np
+from flat_field import FlatField
 from harness import CORES
 from hdf5_tools import Diff, Repack
 from inputs import EVENT, Data, Fields, Frames, Many, MaskedFrames, Months, Virtual
@@ -305,6 +306,17 @@ class Cases:
             job = functools.partial(Contract, expression=expression, has_gpu=self.has_gpu)
             yield Case("contract", f"`{expression}`" + ", complex64" * (dtype == "c8"), inputs, job)
 
+    def flat_fields(self):
+        frame = 1024, 1024
+        for title, storage in {"contiguous": (), "bitshuffle-LZ4": ((1, *frame), BITSHUFFLE)}.items():
+            inputs = [
+                Frames((self.fewer(count), *frame), "u2", *storage, mean=mean, seed=mean)
+                for count, mean in ((128 * CORES, 900), (10, 100), (10, 2000))
+            ]
+            yield Case(
+                "sum", f"mean of a flat-fielded scan, {title}", inputs, FlatField, chosen_group="others"
+            )
+
     def browsing(self):
         yield Case("ls", "a group of many datasets", [Many(self.fewer(100_000))], List)
         yield Case("show", "a table of structs", [self.data((), EVENT, 1 / 8, chunks=(16384,))], Show)
@@ -322,3 +334,4 @@ class Cases:
             self.browsing,
         ):
             yield from cases()
+        yield from self.flat_fields()
