@@ -14,6 +14,7 @@ using protocol::OptionValues;
 using protocol::Syntax;
 
 constexpr std::string_view kOverview = R"(A SOURCE is file.h5::/path, then struct fields, then a NumPy slice.
+It may also be an expression with NumPy's names: '=log({a.h5::/x} / mean({a.h5::/x}, axis=0))'.
 A DEST is out.h5::/name. Axes count from 0 in HDF5's order; negative ones from the end.
 Exit status: 0 done, 1 'compare' found differences, 2 error.
 

@@ -1,5 +1,6 @@
 #include "engine/datasets/computed_origin.hpp"
 
+#include "engine/core/error.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/stored_array.hpp"
 
@@ -10,6 +11,8 @@ namespace {
 
 /// A thousand joined files may each be scaled in their own way.
 constexpr std::size_t kMostNotes = 12;
+/// A key names each source as often as it is read, so this allows about a hundred thousand of them.
+constexpr std::size_t kLongestKey = 16U << 20;
 
 void addNew(std::vector<std::string>& known, const std::vector<std::string>& more) {
     for (const std::string& text : more) {
@@ -28,7 +31,7 @@ void ComputedOrigin::addInput(const stream::Array& input) {
     for (const FileVersion& file : input.origin().files) {
         if (std::ranges::count(files, file) == 0) files.push_back(file);
     }
-    addNotesOf(input);
+    addNotesOf(input.origin().packing);
     const ComputedOrigin* const computed = computedOriginOf(input);
     hasMissingComplex |= computed != nullptr && computed->hasMissingComplex;
 }
@@ -43,8 +46,7 @@ void ComputedOrigin::takeValuesOf(const stream::Array& input) {
     costs.allowsBands = false;
 }
 
-void ComputedOrigin::addNotesOf(const stream::Array& array) {
-    const hdf5::Packing& declared = array.origin().packing;
+void ComputedOrigin::addNotesOf(const hdf5::Packing& declared) {
     addNew(packing.notes, declared.notes);
     if (!declared.marksMissing()) return;
     inherited_.onlyDefaultFill =
@@ -60,13 +62,14 @@ void ComputedOrigin::setKey(const std::string& operation) {
     if (mark) {
         packing.missingRules = inherited_.missingRules;
         packing.onlyDefaultFill = inherited_.onlyDefaultFill;
-        if (!packing.marksMissing()) packing.missingRules = {"by the expression"};
     }
     key = operation;
     for (const stream::Array& input : inputs_) {
         const std::string own = stream::keyOf(input);
         if (own.empty()) return key.clear();
         key += '(' + std::to_string(own.size()) + ':' + own + ')';
+        if (key.size() > kLongestKey)
+            throw Error(Status::LimitExceeded, "This reads too many arrays, or the same ones too many times");
     }
 }
 

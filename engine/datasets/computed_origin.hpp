@@ -22,9 +22,10 @@ public:
     /// Adds the only input of an array that just picks or moves values, and takes on its type and its mark.
     void takeValuesOf(const stream::Array& input);
     /// Takes over only what results should say of an array.
-    void addNotesOf(const stream::Array& array);
+    void addNotesOf(const hdf5::Packing& declared);
     /// Sets the key from what is done, such as "sum 0,1", and the inputs' keys. Call it last: if `mark` is
-    /// set, it also notes what makes values missing.
+    /// set, it also notes what makes values missing. Throws LimitExceeded if arrays that use
+    /// each other several times have piled up beyond reading.
     void setKey(const std::string& operation);
     [[nodiscard]] const std::vector<stream::Array>& inputs() const { return inputs_; }
 

@@ -39,7 +39,7 @@ public:
         takeValuesOf(costly);
         Int128 bytes = operands.empty() ? costly.bytes() : 0;
         for (const stream::Array& operand : operands) {
-            addNotesOf(operand);
+            addNotesOf(operand.origin().packing);
             bytes += Int128{elementCount(operand.extents())} * byteSize(operand.valueType());
         }
         isQuick_ = bytes <= kQuickBytes;

@@ -25,5 +25,6 @@ target_link_libraries(core PUBLIC fmt::fmt)
 h5prism_fuzzer(source)
 h5prism_fuzzer(message protocol/frame)
 h5prism_fuzzer(einsum ops/contract/einsum)
+h5prism_fuzzer(expression datasets/expression/tokens datasets/expression/parser)
 h5prism_fuzzer(chunk hdf5/filters/pipeline hdf5/filters/*_codecs hdf5/filters/blosc2
     hdf5/filters/fletcher32 hdf5/filters/lz77 hdf5/filters/packed_bits hdf5/filters/shuffle)

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers, against the distribution's libraries. Needs clang and libclang-rt-dev.
-#   tests/fuzz/run.sh [SECONDS [source|message|einsum|chunk]...]
+#   tests/fuzz/run.sh [SECONDS [source|message|einsum|expression|chunk]...]
 # What each fuzzer has learnt, and any input that failed, stays in build-fuzz.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=${1:-20}
 names=("${@:2}")
-((${#names[@]} > 0)) || names=(source message einsum chunk)
+((${#names[@]} > 0)) || names=(source message einsum expression chunk)
 
 CC=clang CXX=clang++ cmake -S tests/fuzz -B build-fuzz -G Ninja >/dev/null
 cmake --build build-fuzz --target "${names[@]/%/_fuzzer}"

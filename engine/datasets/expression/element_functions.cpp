@@ -115,15 +115,9 @@ Value chosen(const Call& call) {
 }
 
 Value masked(const Call& call) {
-    const Operands in({call["x"].term(), call["condition"].term()}, Unit::OfFirst, 1);
-    const Term shaped = in.truths(truthOf(in[1]));
-    Term term = in[0];
-    term.extents = shaped.extents;
-    term.isWeak = shaped.isWeak;
-    term.missing = either(shaped.missing, shaped.re);
-    term.labelling = shaped.labelling;
-    term.unchanged.reset();
-    return term;
+    Operands in({call["x"].term(), call["condition"].term()}, Unit::OfFirst, 1);
+    in.mask(truthOf(in[1]));
+    return in.likeFirst();
 }
 
 Step converted(const Operands& in, const Step& values, DType to, bool isKnownToFit) {
@@ -141,7 +135,7 @@ Value retyped(const Call& call) {
     const std::string& name = call["type"].text();
     const bool toTruth = name == "bool" || name == "bit";
     const Operands in({x}, toTruth ? Unit::Lost : Unit::OfFirst);
-    Term term = in.truths(truthOf(x));
+    Term term = toTruth ? in.truths(truthOf(x)) : in.likeFirst();
     term.isWeak = false;
     if (toTruth) return term;
     term.type = parseDType(name);

@@ -79,7 +79,7 @@ public:
                             fmt::format("The patterns give over {} operations", kMaxVisits));
             const Value value = valueOf(node);
             // Numbers cost nothing when the values are read.
-            if (size_.operations != 0 || node.kind == Kind::Source)
+            if (size_.operations != 0 || node.kind == Kind::Source || node.kind == Kind::List)
                 grow({size_.operations + 1, size_.depth + 1});
             const Size own = std::exchange(size_, outer);
             size_ = {size_.operations + own.operations, std::max(size_.depth, own.depth)};
@@ -209,11 +209,14 @@ private:
                 left.reset();
             } else {
                 const Term first = left ? *left : evaluate(leftNode).term();
+                const std::uint64_t earlier = size_.operations;
                 known = operate(link.text, first, left.emplace(evaluate(*before).term()));
+                // An operand in the middle takes part in two comparisons.
+                if (&link != &node.children.back())
+                    grow({2 * size_.operations - earlier + 1, size_.depth + 1});
             }
             const Term& holds = *known;
             all = all ? operate("&", *all, holds) : holds;
-            if (&link != &node.children[1]) grow({size_.operations + 1, size_.depth + 1});
         }
         return *all;
     }

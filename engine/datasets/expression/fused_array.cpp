@@ -89,6 +89,7 @@ public:
             if (isNew) addInput(array);
             return place->second;
         });
+        if (term.isMasked) addNotesOf({.missingRules = {"masked by the expression"}});
         hasMissingComplex = term.im && term.missing;
         setKey(program_->listing() + formatExtents(extents));
         addCosts();

@@ -50,7 +50,7 @@ Term ofIntegers(Op op, Operands& in) {
     Step b = in[1].re.in(lane);
     // No integer is the result of a division by 0.
     if ((op == Op::FloorDivide || op == Op::Modulo) && in[1].range.holds({}))
-        in.missing = either(in.missing, apply(Op::Equal, b, b.like(0)));
+        in.mask(apply(Op::Equal, b, b.like(0)));
     if (op == Op::Power && in[1].range.low < 0) {
         b = in.unless(b, apply(Op::Less, b, b.like(0)),
                       "An integer has no integer power below 0; make one of them a float");

@@ -193,17 +193,26 @@ Term Operands::result(DType type, const Step& re) const {
                                                       : unit_ == Unit::OfAll;
         operands.push_back({term.labelling, term.extents, counts && operands.size() < typed_});
     }
+    Term term{.extents = extents_,
+              .type = type,
+              .isWeak = std::ranges::all_of(terms_, &Term::isWeak),
+              .isMasked = masks_ || std::ranges::any_of(terms_, &Term::isMasked),
+              .re = re,
+              .missing = missing};
+    if (std::ranges::none_of(terms_, [](const Term& operand) { return operand.labelling != nullptr; }))
+        return term;
     // Copies of the labelling share the operands, or a long chain of operations would be copied over and
     // over.
     const auto shared = std::make_shared<const std::vector<Labelled>>(std::move(operands));
-    return {.extents = extents_,
-            .type = type,
-            .isWeak = std::ranges::all_of(terms_, &Term::isWeak),
-            .re = re,
-            .missing = missing,
-            .labelling = [shared, extents = extents_, unit = unit_](const Job& job) {
-                return joinedLabels(*shared, extents, unit, job);
-            }};
+    term.labelling = [shared, extents = extents_, unit = unit_](const Job& job) {
+        return joinedLabels(*shared, extents, unit, job);
+    };
+    return term;
+}
+
+void Operands::mask(const Step& condition) {
+    missing = either(missing, condition);
+    masks_ = true;
 }
 
 Term Operands::floats(const Step& re, const Step& im) const {
@@ -217,6 +226,15 @@ Term Operands::truths(const Step& values) const {
     Term term = result(DType::UInt8, values.in(Lane::Int32));
     term.range = {0, 1};
     term.isBoolean = true;
+    return term;
+}
+
+Term Operands::likeFirst() const {
+    const Term& first = terms_[0];
+    Term term = result(first.type, first.re);
+    term.im = first.im;
+    term.range = first.range;
+    term.isBoolean = first.isBoolean;
     return term;
 }
 

@@ -39,6 +39,8 @@ struct Term {
     bool isBoolean = false;
     /// Like a number in the text, it takes on the precision of the other operand.
     bool isWeak = false;
+    /// The expression itself makes values missing.
+    bool isMasked = false;
 
     Step re{};
     /// Null unless the values are complex.
@@ -94,9 +96,13 @@ public:
 
     /// True where any operand is missing, unless the operation changes it before it makes its result.
     Step missing;
+    /// Makes the result missing where the condition is true, too.
+    void mask(const Step& condition);
 
     [[nodiscard]] Term floats(const Step& re, const Step& im = {}) const;
     [[nodiscard]] Term truths(const Step& values) const;
+    /// The first operand's values and type.
+    [[nodiscard]] Term likeFirst() const;
     /// The type is wide enough for the range. Where 64 bits are not, each value is checked.
     [[nodiscard]] Term integers(Step values, Interval range) const;
     /// The values, which fail to compute where `isBad` is true of one that is not missing.
@@ -111,6 +117,7 @@ private:
     Unit unit_;
     std::size_t typed_;
     Extents extents_;
+    bool masks_ = false;
 };
 
 /// True where a value of the step lies outside the interval.

@@ -90,6 +90,9 @@ HWY_FLATTEN void loop(void* HWY_RESTRICT result, const void* HWY_RESTRICT a, con
         const T x = first[i];
         if constexpr (Which == Op::Convert) {
             results[i] = convert<Result>(x);
+        } else if constexpr (Which == Op::Interleave) {
+            results[2 * i] = x;
+            results[2 * i + 1] = second[i];
         } else if constexpr (Which == Op::Select) {
             const T other = second[i];
             results[i] = static_cast<const Truth*>(c)[i] != 0 ? x : other;
@@ -129,7 +132,8 @@ Kernel kernelOf(Op op, Lane to) {
         }
     }
     if (op <= Maximum)
-        return among<T, T, Select, Add, Subtract, Multiply, FloorDivide, Modulo, Power, Minimum, Maximum>(op);
+        return among<T, T, Select, Interleave, Add, Subtract, Multiply, FloorDivide, Modulo, Power, Minimum,
+                     Maximum>(op);
     if (op <= NotEqual) return among<T, Truth, Less, LessOrEqual, Equal, NotEqual>(op);
     if constexpr (kIsFloat<T>) {
         if (op == IsMissing) return &loop<IsMissing, T, Truth>;
@@ -163,7 +167,7 @@ HWY_INLINE To moved(From value) {
     else return static_cast<To>(value);
 }
 
-/// The two usual strides, of real and of complex numbers, get loops of their own, which vectorise.
+/// The usual strides, of real, repeated and complex numbers, get loops of their own, which vectorise.
 template <class To, class From, bool Loads>
 HWY_FLATTEN void move(void* HWY_RESTRICT to, const void* HWY_RESTRICT from, std::int64_t stride,
                       std::size_t count) {
@@ -172,6 +176,8 @@ HWY_FLATTEN void move(void* HWY_RESTRICT to, const void* HWY_RESTRICT from, std:
     const auto end = static_cast<std::int64_t>(count);
     if (stride == 1) {
         for (std::int64_t i = 0; i < end; ++i) targets[i] = moved<To>(values[i]);
+    } else if (Loads && stride == 0) {
+        for (std::int64_t i = 0; i < end; ++i) targets[i] = moved<To>(values[0]);
     } else if (Loads && stride == 2) {
         for (std::int64_t i = 0; i < end; ++i) targets[i] = moved<To>(values[2 * i]);
     } else {

@@ -28,6 +28,9 @@ enum class Op : std::uint8_t {
     Narrow,
     /// Its third operand chooses the first if it is true, and else the second.
     Select,
+    /// Puts the operands' numbers side by side, as the parts of complex ones. It is for programs, not for
+    /// steps.
+    Interleave,
 
     Add,
     Subtract,

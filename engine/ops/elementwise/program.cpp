@@ -12,7 +12,7 @@ namespace h5prism::ops::elementwise {
 namespace {
 
 /// A few blocks of float64 fit the first cache, and a kernel's start costs little beside one.
-constexpr std::size_t kBlockValues = 512;
+constexpr std::size_t kBlockValues = 1024;
 
 /// Whether a lane holds numbers of this type with the same bytes.
 bool isLane(DType dtype) {
@@ -61,6 +61,8 @@ Program::Program(const std::vector<Step>& parts, DType dtype, const Numbering& n
     for (const Step& part : parts) parts_.push_back(add(part, numberOf, known));
     listing_ += fmt::format("{} {}", fmt::join(parts_, " "), dtypeName(dtype));
     endsInResult_ = isLane(dtype) && instructions_.back().kernel != nullptr;
+    if (const Lane lane = parts[0]->lane; isComplex(dtype) && isLane(partType(dtype)))
+        interleaver_ = kernelFor(Op::Interleave, lane, lane, {});
     assignSlots();
 }
 
@@ -169,11 +171,8 @@ void Program::Runner::run(std::span<const ConstTensor> inputs, const Tensor& res
 
 void Program::Runner::runBlock(std::size_t rows, std::size_t length) {
     const std::size_t count = rows * length;
-    const auto hasNoGaps = [&](const Rows& tensor) {
-        return tensor.stride == 1 && (rows == 1 || std::cmp_equal(tensor.rowStride, length));
-    };
     const Rows& result = tensors_.back();
-    const bool writesResult = program_.endsInResult_ && hasNoGaps(result);
+    const bool writesResult = program_.endsInResult_ && result.hasNoGaps(rows, length);
     for (std::size_t at = 0; at < values_.size(); ++at) {
         const Instruction& instruction = program_.instructions_[at];
         std::byte* const memory = memoryOf(instruction.slot);
@@ -186,7 +185,7 @@ void Program::Runner::runBlock(std::size_t rows, std::size_t length) {
                                values_[b], values_[c], count);
         } else if (instruction.loader != nullptr) {
             const Rows& input = tensors_[instruction.input];
-            values_[at] = instruction.isVerbatim && hasNoGaps(input) ? input.first : memory;
+            values_[at] = instruction.isVerbatim && input.hasNoGaps(rows, length) ? input.first : memory;
             if (values_[at] != memory) continue;
             const DType dtype = instruction.step->input->dtype;
             const auto bytes = static_cast<std::int64_t>(byteSize(dtype));
@@ -196,7 +195,14 @@ void Program::Runner::runBlock(std::size_t rows, std::size_t length) {
                                    input.stride * (isComplex(dtype) ? 2 : 1), length);
         }
     }
-    if (writesResult) return;
+    if (!writesResult) store(rows, length);
+}
+
+void Program::Runner::store(std::size_t rows, std::size_t length) {
+    const Rows& result = tensors_.back();
+    if (program_.interleaver_ != nullptr && result.hasNoGaps(rows, length))
+        return program_.interleaver_(result.first, values_[program_.parts_[0]], values_[program_.parts_[1]],
+                                     nullptr, rows * length);
     const auto parts = std::ssize(program_.parts_);
     const auto partBytes = static_cast<std::int64_t>(program_.partBytes_);
     for (std::int64_t part = 0; part < parts; ++part) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Runs a graph of steps over tensors on the CPU. It takes a few hundred elements through all the steps before
-// it starts on the next, so what lies between the steps never leaves the core's first cache.
+// Runs a graph of steps over tensors on the CPU. It takes about a thousand elements through all the steps
+// before it starts on the next, so what lies between the steps never leaves the core's first cache.
 
 #include "engine/core/host_memory.hpp"
 #include "engine/ops/elementwise/step.hpp"
@@ -40,11 +40,16 @@ public:
             std::byte* first = nullptr;
             std::int64_t stride = 0;
             std::int64_t rowStride = 0;
+
+            [[nodiscard]] bool hasNoGaps(std::size_t rows, std::size_t length) const {
+                return stride == 1 && (rows == 1 || std::cmp_equal(rowStride, length));
+            }
         };
 
         [[nodiscard]] std::byte* memoryOf(std::size_t slot) const;
         /// `tensors_` has the inputs, and then the result.
         void runBlock(std::size_t rows, std::size_t length);
+        void store(std::size_t rows, std::size_t length);
 
         const Program& program_;
         HostBytes workspace_;
@@ -81,6 +86,8 @@ private:
     std::size_t partBytes_;
     /// The last instruction can write straight into a result that has no gaps.
     bool endsInResult_ = false;
+    /// Null unless it can store the two parts in a result that has no gaps.
+    Kernel interleaver_ = nullptr;
     std::size_t slots_ = 0;
     std::size_t slotBytes_ = 0;
     std::string listing_;

@@ -37,9 +37,8 @@ void mouse(QWidget& widget, QEvent::Type type, QPointF at) {
 }
 
 /// Forty steps cross at least one border between chunks, or read that much that is new.
-void stepThroughSlices(Trial& trial, const std::string& name) {
-    ui::View& view =
-        open(trial, name + ": first slice", {trial.file(name + ".h5"), "/" + name}, ui::ViewId::Image);
+void stepThroughSlices(Trial& trial, const std::string& name, const Source& source) {
+    ui::View& view = open(trial, name + ": first slice", source, ui::ViewId::Image);
     for (std::size_t axis = 0; axis < 3; ++axis) {
         view.dimensions().setRole(axis, ui::Role::Index);
         trial.settle();
@@ -51,8 +50,17 @@ void stepThroughSlices(Trial& trial, const std::string& name) {
     }
 }
 
-const Scenario kStack("stack", [](Trial& trial) { stepThroughSlices(trial, "stack"); });
-const Scenario kVolume("volume", [](Trial& trial) { stepThroughSlices(trial, "volume"); });
+const Scenario kStack("stack", [](Trial& trial) {
+    stepThroughSlices(trial, "stack", {trial.file("stack.h5"), "/stack"});
+});
+const Scenario kVolume("volume", [](Trial& trial) {
+    stepThroughSlices(trial, "volume", {trial.file("volume.h5"), "/volume"});
+});
+const Scenario kFlatField("flat-field", [](Trial& trial) {
+    stepThroughSlices(trial, "flat-fielded stack",
+                      {trial.file("stack.h5"), "=let x = {/stack}; let dark = mean(x[:8], axis=0) / 4; "
+                                               "-log((x - dark) / (2 * mean(x[8:16], axis=0) - dark))"});
+});
 
 const Scenario kSignal("signal", [](Trial& trial) {
     ui::View& view = open(trial, "first plot of 200 million samples", {trial.file("signal.h5"), "/signal"},

@@ -12,7 +12,7 @@ import numpy as np
 from harness import program, time_calls, time_program
 from inputs import EVENT, Data, Many
 
-SCENARIOS = "launch", "expand", "search", "table", "stack", "volume", "signal", "region", "turn"
+SCENARIOS = "launch", "expand", "search", "table", "stack", "flat-field", "volume", "signal", "region", "turn"
 
 
 def write_files(folder, scenarios):
