@@ -16,7 +16,7 @@ namespace {
 /// Values of this size are held however small the budget is. Computing them for each tile would take ages.
 constexpr std::uint64_t kSmallBytes = 1U << 20;
 /// Operands of this size take a moment, so all the values are computed whatever part is wanted.
-constexpr std::uint64_t kQuickBytes = 256U << 20;
+constexpr double kQuickBytes = 256U << 20;
 constexpr std::size_t kMostBlocks = 8;
 
 /// Some of the values, in memory.
@@ -37,12 +37,12 @@ public:
     KeptArray(const stream::Array& costly, std::string name, Labelling labels,
               const std::vector<stream::Array>& operands) {
         takeValuesOf(costly);
-        Int128 bytes = operands.empty() ? costly.bytes() : 0;
+        sourceBytes_ = operands.empty() ? bytesBehind(costly) : 0;
         for (const stream::Array& operand : operands) {
             addNotesOf(operand.origin().packing);
-            bytes += Int128{elementCount(operand.extents())} * byteSize(operand.valueType());
+            sourceBytes_ += bytesBehind(operand);
         }
-        isQuick_ = bytes <= kQuickBytes;
+        followsChunks_ = !operands.empty();
         text = std::move(name);
         labelling = std::move(labels);
         extents = costly.extents();
@@ -88,10 +88,23 @@ public:
     }
 
 private:
+    /// How much may be read in order to compute all of an array.
+    [[nodiscard]] static double bytesBehind(const stream::Array& array) {
+        if (const auto* const other = dynamic_cast<const KeptArray*>(&array.origin()))
+            return other->sourceBytes_;
+        double ofInputs = 0;
+        if (const ComputedOrigin* const computed = computedOriginOf(array)) {
+            for (const stream::Array& input : computed->inputs()) ofInputs += bytesBehind(input);
+        }
+        return std::max(ofInputs,
+                        static_cast<double>(elementCount(array.extents())) * byteSize(array.valueType()));
+    }
+
     /// It does not depend on what the cache has, since the last bits of a sum depend on the part.
     [[nodiscard]] std::optional<Selection> partToHold(const Selection& selection, const Job& job) const {
         const std::uint64_t mostValues = std::max(kSmallBytes, job.hostBudget() / 4) / byteSize(storedType);
-        const bool takesMuch = isQuick_ || chunks(selection, 1).size() >= values().chunks().size() / 4;
+        const bool takesMuch = sourceBytes_ <= kQuickBytes ||
+                               (followsChunks_ && chunks(selection, 1).size() > values().chunks().size() / 4);
         if (takesMuch && elementCount(extents) <= mostValues) return selectAll(extents);
         return elementCount(selectedExtents(selection)) <= mostValues ? std::optional(selection)
                                                                       : std::nullopt;
@@ -115,7 +128,9 @@ private:
         return block;
     }
 
-    bool isQuick_ = false;
+    double sourceBytes_ = 0;
+    /// Its chunks are those of its operands, so they tell how much of those a selection reads anyway.
+    bool followsChunks_ = false;
     mutable std::mutex computing_;
     mutable std::mutex mutex_;
     /// What has been prepared, the latest first.
