@@ -81,10 +81,11 @@ TEST_F(Derive, FlatFieldsAScanWhoseSinogramIsTheObject) {
               [&](const Coordinates& at) { return dark(at) + gain(at) / (at[0] == at[2] ? 4 : 1); });
     }
     open(file, "/data", "Image");
+    enter(find("index 0"), "3");
     trigger("Subtract another dataset");
     drop(choice("Minus"), {file, "/dark"});
     EXPECT_EQ(path(), "={/data} - mean({/dark}, axis=0)");
-    EXPECT_EQ(read(canvasIn(0), {{1, 0}, {2, 3}}), "[0, 0, 3] = 6400");
+    EXPECT_EQ(read(canvasIn(0), {{1, 0}, {2, 3}}), "[3, 0, 3] = 1600");
 
     trigger("Back");
     trigger("Flat-field");

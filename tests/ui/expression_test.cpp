@@ -84,7 +84,7 @@ TEST_F(Expressions, EveryViewAndFormTakesOneAndItFollowsItsFiles) {
     enter(find("Go to index"), "1, 2, 3");
     EXPECT_THAT(labels(&pane(0)), HasSubstr("[1, 2, 3] = 100001"));
     trigger("Plot");
-    EXPECT_THAT(read(canvasIn(0, "Curves"), {{2, 5}}), testing::EndsWith("[0, 0, 5] = 100001"));
+    EXPECT_EQ(read(canvasIn(0, "Curves"), {{2, 5}}), "(b.h5:x - a.h5:x + a.h5:x % 2)[0, 0, 5] = 100001");
     trigger("Sums");
     EXPECT_THAT(left("Totals"), HasSubstr("agree:  2100010500"));
     trigger("Image");

@@ -1,6 +1,7 @@
 #include "engine/protocol/browse.hpp"
 #include "ui/panels/panels.hpp"
 #include "ui/session/session.hpp"
+#include "ui/session/typed_expression.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/tree/entry_look.hpp"
 #include "ui/widgets/controls.hpp"
@@ -161,6 +162,7 @@ private:
 
     void describe(const ObjectInfo& info, const std::string& wasRead) {
         const AxisOrder order = session_.axisOrder();
+        if (info.source.isExpression()) facts_->add("Text", typedText(session_, info.source));
         std::vector<Fact> facts = info.facts;
         const auto isAxis = [](const Fact& fact) { return fact.kind == FactKind::Axis; };
         const auto firstAxis = std::ranges::find_if(facts, isAxis);

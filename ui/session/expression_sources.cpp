@@ -1,18 +1,33 @@
 #include "ui/session/expression_sources.hpp"
 
 #include "engine/core/expression_text.hpp"
+#include "ui/session/file_names.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace h5prism::ui {
 namespace {
 
 constexpr qsizetype kLongestBriefName = 56;
+constexpr std::size_t kMostFilesToldApart = 4;
 
 /// What is not, is left as it is, and the engine explains it.
 bool namesSource(const Braces& braces) {
     return !braces.content.empty() && !braces.content.starts_with("::") && !braces.content.starts_with('=');
+}
+
+/// Whether an index after the text would apply to all of it.
+bool isOneTerm(const QString& text) {
+    int depth = 0;
+    for (const QChar letter : text) {
+        if (letter == '(' || letter == '[') ++depth;
+        else if (letter == ')' || letter == ']') --depth;
+        else if (depth == 0 && !letter.isLetterOrNumber() && letter != '_' && letter != '.') return false;
+    }
+    return true;
 }
 
 } // namespace
@@ -74,9 +89,18 @@ QString briefName(const Source& source) {
                                                         : source.path;
         return oneLine(named).section('/', -1, -1, QString::SectionSkipEmpty);
     }
-    const std::string text =
-        rewriteSources(source, [](const Source& each) { return briefName(each).toStdString(); });
+    // Equal names in different files need their files, or a difference would read "x - x".
+    std::map<QString, std::set<std::string>> filesByName;
+    for (const Source& each : sourcesIn(source)) filesByName[briefName(each)].insert(each.file);
+    const std::string text = rewriteSources(source, [&](const Source& each) {
+        const QString name = briefName(each);
+        const std::set<std::string>& files = filesByName[name];
+        const bool needsFile = files.size() > 1 && files.size() <= kMostFilesToldApart;
+        return (needsFile ? distinctName(each.file, {files.begin(), files.end()}) + ':' : "") +
+               name.toStdString();
+    });
     QString name = toText(text).mid(1).simplified();
+    if (!isOneTerm(name)) name = '(' + name + ')';
     if (name.size() > kLongestBriefName)
         name = name.left(kLongestBriefName / 2) + u'…' + name.right(kLongestBriefName / 2);
     return oneLine(name.toStdString());

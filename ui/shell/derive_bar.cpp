@@ -13,6 +13,23 @@
 #include <QToolButton>
 
 namespace h5prism::ui {
+namespace {
+
+/// A result of the shape that is shown opens on the same slice, unless it asks for a view of its own.
+Derived inSamePlace(Derived derived, const Extents& extents, const std::optional<ViewState>& shown) {
+    if (derived.view || !shown || shown->extents() != extents || shown->plot.constellation ||
+        !shown->rows.empty())
+        return derived;
+    derived.view = shown->view;
+    derived.look = [before = *shown](ViewState& state) {
+        if (state.view != before.view || state.complex != before.complex) return;
+        state.dimensions = before.dimensions;
+        state.table = before.table;
+    };
+    return derived;
+}
+
+} // namespace
 
 DeriveBar::DeriveBar(Session& session, Panes& panes)
     : session_(session), panes_(panes), line_(row()), problem_(new Label({}, Tone::Error)) {
@@ -121,7 +138,7 @@ void DeriveBar::refresh() try {
         [this, derived = *derived](const Outcome<protocol::ExpressionOutline>& outcome) {
             if (!outcome) complain(oneLine(outcome.failure.message));
             else if (outcome.reply->problem) complain(oneLine(outcome.reply->problem->message));
-            else adopt(derived);
+            else adopt(inSamePlace(derived, outcome.reply->extents, panes_.active().viewState()));
         });
 } catch (const Error& error) {
     complain(oneLine(error.what()));

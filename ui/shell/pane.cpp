@@ -105,14 +105,12 @@ QString Pane::title() const {
     const auto nameOf = [this](const Source& source) {
         if (source.isExpression()) {
             const QString name = session_.expressions().nameOf(source);
-            return name.isEmpty() ? '(' + briefName(source) + ')' : name;
+            return name.isEmpty() ? briefName(source) : name;
         }
         return tree_.isResult(source.file) ? tree_.titleOf(source.file)
                                            : oneLine(session_.shortText(source).toStdString());
     };
     const QString slice = current_ && !expecting_ ? current_->sliceText() : QString();
-    if (!place->minus && slice.isEmpty() && subject_ && !expecting_ && subject_->source.isExpression())
-        return subject_->name();
     if (!place->minus) return (nameOf(place->source) + ' ' + slice).trimmed();
     const QString difference = nameOf(place->source) + " − " + nameOf(*place->minus);
     const QString unlike = navigator_.unlike().join(", ");
