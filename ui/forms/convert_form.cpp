@@ -57,8 +57,8 @@ Extents parseCounts(const QString& text, const char* complaint) {
 /// A group, or a whole dataset that holds no numbers. It is copied to a file that the user names.
 bool isCopiedWhole(const Subject& subject) {
     const protocol::Description& info = *subject.description;
-    return info.kind == ObjectKind::Group ||
-           (info.kind == ObjectKind::Dataset && !info.dtype && info.selection == selectAll(info.fullExtents));
+    return info.kind == ObjectKind::Group || (info.kind == ObjectKind::Dataset && info.storage &&
+                                              !info.dtype && info.selection == selectAll(info.fullExtents));
 }
 
 /// The start of `selection`, with its slowest axes cut until it is quick to convert.

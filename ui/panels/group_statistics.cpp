@@ -30,6 +30,7 @@ GroupStatistics::GroupStatistics(Session& session)
     list_->setMinimumHeight(240);
     QBoxLayout* layout = column(this, 0, 10);
     layout->addWidget(summary_);
+    layout->addWidget(notes_);
     layout->addWidget(list_, 1);
     layout->addWidget(notice_);
 }
@@ -65,6 +66,7 @@ void GroupStatistics::tell(const QString& title, const QString& hint) {
     summary_->clear();
     list_->setRows(0, {});
     list_->hide();
+    notes_->hide();
     notice_->set(Icon::Statistics, title, hint);
     notice_->show();
 }
@@ -86,7 +88,10 @@ void GroupStatistics::present(protocol::StatsReply reply) {
                                  : Tone::Normal);
     if (unread != 0) summary_->add("Not read", countText(unread), Tone::Error);
     summary_->add("Took", costText(reply.computed), Tone::Muted);
-    for (const std::string& note : reply.computed.notes) summary_->add("Note", toText(note), Tone::Muted);
+    QStringList notes;
+    for (const std::string& note : reply.computed.notes) notes << toText(note);
+    notes_->setText(notes.join(' '));
+    notes_->setVisible(!notes.isEmpty());
     notice_->hide();
     list_->show();
     list_->setRows(rows_.size(), [this](int row, int place) { return cellAt(row, place); });

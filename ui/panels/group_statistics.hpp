@@ -27,6 +27,7 @@ private:
 
     Session& session_;
     Facts* summary_ = new Facts;
+    Label* notes_ = new Label({}, Tone::Muted);
     Notice* notice_ = new Notice;
     RowsList* list_;
     std::optional<protocol::StatsRequest> request_;
