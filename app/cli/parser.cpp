@@ -79,6 +79,28 @@ std::vector<std::string> forParser(std::vector<std::string> words) {
     return words;
 }
 
+/// Takes a command's steps out of `words`. CLI11 would not keep their order, and would read a value such as
+/// "[[1, 1]]" in its own way.
+std::vector<protocol::Step> takeSteps(std::vector<std::string>& words, const Syntax& command) {
+    std::vector<protocol::Step> steps;
+    for (auto word = std::ranges::find(words, command.name()); word != words.end();) {
+        const std::string name = word->substr(0, word->find('='));
+        const auto option = std::ranges::find(command.options(), name, &Option::names);
+        if (option == command.options().end() || option->kind != Option::Kind::Step) {
+            ++word;
+            continue;
+        }
+        if (name != *word) word->erase(0, name.size() + 1);
+        else word = words.erase(word);
+        const std::ptrdiff_t count = std::ranges::count(option->placeholder, ' ') + 1;
+        if (words.end() - word < count)
+            throw Error(Status::InvalidArgument, name + " must be followed by " + option->placeholder);
+        steps.push_back({name, {word, word + count}});
+        word = words.erase(word, word + count);
+    }
+    return steps;
+}
+
 std::string explain(const CLI::ParseError& error, const CLI::App& program) {
     const std::vector<const CLI::App*> chosen =
         program.get_subcommands([](const CLI::App* command) { return command->parsed(); });
@@ -161,8 +183,17 @@ ProgramHelp Parser::help() const {
 
 Parser::Outcome Parser::parse(const std::vector<std::string>& words, const protocol::SharedOptions& shared) {
     CLI::App& program = state_->program;
+    std::vector<std::string> rest = words;
+    std::vector<protocol::Step> steps;
+    for (const std::string& word : words) {
+        const auto named = std::ranges::find(state_->commands, word,
+                                             [](const Collector& command) { return command.syntax.name(); });
+        if (named == state_->commands.end()) continue;
+        steps = takeSteps(rest, named->syntax);
+        break;
+    }
     try {
-        program.parse(forParser(words));
+        program.parse(forParser(rest));
     } catch (const CLI::CallForHelp&) {
         return {.text = program.help()};
     } catch (const CLI::CallForVersion& version) {
@@ -176,6 +207,7 @@ Parser::Outcome Parser::parse(const std::vector<std::string>& words, const proto
         const Collector& command = state_->commands[index];
         if (!state_->appOf(command).parsed()) continue;
         command.syntax.parse(command.given, shared);
+        for (const protocol::Step& step : steps) command.syntax.parseStep(step, shared);
         return {index};
     }
     throw Error(Status::InvalidArgument, "A command is required; see 'h5prism-cli --help'");

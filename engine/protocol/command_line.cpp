@@ -59,6 +59,10 @@ std::vector<std::string> detail::commandWords(const Syntax& command, const Synta
     std::vector<std::string> words{command.name()};
     SharedOptions shared{settings};
     appendOptions(words, command, fresh, shared);
+    for (const Step& step : command.formatSteps(shared)) {
+        words.push_back(step.option);
+        words.insert(words.end(), step.words.begin(), step.words.end());
+    }
 
     SharedOptions defaults;
     Syntax common;

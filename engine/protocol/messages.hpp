@@ -5,6 +5,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/job.hpp"
 #include "engine/core/log.hpp"
+#include "engine/core/records/shown_draft.hpp"
 #include "engine/protocol/codec.hpp"
 
 #include <string>
@@ -16,6 +17,8 @@ struct Envelope {
     std::string name;
     Settings settings;
     std::string body;
+    /// The files that are to be read with their pending edits.
+    std::vector<ShownDraft> drafts{};
 };
 
 struct Failure {

@@ -10,6 +10,7 @@
 #include "engine/protocol/convert.hpp"
 #include "engine/protocol/demo.hpp"
 #include "engine/protocol/devices.hpp"
+#include "engine/protocol/edit.hpp"
 #include "engine/protocol/expression.hpp"
 #include "engine/protocol/measure.hpp"
 #include "engine/protocol/messages.hpp"
@@ -51,6 +52,8 @@ using Requests = RequestList<
     StatsRequest, CompareRequest, PlacementRequest,
     // Writing files
     SaveRequest, ExportRequest, ExportDrawingRequest, DemoRequest,
+    // Editing
+    EditRequest, DraftRequest, SaveCostRequest, SaveDraftRequest,
     // The machine
     DevicesRequest, ActivityRequest, StartGpuRequest, BandwidthRequest>;
 

@@ -24,8 +24,27 @@ Option& Syntax::flag(std::string names, std::string help, bool& field) {
          [&field](SharedOptions& /*shared*/) { return OptionValues(field ? 1 : 0); }, Option::Kind::Flag});
 }
 
-void Syntax::outputFile(std::string names, std::string placeholder, std::string help, std::string& file,
-                        bool& replace) {
+void Syntax::step(std::string name, std::string placeholder, std::string help) {
+    add({std::move(name),
+         std::move(placeholder),
+         std::move(help),
+         {},
+         [](SharedOptions& /*shared*/) { return OptionValues{}; },
+         Option::Kind::Step});
+}
+
+void Syntax::bindSteps(std::function<void(const Step&, const SharedOptions&)> parse,
+                       std::function<std::vector<Step>(SharedOptions&)> format) {
+    parseStep_ = std::move(parse);
+    formatSteps_ = std::move(format);
+}
+
+std::vector<Step> Syntax::formatSteps(SharedOptions& shared) const {
+    return formatSteps_ ? formatSteps_(shared) : std::vector<Step>();
+}
+
+Option& Syntax::outputFile(std::string names, std::string placeholder, std::string help, std::string& file,
+                           bool& replace) {
     const auto parse = [&file, &replace](const TypedValue& typed) {
         file = typed.text;
         replace = typed.shared.force;
@@ -34,7 +53,8 @@ void Syntax::outputFile(std::string names, std::string placeholder, std::string 
         shared.force |= replace;
         return OptionValues{formatFileName(file)};
     };
-    add({std::move(names), std::move(placeholder), std::move(help), parse, format}).isRequired = true;
+    return add({std::move(names), std::move(placeholder), std::move(help), parse, format,
+                Option::Kind::Single, true});
 }
 
 void Syntax::output(std::string help, Destination& destination) {

@@ -9,7 +9,7 @@ namespace h5prism::protocol {
 
 /// An option or a positional argument, bound to the field that it sets.
 struct Option {
-    enum class Kind { Flag, Single, Repeatable };
+    enum class Kind { Flag, Single, Repeatable, Step };
 
     std::string names;       ///< "--axis" or "-o,--output". An argument's name has no dash: "SOURCE".
     std::string placeholder; ///< Stands for the value in the help: "DEST", or the choices, "sum|mean".
@@ -25,6 +25,12 @@ struct Option {
     std::string needs{};
 
     [[nodiscard]] bool isArgument() const { return !names.starts_with('-'); }
+};
+
+/// One use of an option whose order among the others matters, with the words that follow it.
+struct Step {
+    std::string option;
+    std::vector<std::string> words;
 };
 
 /// What a command takes. It is declared once, by a function that binds each option to a field of a request:
@@ -79,9 +85,16 @@ public:
                     }});
     }
 
+    /// An option that takes a word for each in its placeholder. All steps reach `bindSteps` in their order.
+    void step(std::string name, std::string placeholder, std::string help);
+    void bindSteps(std::function<void(const Step&, const SharedOptions&)> parse,
+                   std::function<std::vector<Step>(SharedOptions&)> format);
+    void parseStep(const Step& step, const SharedOptions& shared) const { parseStep_(step, shared); }
+    [[nodiscard]] std::vector<Step> formatSteps(SharedOptions& shared) const;
+
     /// A required name of a file to write, and the field that --force sets to allow replacing it.
-    void outputFile(std::string names, std::string placeholder, std::string help, std::string& file,
-                    bool& replace);
+    Option& outputFile(std::string names, std::string placeholder, std::string help, std::string& file,
+                       bool& replace);
     // These declare -o DEST, which is required only for a plain Destination.
     void output(std::string help, Destination& destination);
     void output(std::string help, std::optional<Destination>& destination);
@@ -116,6 +129,8 @@ private:
     std::vector<Option> options_;
     std::vector<std::function<void(const SharedOptions&)>> presets_;
     std::function<Destination*()> findDestination_;
+    std::function<void(const Step&, const SharedOptions&)> parseStep_;
+    std::function<std::vector<Step>(SharedOptions&)> formatSteps_;
 };
 
 /// Declares the options that every command takes.

@@ -4,6 +4,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/library/gate.hpp"
 #include "engine/hdf5/write/replacement.hpp"
 #include "engine/protocol/messages.hpp"
@@ -75,6 +76,7 @@ public:
 private:
     void enqueue(const Frame& frame) {
         auto envelope = protocol::decode<protocol::Envelope>(frame.payload);
+        hdf5::showDrafts(std::move(envelope.drafts)); // In the order of arrival, so the newest list counts.
         TaskQueue& queue = router_.find(envelope.name).isJob ? jobs_ : views_;
         const std::scoped_lock lock(tasksMutex_);
         queue.waiting.push_back({frame.id, std::move(envelope), stops_[frame.id].get_token()});

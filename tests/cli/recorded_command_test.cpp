@@ -67,6 +67,17 @@ public:
         RandomFiller::fill(request);
         request.file = fileName();
     }
+    void fill(Edit& edit) {
+        edit = {static_cast<EditKind>(below(5)), path()}; // Only the window names an attribute apart.
+        if (edit.kind != EditKind::Delete && edit.kind != EditKind::Group) fill(edit.value);
+        edit.raw = raw_ && edit.kind == EditKind::Set;
+    }
+    void fill(EditRequest& request) {
+        RandomFiller::fill(request);
+        request.file = fileName();
+        request.output = below(2) == 0 ? fileName() : "";
+        request.replace &= !request.output.empty();
+    }
     void fill(DemoRequest& request) {
         RandomFiller::fill(request);
         request.file = fileName();

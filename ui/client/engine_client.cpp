@@ -49,6 +49,7 @@ Failure inWindowWords(Failure failure) {
 
 struct EngineClient::State {
     Settings settings;
+    std::vector<ShownDraft> drafts;
     /// Shared, as a callback may drop the ticket that it belongs to.
     std::map<std::uint64_t, std::shared_ptr<const Receiver>> receivers;
     std::uint64_t lastId = 0;
@@ -97,6 +98,8 @@ void EngineClient::setSettings(const Settings& settings) {
     emit settingsChanged();
 }
 
+void EngineClient::setDrafts(std::vector<ShownDraft> drafts) { state_->drafts = std::move(drafts); }
+
 bool EngineClient::busy() const { return !state_->receivers.empty(); }
 
 void EngineClient::restart() {
@@ -124,7 +127,8 @@ std::string EngineClient::newScratchFile(const std::string& stem) {
     return state_->scratch->newFile(stem);
 }
 
-Ticket EngineClient::submit(const protocol::Envelope& envelope, Decoder decoder, Receiver receiver) {
+Ticket EngineClient::submit(protocol::Envelope envelope, Decoder decoder, Receiver receiver) {
+    envelope.drafts = state_->drafts;
     const std::uint64_t id = ++state_->lastId;
     const EngineLink::Request request{
         {FrameKind::Request, id, encode(envelope)}, decoder, receiver.purpose != protocol::Purpose::Job};

@@ -50,6 +50,8 @@ public:
 
     [[nodiscard]] const Settings& settings() const;
     void setSettings(const Settings& settings);
+    /// From the next request on, the engine reads those files with their pending edits.
+    void setDrafts(std::vector<ShownDraft> drafts);
     /// Whether any request is in flight.
     [[nodiscard]] bool busy() const;
 
@@ -89,7 +91,7 @@ private:
     };
     struct State;
 
-    Ticket submit(const protocol::Envelope& envelope, Decoder decoder, Receiver receiver);
+    Ticket submit(protocol::Envelope envelope, Decoder decoder, Receiver receiver);
     void dispatch(const protocol::Frame& frame, void* reply);
     void announceBusy();
     [[nodiscard]] bool awaits(std::uint64_t id) const;

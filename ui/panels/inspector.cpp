@@ -1,5 +1,7 @@
 #include "engine/protocol/browse.hpp"
+#include "ui/panels/attribute_editing.hpp"
 #include "ui/panels/panels.hpp"
+#include "ui/session/edits.hpp"
 #include "ui/session/session.hpp"
 #include "ui/session/typed_expression.hpp"
 #include "ui/theme/theme.hpp"
@@ -61,7 +63,7 @@ Icon glyphOf(const AttributeInfo& attribute) {
 
 class AttributeModel : public QAbstractTableModel {
 public:
-    using QAbstractTableModel::QAbstractTableModel;
+    AttributeModel(const Edits& edits, QObject* parent) : QAbstractTableModel(parent), edits_(edits) {}
 
     void set(std::shared_ptr<const ObjectInfo> info) {
         beginResetModel();
@@ -79,6 +81,10 @@ public:
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
         const AttributeInfo& attribute = at(index.row());
         const bool isName = index.column() == 0;
+        const bool isPending =
+            edits_.marksOf(info_->location.file).hasAttribute(info_->location.path, attribute.name);
+        if (role == Qt::ForegroundRole && isPending) return colours().warning;
+        if (role == Qt::DecorationRole && isName && isPending) return icon(Icon::Dot);
         if (role == Qt::ForegroundRole && isName) return colours().muted;
         if (role == Qt::DecorationRole && isName) return icon(glyphOf(attribute));
         if (role == Qt::ToolTipRole) return plainTip(oneLine(attribute.name) + '\n' + kindOf(attribute));
@@ -87,6 +93,7 @@ public:
     }
 
 private:
+    const Edits& edits_;
     std::shared_ptr<const ObjectInfo> info_;
 };
 
@@ -99,7 +106,7 @@ public:
           facts_(new Facts),
           factsArea_(scrolling(facts_)),
           listTitle_(heading({})),
-          model_(new AttributeModel(this)),
+          model_(new AttributeModel(session.edits(), this)),
           list_(new ListView),
           reader_(new QWidget),
           kind_(new Label({}, Tone::Muted)),
@@ -115,6 +122,7 @@ public:
         list_->addRowAction("Copy value", QKeySequence::Copy, [this](int row) {
             QApplication::clipboard()->setText(toText(valueOf(model_->at(row))));
         });
+        addAttributeEditing(session_, *list_);
         list_->onChosen([this](const QModelIndex& index) { read(index.row()); });
 
         QBoxLayout* about = row();

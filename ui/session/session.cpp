@@ -1,6 +1,7 @@
 #include "ui/session/session.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/edits.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/session/job_list.hpp"
@@ -13,7 +14,10 @@
 
 namespace h5prism::ui {
 
-Session::Session() : log_(std::make_unique<LogModel>()), jobs_(std::make_unique<JobList>(engine_)) {
+Session::Session()
+    : log_(std::make_unique<LogModel>()),
+      jobs_(std::make_unique<JobList>(engine_)),
+      edits_(std::make_unique<Edits>(*this)) {
     connect(&engine_, &EngineClient::logged, this,
             [this](const protocol::LogLine& line) { log_->add(line.level, line.message); });
     connect(&engine_, &EngineClient::failed, this,

@@ -11,6 +11,7 @@
 
 namespace h5prism::ui {
 
+class Edits;
 class JobList;
 class LogModel;
 class Notice;
@@ -26,6 +27,7 @@ public:
 
     [[nodiscard]] EngineClient& engine() { return engine_; }
     [[nodiscard]] JobList& jobs() const { return *jobs_; }
+    [[nodiscard]] Edits& edits() const { return *edits_; }
     [[nodiscard]] LogModel& log() const { return *log_; }
     [[nodiscard]] NamedExpressions& expressions() { return expressions_; }
     [[nodiscard]] const NamedExpressions& expressions() const { return expressions_; }
@@ -79,7 +81,7 @@ signals:
     /// Something that `withChoices` applies, or the order of axes.
     void choicesChanged();
     void filesChanged();
-    /// A file was changed by another program, and whatever was read of it is stale.
+    /// A file was changed by another program or by an edit, and whatever was read of it is stale.
     void fileChanged(const std::string& file);
     void openRequested(const h5prism::Source& source, const std::optional<h5prism::Coordinates>& at);
     /// A comparison asks for its findings to be shown.
@@ -95,6 +97,7 @@ private:
     std::unique_ptr<LogModel> log_;
     std::unique_ptr<JobList> jobs_;
     NamedExpressions expressions_;
+    std::unique_ptr<Edits> edits_;
     std::optional<Subject> subject_;
     std::optional<Shown> shown_;
     std::optional<Selection> region_;

@@ -1,6 +1,8 @@
 #include "ui/panels/operations_panel.hpp"
+#include "ui/session/edits.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/shell/command_palette.hpp"
+#include "ui/shell/editing.hpp"
 #include "ui/shell/figure_dialog.hpp"
 #include "ui/shell/main_window.hpp"
 #include "ui/shell/open_files.hpp"
@@ -79,6 +81,15 @@ Menu MainWindow::panesMenu() {
     };
     menu.actions.insert(menu.actions.end(), {Action{}, Action{.text = "Arrange", .entries = arrangements}});
     return menu;
+}
+
+std::vector<Action> MainWindow::withEditing(const std::vector<Action>& copying) {
+    std::vector<Action> actions = editing_->historyActions();
+    for (const std::vector<Action>& group : {copying, editing_->objectActions(), editing_->fileActions()}) {
+        actions.emplace_back();
+        actions.insert(actions.end(), group.begin(), group.end());
+    }
+    return actions;
 }
 
 std::vector<Menu> MainWindow::menus() {
@@ -172,6 +183,12 @@ std::vector<Menu> MainWindow::menus() {
         askForBinaryFile(this, recentFolder(),
                          [this](const QString& file) { openAsBinary(file.toStdString()); });
     };
+    const auto showsResult = [=, this] {
+        return showsExpression() || (somewhere() && results_->holds(here().file));
+    };
+    const auto savesEdits = [=, this] {
+        return somewhere() && !showsResult() && session_->edits().historyOf(here().file) != nullptr;
+    };
 
     return {
         {"File",
@@ -190,9 +207,10 @@ std::vector<Menu> MainWindow::menus() {
            [this] { return !session_->files().empty(); }},
           {},
           {"Save state…", Key("Ctrl+Alt+S"), [this] { askToSaveState(); }, {}, somewhere},
-          Action{"Save result…", Key("Ctrl+S"), saveResult, Icon::Save,
-                 [=, this] { return showsExpression() || (somewhere() && results_->holds(here().file)); }}
-              .as(ActionId::SaveResult),
+          {"Save…", Key("Ctrl+S"),
+           [=, this] { savesEdits() ? editing_->askToSave(here().file) : saveResult(); }, Icon::Save,
+           [=, this] { return savesEdits() || showsResult(); }},
+          Action{"Save result…", {}, saveResult, {}, showsResult}.as(ActionId::SaveResult),
           onView(
               "Export…", "Ctrl+E", [this](View& shown) { exportValues(*session_, shown); }, Icon::Export)
               .as(ActionId::Export),
@@ -207,19 +225,21 @@ std::vector<Menu> MainWindow::menus() {
            drawing},
           {},
           {"Quit", Key("Ctrl+Q"), [this] { close(); }}}},
-        {"Edit",
-         {{"Copy", Key("Ctrl+C"),
-           [=, this] {
-               if (!copySelectedText() && viewing()) viewArea_->current()->copy();
-           },
-           Icon::Copy},
-          onView("Copy picture", "Ctrl+Shift+C", [](View& shown) { shown.View::copy(); }),
-          Action{"Copy path",
-                 Key("Ctrl+Shift+L"),
-                 [this] { QApplication::clipboard()->setText(toText(navigator().place()->shown().text())); },
-                 {},
-                 somewhere}
-              .as(ActionId::CopyPath)}},
+        {"Edit", withEditing({{"Copy", Key("Ctrl+C"),
+                               [=, this] {
+                                   if (!copySelectedText() && viewing()) viewArea_->current()->copy();
+                               },
+                               Icon::Copy},
+                              onView("Copy picture", "Ctrl+Shift+C", [](View& shown) { shown.View::copy(); }),
+                              Action{"Copy path",
+                                     Key("Ctrl+Shift+L"),
+                                     [this] {
+                                         QApplication::clipboard()->setText(
+                                             toText(navigator().place()->shown().text()));
+                                     },
+                                     {},
+                                     somewhere}
+                                  .as(ActionId::CopyPath)})},
         {"Go",
          {travel("Back", "Alt+Left", -1, Icon::Back),
           travel("Forward", "Alt+Right", 1, Icon::Forward),

@@ -4,9 +4,11 @@
 #include "engine/protocol/scratch.hpp"
 #include "ui/panels/operations_panel.hpp"
 #include "ui/panels/panels.hpp"
+#include "ui/session/edits.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/shell/derive_bar.hpp"
+#include "ui/shell/editing.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/path_bar.hpp"
 #include "ui/shell/results.hpp"
@@ -86,6 +88,7 @@ MainWindow::MainWindow(std::unique_ptr<QSettings> settings)
     files_ = std::make_unique<OpenFiles>(*session_, *tree_);
     viewArea_ = new ViewArea(*session_, *tree_, *files_);
     results_ = std::make_unique<Results>(*session_, this);
+    editing_ = std::make_unique<Editing>(*session_, *files_, panes(), this);
     stateBanner_ = new Banner("State notice");
     recoveryBanner_ = new Banner("Recovered results");
     keeper_ =
@@ -130,6 +133,8 @@ void MainWindow::layOut() {
             addToMenu(*menu, findAction(menus(), id));
         menu->addSeparator();
         addToMenu(*menu, {.text = "Derive", .entries = [this] { return deriveMenu().actions; }});
+        menu->addSeparator();
+        for (const Action& action : editing_->objectActions()) addToMenu(*menu, action);
         menu->popup(where);
     });
     pathBar_ = new PathBar(session, *tree_, panes());
@@ -183,6 +188,7 @@ void MainWindow::layOut() {
     QBoxLayout* centre = column(centralWidget());
     centre->addWidget(recoveryBanner_);
     centre->addWidget(stateBanner_);
+    centre->addWidget(makeEditBars(session, *editing_));
     centre->addLayout(pages_ = new QStackedLayout, 1);
     pages_->addWidget(welcome_);
     pages_->addWidget(columns_);
@@ -306,11 +312,15 @@ void MainWindow::openDemo() {
 }
 
 void MainWindow::closeFile(const std::string& file) {
-    results_->askBeforeLosing(file, [this, file] {
+    const auto forget = [this, file] {
         panes().forget(file);
         files_->remove(file);
         results_->discard(file);
         emit panes().moved();
+    };
+    editing_->askBeforeLosing(file, [=, this] {
+        session_->edits().stop(file);
+        results_->askBeforeLosing(file, forget);
     });
 }
 
@@ -398,12 +408,13 @@ void MainWindow::showEvent(QShowEvent* /*event*/) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (mayClose_ || !results_->wouldLose({})) return remember();
+    if (mayClose_ || !(editing_->wouldLose() || results_->wouldLose({}))) return remember();
     event->ignore();
-    results_->askBeforeLosing({}, [this] {
+    const auto closeNow = [this] {
         mayClose_ = true;
         close();
-    });
+    };
+    editing_->askBeforeLosing({}, [=, this] { results_->askBeforeLosing({}, closeNow); });
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

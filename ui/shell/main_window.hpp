@@ -16,6 +16,7 @@ namespace h5prism::ui {
 
 class Banner;
 class DeriveBar;
+class Editing;
 class Form;
 class Navigator;
 class OpenFiles;
@@ -87,6 +88,8 @@ private:
     [[nodiscard]] std::vector<Menu> menus();
     [[nodiscard]] Menu panesMenu();
     [[nodiscard]] Menu deriveMenu();
+    /// The Edit menu, with these actions in its middle.
+    [[nodiscard]] std::vector<Action> withEditing(const std::vector<Action>& copying);
 
     std::unique_ptr<QSettings> settings_;
     std::unique_ptr<Session> session_;
@@ -94,6 +97,7 @@ private:
     std::unique_ptr<OpenFiles> files_;
     ViewArea* viewArea_;
     std::unique_ptr<Results> results_;
+    std::unique_ptr<Editing> editing_;
     Banner* stateBanner_;
     Banner* recoveryBanner_;
     std::unique_ptr<StateKeeper> keeper_;

@@ -60,6 +60,14 @@ void OpenFiles::reload(const std::string& file) {
     emit session_.fileChanged(file);
 }
 
+void OpenFiles::reloadAs(const std::string& file, const FileVersion& version) {
+    checking_ = {}; // Its answer may be from before the edit.
+    versions_.erase(file);
+    if (version != FileVersion{}) versions_[file].version = version;
+    checkVersions();
+    reload(file);
+}
+
 void OpenFiles::noteVersion(const Subject& subject) {
     const ObjectInfo& info = *subject.description;
     if (!subject.source.isExpression()) noteVersion(info.location.file, info.version);

@@ -25,6 +25,8 @@ public:
     void remove(const std::string& file);
     /// Reads the file again, whether it has changed or not.
     void reload(const std::string& file);
+    /// The same after an edit gave it that version, which is all zero if it is not known.
+    void reloadAs(const std::string& file, const FileVersion& version);
     /// Notes the version of the file in which a subject really is. An external link makes that another one.
     void noteVersion(const Subject& subject);
     void noteVersion(const std::string& file, const FileVersion& version);

@@ -1,6 +1,7 @@
 #include "ui/tree/tree_model.hpp"
 
 #include "engine/protocol/browse.hpp"
+#include "ui/session/edits.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/theme/theme.hpp"
@@ -227,6 +228,15 @@ std::vector<QModelIndex> TreeModel::membersStartingWith(const Source& group, con
     return members;
 }
 
+bool TreeModel::isGroup(const QModelIndex& index) {
+    return static_cast<Node*>(index.internalPointer())->at(index.row()).kind == ObjectKind::Group;
+}
+
+QString TreeModel::markOf(const QModelIndex& index) const {
+    const std::optional<Source> source = session_.edits().files().empty() ? std::nullopt : sourceOf(index);
+    return source ? session_.edits().marksOf(source->file).ofObject(source->path) : QString();
+}
+
 QModelIndex TreeModel::locate(const Source& source) {
     for (int row = 0; source.isExpression() && expressions_ && row < expressions_->size(); ++row) {
         if (expressions_->opened.at(row)->source.path == source.path)
@@ -295,6 +305,7 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
         const bool isValue = index.column() == ValueColumn && entry.value;
         return isValue ? cellColour(*entry.value) : colours().muted;
     }
+    if (role == Qt::ForegroundRole && !markOf(index).isEmpty()) return colours().warning;
     if (role == Qt::ToolTipRole && sourceOf(index)) return tipFor(index);
     if (role != Qt::DisplayRole) return {};
     const bool withValues = index.column() >= AttributesColumn;
@@ -303,7 +314,7 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
     switch (index.column()) {
     case ShapeColumn: return shapeOf(entry, session_.reversedAxes());
     case TypeColumn: return oneLine(entry.type);
-    case RemarkColumn: return remarkOn(entry);
+    case RemarkColumn: return (markOf(index) + ' ' + remarkOn(entry)).trimmed();
     case AttributesColumn: return entry.attributeCount == 0 ? QString() : countText(entry.attributeCount);
     case ValueColumn: {
         const QString value = entry.value ? cellText(*entry.value) : QString();

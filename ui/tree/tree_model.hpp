@@ -44,6 +44,7 @@ public:
 
     /// Empty for the folders Expressions and Results.
     [[nodiscard]] std::optional<Source> sourceOf(const QModelIndex& index) const;
+    [[nodiscard]] static bool isGroup(const QModelIndex& index);
     /// Invalid if the object is not there, or not yet: this starts the listing that is missing, so try
     /// again after `listed`.
     [[nodiscard]] QModelIndex locate(const Source& source);
@@ -83,6 +84,8 @@ private:
     void relist(Node& node);
     void replaceEntries(Node& node, std::vector<Entry> entries);
     void askForDetails(Node& node, int row, bool withValues);
+    /// How pending edits have changed the object; mostly empty.
+    [[nodiscard]] QString markOf(const QModelIndex& index) const;
     [[nodiscard]] QString tipFor(const QModelIndex& index) const;
     void announce(const Node& node, int firstRow, int lastRow);
 

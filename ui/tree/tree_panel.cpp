@@ -3,6 +3,7 @@
 #include "engine/protocol/browse.hpp"
 #include "ui/tree/row_delegate.hpp"
 #include "ui/tree/search_results.hpp"
+#include "ui/tree/tree_editing.hpp"
 #include "ui/tree/tree_model.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/list_view.hpp"
@@ -34,6 +35,7 @@ TreePanel::TreePanel(Session& session, TreeModel& model, std::function<void(cons
     tree_->setSelectionMode(QAbstractItemView::ExtendedSelection);
     tree_->setContextMenuPolicy(Qt::CustomContextMenu);
     showDetailsBesideNames(*tree_, TreeModel::RemarkColumn, {TreeModel::ShapeColumn, TreeModel::TypeColumn});
+    addTreeEditing(session_, model_, *tree_);
     QBoxLayout* top = row(nullptr, 8);
     top->addWidget(search_);
     QBoxLayout* layout = column(this);

@@ -8,6 +8,7 @@
 
 #include <QKeyEvent>
 #include <QPainter>
+#include <QPainterPath>
 #include <QScrollBar>
 
 #include <algorithm>
@@ -34,6 +35,17 @@ void moveBar(QScrollBar& bar, std::uint64_t position, std::uint64_t last, std::u
 
 std::uint64_t readBar(const QScrollBar& bar, std::uint64_t last) {
     return rescale(static_cast<std::uint64_t>(bar.value()), static_cast<std::uint64_t>(bar.maximum()), last);
+}
+
+/// A tint, and a corner for those who cannot tell it.
+void markPending(QPainter& painter, const QRect& box) {
+    QColor tint = colours().warning;
+    QPainterPath corner(box.topLeft());
+    corner.lineTo(box.topLeft() + QPoint(8, 0));
+    corner.lineTo(box.topLeft() + QPoint(0, 8));
+    painter.fillPath(corner, tint);
+    tint.setAlpha(36);
+    painter.fillRect(box, tint);
 }
 
 } // namespace
@@ -147,6 +159,13 @@ CellBlock TableGrid::inSight() const {
     return block;
 }
 
+QRect TableGrid::boxOf(GridPlace cell) const {
+    int x = gutterWidth();
+    for (std::uint64_t column = corner_.column; column < cell.column; ++column) x += columnWidth(column);
+    return {x, static_cast<int>(cell.row - corner_.row + 1) * rowHeight(), columnWidth(cell.column),
+            rowHeight()};
+}
+
 CellBlock TableGrid::selected() const {
     const auto [top, bottom] = std::minmax(current_.row, anchor_.row);
     const auto [left, right] = std::minmax(current_.column, anchor_.column);
@@ -223,6 +242,7 @@ void TableGrid::paintEvent(QPaintEvent* /*event*/) {
             const GridPlace cell{corner_.row + line, column};
             const QRect box(x, topOf(line), width, height);
             if (chosen.contains(cell)) painter.fillRect(box, c.selection);
+            if (isPending(cell)) markPending(painter, box);
             if (cell == current_) cursor = box;
             painter.fillRect(x, box.bottom(), width, 1, c.grid);
             if (const Cell* value = at(cell))

@@ -59,6 +59,11 @@ public:
     [[nodiscard]] GridPosition position() const { return {corner_, current_, anchor_}; }
     /// As far as it fits.
     void setPosition(GridPosition position);
+    /// Where a cell in sight lies in the viewport.
+    [[nodiscard]] QRect boxOf(GridPlace cell) const;
+
+    /// Such cells are marked as edited and not saved.
+    std::function<bool(GridPlace)> isPending = [](GridPlace) { return false; };
 
 signals:
     void sightChanged();

@@ -1,6 +1,7 @@
 #include "engine/protocol/browse.hpp"
 #include "engine/protocol/tables.hpp"
 #include "ui/views/all_views.hpp"
+#include "ui/views/cell_editor.hpp"
 #include "ui/views/table_grid.hpp"
 #include "ui/views/table_source.hpp"
 #include "ui/views/table_tools.hpp"
@@ -56,6 +57,7 @@ public:
         layout->addLayout(status);
         content->setFocusProxy(grid_);
         setContent(content);
+        new CellEditor(session, subject(), *grid_, [this](GridPlace place) { return elementAt(place); });
 
         connect(grid_, &TableGrid::sightChanged, this, [this] {
             if (placed_) record([this](ViewState& state) { state.table = grid_->position(); });

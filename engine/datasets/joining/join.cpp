@@ -7,6 +7,7 @@
 #include "engine/datasets/joining/joined_array.hpp"
 #include "engine/datasets/joining/patterns.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/file/draft.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -34,7 +35,7 @@ std::size_t hashOfCoordinates(const Joinable& part, std::size_t axis) {
     if (!labels.hasRuler && !labels.bins) return 0;
     const Source& source = labels.hasRuler ? labels.scales.at(0) : labels.bins->starts;
     const FileVersion version = FileVersion::of(source.file);
-    const std::string key = version.text() + source.text();
+    const std::string key = version.text() + hdf5::shownLayer(source.file) + source.text();
     if (const auto known = engine().cache().find<Hash>(key)) return known->value;
     const auto hash = std::make_shared<Hash>();
     hdf5::readOrSkip({}, [&] {

@@ -47,7 +47,7 @@ Copier::Copier(const Object& source, CopyTarget& target, std::string path, const
       path_(std::move(path)),
       job_(job),
       recoder_(recoder),
-      relocation_(source, target.driver->replacement.path(), path_, target.oldRoot.has_value()),
+      relocation_(source, target.driver->path(), path_, target.oldRoot.has_value()),
       progress_(job, source.file->version().size) {
     const Gate gate = source.enter();
     for (Handle& properties : linkProperties_) properties = ownCopy(H5Pcreate(H5P_LINK_CREATE));

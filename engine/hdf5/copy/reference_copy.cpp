@@ -95,7 +95,7 @@ void Copier::writeReferences() {
 }
 
 Handle Copier::openCounterpart(std::uint64_t address) const {
-    const Gate gate(target_.driver->replacement.path(), "");
+    const Gate gate(target_.driver->path(), "");
     if (const auto type = types_.find(address); type != types_.end())
         return Handle::share(type->second.get());
     return ownCopy(openByAddress(target_.file, counterparts_.at(address).address));

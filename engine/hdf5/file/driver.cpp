@@ -1,6 +1,7 @@
 #include "engine/hdf5/file/driver.hpp"
 
 #include "engine/core/file_descriptor.hpp"
+#include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/file/members.hpp"
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/compat.hpp"
@@ -73,7 +74,8 @@ H5FD_t* openFile(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*m
                                                         : beingOpened->members ? beingOpened->members
                                                                                : openLocalFile(name);
         file->source.version = bytes->version();
-        if (bytes->layout() != ByteSource::Layout::OneFile) file->source.members = bytes;
+        if (bytes->layout() != ByteSource::Layout::OneFile || !layerOf(bytes.get()).empty())
+            file->source.members = bytes;
         if (beingOpened != nullptr) file->instance = ++instances;
         else openSources().insert(file.get());
         return file.release();

@@ -2,6 +2,7 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/file/driver.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/file/members.hpp"
@@ -93,7 +94,9 @@ FileVersion versionNow(const SourceFile& file) {
 
 } // namespace
 
-bool SourceFile::isCurrent() const { return versionNow(*this) == version; }
+bool SourceFile::isCurrent() const {
+    return versionNow(*this) == version && layerOf(members.get()) == shownLayer(path);
+}
 
 bool SourceFile::isUnchanged() const {
     const FileVersion now = versionNow(*this);
@@ -166,7 +169,8 @@ File::~File() {
 }
 
 void File::openPath() {
-    bytes_ = openLocalFile(path());
+    const std::shared_ptr<const ByteSource> draft = openShownDraft(path());
+    bytes_ = draft ? draft : openLocalFile(path());
     source_.version = settledVersion(*bytes_);
     if (bytes_->textAt(0, 1).empty()) throw Error(Status::NotHdf5, path() + " is empty (0 bytes)");
 
@@ -185,7 +189,7 @@ void File::openPath() {
                     fmt::format("{} is cut short: it has {} bytes, and ends within its header", path(),
                                 version().size));
     }
-    source_.members = Members::of(path(), *bytes_, *block);
+    source_.members = draft ? draft : Members::of(path(), *bytes_, *block);
     if (source_.members) {
         bytes_ = source_.members;
         source_.version = bytes_->version();

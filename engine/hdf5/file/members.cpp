@@ -1,6 +1,7 @@
 #include "engine/hdf5/file/members.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/hdf5/file/draft.hpp"
 
 #include <fmt/format.h>
 
@@ -211,6 +212,7 @@ std::string firstMember(const std::string& given) {
 }
 
 std::shared_ptr<const ByteSource> openByteSource(const std::string& path) {
+    if (std::shared_ptr<const ByteSource> draft = openShownDraft(path)) return draft;
     const std::shared_ptr<const ByteSource> first = openLocalFile(path);
     const std::optional<Superblock> block = findSuperblock(*first);
     const std::shared_ptr<const ByteSource> members = block ? Members::of(path, *first, *block) : nullptr;

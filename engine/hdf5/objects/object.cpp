@@ -6,6 +6,7 @@
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/library/limits.hpp"
+#include "engine/hdf5/objects/resolve_below.hpp"
 
 #include <fmt/format.h>
 
@@ -197,8 +198,12 @@ std::shared_ptr<const Handle> creationListOf(std::int64_t dataset) {
 Resolved resolve(const Source& source) {
     if (source.isExpression())
         throw Error(Status::WrongObjectKind, source.text() + " is an expression, not an object in a file");
-    Object object = openRoot(File::open(source.file));
-    std::string_view rest = source.path;
+    return resolveBelow(openRoot(File::open(source.file)), source.path);
+}
+
+Resolved resolveBelow(Object group, std::string_view path) {
+    Object object = std::move(group);
+    std::string_view rest = path;
     while (object.kind != ObjectKind::Dataset) {
         const std::string_view part = takeName(rest);
         if (part.empty()) break;

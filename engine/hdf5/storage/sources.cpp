@@ -303,6 +303,19 @@ std::vector<Gap> findGaps(const Located& located, const Selection& selection) {
     return gaps;
 }
 
+std::vector<std::string> ownSourcesOf(const Object& dataset) {
+    const Gate gate = dataset.enter();
+    const fs::path own = dataset.file->path();
+    std::set<std::string> paths;
+    for (std::size_t index = 0; index < countMappings(dataset.creation()); ++index) {
+        const Mapping mapping = mappingAt(dataset.creation(), index);
+        std::error_code absent;
+        if (mapping.file == "." || fs::equivalent(own, own.parent_path() / expand(mapping.file, 0), absent))
+            paths.insert('/' + expand(mapping.path, 0));
+    }
+    return {paths.begin(), paths.end()};
+}
+
 std::vector<DataSource> listSources(const Located& located) {
     const hid_t creation = located.dataset.creation();
     const Gate gate = located.dataset.enter();

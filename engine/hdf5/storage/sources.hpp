@@ -13,6 +13,10 @@ namespace h5prism::hdf5 {
 /// Returns the other files that the read depends on.
 std::vector<SourceFile> requireSources(const Located& located, const Selection& selection);
 
+/// The paths of the sources that a virtual dataset has in its own file, each once. None is opened. A pattern
+/// gives its first.
+[[nodiscard]] std::vector<std::string> ownSourcesOf(const Object& dataset);
+
 /// One mapping of a virtual dataset, or one block of a mapping by pattern. Valid inside the gate, for a
 /// visit.
 struct MappedSource {

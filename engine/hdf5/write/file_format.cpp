@@ -31,7 +31,7 @@ bool isMatlabName(const std::string& name) {
 }
 
 /// A struct that lists its fields hides the members that are not on the list.
-void listMatlabField(hid_t group, std::string name) {
+void listMatlabField(hid_t group, std::string name, bool isMember = true) {
     if (!attributeExists(group, "MATLAB_fields")) return;
     Handle type;
     std::unique_ptr<ReadBuffer> listed;
@@ -44,10 +44,12 @@ void listMatlabField(hid_t group, std::string name) {
     const auto* const first = reinterpret_cast<const hvl_t*>(listed->bytes.data());
     const std::size_t count = listed->bytes.size() / sizeof(hvl_t);
     std::vector<hvl_t> fields(first, first + count);
-    for (const hvl_t& field : fields) {
-        if (std::string_view(static_cast<const char*>(field.p), field.len) == name) return;
-    }
-    fields.push_back({name.size(), name.data()});
+    const bool wasListed = std::erase_if(fields, [&](const hvl_t& field) {
+                               return std::string_view(static_cast<const char*>(field.p), field.len) == name;
+                           }) != 0;
+    if (wasListed == isMember) return;
+    if (isMember) fields.push_back({name.size(), name.data()});
+    if (fields.empty()) return removeAttribute(group, "MATLAB_fields");
     writeAttribute(group, "MATLAB_fields", type.get(), makeSpace({fields.size()}).get(), fields.data());
 }
 
@@ -199,6 +201,10 @@ void makeGroupsFor(FileFormat format, std::int64_t file, const std::string& path
                                       creationPropertiesFor(format, H5P_GROUP_CREATE).get(), H5P_DEFAULT));
         if (format == FileFormat::Matlab) writeFixedText(group.get(), "MATLAB_class", "struct");
     }
+}
+
+void unlistMember(FileFormat format, std::int64_t group, const std::string& name) {
+    if (format == FileFormat::Matlab) listMatlabField(group, name, false);
 }
 
 void declareType(FileFormat format, std::int64_t file, const DatasetLayout& layout) {

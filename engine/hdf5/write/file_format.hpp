@@ -40,6 +40,8 @@ void fillAsFormatDoes(FileFormat format, DatasetLayout& layout);
 void markNewFile(FileFormat format, std::int64_t file);
 /// Makes the groups that lead to `path`, and lists it where MATLAB lists a struct's fields.
 void makeGroupsFor(FileFormat format, std::int64_t file, const std::string& path);
+/// Takes a link that is gone off the list of a MATLAB struct's fields.
+void unlistMember(FileFormat format, std::int64_t group, const std::string& name);
 /// Before a dataset is created: netCDF knows a compound only if the file has named that type.
 void declareType(FileFormat format, std::int64_t file, const DatasetLayout& layout);
 /// After a dataset is created: gives it MATLAB's class, and MATLAB's form of an empty array.

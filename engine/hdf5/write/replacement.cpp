@@ -4,6 +4,7 @@
 #include "engine/core/number_text.hpp"
 #include "engine/core/shape.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/hdf5/file/draft.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -94,7 +95,12 @@ Error cannotWrite(Status status, const std::string& path) {
 
 void setCommitGuard(std::function<void(const Job&)> guard) { commitGuard = std::move(guard); }
 
-Replacement::Replacement(std::string path, bool isTemporary)
+std::uint64_t occupiedBytes(const struct stat& status) {
+    constexpr off_t kStatBlockBytes = 512;
+    return std::min(status.st_size, status.st_blocks * kStatBlockBytes);
+}
+
+Replacement::Replacement(std::string path, bool isTemporary, bool savesEdits)
     : path_(std::move(path)), passingName_(newTemporaryName()) {
     const std::filesystem::path target = followLinks(path_);
     name_ = target.filename();
@@ -102,6 +108,11 @@ Replacement::Replacement(std::string path, bool isTemporary)
     folder_ = FileDescriptor(open(target.has_parent_path() ? target.parent_path().c_str() : ".",
                                   O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (!folder_) throw cannotWrite(Status::FileIo, path_);
+    if (!savesEdits && !shownLayer(path_).empty()) {
+        throw Error(
+            Status::FileInUse,
+            fmt::format("Cannot write '{}': it has pending edits; save or discard them first", path_));
+    }
     claim();
     openOld();
     openNew();
@@ -209,27 +220,35 @@ void Replacement::requireSpace(std::uint64_t bytes) const {
 }
 
 void Replacement::copyOld(std::uint64_t extraBytes, const Job& job) {
-    if (ioctl(new_.get(), FICLONE, old_.get()) == 0) {
+    copyFrom(old_.get(), extraBytes, job.quiet());
+    requireUnchanged();
+}
+
+bool Replacement::cloneFrom(int file) const { return ioctl(new_.get(), FICLONE, file) == 0; }
+
+void Replacement::copyFrom(int file, std::uint64_t extraBytes, const Job& job) {
+    if (cloneFrom(file)) {
         requireSpace(extraBytes);
         return;
     }
-    constexpr off_t kStatBlockBytes = 512;
-    const off_t size = oldStatus_.st_size;
-    requireSpace(std::min(size, oldStatus_.st_blocks * kStatBlockBytes) + extraBytes);
+    struct stat status{};
+    if (fstat(file, &status) != 0) throw systemError(Status::FileIo, "Cannot read '" + path_ + "'");
+    const off_t size = status.st_size;
+    requireSpace(occupiedBytes(status) + extraBytes);
     std::vector<std::byte> buffer(std::min(size, kStepBytes / 8));
     for (off_t offset = 0; offset < size;) {
         job.throwIfStopped();
-        const off_t data = lseek(old_.get(), offset, SEEK_DATA); // Holes stay holes.
+        const off_t data = lseek(file, offset, SEEK_DATA); // Holes stay holes.
         if (data < 0 && errno == ENXIO) break;
         offset = std::max(offset, data);
-        const ssize_t count = pread(old_.get(), buffer.data(), buffer.size(), offset);
+        const ssize_t count = pread(file, buffer.data(), buffer.size(), offset);
         if (count < 0) throw systemError(Status::FileIo, "Cannot read '" + path_ + "'");
         if (count == 0) break;
         writeAt(offset, {buffer.data(), static_cast<std::size_t>(count)});
         offset += count;
+        if (job.onProgress) job.onProgress({static_cast<std::uint64_t>(offset), size + extraBytes});
     }
     resize(size);
-    requireUnchanged();
 }
 
 void Replacement::writeAt(std::uint64_t offset, std::span<const std::byte> bytes) const {

@@ -17,6 +17,9 @@ namespace h5prism::hdf5 {
 /// Set it before any job runs.
 void setCommitGuard(std::function<void(const Job&)> guard);
 
+/// The bytes that copying a file takes. Its holes take none.
+[[nodiscard]] std::uint64_t occupiedBytes(const struct stat& status);
+
 /// The next content of a file of any kind. It is written beside the file and takes its place in one
 /// step, so whatever happens before `commit` leaves the file as it was. Where the file system
 /// allows, it has no name until then. A kill in that very moment leaves a hidden copy, which the next
@@ -24,8 +27,9 @@ void setCommitGuard(std::function<void(const Job&)> guard);
 class Replacement {
 public:
     /// Follows symbolic links. Throws FileInUse if another writer holds the file, and FileIo if it is
-    /// no ordinary file or may not be written. `isTemporary` is as in Destination.
-    explicit Replacement(std::string path, bool isTemporary = false);
+    /// no ordinary file or may not be written. `isTemporary` is as in Destination. A file with pending edits
+    /// is FileInUse too, unless this `savesEdits`: its readers see other content than would be kept.
+    explicit Replacement(std::string path, bool isTemporary = false, bool savesEdits = false);
     Replacement(const Replacement&) = delete;
     Replacement& operator=(const Replacement&) = delete;
     ~Replacement();
@@ -40,6 +44,10 @@ public:
     void requireSpace(std::uint64_t bytes) const;
     /// Starts from the old content, if the disk has room for that and `extraBytes`.
     void copyOld(std::uint64_t extraBytes, const Job& job);
+    /// The same with the content of any open file.
+    void copyFrom(int file, std::uint64_t extraBytes, const Job& job);
+    /// Shares the blocks of an open file, which takes neither time nor space. Few file systems can.
+    [[nodiscard]] bool cloneFrom(int file) const;
 
     /// Any thread may call it. Throws WriteFailed.
     void writeAt(std::uint64_t offset, std::span<const std::byte> bytes) const;

@@ -1,6 +1,7 @@
 #include "engine/hdf5/write/write_driver.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 
@@ -25,14 +26,24 @@ const DriverFile& fileOf(const H5FD_t* base) { return *static_cast<const DriverF
 /// Set only during WriteDriver::open, so that an external link cannot lead libhdf5 to a second file.
 WriteDriver* opening = nullptr;
 
-off_t sizeOf(const WriteDriver& driver) { return lseek(driver.replacement.descriptor(), 0, SEEK_END); }
+haddr_t sizeOf(const WriteDriver& driver) {
+    return driver.draft != nullptr ? driver.draft->end()
+                                   : lseek(driver.replacement.descriptor(), 0, SEEK_END);
+}
+
+void writeBytes(const WriteDriver& driver, haddr_t address, std::span<const std::byte> bytes) {
+    if (driver.draft == nullptr) return driver.replacement.writeAt(address, bytes);
+    const std::uint64_t position = driver.draft->reserve(bytes.size());
+    driver.replacement.writeAt(position, bytes);
+    driver.draft->patch(address, bytes.size(), position);
+}
 
 template <class Change>
 herr_t change(H5FD_t* file, const Change& apply) noexcept {
     WriteDriver& driver = *fileOf(file).driver;
     Gate::step();
     try {
-        if (!driver.failure && !driver.abandoned) apply(driver.replacement);
+        if (!driver.failure && !driver.abandoned) apply(driver);
     } catch (...) {
         driver.failure = std::current_exception();
     }
@@ -43,6 +54,16 @@ herr_t readFile(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t a
                 void* buffer) noexcept {
     Gate::step();
     auto* to = static_cast<char*>(buffer);
+    if (WriteDriver& driver = *fileOf(file).driver; driver.draft != nullptr) {
+        try {
+            std::fill(to + driver.draft->readAt(address, std::as_writable_bytes(std::span(to, size))),
+                      to + size, 0);
+            return 0;
+        } catch (...) {
+            if (!driver.failure) driver.failure = std::current_exception();
+            return -1;
+        }
+    }
     for (std::size_t done = 0; done < size;) {
         const ssize_t count =
             pread(fileOf(file).driver->replacement.descriptor(), to + done, size - done, address + done);
@@ -85,12 +106,15 @@ H5FD_class_t describeDriver() {
     driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t { return sizeOf(*fileOf(file).driver); };
     driver.read = readFile;
     driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t address, std::size_t size, const void* bytes) {
-        return change(file, [&](const Replacement& to) {
-            to.writeAt(address, {static_cast<const std::byte*>(bytes), size});
+        return change(file, [&](const WriteDriver& to) {
+            writeBytes(to, address, {static_cast<const std::byte*>(bytes), size});
         });
     };
     driver.truncate = [](H5FD_t* file, hid_t, hbool_t) {
-        return change(file, [&](const Replacement& to) { to.resize(fileOf(file).endOfAddresses); });
+        return change(file, [&](const WriteDriver& to) {
+            if (to.draft != nullptr) to.draft->resize(fileOf(file).endOfAddresses);
+            else to.replacement.resize(fileOf(file).endOfAddresses);
+        });
     };
     const H5FD_mem_t freeLists[] = H5FD_FLMAP_DICHOTOMY; // As in libhdf5's default driver.
     std::ranges::copy(freeLists, driver.fl_map);
@@ -114,7 +138,7 @@ Handle WriteDriver::open(bool newestFormat, Handle creation) {
     checkCreation(H5Pget_userblock(creation.get(), &headerBytes));
     if (headerBytes == 0) checkCreation(H5Pset_alignment(access.get(), kAlignedFromBytes, kPageBytes));
 
-    const char* name = replacement.path().c_str();
+    const char* name = path().c_str();
     const bool isNew = sizeOf(*this) == 0;
     opening = this;
     const hid_t id = isNew ? H5Fcreate(name, H5F_ACC_TRUNC, creation.get(), access.get())
@@ -128,5 +152,7 @@ Handle WriteDriver::open(bool newestFormat, Handle creation) {
     }
     return file;
 }
+
+const std::string& WriteDriver::path() const { return draft != nullptr ? draft->path() : replacement.path(); }
 
 } // namespace h5prism::hdf5

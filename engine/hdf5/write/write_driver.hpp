@@ -8,6 +8,8 @@
 
 namespace h5prism::hdf5 {
 
+class Draft;
+
 /// Lets libhdf5 work on a Replacement, which has no name to open, and on no other file.
 ///
 /// libhdf5 cannot close a file after a failed write, and does not always report one. So it is told
@@ -18,6 +20,11 @@ struct WriteDriver {
     std::exception_ptr failure{};
     /// Nothing more is written, because the file will be thrown away.
     bool abandoned = false;
+    /// If set, libhdf5 works on this, and the replacement is its newest layer.
+    Draft* draft = nullptr;
+
+    /// The file that libhdf5 takes itself to be writing.
+    [[nodiscard]] const std::string& path() const;
 
     /// Inside the gate: opens the replacement, or makes a new HDF5 file of it if it is empty. What
     /// is added can be read by HDF5 1.10, unless `newestFormat` allows more. Given `creation`, a new file

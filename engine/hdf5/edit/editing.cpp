@@ -1,0 +1,147 @@
+#include "engine/hdf5/edit/editing.hpp"
+
+#include "engine/core/progress_meter.hpp"
+#include "engine/hdf5/edit/apply_edits.hpp"
+#include "engine/hdf5/file/draft.hpp"
+#include "engine/hdf5/file/kept_files.hpp"
+#include "engine/hdf5/objects/object.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/statvfs.h>
+
+#include <filesystem>
+
+namespace h5prism::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t kPieceBytes = 1 << 20;
+
+/// Opens a file that can be edited, as it is on the disk or with the edits up to `layer`.
+struct Editable {
+    std::shared_ptr<const File> file;
+    Draft draft;
+
+    Editable(const std::string& path, const std::string& layer)
+        : file(File::open(path)), draft(file->path(), layer) {
+        if (file->isSwmr()) {
+            throw Error(Status::FileInUse,
+                        fmt::format("Cannot edit '{}': it is marked as open by a SWMR writer", path));
+        }
+        if (file->bytes()->layout() != ByteSource::Layout::OneFile)
+            throw Error(Status::NotSupported,
+                        fmt::format("Cannot edit '{}': it consists of several files", path));
+    }
+
+    /// The driver's file becomes the draft's next layer.
+    std::vector<Change> apply(WriteDriver& driver, std::span<const Edit> edits, const Job& job) {
+        driver.format = formatOfFile(openRoot(file));
+        driver.draft = &draft;
+        draft.beginLayer(fmt::format("/proc/self/fd/{}", driver.replacement.descriptor()));
+        try {
+            return applyEdits(driver, edits, job);
+        } catch (const Error&) {
+            requireUnchanged(); // A file that is being written looks damaged.
+            throw;
+        }
+    }
+
+    void requireUnchanged() const {
+        if (FileVersion::of(draft.path()) == draft.baseVersion()) return;
+        throw Error(
+            Status::FileChanged,
+            fmt::format("Another program changed '{}' meanwhile, so nothing was written", draft.path()));
+    }
+
+    [[nodiscard]] FileDescriptor openBase() const {
+        FileDescriptor base(open(draft.path().c_str(), O_RDONLY | O_CLOEXEC));
+        if (!base) throw systemError(Status::FileIo, "Cannot read '" + draft.path() + "'");
+        return base;
+    }
+
+    [[nodiscard]] std::uint64_t changedBytes() const {
+        std::uint64_t bytes = 0;
+        for (const auto& run : draft.changedRuns()) bytes += run.second;
+        return bytes;
+    }
+};
+
+/// Refuses a bad output at once.
+std::unique_ptr<Replacement> claimOutput(const Editable& edited, const EditOutput& output) {
+    const std::string& path = output.file.empty() ? edited.draft.path() : output.file;
+    const bool isOwn = FileVersion::of(path).isSameFile(edited.draft.baseVersion());
+    auto replacement = std::make_unique<Replacement>(path, false, isOwn);
+    edited.requireUnchanged();
+    if (!isOwn && !output.replace && replacement->oldSize())
+        throw Error(Status::AlreadyExists, fmt::format("'{}' already exists", path), Remedy::Replace);
+    return replacement;
+}
+
+void save(const Editable& edited, Replacement& replacement, const Job& job) {
+    const Draft& draft = edited.draft;
+    replacement.copyFrom(edited.openBase().get(), edited.changedBytes(), job);
+    replacement.resize(draft.baseEnd());
+    ProgressMeter meter(job, draft.baseVersion().size + edited.changedBytes());
+    meter.add(draft.baseVersion().size);
+    std::vector<std::byte> buffer;
+    for (const auto& [offset, size] : draft.changedRuns()) {
+        for (std::uint64_t done = 0; done < size; done += buffer.size()) {
+            buffer.resize(std::min(kPieceBytes, size - done));
+            replacement.writeAt(offset + done, std::span(buffer).first(draft.readAt(offset + done, buffer)));
+            meter.add(buffer.size());
+        }
+    }
+    replacement.resize(draft.end());
+    edited.requireUnchanged();
+    replacement.commit(job);
+    dropChangedFiles(); // An open handle would keep the old file's space in use.
+}
+
+} // namespace
+
+Drafted draftEdit(const std::string& file, const std::string& previous, const Edit& edit,
+                  const std::string& layer, const Job& job) {
+    Editable edited(file, previous);
+    WriteDriver driver{Replacement(layer, true)};
+    Change change = edited.apply(driver, {&edit, 1}, job).front();
+    const std::string index = edited.draft.indexFor(layer);
+    driver.replacement.writeAt(edited.draft.reserve(index.size()), std::as_bytes(std::span(index)));
+    driver.replacement.commit(job);
+    return {
+        {edited.draft.baseVersion(), layer}, Draft(edited.draft.path(), layer).version(), std::move(change)};
+}
+
+SaveCost costOfSaving(const std::string& file, const std::string& layer) {
+    const Editable edited(file, layer);
+    const std::unique_ptr<Replacement> trial = claimOutput(edited, {});
+    const FileDescriptor base = edited.openBase();
+    struct stat status{};
+    struct statvfs disk{};
+    if (fstat(base.get(), &status) != 0 || fstatvfs(trial->descriptor(), &disk) != 0)
+        throw systemError(Status::FileIo, "Cannot read '" + file + "'");
+    const SaveCost cost{trial->cloneFrom(base.get()) ? 0 : occupiedBytes(status), edited.changedBytes(),
+                        disk.f_bavail * disk.f_frsize, status.st_nlink - 1};
+    trial->requireSpace(cost.copiedBytes + cost.changedBytes);
+    return cost;
+}
+
+void saveDraft(const std::string& file, const std::string& layer, const EditOutput& output, const Job& job) {
+    const Editable edited(file, layer);
+    save(edited, *claimOutput(edited, output), job);
+}
+
+std::vector<Change> editFile(const std::string& file, const std::vector<Edit>& edits,
+                             const EditOutput& output, const Job& job) {
+    Editable edited(file, {});
+    const std::unique_ptr<Replacement> replacement = claimOutput(edited, output);
+    // The layer lies on the output's disk. It is never committed, so it never gets this name.
+    const fs::path folder = fs::weakly_canonical(fs::absolute(replacement->path())).parent_path();
+    WriteDriver driver{Replacement(folder / fmt::format(".h5prism-edits-{}", gettid()), true)};
+    std::vector<Change> changes = edited.apply(driver, edits, job);
+    save(edited, *replacement, job);
+    return changes;
+}
+
+} // namespace h5prism::hdf5
