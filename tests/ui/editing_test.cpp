@@ -46,7 +46,7 @@ protected:
     /// Presses a button of the message box that is open, and returns the box's text.
     std::string choose(const QString& answer) {
         const auto* box = find<QMessageBox>();
-        const std::string text = box->text().toStdString();
+        std::string text = box->text().toStdString();
         const QList<QAbstractButton*> buttons = box->buttons();
         const auto button = std::ranges::find_if(
             buttons, [&](const QAbstractButton* each) { return each->text().remove('&') == answer; });

@@ -13,7 +13,7 @@ void addAttributeEditing(Session& session, ListView& list) {
     using Act = std::function<void(const Source& object, const AttributeInfo& attribute)>;
     const auto onRow = [&session](const Act& act) {
         return [&session, act](int row) {
-            const Subject subject = *session.subject();
+            const Subject& subject = *session.subject();
             act(objectOf(subject), subject.description->attributes.at(static_cast<std::size_t>(row)));
         };
     };

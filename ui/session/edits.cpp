@@ -168,6 +168,7 @@ void Edits::discard(const std::string& file) {
 void Edits::applyAgain(const std::string& file) {
     const EditHistory& history = files_.at(file);
     std::vector<Edit> edits;
+    edits.reserve(history.pending);
     for (std::size_t step = 0; step < history.pending; ++step) edits.push_back(history.steps[step].edit);
     discard(file);
     const auto refused = std::make_shared<std::size_t>(0);
