@@ -44,6 +44,28 @@ TEST_F(Derive, JoinsOpenFilesLikeFilesAndSelectedDatasets) {
     EXPECT_EQ(savedValues<int>(), (std::vector{2, -2, 7, 8}));
 }
 
+TEST_F(Derive, JoinsTheSameSliceOfDatasetsWithLikeAndOddNames) {
+    {
+        const Id made = createFile(file);
+        writeDataset<int>(made, "/a}'{\\_01", {2, 2}, {1, 2, 3, 4});
+        writeDataset<int>(made, "/a}'{\\_02", {2, 2}, {5, 6, 7, 8});
+    }
+    open(file, "/a}'{\\_01[1]");
+    trigger("Join these");
+    EXPECT_EQ(savedValues<int>(), (std::vector{3, 4, 7, 8}));
+    enter(pathField(), pathField()->text() + " + 1");
+    EXPECT_EQ(savedValues<int>(), (std::vector{4, 5, 8, 9}));
+}
+
+TEST_F(Derive, MasksAHalfFloatByTheDigitsThatAreShown) {
+    open(a, "/x");
+    enter(pathField(), "=astype([0.1, 0.3, 0.5], 'float16')");
+    trigger("Mask this value or a range");
+    enter(choice("Value"), "0.3");
+    trigger("Statistics");
+    EXPECT_EQ(find<ui::Facts>("Figures")->value("Missing"), "1");
+}
+
 TEST_F(Derive, MasksTheMarkedValueARangeOrByAnotherDataset) {
     open(a, "/x", "Image");
     enter(find("Go to index"), "0, 3, 4");
@@ -59,6 +81,8 @@ TEST_F(Derive, MasksTheMarkedValueARangeOrByAnotherDataset) {
     pick(choice("Are"), "Above");
     type(choice("Where"), "=arange(5) * 200");
     EXPECT_EQ(find<ui::Facts>("Figures")->value("Max"), "15969");
+    for (const QLabel* label : find("Figures")->findChildren<QLabel*>())
+        EXPECT_GE(label->height(), label->heightForWidth(label->width())) << label->text().toStdString();
     EXPECT_EQ(named(), "x_masked 5×60×70; ");
     enter(choice("Value"), "1) + (2");
     EXPECT_THAT(labels(find("Derive bar")), HasSubstr("is not a number"));
@@ -100,6 +124,34 @@ TEST_F(Derive, FlatFieldsAScanWhoseSinogramIsTheObject) {
     EXPECT_EQ(colourOf(canvasIn(0), {{0, 17}, {2, 19}}), viridis(0));
 }
 
+TEST_F(Derive, FlatFieldsASinogramByTheMeanOfTheFlatRows) {
+    show<int>("Table", {3, 2}, {1, 2, 3, 4, 5, 6});
+    trigger("Flat-field");
+    enter(choice("Flat"), "=reshape([1, 3, 3, 5], 2, 2)");
+    EXPECT_EQ(savedValues<double>(), (std::vector{0.5, 0.5, 1.5, 1.0, 2.5, 1.5}));
+}
+
+TEST_F(Derive, EmptyCarriersAddNothingToAnImpulseResponse) {
+    show<double>("Table", {4}, {2, 0, 2, 1});
+    trigger("Divide by another dataset");
+    enter(choice("By"), "=[1, 0, 1, 0]");
+    trigger("Impulse response (inverse FFT)");
+    std::vector<double> sizes;
+    for (const Complex<double> tap : savedValues<Complex<double>>())
+        sizes.push_back(std::hypot(tap.re, tap.im));
+    EXPECT_THAT(sizes, Pointwise(DoubleNear(1e-9), std::vector{1.0, 0.0, 1.0, 0.0}));
+}
+
+TEST_F(Derive, EqualErrorsInARunOfSymbolsHaveOneEvm) {
+    show<double>("Table", {2}, {1.5, 7.5});
+    trigger("Error or EVM along an axis");
+    pick(choice("As"), "EVM in %");
+    enter(choice("Against"), "=reshape([1, 7, 1, 7], 2, 2)");
+    EXPECT_THAT(labels(find("Derive bar")), HasSubstr("more axes"));
+    enter(choice("Against"), "=[1, 7]");
+    EXPECT_THAT(savedValues<double>(), Pointwise(DoubleNear(1e-9), std::vector{10.0, 10.0}));
+}
+
 TEST_F(Derive, EstimatesAChannelAndFindsItsEchoAndTheEvm) {
     const Extents grid{4, 64};
     std::mt19937 random(3);
@@ -120,7 +172,7 @@ TEST_F(Derive, EstimatesAChannelAndFindsItsEchoAndTheEvm) {
     trigger("Divide by another dataset");
     enter(choice("By"), "/tx");
     trigger("Impulse response (inverse FFT)");
-    EXPECT_EQ(path(), "=ifft(({/rx} / {/tx}))");
+    EXPECT_EQ(path(), "=let h = ({/rx} / {/tx}); ifft(where(isfinite(h), h, 0))");
     EXPECT_EQ(view().id(), ui::ViewId::Plot);
     const auto taps = savedValues<Complex<double>>();
     for (std::size_t i = 0; i < taps.size(); ++i)
@@ -157,6 +209,9 @@ TEST_F(Derive, ACaptureGetsASpectrumAndASpectrogramInHertzAndSeconds) {
     ASSERT_EQ(session().subject()->extents(), (Extents{128, 256}));
     ui::Canvas& image = canvasIn(0);
     EXPECT_EQ(image.ruler(ui::Canvas::X).coordinateText(160), "125000 Hz");
+    QStringList ticks;
+    for (const ui::Tick& tick : image.ruler(ui::Canvas::X).ticks({0, 255}, 5)) ticks << tick.label;
+    EXPECT_EQ(ticks.join(' ').toStdString(), "-400k -200k 0 200k 400k");
     EXPECT_EQ(image.ruler(ui::Canvas::Y).units, "s");
     EXPECT_EQ(stateIn(0).colours.scale, ui::Scale::PowerDecibel);
     EXPECT_EQ(colourOf(image, {{0, 10}, {1, 160}}), viridis(255));

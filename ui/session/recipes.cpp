@@ -88,7 +88,7 @@ std::string powerOf(const std::string& windows, const Signal& signal, std::uint6
 
 std::string inRisingFrequency(const std::string& power, const Signal& signal, std::uint64_t length) {
     const std::size_t later = signal.samples.extents.size() - 1 - signal.axis;
-    if (signal.samples.isComplex) return fmt::format("fftshift({}, axes=-{})", power, later + 1);
+    if (isComplex(signal.samples.dtype)) return fmt::format("fftshift({}, axes=-{})", power, later + 1);
     return fmt::format("({})[..., :{}{}]", power, (length + 1) / 2, repeated(", :", later));
 }
 
@@ -121,11 +121,16 @@ std::string masked(const Operand& x, const Operand& judge, Test test, const std:
     const std::string values = judgesItself ? lets.shared("x", x.source) : asOperand(x.source);
     std::string tested =
         judgesItself ? values : lets.shared("by", judge.source) + alignment(judge.extents, x.extents);
-    if (judge.isComplex) tested = "abs(" + tested + ')';
+    if (isComplex(judge.dtype)) tested = "abs(" + tested + ')';
+    // These are compared as float32, in which the 0.3 that is shown for a value is another number.
+    const bool isHalf = judge.dtype == DType::Float16 || judge.dtype == DType::BFloat16;
+    const auto limit = [&](const std::string& number) {
+        return isHalf ? fmt::format("astype({}, '{}')", number, dtypeName(judge.dtype)) : number;
+    };
     const std::array conditions{first == "nan" ? "isnan({0})" : "{0} == {1}", "{0} > {1}", "{0} < {1}",
                                 "({0} >= {1}) & ({0} <= {2})", "({0} < {1}) | ({0} > {2})"};
-    const std::string condition =
-        fmt::format(fmt::runtime(conditions.at(static_cast<std::size_t>(test))), tested, first, second);
+    const std::string condition = fmt::format(fmt::runtime(conditions.at(static_cast<std::size_t>(test))),
+                                              tested, limit(first), limit(second));
     return lets.before(fmt::format("mask({}, {})", values, condition));
 }
 
@@ -143,8 +148,9 @@ std::string combined(const Operand& x, char sign, const Operand& other, bool tak
 
 std::string flatFielded(const Operand& x, const std::optional<Operand>& dark, const Operand& flat,
                         bool takesLogarithm) {
-    const auto frameOf = [](const Operand& frames) {
-        return frames.extents.size() > 2 ? meanOfStack(frames) : asOperand(frames.source);
+    const auto frameOf = [&x](const Operand& frames) {
+        const bool isStack = frames.extents.size() > 2 || fitsOnlyAsMean(x, frames);
+        return isStack ? meanOfStack(frames) : asOperand(frames.source);
     };
     Lets lets;
     const std::string ratio = dark ? fmt::format("({0} - {1}) / ({2} - {1})", asOperand(x.source),
@@ -169,23 +175,30 @@ std::string spectrogram(const Signal& signal, std::uint64_t length, std::uint64_
 }
 
 std::string inverseFft(const Operand& x, std::size_t axis) {
-    return fmt::format("=ifft({}{})", asOperand(x.source), axisArgument("axis", axis, x.extents.size()));
+    Lets lets;
+    const std::string values = lets.shared("h", x.source);
+    return lets.before(fmt::format("ifft(where(isfinite({0}), {0}, 0){1})", values,
+                                   axisArgument("axis", axis, x.extents.size())));
 }
 
 std::string errorAlong(const Operand& x, const Operand& reference, std::size_t axis, bool isEvm) {
+    const bool isRun = x.extents.size() == 1;
+    // In a run, one symbol's own size is no measure: the inner points of a constellation would look worst.
+    const auto level = [&](const std::string& values) {
+        return "rms(" + values + (isRun ? "" : ", " + allAxesBut(axis, x.extents.size())) + ')';
+    };
     const auto size = [&](const std::string& values) {
-        if (x.extents.size() == 1) return "abs(" + values + ')';
-        return fmt::format("rms({}, {})", values, allAxesBut(axis, x.extents.size()));
+        return isRun ? "abs(" + values + ')' : level(values);
     };
     Lets lets;
     const std::string ideal =
         lets.shared("ideal", reference.source) + alignment(reference.extents, x.extents);
     const std::string error = asOperand(x.source) + " - " + ideal;
     if (!isEvm) return lets.before(size(error));
-    if (reference.extents == x.extents) return lets.before("100 * " + size(error) + " / " + size(ideal));
+    if (reference.extents == x.extents) return lets.before("100 * " + size(error) + " / " + level(ideal));
     // Adding 0 gives a smaller reference the axes of the data.
     lets.define("error", error);
-    return lets.before("100 * " + size("error") + " / " + size(ideal + " + 0 * error"));
+    return lets.before("100 * " + size("error") + " / " + level(ideal + " + 0 * error"));
 }
 
 std::string covariance(const Operand& x, std::size_t axis) {
@@ -197,8 +210,8 @@ std::string covariance(const Operand& x, std::size_t axis) {
     Extents observations = x.extents;
     observations[axis] = 1;
     return lets.before(fmt::format("einsum('{},{}->AB', d, {}) / {}", std::string(others).insert(axis, "A"),
-                                   std::string(others).insert(axis, "B"), x.isComplex ? "conj(d)" : "d",
-                                   elementCount(observations) - 1));
+                                   std::string(others).insert(axis, "B"),
+                                   isComplex(x.dtype) ? "conj(d)" : "d", elementCount(observations) - 1));
 }
 
 std::string binaryFile(const std::string& file, const BinaryLayout& layout) {

@@ -3,6 +3,7 @@
 // The expressions that the Derive menu writes. Each function returns a whole expression, with its '='.
 // Axes are in HDF5's order.
 
+#include "engine/core/dtype.hpp"
 #include "engine/core/shape.hpp"
 #include "engine/core/source.hpp"
 
@@ -13,7 +14,7 @@ namespace h5prism::ui::recipes {
 struct Operand {
     Source source;
     Extents extents;
-    bool isComplex = false;
+    DType dtype = DType::Float64;
 };
 
 /// Along an axis of the parts, or without one along a new first axis. A part may be a pattern.
@@ -47,9 +48,11 @@ struct Signal {
 [[nodiscard]] std::string spectrum(const Signal& signal, std::uint64_t length, std::uint64_t hop);
 /// The same power for each window, and not in dB.
 [[nodiscard]] std::string spectrogram(const Signal& signal, std::uint64_t length, std::uint64_t hop);
+/// What is missing or not finite counts as 0, as an empty carrier does that Divide has divided by 0.
 [[nodiscard]] std::string inverseFft(const Operand& x, std::size_t axis);
 
-/// The RMS error for each index of `axis`. As EVM it is in percent of the reference's RMS value there.
+/// The RMS error for each index of `axis`. As EVM it is in percent of the reference's RMS value there,
+/// or of its RMS value overall if `x` has no other axis.
 [[nodiscard]] std::string errorAlong(const Operand& x, const Operand& reference, std::size_t axis,
                                      bool isEvm);
 /// Between the indices of `axis`, as numpy.cov gives it. All other axes are observations.

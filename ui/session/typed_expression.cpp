@@ -15,13 +15,19 @@
 namespace h5prism::ui {
 namespace {
 
-std::string wholeFileName(const Session& session, const std::string& typed, const Source& context) {
-    const std::string known = session.resolveFile(typed, homeFileOf(context));
+/// Gives what turns a file's name, as it is typed while `context` is shown, into its whole name. It reads
+/// `context` only once, as that may have a thousand sources.
+std::function<std::string(const std::string&)> fileFinder(const Session& session, const Source& context) {
     const std::vector<Source> shown = sourcesIn(context);
-    const bool liesBeside =
-        known.find('/') == std::string::npos && !shown.empty() && !protocol::isScratchFile(shown[0].file);
-    return absoluteName(liesBeside ? std::filesystem::path(shown[0].file).replace_filename(known).string()
-                                   : known);
+    const std::string neighbour =
+        shown.empty() || protocol::isScratchFile(shown[0].file) ? "" : shown[0].file;
+    return [&session, neighbour, home = homeFileOf(context)](const std::string& typed) {
+        if (typed.starts_with('/')) return absoluteName(typed);
+        const std::string known = session.resolveFile(typed, home);
+        const bool liesBeside = known.find('/') == std::string::npos;
+        return absoluteName(liesBeside ? std::filesystem::path(neighbour).replace_filename(known).string()
+                                       : known);
+    };
 }
 
 /// "let dark = (...); " for each named expression that the text uses and does not define itself.
@@ -46,8 +52,7 @@ TypedExpression::TypedExpression(const Session& session, const QString& text, co
     : typed_(text.toStdString()) {
     std::string home = homeFileOf(context);
     if (home.empty() && !session.files().empty()) home = session.files().back();
-    source_ = withFilesRenamed(
-        {home, typed_}, [&](const std::string& file) { return wholeFileName(session, file, context); });
+    source_ = withFilesRenamed({home, typed_}, fileFinder(session, context));
     resolved_ = source_.path;
     if (const NamedExpression* named = session.expressions().named(text.mid(1).trimmed()))
         source_ = named->source;
@@ -72,10 +77,11 @@ QString typedText(const Session& session, const Source& expression) {
     const bool isOneFile = std::ranges::all_of(
         sources, [&](const Source& each) { return each.file == home && !isWholeFile(each); });
     const std::vector<std::string> known = session.knownFiles();
+    const auto wholeName = fileFinder(session, expression);
     return toText(rewriteSources(expression, [&](const Source& each) {
         if (isOneFile) return asOperand(each, home);
         const std::string name = distinctName(each.file, known);
-        const bool leadsBack = wholeFileName(session, name, expression) == each.file;
+        const bool leadsBack = wholeName(name) == each.file;
         return shortOperand({leadsBack ? name : each.file, each.path});
     }));
 }

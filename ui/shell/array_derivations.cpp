@@ -39,8 +39,12 @@ std::vector<Parts> partsToJoin(const Session& session, const Starting& from) {
     });
     const Source& unsliced = from.subject.description->source;
     if (const std::string pattern = recipes::patternLike(unsliced.path, false);
-        pattern.ends_with('*') || pattern.ends_with('?'))
-        found.push_back({"Datasets named " + briefName({own.file, pattern}), {{own.file, pattern}}});
+        pattern.ends_with('*') || pattern.ends_with('?')) {
+        const protocol::Description& shown = *from.subject.description;
+        const Source alike =
+            Source{own.file, pattern}.sliced(formatSlice(shown.selection, shown.fullExtents));
+        found.push_back({"Datasets named " + briefName(alike), {alike}});
+    }
     if (inOpenFiles.size() > 1)
         found.push_back({"This path in " + countText(inOpenFiles.size()) + " open files", inOpenFiles});
     if (const std::string pattern = recipes::patternLike(own.file, true); !pattern.empty())
@@ -135,7 +139,7 @@ void deriveMasked(DeriveBar& bar, const Starting& from) {
                            from.nameWith("masked")};
         },
         first);
-    if (!from.marked) return;
+    if (!from.marked || from.subject.holdsComplex()) return;
     bar.await(bar.session().engine().send(protocol::ElementRequest{from.subject.source, *from.marked},
                                           [first, &bar](const Outcome<ValueNode>& outcome) {
                                               if (!outcome || outcome.reply->value.kind != CellKind::Number)
@@ -177,6 +181,9 @@ void deriveError(DeriveBar& bar, const Starting& from) {
         [=]() -> std::optional<Derived> {
             const std::optional<recipes::Operand> ideal = operandIn(*reference);
             if (!ideal) return {};
+            if (ideal->extents.size() > from.rank())
+                throw Error(Status::InvalidArgument,
+                            "The reference has more axes than the data; give a slice of it");
             const bool isEvm = measure->currentIndex() == 1;
             return Derived{recipes::errorAlong(operandOf(from.subject), *ideal, axis(), isEvm),
                            from.nameWith(isEvm ? "evm_percent" : "rms_error"), ViewId::Plot};

@@ -14,7 +14,7 @@ QString Starting::nameWith(const char* ending) const {
 }
 
 recipes::Operand operandOf(const Subject& subject) {
-    return {{subject.source.file, subject.source.path}, subject.extents(), subject.holdsComplex()};
+    return {{subject.source.file, subject.source.path}, subject.extents(), subject.dtype().value()};
 }
 
 std::function<std::size_t()> addAxisChoice(DeriveBar& bar, const Starting& from, std::size_t first) {

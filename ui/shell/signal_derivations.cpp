@@ -45,7 +45,7 @@ std::function<recipes::Signal()> addSignalChoices(DeriveBar& bar, const Starting
     const Extents& extents = from.subject.extents();
     const auto longest = static_cast<std::size_t>(std::ranges::max_element(extents) - extents.begin());
     const auto axis = addAxisChoice(bar, from, extents[from.across] > 8 ? from.across : longest);
-    const QLineEdit* rate = bar.addText("Sample rate", stored, "30.72 MHz");
+    const QLineEdit* rate = bar.addText("Sample rate", stored, "e.g. 20 MHz");
     return [=] { return recipes::Signal{operandOf(from.subject), axis(), rateIn(*rate)}; };
 }
 
@@ -162,7 +162,7 @@ void readAsBinary(DeriveBar& bar, const std::string& file) {
                             "uint32",  "int64", "uint64", "float16",   "float32",
                             "float64", "cint8", "cint16", "complex64", "complex128"};
     QComboBox* type = bar.addChoice("Type", types, static_cast<int>(types.indexOf(likelyTypeOf(file))));
-    const QLineEdit* shape = bar.addText("Record shape", {}, "480, 640");
+    const QLineEdit* shape = bar.addText("Record shape", {}, "e.g. 48, 64");
     const QLineEdit* offset = bar.addText("Header bytes", "0");
     bar.run(
         [=, order = bar.session().axisOrder()] {

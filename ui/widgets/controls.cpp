@@ -30,9 +30,17 @@ QBoxLayout* box(QBoxLayout::Direction direction, QWidget* owner, int margin, int
 /// A label wraps only between words, so long ones get invisible breaks, which must not be copied.
 QString breakable(const QString& text) {
     constexpr qsizetype kLongest = 4000;
-    static const QRegularExpression kLongWord(R"(([\p{L}\p{N}_.]{20})(?=[\p{L}\p{N}_.]))");
+    static const QRegularExpression kLongWord(R"(([\p{L}\p{N}_.(]{20})(?=[\p{L}\p{N}_.(]))");
     return text.left(kLongest).replace(kLongWord, "\\1\u200b") + (text.size() > kLongest ? "…" : "");
 }
+
+/// Once it was asked for its height at exactly the width that it wishes for, QFormLayout keeps those rows'
+/// heights for the width that it really has, and a wrapped value loses lines. So it wishes for another.
+class FactRows : public QFormLayout {
+public:
+    using QFormLayout::QFormLayout;
+    [[nodiscard]] QSize sizeHint() const override { return QFormLayout::sizeHint() + QSize(1, 0); }
+};
 
 class WordButton : public QToolButton {
 public:
@@ -197,7 +205,7 @@ void IconLabel::paintEvent(QPaintEvent* /*event*/) {
     icon_.paint(&painter, rect());
 }
 
-Facts::Facts(QWidget* parent) : QWidget(parent), rows_(new QFormLayout(this)) {
+Facts::Facts(QWidget* parent) : QWidget(parent), rows_(new FactRows(this)) {
     rows_->setContentsMargins(0, 0, 0, 0);
     rows_->setHorizontalSpacing(12);
     rows_->setVerticalSpacing(5);

@@ -14,6 +14,19 @@ QString wholeText(long double value) {
     return (value < 0 ? "-" : "") + QString::number(static_cast<qulonglong>(size));
 }
 
+/// "500k", or "-2.5M" beside "10M".
+std::vector<Tick> withPrefixes(std::vector<Tick> ticks) {
+    if (ticks.empty()) return ticks;
+    const double largest = std::max(std::abs(ticks.front().position), std::abs(ticks.back().position));
+    if (largest < 1e4 || largest >= 1e15) return ticks;
+    const int thousands = static_cast<int>(std::log10(largest)) / 3;
+    for (Tick& tick : ticks) {
+        if (tick.position != 0)
+            tick.label = numberText(tick.position / std::pow(1e3, thousands), 15) + "kMGT"[thousands - 1];
+    }
+    return ticks;
+}
+
 } // namespace
 
 QString numberText(double value, int digits) {
@@ -225,6 +238,7 @@ std::vector<Tick> Ruler::ticks(Interval visible, double most) const {
     most = std::max(most, 2.0);
     if (warp.isDecibel()) return linearTicks(visible.low, visible.high, most, false);
     const auto evenTicks = [&](double low, double high) {
+        if (units == "Hz" && origin() == 0) return withPrefixes(linearTicks(low, high, most, false));
         std::vector<Tick> dates = time ? dateTicks(*time, origin(), low, high, most) : std::vector<Tick>();
         return dates.empty() ? linearTicks(low, high, most, false) : dates;
     };
