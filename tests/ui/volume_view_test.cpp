@@ -4,7 +4,9 @@
 
 #include <QAccessible>
 
+#include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace h5prism::test {
 namespace {
@@ -138,6 +140,50 @@ TEST_F(VolumeViews, TheBoxAndTheSlicesAreTrueToScale) {
     EXPECT_NEAR(reach.y() / reach.x(), -2, 0.01);
     const QRectF slice = canvas("Slice across Y").area();
     EXPECT_NEAR(slice.height() / slice.width(), 24.0 / 30, 0.02);
+}
+
+TEST_F(VolumeViews, CoordinatesWithoutAUnitMakeNoSliverAndUnevenSlicesSaySo) {
+    {
+        const Id handle = createFile(file);
+        writeDataset(handle, "/x", {3, 2, 2}, std::vector<float>(12, 1));
+        writeDataset(handle, "/t", {3}, std::vector<double>{0, 1000, 5000});
+        for (const char* name : {"/y", "/w"}) writeDataset(handle, name, {2}, std::vector<double>{0, 0.01});
+        const Id text = H5Tcopy(H5T_C_S1);
+        ok(H5Tset_size(text, 5));
+        writeAttribute(handle, "/x", "axes", text, {}, "t:y:w");
+    }
+    open(file, "/x", "Volume");
+    const ui::Stage& stage = scene().shown()->stage;
+    EXPECT_NEAR(stage.side(0).length / stage.side(2).length, 0.25, 1e-9);
+    EXPECT_EQ(canvas("Slice across Y").title(), "y = 0.01 not to scale");
+    EXPECT_EQ(canvas("Slice across Z").title(), "t = 1000");
+}
+
+TEST_F(VolumeViews, NanIsLeftOutOfAReducedAxisTooAndTheTitleSaysSo) {
+    std::vector<float> values(16, 1);
+    values[0] = NAN;
+    show("Volume", {2, 2, 2, 2}, values);
+    pick(find("Rendering"), "Sum");
+    press(&scene(), Qt::Key_Z);
+    const auto firstRay = [&] { return scene().valueAt(scene().pixelShowing({{1, 0}, {2, 0}, {3, 0}})); };
+    EXPECT_EQ(firstRay(), 1);
+    EXPECT_EQ(scene().title(), "Sum without NaN");
+    view().dimensions().setRole(0, ui::Role::Sum);
+    settle();
+    EXPECT_EQ(firstRay(), 3);
+    EXPECT_TRUE(scene().title().endsWith("without NaN"));
+}
+
+TEST_F(VolumeViews, AnInfiniteRayHasAKey) {
+    std::vector<float> values(27, 1);
+    values[26] = INFINITY;
+    show("Volume", {3, 3, 3}, values);
+    pick(find("Rendering"), "Max");
+    const QImage heading =
+        scene().grab({0, 0, scene().width(), static_cast<int>(scene().area().top())}).toImage();
+    const std::span pixels(reinterpret_cast<const QRgb*>(heading.bits()),
+                           heading.sizeInBytes() / sizeof(QRgb));
+    EXPECT_GT(std::ranges::count(pixels, ui::Shading::kPlusInfinity), 0);
 }
 
 TEST_F(VolumeViews, ARegionCropsItAndFollowsALinkedSumsPane) {

@@ -71,12 +71,9 @@ struct ShapeValues {
     std::string problem{};
 };
 
-/// The words and numbers of an export that only the window knows.
+/// The words of an export that only the window knows.
 struct ShapeLabels {
     std::string distanceUnit;
-    /// For a stack whose axis has coordinates: their name, and one of them for each index of the cut.
-    std::string coordinateName;
-    std::vector<double> coordinates;
 };
 
 } // namespace h5prism

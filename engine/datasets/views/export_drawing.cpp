@@ -3,9 +3,9 @@
 #include "engine/core/error.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/convert/missing_marks.hpp"
+#include "engine/datasets/views/coordinate_columns.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/datasets/views/sheet.hpp"
-#include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/write/replacement.hpp"
 #include "engine/hdf5/write/writer.hpp"
 
@@ -58,30 +58,6 @@ Labels labelsOfShown(const ShownValues& values, const Job& job) {
         labels = labels.reduced({reduction->axis}, reduction->op);
     if (shown.partBeforeReducing().value_or(shown.part()) == ComplexPart::Phase) labels.units = "rad";
     return labels.permuted(values.order());
-}
-
-/// The columns that give a curve's X: its coordinates, or the two ends of its bins. There are none if the
-/// file has no numbers for it.
-std::vector<ShownValues> coordinatesOf(const ShownValues& curve, const Job& job) {
-    const AxisLabels axis = labelsOfShown(curve, job).axes.at(0);
-    const auto column = [&](const std::string& name, const Source& source) {
-        const Cut cut{source, selectAll(curve.extents())};
-        return ShownValues({name, cut}, std::move(valuesOfCuts({cut}, job).at(0)), true, job);
-    };
-    std::vector<ShownValues> columns;
-    // A count of days means nothing without its first day.
-    const bool isDate = axis.units.find(" since ") != std::string::npos;
-    if (!axis.scales.empty()) {
-        hdf5::readOrSkip(job, [&] {
-            columns.push_back(
-                column(isDate ? fmt::format("{} ({})", axis.name, axis.units) : axis.name, axis.scales[0]));
-        });
-    }
-    if (columns.empty() && axis.bins) {
-        columns.push_back(column(axis.name + "_start", axis.bins->starts));
-        columns.push_back(column(axis.name + "_end", axis.bins->ends));
-    }
-    return columns;
 }
 
 class DrawingExport {
@@ -229,7 +205,8 @@ private:
     }
 
     [[nodiscard]] Sheet tableOf(ShownValues curve) {
-        std::vector<ShownValues>& columns = curveTables_.emplace_back(coordinatesOf(curve, quiet_));
+        std::vector<ShownValues>& columns = curveTables_.emplace_back(
+            coordinateColumns(labelsOfShown(curve, quiet_).axes.at(0), curve.extents()[0], quiet_));
         columns.push_back(std::move(curve));
         return Sheet::ofTable(columns, {}, columns.size() > 1);
     }

@@ -51,6 +51,17 @@ struct GridAxis {
     }
 };
 
+/// The NaN of a cell whose elements could not be read. Converted to a double it stays the same NaN.
+[[nodiscard]] H5PRISM_HOST_DEVICE inline float unreadableCell() {
+    return bitCast<float>(std::uint32_t{0x7fc0bad5});
+}
+
+template <class Real>
+[[nodiscard]] H5PRISM_HOST_DEVICE inline bool isUnreadable(Real value) {
+    return std::isnan(value) &&
+           bitCast<std::uint32_t>(static_cast<float>(value)) == bitCast<std::uint32_t>(unreadableCell());
+}
+
 /// A cell without a value holds NaN.
 template <class Real>
 struct Grid {

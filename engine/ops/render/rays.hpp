@@ -1,12 +1,13 @@
 #pragma once
 
-// What one ray makes of a grid, for each way of rendering. Cells that hold NaN are left out.
+// What one ray makes of a grid, for each way of rendering. Cells that hold NaN are left out, but an
+// unreadable one leaves Sum and Max unknown.
 
 #include "engine/ops/render/grid.hpp"
 
 namespace h5prism::ops {
 
-/// Both are NaN if the ray meets no value.
+/// Both are NaN if the ray meets no value. If it meets an unreadable cell, they are that cell's.
 struct RayValue {
     double value = NAN;
     float depth = NAN; ///< Of the greatest value.
@@ -60,6 +61,7 @@ H5PRISM_HOST_DEVICE inline RayValue greatestOnRay(const Grid<Real>& grid, const 
         const Real value =
             grid.values[plane * along.stride + u.cellOf(u.placeAt(ray.at(way.u, depth))) * u.stride +
                         v.cellOf(v.placeAt(ray.at(way.v, depth))) * v.stride];
+        if (isUnreadable(value)) return {value, depth};
         found = value >= greatest ? depth : found;
         greatest = value >= greatest ? value : greatest;
     }
@@ -98,6 +100,7 @@ H5PRISM_HOST_DEVICE inline RayValue sumOnRay(const Grid<Real>& grid, const Ray& 
         Real value = isAligned ? NAN : blend(cells, u.between(placeU), v.between(placeV));
         // An element next to one that is not finite must not be lost with it.
         if (!isFinite(value)) value = cells[u.cellOf(placeU) * u.stride + v.cellOf(placeV) * v.stride];
+        if (isUnreadable(value)) return {value, depth};
         if (std::isnan(value)) continue;
 
         double path = evenPath;

@@ -178,12 +178,7 @@ TEST_F(Views, ADamagedChunkIsAHoleAndTheRestIsShown) {
     const Id creation = chunked({1, 4, 4});
     ok(H5Pset_fletcher32(creation));
     Cut cut = write({2, 8, 8}, std::vector<std::int32_t>(128, 3), creation);
-    {
-        const Id dataset =
-            H5Dopen2(Id(H5Fopen(cut.source.file.c_str(), H5F_ACC_RDWR, H5P_DEFAULT)), "/x", H5P_DEFAULT);
-        const std::array<hsize_t, 3> at{1, 4, 0};
-        ok(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, at.data(), 68, std::string(68, 'x').data()));
-    }
+    damageChunk(cut, {1, 4, 0});
     const Pictures sums = sumsOf(eachAxis(cut));
     ASSERT_EQ(sums.pictures[0].holes.size(), 1);
     EXPECT_EQ(sums.pictures[0].holes[0].box, (Box{{4, 0}, {4, 4}}));

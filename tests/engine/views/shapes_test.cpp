@@ -181,9 +181,43 @@ TEST_F(Views, ALineTakesEvenStepsAlongAnUnevenAxis) {
 TEST_F(Views, ARegionOfAStackWhoseAxisIsLastHasItsOwnCurve) {
     const Cut cut = write<std::int8_t>({2, 2, 2}, {1, 10, 2, 20, 3, 30, 6, 60});
     const ShapeQuery query{cut, {1, 0}, {{{2}, {2}}}, {ShapeKind::Box, {1, 1}, {1, 0}}};
-    EXPECT_EQ(datasets::exportShape(Array::open(cut.source), query, {"", "=t", {0.5, 1.5}}, "").text,
-              "index\t\"'=t\"\tmean\tstd\tmin\tmax\tsum\tcount\n0\t0.5\t4\t2\t2\t6\t8\t2\n1\t1."
-              "5\t40\t20\t20\t60\t80\t2\n");
+    EXPECT_EQ(datasets::exportShape(Array::open(cut.source), query, {}, "").text,
+              "index\tmean\tstd\tmin\tmax\tsum\tcount\n0\t4\t2\t2\t6\t8\t2\n1\t40\t20\t20\t60\t80\t2\n");
+}
+
+TEST_F(Views, ARegionsExportKeepsEveryDigitOfTheStacksCoordinates) {
+    const std::string file = folder_ / "times.h5";
+    {
+        const Id handle = createFile(file);
+        writeDataset(handle, "/x", {3, 1, 1}, std::vector<float>{5, 6, 7});
+        writeDataset(handle, "/=t", {3},
+                     std::vector<std::int64_t>{0, 1'700'000'000'000'000'001, 1'700'000'000'000'000'002});
+        const Id text = H5Tcopy(H5T_C_S1);
+        ok(H5Tset_size(text, 6));
+        writeAttribute(handle, "/x", "axes", text, {}, "=t:.:.");
+    }
+    for (const char* path : {"/x", "={/x} * 1"}) {
+        const ShapeQuery query{
+            {{file, path}, {{1, 2}, {0, 1}, {0, 1}}}, {2, 1}, {{{1}, {1}}}, {ShapeKind::Box}};
+        EXPECT_EQ(datasets::exportShape(Array::open(query.cut.source), query, {}, "").text,
+                  "index\t\"'=t\"\tmean\tstd\tmin\tmax\tsum\tcount\n"
+                  "1\t1700000000000000001\t6\t0\t6\t6\t6\t1\n"
+                  "2\t1700000000000000002\t7\t0\t7\t7\t7\t1\n")
+            << path;
+    }
+}
+
+TEST_F(Views, ADamagedChunkIsAGapInARegionsCurveAndIsNotExported) {
+    const Id creation = chunked({1, 4, 4});
+    ok(H5Pset_fletcher32(creation));
+    const Cut cut = write({3, 8, 8}, std::vector<std::int32_t>(192, 3), creation);
+    damageChunk(cut, {1, 4, 0});
+    const Array array = Array::open(cut.source);
+    const ShapeQuery query{cut, {2, 1}, {{{8}, {8}}}, {ShapeKind::Box, {1, 1}, {6, 6}}};
+    const ShapeValues found = datasets::measureShape(array, query);
+    EXPECT_THAT(found.means, areNear({3, NAN, 3}));
+    EXPECT_THAT(found.problem, testing::HasSubstr("[1, 4, 0]"));
+    EXPECT_THROW(datasets::exportShape(array, query, {}, ""), Error);
 }
 
 TEST_F(Views, TheMeanOfPhasesAroundTheWrapIsNotZero) {

@@ -6,6 +6,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cstring>
 
 namespace h5prism::test {
@@ -18,6 +19,13 @@ protected:
         const std::string file = folder_ / std::to_string(files_++);
         writeDataset(createFile(file), "/x", extents, values, creation);
         return {{file, "/x"}, selectAll(extents)};
+    }
+
+    /// Overwrites the chunk that starts there, in a dataset that has checksums.
+    static void damageChunk(const Cut& cut, const std::array<hsize_t, 3>& start) {
+        const Id dataset =
+            H5Dopen2(Id(H5Fopen(cut.source.file.c_str(), H5F_ACC_RDWR, H5P_DEFAULT)), "/x", H5P_DEFAULT);
+        ok(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, start.data(), 68, std::string(68, 'x').data()));
     }
 
     static Picture pictureOf(const Cut& cut, Extents pixels, bool envelope = false) {

@@ -1,3 +1,4 @@
+#include "engine/core/engine.hpp"
 #include "engine/datasets/views/volume/render.hpp"
 #include "tests/engine/views/views_fixture.hpp"
 #include "tests/support/expect_error.hpp"
@@ -218,6 +219,41 @@ TEST_F(Volumes, OneTooLargeForTheMemoryIsCoarserWithTheSameSumsAndSharpensWhenCr
     EXPECT_EQ(datasets::surveyVolume(array, query.cut, Rendering::Sum, job).step, Extents(3, 1));
     lookAlong(query, 0);
     EXPECT_EQ(datasets::renderVolume(array, query, job).values.at(29), values[ravel({3, 41, 101}, extents)]);
+}
+
+TEST_F(Volumes, ARayThroughADamagedChunkHasNoSumOrMax) {
+    const Extents extents{64, 64, 128};
+    const Id creation = chunked({16, 32, 32});
+    ok(H5Pset_fletcher32(creation));
+    const Cut cut = write(extents, std::vector<float>(elementCount(extents), 3), creation);
+    damageChunk(cut, {16, 32, 64});
+    const Array array = Array::open(cut.source);
+    // The smaller memory merges elements as they are read, and a grain merges them afterwards.
+    for (const Job& job : {Job{{.memory = 64 << 20}}, Job{{.memory = 4 << 20}}}) {
+        for (int round = 0; round < 4; ++round) {
+            VolumeQuery query = queryFor(array, round % 2 == 0 ? Rendering::Sum : Rendering::Max);
+            query.grain = round < 2 ? 0 : 8;
+            lookAlong(query, 0, 32);
+            std::vector<double> expected(8, query.rendering == Rendering::Sum ? 192 : 3);
+            expected[6] = NAN;
+            const VolumeFrame frame = datasets::renderVolume(array, query, job);
+            EXPECT_THAT(frame.values, testing::Pointwise(testing::NanSensitiveDoubleEq(), expected)) << round;
+            EXPECT_NEAR(frame.depths[6], -8, 8);
+        }
+    }
+}
+
+TEST_F(Volumes, OneWithADamagedChunkIsKeptForTheFramesThatFollow) {
+    const Extents extents{64, 64, 64};
+    const Id creation = chunked({32, 32, 32});
+    ok(H5Pset_fletcher32(creation));
+    const Cut cut = write(extents, std::vector<std::uint8_t>(elementCount(extents), 3), creation);
+    damageChunk(cut, {0, 32, 0});
+    engine().cache().clear();
+    const VolumeSurvey survey = datasets::surveyVolume(Array::open(cut.source), cut, Rendering::Sum);
+    ASSERT_EQ(survey.holes.size(), 1U);
+    EXPECT_EQ(survey.holes[0].box, (Box{{0, 32, 0}, {32, 32, 32}}));
+    EXPECT_GE(engine().cache().bytes(Device::cpu()), elementCount(extents) * sizeof(float));
 }
 
 TEST_F(Volumes, AVastUnwrittenOneIsQuick) {

@@ -207,11 +207,11 @@ void ImageTools::showStackAxes(const RulerOf& rulerOf) {
     against_->clear();
     for (const std::size_t each : axes) against_->addItem("Against " + rulerOf(each).name);
     against_->setCurrentIndex(static_cast<int>(std::ranges::find(axes, *axis) - axes.begin()));
-    stackRuler_ = rulerOf(*axis);
-    stackRuler_.flipped = false;
-    stackRuler_.trueToScale = stackRuler_.isGraduated();
+    Ruler along = rulerOf(*axis);
+    along.flipped = false;
+    along.trueToScale = along.isGraduated();
     if (curve_->ruler(Canvas::X).axis != axis) curve_->setValues({});
-    curve_->setRuler(Canvas::X, stackRuler_);
+    curve_->setRuler(Canvas::X, along);
 }
 
 void ImageTools::ask() {
@@ -282,18 +282,7 @@ void ImageTools::showStatistics(const ShapeValues& reply) {
 }
 
 protocol::ExportShapeRequest ImageTools::exportRequest() const {
-    protocol::ExportShapeRequest request{query(true), {distanceUnit_.toStdString()}};
-    const std::optional<std::size_t> axis = stackAxis();
-    const std::shared_ptr<const Graduation>& scale = stackRuler_.graduation;
-    if (!axis || !scale || scale->spacing > 1) return request;
-    request.labels.coordinateName =
-        (stackRuler_.name + (stackRuler_.units.isEmpty() ? "" : " (" + stackRuler_.units + ')'))
-            .toStdString();
-    const Range& range = request.query.cut.selection[*axis];
-    for (std::uint64_t i = 0; i < range.count; ++i)
-        request.labels.coordinates.push_back(
-            static_cast<double>(scale->origin() + scale->values.at(range.at(i))));
-    return request;
+    return {query(true), {distanceUnit_.toStdString()}};
 }
 
 void ImageTools::copyTable() {

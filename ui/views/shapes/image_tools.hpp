@@ -67,7 +67,6 @@ private:
     ImageSpacings spacings_;
     QString distanceUnit_; ///< It is "elements" unless both axes have coordinates in one unit.
     QString valueUnit_;
-    Ruler stackRuler_;
 };
 
 } // namespace h5prism::ui

@@ -64,13 +64,19 @@ void SceneCanvas::showFrame(Shot shot, VolumeFrame frame) {
     if (shot.query.rendering != rendering_) return;
     shot_ = std::move(shot);
     frame_ = std::move(frame);
+    for (const double value : frame_.values) {
+        if (std::isinf(value)) kinds_ |= markOf(value);
+    }
     if (rendering_ == Rendering::Sum) setPopulation(sampleOfFrame(frame_.values), false);
     redraw();
 }
 
-void SceneCanvas::setValues(const std::vector<double>& sample) {
-    values_ = sample;
-    if (rendering_ != Rendering::Sum) setPopulation(sample);
+void SceneCanvas::setSurvey(const VolumeSurvey& survey) {
+    values_ = survey.sample;
+    if (rendering_ != Rendering::Sum) setPopulation(values_);
+    hasHoles_ = !survey.holes.empty();
+    kinds_ = 0;
+    redraw();
 }
 
 void SceneCanvas::setRendering(Rendering rendering) {
@@ -85,6 +91,8 @@ void SceneCanvas::exhibit(Layer /*layer*/, std::vector<Exhibit> /*exhibits*/) {
     shot_.reset();
     frame_ = {};
     values_.clear();
+    hasHoles_ = false;
+    kinds_ = 0;
     barRoom_ = 0;
     setPopulation({});
     redraw();
@@ -135,6 +143,8 @@ QString SceneCanvas::describe(QPointF pixel) const {
     const std::optional<Spot> spot = spotBehind(pixel);
     if (!spot) return {};
     if (rendering_ == Rendering::Shaded) return "Click to put the slices through " + nameOfSpot(*spot);
+    if (hasHoles_ && std::isnan(valueAt(pixel)))
+        return "This ray meets unreadable values near " + nameOfSpot(*spot);
     return (rendering_ == Rendering::Sum ? "Sum of this ray ≈ " : "Max of this ray ≈ ") +
            numberText(valueAt(pixel), 7) + "     greatest near " + nameOfSpot(*spot);
 }
@@ -195,6 +205,15 @@ QMarginsF SceneCanvas::trim() const {
     barRoom_ = bar == 0 ? 0 : std::max(barRoom_, bar);
     // The rulers of the box need some room beside the area.
     return {3 * lineHeight(), 0, std::max(barRoom_, lineHeight()), 0};
+}
+
+std::vector<Canvas::Key> SceneCanvas::keys() const {
+    if (rendering_ == Rendering::Shaded) return {};
+    std::vector<Key> listed;
+    if ((kinds_ & HasPlusInfinity) != 0) listed.push_back({QColor(Shading::kPlusInfinity), "+∞"});
+    if ((kinds_ & HasMinusInfinity) != 0) listed.push_back({QColor(Shading::kMinusInfinity), "−∞"});
+    if (hasHoles_) listed.push_back({QColor(shading().nanColour()), "unreadable"});
+    return listed;
 }
 
 void SceneCanvas::paint(QPainter& painter, bool onPaper) const {

@@ -26,8 +26,8 @@ public:
     void showFrame(Shot shot, VolumeFrame frame);
     /// What is on the screen; empty until a frame has come.
     [[nodiscard]] const std::optional<Shot>& shown() const { return shot_; }
-    /// The volume's own values, which colour Max and Shaded.
-    void setValues(const std::vector<double>& sample);
+    /// The survey's sample of values colours Max and Shaded.
+    void setSurvey(const VolumeSurvey& survey);
     /// Drops a frame that was rendered in another way.
     void setRendering(Rendering rendering);
 
@@ -55,6 +55,7 @@ protected:
     void paintData(QPainter& painter) override;
     void paintTrim(QPainter& painter) override;
     [[nodiscard]] QMarginsF trim() const override;
+    [[nodiscard]] std::vector<Key> keys() const override;
 
 private:
     void paint(QPainter& painter, bool onPaper) const override;
@@ -69,6 +70,9 @@ private:
     std::optional<Shot> shot_;
     VolumeFrame frame_;
     std::vector<double> values_;
+    bool hasHoles_ = false;
+    /// The kinds of value in the frames since the survey. They only grow, as a key may resize the area.
+    int kinds_ = 0;
     Rendering rendering_ = Rendering::Shaded;
     /// It only grows. Otherwise a sum's new range would resize the area, which asks for another sum.
     mutable double barRoom_ = 0;

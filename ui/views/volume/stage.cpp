@@ -37,7 +37,10 @@ Vector3 proportionsOf(const std::array<Stage::Side, 3>& sides) {
     }
     const double longest = longestTrue > 0 ? longestTrue : std::ranges::max(lengths);
     for (std::size_t i = 0; i < 3; ++i) {
-        if (!isTrue[i]) lengths[i] = std::clamp(lengths[i] * trueStep, longest * kShortestFreeSide, longest);
+        if (!isTrue[i]) lengths[i] = std::min(lengths[i] * trueStep, longest);
+        // Coordinates without a unit may be of unlike things, such as a time and a length.
+        if (!isTrue[i] || sides[i].ruler.units.isEmpty())
+            lengths[i] = std::max(lengths[i], longest * kShortestFreeSide);
     }
     return lengths;
 }

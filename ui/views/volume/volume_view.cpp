@@ -43,7 +43,7 @@ public:
             if (const std::optional<Spot> spot = scene_->spotBehind(pixel)) slices_[2]->onStep(*spot);
         };
         scene_->nameOfSpot = [this](const Spot& spot) {
-            return placeText(subject(), this->session().axisOrder(), cutOf(state()), spot);
+            return placeText(subject(), this->session().axisOrder(), volumeCut(), spot);
         };
         connect(&tour_, &QTimer::timeout, this, &VolumeView::goOnWithTour);
         fillToolBar();
@@ -129,7 +129,14 @@ private:
         glideFrom_.reset();
         surveyed_.reset();
         asked_.reset();
-        step_.clear();
+        survey_ = {};
+    }
+
+    /// Rays leave NaN out, so further axes must too. Otherwise one NaN would take its whole sum out of a ray.
+    [[nodiscard]] Cut volumeCut() const {
+        Cut cut = cutOf(state());
+        cut.skipNan = !cut.folds.empty() && !isInteger(*subject().dtype());
+        return cut;
     }
 
     [[nodiscard]] Stage stageOf(const Selection& selection) const {
@@ -151,7 +158,7 @@ private:
     }
 
     [[nodiscard]] Cut sliceCut(std::size_t side, bool whole) const {
-        Cut cut = cutOf(state());
+        Cut cut = volumeCut();
         for (const std::size_t axis : sidesOf(side)) {
             if (whole) cut.selection[axis] = {0, state().dimensions[axis].extent};
         }
@@ -169,7 +176,7 @@ private:
 
     void configure() override {
         const Rendering rendering = state().volume.rendering;
-        const Cut cut = cutOf(state());
+        const Cut cut = volumeCut();
         const QString units = valueRuler(cut).units;
         ensureMark(state().drawnAxes());
         rendering_->setCurrentIndex(static_cast<int>(rendering));
@@ -192,7 +199,9 @@ private:
             // A sliver would show nothing, so it is stretched over its room.
             slice.setSquare(std::max(across.length, down.length) < 8 * std::min(across.length, down.length),
                             down.spacing.step / across.spacing.step);
-            slice.setTitle(titleOf(side));
+            // A small slice has no rulers to show that it differs from the box.
+            const bool isEven = across.spacing.places.empty() && down.spacing.places.empty();
+            slice.setTitle(titleOf(side), isEven ? "" : "not to scale");
             slice.setUnits(units);
             slice.setRegion(region);
         }
@@ -201,21 +210,25 @@ private:
         emit regionChanged();
     }
 
-    [[nodiscard]] bool isCoarse() const { return !step_.empty() && step_ != Extents(3, 1); }
+    [[nodiscard]] bool isCoarse() const { return !survey_.step.empty() && survey_.step != Extents(3, 1); }
 
     void entitleScene() {
-        const Cut cut = cutOf(state());
+        const Cut cut = volumeCut();
         QStringList remarks;
         if (!formulaOf(cut).isEmpty())
             remarks << ("of " + formulaOf(cut) + ' ' + reducedAxesOf(cut)).trimmed();
-        if (isCoarse()) remarks << "in cells of " + session().axisOrder().shapeText(step_);
+        if (isCoarse()) remarks << "in cells of " + session().axisOrder().shapeText(survey_.step);
+        const bool isShaded = state().volume.rendering == Rendering::Shaded;
+        if (cut.skipNan || (survey_.hasGaps && !isShaded && !isInteger(*subject().dtype())))
+            remarks << "without NaN";
+        if (isShaded && !survey_.holes.empty()) remarks << "clear where unreadable";
         scene_->setTitle(kRenderingNames.at(static_cast<std::size_t>(state().volume.rendering)),
                          remarks.join(", "));
     }
 
     void showSurvey(const VolumeSurvey& survey) {
-        step_ = survey.step;
-        scene_->setValues(survey.sample);
+        survey_ = survey;
+        scene_->setSurvey(survey);
         for (ImageCanvas* slice : slices_) slice->setPopulation(survey.sample);
         entitleScene();
         if (!survey.holes.empty()) {
@@ -236,7 +249,7 @@ private:
                  {order(slices_[0], layer, sliceCut(0, true)), order(slices_[1], layer, sliceCut(1, true)),
                   order(slices_[2], layer, sliceCut(2, true))});
         }
-        const protocol::VolumeSurveyRequest survey{cutOf(state()), state().volume.rendering};
+        const protocol::VolumeSurveyRequest survey{volumeCut(), state().volume.rendering};
         surveyFeed_.ask(survey, {}, [this, survey](const VolumeSurvey& reply, bool /*finished*/) {
             surveyed_ = survey;
             isSurveyNew_ = true;
@@ -346,7 +359,7 @@ private:
 
     std::optional<protocol::VolumeSurveyRequest> surveyed_;
     bool isSurveyNew_ = false;
-    Extents step_;
+    VolumeSurvey survey_;
     std::optional<VolumeQuery> asked_; ///< The sharp picture that was last wanted.
     std::optional<Orbit> glideFrom_;
     QElapsedTimer glideClock_;

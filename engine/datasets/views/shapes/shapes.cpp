@@ -1,7 +1,9 @@
 #include "engine/datasets/views/shapes/shapes.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/number_text.hpp"
 #include "engine/datasets/browse/export_formats.hpp"
+#include "engine/datasets/views/coordinate_columns.hpp"
 #include "engine/datasets/views/shapes/tallies.hpp"
 #include "engine/hdf5/write/replacement.hpp"
 
@@ -29,7 +31,6 @@ Measured measure(const stream::Array& source, ShapeQuery query, bool withSpread,
     if (CutValues(source, query.cut, job).part() != ComplexPart::Phase) return found;
 
     // Angles wrap around, so they cannot be averaged.
-    query.cut.partFirst = false;
     query.cut.part = ComplexPart::Real;
     const ShapeTallies real = tally();
     query.cut.part = ComplexPart::Imag;
@@ -57,6 +58,12 @@ public:
             text_ += separator_;
         }
     }
+    /// In the column's own type, as a double would lose the last digits of a time in nanoseconds.
+    void addElement(const ShownValues& column, const std::byte* element) {
+        if (!isMarked(column.missing(), element, byteSize(column.dtype())))
+            text_ += formatNumber(column.dtype(), element);
+        text_ += separator_;
+    }
     void endRow() { text_.back() = '\n'; }
     [[nodiscard]] std::string text() && { return std::move(text_); }
 
@@ -65,11 +72,16 @@ private:
     std::string text_;
 };
 
+/// "z (mm)". The name of a column of dates has its unit already.
+std::string withUnit(const std::string& name, const std::string& unit) {
+    const std::string ending = " (" + unit + ")";
+    return unit.empty() || name.ends_with(ending) ? name : name + ending;
+}
+
 void tabulateProfile(TextTable& table, const Measured& found, const ShapeQuery& query,
                      const ShapeLabels& labels) {
-    const std::string unit = labels.distanceUnit.empty() ? "" : " (" + labels.distanceUnit + ")";
     const bool isLine = query.shape.kind == ShapeKind::Line;
-    table.addNames({(isLine ? "distance" : "radius") + unit, "mean"});
+    table.addNames({withUnit(isLine ? "distance" : "radius", labels.distanceUnit), "mean"});
     if (!isLine) table.addNames({"count"});
     table.endRow();
     for (std::size_t i = 0; i < found.means.size(); ++i) {
@@ -79,19 +91,32 @@ void tabulateProfile(TextTable& table, const Measured& found, const ShapeQuery& 
     }
 }
 
-void tabulateRegion(TextTable& table, const Measured& found, const ShapeQuery& query,
-                    const ShapeLabels& labels) {
+void tabulateRegion(TextTable& table, const Measured& found, const stream::Array& source,
+                    const ShapeQuery& query, const Job& job) {
     Axes stack = query.cut.axes();
     std::erase_if(stack, [&](std::size_t axis) { return axis == query.axes[0] || axis == query.axes[1]; });
-    const bool hasCoordinates = labels.coordinates.size() == found.means.size();
-    if (!stack.empty()) table.addNames({"index"});
-    if (hasCoordinates) table.addNames({labels.coordinateName});
+    AxisLabels along;
+    if (!stack.empty()) {
+        Selection line(query.cut.selection.size(), Range::index(0));
+        line[stack[0]] = query.cut.selection[stack[0]];
+        along = labelsOf(source.sliced(line), job).axes.at(0);
+        table.addNames({"index"});
+    }
+    const std::vector<ShownValues> columns = coordinateColumns(along, found.means.size(), job);
+    std::vector<std::vector<std::byte>> coordinates;
+    for (const ShownValues& column : columns) {
+        table.addNames({withUnit(column.name(), along.units)});
+        const std::size_t bytes = byteSize(column.dtype());
+        column.read(wholeBox(column.extents()), coordinates.emplace_back(found.means.size() * bytes).data(),
+                    {static_cast<std::int64_t>(bytes)});
+    }
     table.addNames({"mean", "std", "min", "max", "sum", "count"});
     table.endRow();
     for (std::size_t i = 0; i < found.means.size(); ++i) {
         const ShapeStatistics slice = found.tallies.points[i].statistics();
         if (!stack.empty()) table.addNumbers({static_cast<double>(query.cut.selection[stack[0]].start + i)});
-        if (hasCoordinates) table.addNumbers({labels.coordinates[i]});
+        for (std::size_t k = 0; k < columns.size(); ++k)
+            table.addElement(columns[k], &coordinates[k][i * byteSize(columns[k].dtype())]);
         table.addNumbers(
             {found.means[i], slice.deviation, slice.least, slice.greatest, slice.sum, slice.count});
         table.endRow();
@@ -128,7 +153,7 @@ ExportedDrawing exportShape(const stream::Array& source, const ShapeQuery& query
     if (!found.tallies.holes.empty())
         throw Error(found.tallies.holes[0].status, found.tallies.holes[0].reason);
     TextTable table(file.empty() ? '\t' : ',');
-    if (query.shape.isRegion()) tabulateRegion(table, found, query, labels);
+    if (query.shape.isRegion()) tabulateRegion(table, found, source, query, job.quiet());
     else tabulateProfile(table, found, query, labels);
     if (file.empty()) return {.text = std::move(table).text()};
     hdf5::Replacement output(file);

@@ -1,5 +1,7 @@
 #include "engine/datasets/views/volume/pool.hpp"
 
+#include "engine/ops/render/grid.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -54,6 +56,7 @@ void Pool::add(const Box& box, const Real* values, const Strides& strides) {
                 &cells_[rowAt((box.origin[0] + z) / step_[0], (box.origin[1] + y) / step_[1])];
             for (std::uint64_t x = 0; x < width; ++x) {
                 if (!std::isnan(row[x])) addTo(cells[(lead + x) >> shift], row[x], 1);
+                else if (ops::isUnreadable(row[x])) cells[(lead + x) >> shift].count = NAN;
             }
         }
     }
@@ -63,6 +66,7 @@ template void Pool::add(const Box&, const float*, const Strides&);
 template void Pool::add(const Box&, const double*, const Strides&);
 
 void Pool::fill(const Box& box, double value) {
+    if (ops::isUnreadable(value)) std::ranges::fill(cells_, Cell{0, NAN});
     if (std::isnan(value)) return;
     const auto within = [&](std::size_t axis, std::uint64_t cell) {
         return overlap(axis, cell, box.origin[axis], box.extents[axis]);
@@ -87,8 +91,9 @@ void Pool::write(Real* grid, const Strides& strides, const Extents& extents) con
         if (rendering_ == Rendering::Sum)
             divisor =
                 overlap(0, z, 0, extents[0]) * overlap(1, y, 0, extents[1]) * overlap(2, x, 0, extents[2]);
+        const double value = cell.count == 0 ? NAN : cell.value / divisor;
         grid[z * strides[0] + y * strides[1] + x] =
-            static_cast<Real>(cell.count == 0 ? NAN : cell.value / divisor);
+            static_cast<Real>(std::isnan(cell.count) ? ops::unreadableCell() : value);
     });
 }
 

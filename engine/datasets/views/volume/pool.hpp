@@ -5,7 +5,8 @@
 namespace h5prism::datasets {
 
 /// Merges the elements of a volume into coarser cells, in the way that keeps a rendering true: Max keeps each
-/// cell's greatest value, Sum its total, and Shaded its mean. NaN is left out.
+/// cell's greatest value, Sum its total, and Shaded its mean. NaN is left out, and one unreadable
+/// element makes its cell unreadable.
 class Pool {
 public:
     static constexpr std::uint64_t kCellBytes = 16;
@@ -28,7 +29,7 @@ public:
 private:
     struct Cell {
         double value = 0;
-        double count = 0;
+        double count = 0; ///< NaN if the cell is unreadable.
     };
 
     void addTo(Cell& cell, double value, double count) const;

@@ -177,6 +177,7 @@ VolumeFrame castRays(const ops::Grid<Real>& grid, const VolumeQuery& query, cons
             const int row = i / across;
             const ops::RayValue found =
                 ops::greatestOnRay(grid, rayAt(x + (i % across + 0.5) / across, y + (row + 0.5) / across));
+            if (ops::isUnreadable(found.value)) return found;
             if (std::isnan(greatest.value) || found.value > greatest.value) greatest = found;
         }
         return greatest;
@@ -210,12 +211,12 @@ void check(const VolumeQuery& query) {
 } // namespace
 
 VolumeSurvey surveyVolume(const stream::Array& source, const Cut& cut, Rendering rendering, const Job& job) {
-    return Voxels(source, cut, rendering, job).survey();
+    return Voxels(source, cut, rendering, Voxels::Holes::Retry, job).survey();
 }
 
 VolumeFrame renderVolume(const stream::Array& source, const VolumeQuery& query, const Job& job) {
     check(query);
-    Voxels voxels(source, query.cut, query.rendering, job);
+    Voxels voxels(source, query.cut, query.rendering, Voxels::Holes::Keep, job);
     const Axes axes = query.cut.axes();
     Extents ratio(3, 1);
     for (std::size_t axis = 0; axis < 3; ++axis) {

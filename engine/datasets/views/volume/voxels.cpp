@@ -5,6 +5,7 @@
 #include "engine/datasets/views/cells.hpp"
 #include "engine/datasets/views/cut_values.hpp"
 #include "engine/datasets/views/volume/pool.hpp"
+#include "engine/ops/render/grid.hpp"
 
 #include <fmt/format.h>
 
@@ -131,11 +132,17 @@ std::shared_ptr<const Block> load(const CutValues& cut, const Extents& step, Ren
     };
     stream::Pass(job).fold<std::vector<Findings>>(plan, add, join);
 
-    if (pool) pool->write(block->values<Real>(), block->layout.strides(), extents);
-    const Real nothing = NAN;
+    const Real unreadable = ops::unreadableCell();
     for (const Hole& hole : survey.holes) {
-        if (isExact) copyTile<Real>(*block, hole.box, {&nothing, 1});
+        if (pool) {
+            Pool part(hole.box, step, rendering);
+            part.fill(hole.box, unreadable);
+            pool->merge(part);
+        } else {
+            copyTile<Real>(*block, hole.box, {&unreadable, 1});
+        }
     }
+    if (pool) pool->write(block->values<Real>(), block->layout.strides(), extents);
     Picture reach = extremes.envelope();
     survey.hasGaps = (reach.marks[0] & (HasNan | HasMissing)) != 0;
     survey.sample[0] = reach.lows[0];
@@ -158,18 +165,18 @@ void poolPlane(const Block& block, std::uint64_t plane, const ConstTensor& finer
 /// What the cache has under `key`, or else what `make` gives.
 template <class Make>
 std::shared_ptr<const Block> keptOrMade(const std::string& key, std::span<const FileVersion> files,
-                                        const Make& make) {
-    if (auto kept = key.empty() ? nullptr : engine().cache().find<Block>(key)) return kept;
+                                        Voxels::Holes holes, const Make& make) {
+    std::shared_ptr<const Block> kept = key.empty() ? nullptr : engine().cache().find<Block>(key);
+    if (kept && (holes == Voxels::Holes::Keep || kept->survey.holes.empty())) return kept;
+    kept.reset(); // The cache may need its room for the new one.
     std::shared_ptr<const Block> made = make();
-    // What could not be read may be there the next time.
-    if (!key.empty() && made->survey.holes.empty())
-        engine().cache().keep(key, made, {.bytes = made->memory.size(), .files = files});
+    if (!key.empty()) engine().cache().keep(key, made, {.bytes = made->memory.size(), .files = files});
     return made;
 }
 
 } // namespace
 
-Voxels::Voxels(const stream::Array& source, const Cut& cut, Rendering rendering, const Job& job)
+Voxels::Voxels(const stream::Array& source, const Cut& cut, Rendering rendering, Holes holes, const Job& job)
     : rendering_(rendering), files_(source.origin().files) {
     checkSelection(cut.selection, source.extents());
     const Box crop = cut.bounds();
@@ -191,16 +198,18 @@ Voxels::Voxels(const stream::Array& source, const Cut& cut, Rendering rendering,
         key_ += fmt::format(" {} {} {}", complexPartName(values.part()), formatExtents(step_),
                             step_ == Extents(3, 1) ? -1 : static_cast<int>(rendering));
     }
-    block_ = keptOrMade(key_, files_, [&] {
+    block_ = keptOrMade(key_, files_, holes, [&] {
         return values.exactlyIfItFits([&](const CutValues& fitting) {
             return dtype == DType::Float32 ? load<float>(fitting, step_, rendering, job)
                                            : load<double>(fitting, step_, rendering, job);
         });
     });
-    if (!block_->survey.holes.empty()) key_.clear();
     cells_ = {block_->layout, block_->memory.data()};
     if (wholeFits) cells_ = cells_.sliced(crop);
-    if (!key_.empty()) key_ += ' ' + formatCoordinates(crop.origin) + formatExtents(crop.extents);
+    // Coarser copies must not outlast the holes that they were made with.
+    if (!key_.empty())
+        key_ += fmt::format(" {}{} {}", formatCoordinates(crop.origin), formatExtents(crop.extents),
+                            survey().holes.size());
 }
 
 const VolumeSurvey& Voxels::survey() const { return block_->survey; }
@@ -208,7 +217,7 @@ const VolumeSurvey& Voxels::survey() const { return block_->survey; }
 void Voxels::coarsen(const Extents& ratio, const Job& job) {
     if (ratio == Extents(3, 1)) return;
     if (!key_.empty()) key_ += fmt::format(" by {} {}", formatExtents(ratio), static_cast<int>(rendering_));
-    block_ = keptOrMade(key_, files_, [&] {
+    block_ = keptOrMade(key_, files_, Holes::Keep, [&] {
         const TensorDescriptor layout = layoutFor(cells_.dtype(), cellsFor(cells_.extents(), ratio));
         const Reservation room = engine().reserve(Device::cpu(), layout.spanBytes(), layout.spanBytes(), job);
         auto made = std::make_shared<const Block>(Block{layout, HostBytes(layout.spanBytes()), survey()});

@@ -10,9 +10,12 @@ namespace h5prism::datasets {
 /// value holds NaN. The cache keeps the memory for the next frame.
 class Voxels {
 public:
+    /// Whether a kept volume that has holes will do, or is read again in case they are gone.
+    enum class Holes : std::uint8_t { Keep, Retry };
+
     /// `source` is the array that the cut's source names. If the cut takes more than a quarter of the job's
     /// memory, its elements are merged into cells. Throws InvalidArgument unless it has three axes.
-    Voxels(const stream::Array& source, const Cut& cut, Rendering rendering, const Job& job);
+    Voxels(const stream::Array& source, const Cut& cut, Rendering rendering, Holes holes, const Job& job);
 
     [[nodiscard]] const ConstTensor& cells() const { return cells_; }
     /// The elements in a cell along each axis, which are powers of two. The last cells may have fewer.
