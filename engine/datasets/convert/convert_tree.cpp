@@ -7,6 +7,7 @@
 #include "engine/hdf5/write/writer_internals.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace h5prism::datasets {
 namespace {
@@ -20,6 +21,16 @@ void requireTreeOptions(const Source& source, const ConvertOptions& options) {
     if (choice == nullptr) return;
     throw Error(Status::InvalidArgument,
                 std::string(choice) + " only for one dataset, and " + source.text() + " is none");
+}
+
+/// FileCopy sees only the file that holds the group, and not one whose external link led there.
+void requireLinkingFileKept(const Source& source, const hdf5::Object& group, const Destination& destination) {
+    std::error_code absent;
+    if (!std::filesystem::equivalent(source.file, destination.file, absent) ||
+        std::filesystem::equivalent(group.file->path(), destination.file, absent))
+        return;
+    throw Error(Status::NotAllowed, "Cannot replace '" + destination.file + "' with what its link " +
+                                        source.path + " leads to: all else in it would be lost");
 }
 
 ConvertedTree copyWithChanges(const hdf5::Object& top, const ConvertOptions& options, hdf5::CopyTarget target,
@@ -80,6 +91,7 @@ ConvertedTree convertTree(const Source& source, const ConvertOptions& options, c
     };
 
     if (top.kind == ObjectKind::Group && hdf5::normalPath(destination.path) == "/") {
+        requireLinkingFileKept(source, top, destination);
         hdf5::FileCopy file(top, destination);
         ConvertedTree result = copyTo(file.target(), hdf5::formatOfFile(hdf5::openRoot(top.file)));
         file.commit(job);

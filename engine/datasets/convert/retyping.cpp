@@ -5,6 +5,7 @@
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/tree_walk.hpp"
 #include "engine/hdf5/packing/reading.hpp"
+#include "engine/hdf5/storage/sources.hpp"
 
 #include <fmt/format.h>
 
@@ -83,12 +84,13 @@ Retyper::Retyper(const hdf5::Object& top, const ConvertOptions& options, hdf5::F
     : options_(options),
       format_(format),
       isFromMatlab_(hdf5::formatOfFile(hdf5::openRoot(top.file)) == hdf5::FileFormat::Matlab) {
-    if (!options.to || top.kind != ObjectKind::Group) return;
+    if (!(options.to || options.complexStyle) || top.kind != ObjectKind::Group) return;
     noteAxesNamedBy(top, top);
     const auto visit = [&](const hdf5::WalkStep& step) {
         if (step.child.link != LinkKind::Hard || step.child.kind == ObjectKind::Datatype) return;
         const hdf5::Object object = hdf5::openHardLink(step.group, step.child.name);
         noteAxesNamedBy(object, object.kind == ObjectKind::Group ? object : step.group);
+        if (object.kind == ObjectKind::Dataset) noteSourcesOf(object);
     };
     hdf5::walkTree(top, top.path, job, visit,
                    [](const std::string& /*path*/, const Error& error) { throw error; });
@@ -116,6 +118,20 @@ void Retyper::noteAxesNamedBy(const hdf5::Object& object, const hdf5::Object& gr
     }
 }
 
+// A virtual dataset keeps its type and attributes. It would read renamed complex parts as zeros, and a
+// rounded mark for missing values as a number.
+void Retyper::noteSourcesOf(const hdf5::Object& dataset) {
+    const auto note = [&](const hdf5::MappedSource& mapped) {
+        if (mapped.source != nullptr && mapped.source->dataset.file->version() == dataset.file->version())
+            virtualSources_.insert(mapped.source->dataset.address);
+    };
+    try {
+        static_cast<void>(hdf5::visitSources(hdf5::locateObject(dataset), note));
+    } catch (const Error& error) {
+        if (error.status() == Status::Cancelled) throw;
+    }
+}
+
 bool Retyper::isAxis(const hdf5::Object& dataset) const {
     return namedAxes_.contains(dataset.address) || hdf5::isScale(dataset) ||
            !hdf5::integersOf(dataset, "axis").empty();
@@ -140,6 +156,10 @@ std::optional<Retyping> Retyper::plan(const hdf5::Located& source) {
         return std::nullopt;
     if (isAxis(dataset)) {
         if (!hdf5::isBareDimension(dataset)) keptAxes_.push_back(dataset.path);
+        return std::nullopt;
+    }
+    if (virtualSources_.contains(dataset.address)) {
+        keptSources_.push_back(dataset.path);
         return std::nullopt;
     }
 
@@ -188,6 +208,7 @@ std::vector<std::string> Retyper::notes() const {
     }
     for (const auto& [words, names] :
          {std::pair("Axes keep their type", &keptAxes_),
+          std::pair("The sources of virtual datasets keep their type", &keptSources_),
           std::pair("These keep their type, since it is committed or their packing depends on it",
                     &keptForMeaning_),
           std::pair("These have a new _FillValue, since the old one does not fit the new type",

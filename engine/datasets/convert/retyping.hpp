@@ -18,7 +18,8 @@ struct Retyping {
 
 class Retyper {
 public:
-    /// Searches the group for axes if the options change a type. The options must outlive it.
+    /// Searches the group for axes and virtual datasets if the options change a type. The options must
+    /// outlive it.
     Retyper(const hdf5::Object& top, const ConvertOptions& options, hdf5::FileFormat format, const Job& job);
 
     /// `source` is raw. Empty if it keeps its type.
@@ -27,6 +28,7 @@ public:
 
 private:
     void noteAxesNamedBy(const hdf5::Object& object, const hdf5::Object& group);
+    void noteSourcesOf(const hdf5::Object& dataset);
     [[nodiscard]] bool isOfAskedKind(const TypeNode& type) const;
     [[nodiscard]] bool isAxis(const hdf5::Object& dataset) const;
 
@@ -35,8 +37,11 @@ private:
     bool isFromMatlab_;
     /// The addresses of the datasets that others name as their coordinates.
     std::unordered_set<std::uint64_t> namedAxes_;
+    /// The addresses of the datasets from which virtual ones take their values.
+    std::unordered_set<std::uint64_t> virtualSources_;
     bool metAskedKind_ = false;
     std::vector<std::string> keptAxes_;
+    std::vector<std::string> keptSources_;
     std::vector<std::string> keptForMeaning_;
     std::vector<std::string> markedAnew_;
 };

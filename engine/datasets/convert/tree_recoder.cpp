@@ -20,19 +20,23 @@ using hdf5::DatasetLayout;
 /// A smaller dataset would grow if it were given chunks, because their index takes about half of this.
 constexpr std::uint64_t kLeastChunkedBytes = 4096;
 
-/// The compression and the level that would give these filters, checksums aside. Empty if none would.
-std::optional<std::pair<Compression, unsigned>> compressionOf(std::vector<FilterInfo> filters) {
+/// The compression that would give these filters, checksums aside. Empty if none would.
+std::optional<Compression> compressionOf(std::vector<FilterInfo> filters) {
     std::erase_if(filters, [](const FilterInfo& filter) { return filter.id == hdf5::kFletcher32Filter; });
     for (const Compression codec :
          {Compression::None, Compression::Gzip, Compression::Zstd, Compression::Lz4}) {
-        if (!std::ranges::equal(filters, hdf5::pipelineFor(codec), {}, &FilterInfo::id,
-                                &hdf5::FilterStep::id))
-            continue;
-        const bool hasLevel =
-            codec != Compression::Lz4 && !filters.empty() && !filters.back().parameters.empty();
-        return std::pair(codec, hasLevel ? filters.back().parameters.front() : 0);
+        if (std::ranges::equal(filters, hdf5::pipelineFor(codec), {}, &FilterInfo::id, &hdf5::FilterStep::id))
+            return codec;
     }
     return std::nullopt;
+}
+
+/// The level that these filters give that codec. 0 if they give none, or one of zstd's negative ones.
+unsigned levelIn(const std::vector<FilterInfo>& filters, Compression codec) {
+    if (codec != Compression::Gzip && codec != Compression::Zstd) return 0;
+    const auto filter = std::ranges::find(filters, hdf5::pipelineFor(codec).back().id, &FilterInfo::id);
+    if (filter == filters.end() || filter->parameters.empty()) return 0;
+    return static_cast<unsigned>(std::max(static_cast<int>(filter->parameters.front()), 0));
 }
 
 /// The source's shape, chunks and filters, for elements of any type.
@@ -86,15 +90,14 @@ bool TreeRecoder::repack(const hdf5::Located& source, DatasetLayout& layout) {
     const bool takesNoFilter = source.type->isIndirect() && format_ == hdf5::FileFormat::Netcdf;
     const bool isChosen = options_.chosenCompression() && !isTiny && !takesNoFilter;
     if (isChosen) layout.compression = options_.chosenCompression().value();
-    else if (old) layout.compression = old->first;
+    else if (old) layout.compression = *old;
     if (source.type->isIndirect() && layout.compression > Compression::Gzip) {
         if (isChosen) gzipInstead_.push_back(source.dataset.path);
         layout.compression = Compression::Gzip;
     }
-    const bool keepsCodec = old && old->first == layout.compression;
+    const unsigned oldLevel = levelIn(filters, layout.compression);
     const std::int64_t highest = layout.compression == Compression::Gzip ? 9 : 22;
-    layout.level =
-        static_cast<unsigned>(std::min(highest, options_.level.value_or(keepsCodec ? old->second : 0)));
+    layout.level = static_cast<unsigned>(std::min(highest, options_.level.value_or(oldLevel)));
 
     usedChunks_ |= takesChunks;
     layout.chunk = takesChunks ? options_.chunks : oldChunk;
@@ -108,7 +111,7 @@ bool TreeRecoder::repack(const hdf5::Located& source, DatasetLayout& layout) {
         throw Error(Status::LimitExceeded, fmt::format("A chunk of {} would take 4 GiB or more in {}",
                                                        formatExtents(layout.chunk), source.dataset.name()));
     }
-    const bool keepsFilters = !isChosen || (keepsCodec && layout.level == old->second);
+    const bool keepsFilters = !isChosen || (old == layout.compression && layout.level == oldLevel);
     return !layout.chunk.empty() && !(keepsFilters && (wanted == oldChunk || layout.chunk == oldChunk));
 }
 

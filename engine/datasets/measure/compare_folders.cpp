@@ -25,16 +25,28 @@ struct FilePair {
 
 using FilePairs = std::map<std::string, FilePair, bool (*)(std::string_view, std::string_view)>;
 
-/// Links to folders are not followed, so that there can be no cycle.
+/// Whether links have led the walk back into a folder that it is already in.
+bool closesCycle(const fs::path& folder, const fs::path& name) {
+    fs::path above = folder;
+    for (const fs::path& part : name) {
+        if (fs::equivalent(above, folder / name)) return true;
+        above /= part;
+    }
+    return false;
+}
+
 void addFiles(const fs::path& folder, std::size_t side, FilePairs& files,
               const std::function<bool(const std::string&)>& isExcluded, const Job& job) {
     try {
-        for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+        for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink),
+             end;
+             entry != end; ++entry) {
             job.throwIfStopped();
             const std::string name = entry->path().lexically_relative(folder);
-            if (isExcluded(name)) {
+            std::error_code dangles;
+            if (isExcluded(name) || (entry->is_directory(dangles) && closesCycle(folder, name))) {
                 entry.disable_recursion_pending();
-            } else if (std::error_code dangles; entry->is_regular_file(dangles)) {
+            } else if (entry->is_regular_file(dangles)) {
                 FilePair& pair = files[name];
                 pair.kinds.at(side) = hdf5::findSuperblock(*hdf5::openLocalFile(entry->path()))
                                           ? FileKind::Hdf5

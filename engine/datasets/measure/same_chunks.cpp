@@ -5,6 +5,7 @@
 #include "engine/hdf5/storage/storage_reader.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/origin.hpp"
+#include "engine/stream/pass.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -56,28 +57,34 @@ bool haveSameChunkBytes(const hdf5::Storage& a, const hdf5::Storage& b, const Jo
         const auto aBytes = readers[worker][0].readStored(aChunks[at], 0);
         const auto bBytes = readers[worker][1].readStored(bChunks[at], 0);
         if (!aBytes.empty() && std::memcmp(aBytes.data(), bBytes.data(), aBytes.size()) != 0) differ = true;
-        if (worker == 0 && job.onProgress) job.onProgress({at, aChunks.size()});
     });
     return !differ;
+}
+
+/// Throws if a chunk is damaged.
+void decodeAll(const stream::Array& values, const Job& job) {
+    stream::Pass(job).forEachTile(
+        {.inputs = {values}, .isUniform = [&](const Box& box) { return stream::isUniform(values, box); }},
+        [](stream::PassTile& tile) { static_cast<void>(tile.read()); });
 }
 
 } // namespace
 
 bool haveSameChunks(const hdf5::Located& a, const stream::Array& aValues, const hdf5::Located& b,
                     const stream::Array& bValues, const Job& job) {
-    // Whoever compares a dataset with itself wants to know that it can be read.
-    const bool isOne =
-        a.dataset.address == b.dataset.address && a.dataset.file->version() == b.dataset.file->version();
-    if (isOne || !stream::isCompressed(aValues) || !isWholeDataset(a) || !isWholeDataset(b) ||
-        *a.type != *b.type || !unpackAlike(aValues.origin().packing, bValues.origin().packing))
+    if (!stream::isCompressed(aValues) || !isWholeDataset(a) || !isWholeDataset(b) || *a.type != *b.type ||
+        !unpackAlike(aValues.origin().packing, bValues.origin().packing))
         return false;
     const hdf5::Storage aStored(a);
     const hdf5::Storage bStored(b);
-    return aStored.kind() == hdf5::Storage::Kind::Chunked && bStored.kind() == aStored.kind() &&
-           aStored.extents() == bStored.extents() && aStored.chunk() == bStored.chunk() &&
-           std::memcmp(aStored.fill(), bStored.fill(), a.type->size) == 0 &&
-           filterAlike(a.dataset, b.dataset) && haveSameChunkSizes(aStored.index(), bStored.index()) &&
-           haveSameChunkBytes(aStored, bStored, job);
+    const bool areSame =
+        aStored.kind() == hdf5::Storage::Kind::Chunked && bStored.kind() == aStored.kind() &&
+        aStored.extents() == bStored.extents() && aStored.chunk() == bStored.chunk() &&
+        std::memcmp(aStored.fill(), bStored.fill(), a.type->size) == 0 && filterAlike(a.dataset, b.dataset) &&
+        haveSameChunkSizes(aStored.index(), bStored.index()) && haveSameChunkBytes(aStored, bStored, job);
+    // A copy has the damage of its original, and must not pass for sound.
+    if (areSame) decodeAll(aValues, job);
+    return areSame;
 }
 
 } // namespace h5prism::datasets

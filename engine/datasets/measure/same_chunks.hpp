@@ -7,7 +7,8 @@
 namespace h5prism::datasets {
 
 /// Whether both arrays are whole datasets with the same compressed chunks, which mean the same in both. They
-/// are then equal, and nothing need be decoded. False says nothing about their values.
+/// are then equal, and only one is decoded, which throws if it is damaged. False says nothing about their
+/// values.
 [[nodiscard]] bool haveSameChunks(const hdf5::Located& a, const stream::Array& aValues,
                                   const hdf5::Located& b, const stream::Array& bValues, const Job& job);
 

@@ -4,6 +4,7 @@
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/storage/lattice.hpp"
+#include "engine/hdf5/storage/sources.hpp"
 #include "engine/hdf5/storage/storage_reader.hpp"
 #include "engine/hdf5/values/slabs.hpp"
 #include "engine/hdf5/write/new_types.hpp"
@@ -40,11 +41,18 @@ std::string withPercentDoubled(std::string name) {
     return name;
 }
 
+std::string withPercentSingle(std::string name) {
+    for (std::size_t at = name.find("%%"); at != std::string::npos; at = name.find("%%", at + 1))
+        name.erase(at, 1);
+    return name;
+}
+
 void copyMappings(const Located& source, hid_t properties, const Relocation& relocation) {
     const hid_t creation = source.dataset.creation();
     std::size_t count = 0;
     check(H5Pget_virtual_count(creation, &count));
     checkCopy(H5Pset_layout(properties, H5D_VIRTUAL));
+    bool hasSeries = false;
     for (std::size_t index = 0; index < count; ++index) {
         const auto text = [&](auto get) {
             return fetchText([&](char* name, std::size_t size) { return get(creation, index, name, size); });
@@ -55,13 +63,20 @@ void copyMappings(const Located& source, hid_t properties, const Relocation& rel
             const Link link = relocation.ofPath(path);
             path = link.targetPath;
             if (!link.targetFile.empty()) file = withPercentDoubled(link.targetFile);
+        } else if (file.find("%b") == std::string::npos) {
+            file = withPercentDoubled(relocation.ofFile(withPercentSingle(file)));
         } else {
             file = relocation.ofFile(file);
+            hasSeries = true;
         }
         const Handle region = own(H5Pget_virtual_vspace(creation, index));
         checkCopy(H5Pset_virtual(properties, region.get(), file.c_str(), path.c_str(),
                                  takenByMapping(creation, index, region.get()).get()));
     }
+    if (!hasSeries) return;
+    // This refuses a copy that would replace a member of the series.
+    for (const SourceFile& member : visitSources(source).files)
+        static_cast<void>(relocation.ofFile(member.path));
 }
 
 /// libhdf5 encodes the chunks of such a dataset itself. It lacks some encoders, and refuses a filter that it

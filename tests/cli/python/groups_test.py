@@ -106,6 +106,28 @@ class Comparing(CliCase):
         os.mkdir("empty")
         self.refuse("not_hdf5", "compare", "empty", "empty")
 
+    def test_linked_folders_are_compared_and_a_cycle_ends(self):
+        for side, folder in enumerate(["new", "old"]):
+            write(f"{folder}/same.h5", {"x": [1]})
+            write(f"{folder}-disk/run.h5", {"x": [side]})
+            os.symlink(f"../{folder}-disk", f"{folder}/day")
+            os.symlink(f"../{folder}", f"{folder}-disk/back")
+            os.symlink("nowhere", f"{folder}/dangling")
+        self.assertEqual(self.differences("new", "old"), [("day/run.h5", "x", "values")])
+
+    def test_damage_that_both_files_share_is_reported(self):
+        with h5py.File("a.h5", "w") as f:
+            x = f.create_dataset("x", (10**12,), "i8", chunks=(1000,), compression="gzip")
+            x[:9000] = np.arange(9000)
+            offset = x.id.get_chunk_info(3).byte_offset
+        content = bytearray(Path("a.h5").read_bytes())
+        Path("b.h5").write_bytes(content)
+        self.assertEqual(self.differences("a.h5", "b.h5"), [])
+        content[offset + 50] ^= 0xFF
+        for name in "a.h5", "b.h5":
+            Path(name).write_bytes(content)
+        self.assertIn("[3000]", self.refuse("damaged", "compare", "a.h5", "b.h5"))
+
     def test_exclusions_match_paths_names_fields_and_attributes(self):
         for side, name in enumerate(["a.h5", "b.h5"]):
             with h5py.File(name, "w") as f:

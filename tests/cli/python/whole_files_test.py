@@ -135,6 +135,13 @@ class Copying(CliCase):
                 self.assertEqual((row["action"], same), (action, action == "copied"))
                 self.assertEqual(f["x"].compression_opts, 6 if same else 1)
 
+    def test_new_chunks_keep_the_level_of_gzip_without_shuffle(self):
+        with h5py.File("in.h5", "w") as f:
+            f.create_dataset("x", data=np.arange(9000), chunks=(1000,), compression=9)
+        self.succeed("convert", "in.h5", "--chunks", "3000", "-o", "out.h5")
+        with h5py.File("out.h5") as f:
+            self.assertEqual((f["x"].chunks, f["x"].compression_opts, f["x"][-1]), ((3000,), 9, 8999))
+
     def test_a_struct_takes_chunks_and_a_level_and_stays_sparse(self):
         fill = np.array((7, (1, 2), b"abc"), STRUCT)
         with h5py.File("in.h5", "w") as f:
@@ -182,6 +189,31 @@ class Copying(CliCase):
                 )
         self.assertEqual(self.succeed("compare", "b/c/whole.h5", "a/in.h5")["comparison"]["differences"], [])
         self.refuse("not_allowed", "convert", "a/in.h5", "-o", "a/part.h5", "--force")
+
+    def test_virtual_sources_may_have_a_percent_sign_and_none_of_a_series_is_replaced(self):
+        os.mkdir("5%")
+        for value, name in enumerate(["part0.h5", "part1.h5", "5%/9%.h5"]):
+            with h5py.File(name, "w") as f:
+                f["v"] = [value]
+        one, endless = h5py.h5s.create_simple((1,)), h5py.h5s.create_simple((0,), (h5py.h5s.UNLIMITED,))
+        endless.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (1,), (1,))
+        for name, space, source in ("5%/in.h5", one, b"9%%.h5"), ("series.h5", endless, b"part%b.h5"):
+            with h5py.File(name, "w") as f:
+                properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+                properties.set_virtual(space, source, b"v", one)
+                h5py.h5d.create(f.id, b"all", h5py.h5t.STD_I64LE, space, dcpl=properties)
+        self.succeed("convert", "5%/in.h5", "-o", "out.h5")
+        self.succeed("convert", "series.h5", "-o", "5%/series.h5")
+        for name, values in ("out.h5", [2]), ("5%/series.h5", [0, 1]):
+            with h5py.File(name) as f:
+                self.assertEqual(f["all"][...].tolist(), values)
+        self.refuse("not_allowed", "convert", "series.h5", "-o", "part1.h5", "--force")
+
+    def test_a_file_is_not_replaced_by_what_one_of_its_links_leads_to(self):
+        h5py.File("far.h5", "w").close()
+        with h5py.File("in.h5", "w") as f:
+            f["own"], f["link"] = 1, h5py.ExternalLink("far.h5", "/")
+        self.refuse("not_allowed", "convert", "in.h5::/link", "-o", "in.h5", "--force")
 
     def test_what_a_group_refers_to_comes_along_or_stays_in_reach(self):
         with h5py.File("in.h5", "w") as f:
@@ -284,6 +316,19 @@ class Converting(CliCase):
             self.assertEqual(
                 (list(f["x"].attrs), np.isnan(f["x"].attrs["_FillValue"])), (["_FillValue", "units"], True)
             )
+
+    def test_a_virtual_dataset_reads_as_before(self):
+        with h5py.File("in.h5", "w") as f:
+            f["free"] = [0.1]
+            for source in put(f, "z", [1 + 2j, 3j]), put(f, "x", [1, -9999.1], _FillValue=-9999.1):
+                layout = h5py.VirtualLayout((2,), source.dtype)
+                layout[:] = h5py.VirtualSource(".", source.name, (2,))
+                f.create_virtual_dataset(source.name + "_view", layout).attrs.update(source.attrs)
+        for options, free in (["--complex-as", "matlab"], "f8"), (["--to", "float32"], "f4"):
+            self.succeed("convert", "in.h5", *options, "-o", "out.h5", "--force")
+            with h5py.File("out.h5") as f:
+                self.assertEqual((f["z_view"][...].tolist(), f["free"].dtype), ([1 + 2j, 3j], free))
+                self.assertEqual(f["x_view"][1], f["x_view"].attrs["_FillValue"])
 
     def test_matlab_keeps_its_header_and_gets_the_new_class(self):
         with h5py.File("in.mat", "w", userblock_size=512) as f:
