@@ -10,24 +10,24 @@
 namespace h5prism::expression {
 namespace {
 
-/// The weights with as many axes as the values. As in NumPy they may have just the averaged axes, in their
-/// given order. Otherwise they must have all axes, or at least every averaged one, and are broadcast.
+/// The weights with as many axes as the values. As in NumPy they may have just the extents of the averaged
+/// axes, in their given order. Otherwise they are broadcast, and must then reach every averaged axis.
 stream::Array weightsFor(const stream::Array& x, const Axes& axes, const Value& given) {
     const stream::Array weights = given.array();
     if (isComplex(weights.dtype())) given.fail({Status::UnsupportedDatatype, "Weights must be real"});
     const Extents& own = weights.extents();
     const std::size_t rank = x.extents().size();
-    const auto fits = [&](const Axes& places) {
-        return std::ranges::equal(own, places, [&](std::uint64_t extent, std::size_t axis) {
-            return extent == 1 || extent == x.extents()[axis];
-        });
-    };
+    const auto extentOf = [&](std::size_t axis) { return x.extents()[axis]; };
     Axes places = axes;
-    if (own.size() == rank || own.size() > axes.size()) {
+    if (own == x.extents() || !std::ranges::equal(own, axes, {}, {}, extentOf)) {
         places = allAxes(rank);
         places.erase(places.begin(), places.end() - static_cast<std::ptrdiff_t>(std::min(rank, own.size())));
     }
-    if (!fits(places)) {
+    const bool fits = std::ranges::equal(own, places, [&](std::uint64_t extent, std::size_t axis) {
+        return extent == 1 || extent == extentOf(axis);
+    });
+    const auto isReached = [&](std::size_t axis) { return std::ranges::count(places, axis) != 0; };
+    if (!fits || !std::ranges::all_of(axes, isReached)) {
         given.fail(
             {Status::TensorMismatch,
              fmt::format("Weights of the shape {} do not fit the axes {} of the shape {}. Give them an axis "

@@ -24,27 +24,36 @@ struct Joinable {
 
 using Parts = std::vector<Joinable>;
 
-/// Equal for equal coordinates, and 0 if there are none. Of a long axis only the first ones count.
-std::size_t hashOfCoordinates(const Joinable& part, std::size_t axis) {
+/// The numbers of an axis's ruler, or the starts of its bins. Null if it has neither.
+const Source* coordinatesOf(const Joinable& part, std::size_t axis) {
+    if (part.labels.axes.empty()) return nullptr;
+    const AxisLabels& labels = part.labels.axes[axis];
+    return labels.hasRuler ? &labels.scales.at(0) : labels.bins ? &labels.bins->starts : nullptr;
+}
+
+/// Equal for equal numbers, and 0 if they cannot be read. Of a long axis only the two ends count.
+std::size_t hashOfCoordinates(const Source& source) {
     struct Hash {
         std::size_t value = 0;
     };
-    constexpr std::uint64_t kMostRead = 1U << 16;
-    if (part.labels.axes.empty()) return 0;
-    const AxisLabels& labels = part.labels.axes[axis];
-    if (!labels.hasRuler && !labels.bins) return 0;
-    const Source& source = labels.hasRuler ? labels.scales.at(0) : labels.bins->starts;
-    const FileVersion version = FileVersion::of(source.file);
-    const std::string key = version.text() + hdf5::shownLayer(source.file) + source.text();
+    constexpr std::uint64_t kEndLength = 1U << 15;
+    const std::string key =
+        FileVersion::of(source.file).text() + hdf5::shownLayer(source.file) + source.text();
     if (const auto known = engine().cache().find<Hash>(key)) return known->value;
     const auto hash = std::make_shared<Hash>();
     hdf5::readOrSkip({}, [&] {
         const stream::Array scale = stream::Array::open(source);
-        const std::vector<double> values =
-            read<double>(scale.sliced(Selection{{0, std::min(scale.extents().at(0), kMostRead)}}));
-        const std::string bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
-        // Other units may be another spelling, but another first day is another date.
-        hash->value = std::hash<std::string>()((labels.calendar.empty() ? "" : labels.units) + bytes);
+        const std::uint64_t length = scale.extents().at(0);
+        const std::uint64_t head = std::min(length, kEndLength);
+        const std::uint64_t tail = std::min(length - head, kEndLength);
+        std::string bytes;
+        for (const Range& end : {Range{0, head}, Range{length - tail, tail}}) {
+            if (end.count == 0) continue;
+            std::vector<double> values = read<double>(scale.sliced(Selection{end}));
+            std::ranges::replace(values, -0.0, 0.0);
+            bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
+        }
+        hash->value = std::hash<std::string>()(bytes);
         if (!source.isExpression())
             engine().cache().keep(key, hash, {.files = scale.origin().files, .isMetadata = true});
     });
@@ -59,6 +68,14 @@ std::optional<TimeUnits> timeIn(Calendar calendar, const std::string& units, con
     const bool areGregorian = std::max(calendar, own->calendar) <= Calendar::ProlepticGregorian;
     if (!areGregorian || dateOf(own->epoch, own->calendar).year <= 1582) return std::nullopt;
     return TimeUnits::parse(units, calendarName(calendar));
+}
+
+/// Whether equal numbers on these two axes are the same coordinates.
+bool countAlike(const AxisLabels& first, const AxisLabels& other) {
+    const std::optional<TimeUnits> time = TimeUnits::parse(first.units, first.calendar);
+    if (!time) return first.units == other.units || first.units.empty() || other.units.empty();
+    const std::optional<TimeUnits> own = timeIn(time->calendar, other.units, other.calendar);
+    return own && own->epoch == time->epoch && own->nanoseconds == time->nanoseconds;
 }
 
 /// Sets how each part's dates are to be changed.
@@ -79,17 +96,41 @@ void joinDates(const Parts& parts, std::vector<JoinedPart>& joined, JoinOptions&
     }
 }
 
-/// A pattern that matches just these sources, if one `*` in the name of the file is enough.
+/// What the paths have in common, with one `*` in each name that is not the same in all of them.
+std::string withWildcards(std::vector<std::string_view> paths) {
+    const auto firstName = [](std::string_view path) { return path.substr(0, path.find('/')); };
+    std::string pattern;
+    while (true) {
+        const std::string_view model = firstName(paths[0]);
+        const bool isLast = model.size() == paths[0].size();
+        std::string_view start = model;
+        std::string_view end = model;
+        bool differs = false;
+        for (std::string_view& path : paths) {
+            const std::string_view name = firstName(path);
+            differs |= name != model;
+            while (!name.starts_with(start)) start.remove_suffix(1);
+            while (!name.ends_with(end)) end.remove_prefix(1);
+            path.remove_prefix(std::min(name.size() + 1, path.size()));
+        }
+        pattern += differs ? fmt::format("{}*{}", start, end) : std::string(model);
+        if (isLast) return pattern;
+        pattern += '/';
+    }
+}
+
+/// A pattern that matches just these sources, if one `*` in each name is enough.
 std::optional<Source> patternOf(const std::vector<Source>& sources) {
-    std::string_view start = sources[0].file;
-    std::string_view end = start;
+    std::vector<std::string_view> files;
+    std::vector<std::string_view> paths;
     for (const Source& source : sources) {
-        if (source.isExpression() || source.path != sources[0].path) return std::nullopt;
-        while (!source.file.starts_with(start)) start.remove_suffix(1);
-        while (!source.file.ends_with(end)) end.remove_prefix(1);
+        if (source.isExpression()) return std::nullopt;
+        files.emplace_back(source.file);
+        paths.emplace_back(source.path);
     }
     Source pattern = sources[0];
-    pattern.file = fmt::format("{}*{}", start, end);
+    pattern.file = withWildcards(std::move(files));
+    pattern.path = withWildcards(std::move(paths));
     bool fits = false;
     hdf5::readOrSkip({}, [&] { fits = matchesOf(pattern) == sources; });
     return fits ? std::optional(pattern) : std::nullopt;
@@ -99,13 +140,18 @@ std::optional<Source> patternOf(const std::vector<Source>& sources) {
 Source joinedScale(const Parts& parts, std::size_t axis) {
     constexpr std::size_t kMostListed = 100;
     std::vector<Source> scales;
-    for (const Joinable& part : parts) scales.push_back(part.labels.axes[axis].scales[0]);
+    std::uint64_t length = 0;
+    for (const Joinable& part : parts) {
+        scales.push_back(part.labels.axes[axis].scales[0]);
+        length += part.array.extents()[axis];
+    }
     // The text of an expression has a limit.
     if (const auto pattern = scales.size() > kMostListed ? patternOf(scales) : std::nullopt)
         scales = {*pattern};
     std::vector<std::string> operands(scales.size());
     std::ranges::transform(scales, operands.begin(), [](const Source& scale) { return asOperand(scale); });
-    return {.path = fmt::format("=concat({})", fmt::join(operands, ", ")),
+    // The slice leaves out the files that a running measurement adds later.
+    return {.path = fmt::format("=concat({})[:{}]", fmt::join(operands, ", "), length),
             .allowExternal = scales[0].allowExternal};
 }
 
@@ -116,16 +162,7 @@ public:
         : parts_(parts), first_(parts[0]), labels_(first_.labels), notes_(notes) {}
 
     Labels join(const JoinOptions& options, bool areDates) && {
-        const Joinable* const other =
-            firstWhere([&](const Joinable& part) { return part.labels.units != first_.labels.units; });
-        if (other != nullptr && !areDates) {
-            if (!other->labels.units.empty() && !labels_.units.empty()) {
-                notes_.push_back(fmt::format("The result has no unit: {} is in {}, and {} in {}.",
-                                             first_.array.name(), labels_.units, other->array.name(),
-                                             other->labels.units));
-            }
-            labels_.units = labels_.calendar = "";
-        }
+        if (!areDates) joinUnits();
         if (firstWhere([&](const Joinable& part) { return part.labels.longName != labels_.longName; }) !=
             nullptr)
             labels_.longName.clear();
@@ -149,11 +186,27 @@ private:
         return found != parts_.end() ? &*found : nullptr;
     }
 
+    void joinUnits() {
+        if (firstWhere([&](const Joinable& part) { return part.labels.units != labels_.units; }) == nullptr)
+            return;
+        labels_.units = labels_.calendar = "";
+        const Joinable* const one =
+            firstWhere([](const Joinable& part) { return !part.labels.units.empty(); });
+        const Joinable* const other = firstWhere([&](const Joinable& part) {
+            return !part.labels.units.empty() && part.labels.units != one->labels.units;
+        });
+        if (other == nullptr) return;
+        notes_.push_back(fmt::format("The result has no unit: {} is in {}, and {} in {}.", one->array.name(),
+                                     one->labels.units, other->array.name(), other->labels.units));
+    }
+
     void dropCoordinates(std::size_t axis, const Joinable* cause, std::string_view reason) {
         AxisLabels& labels = labels_.axes[axis];
         if (labels.hasCoordinates()) {
-            notes_.push_back(fmt::format("The axis {} has no coordinates: those of {} {} those of {}.",
-                                         labels.name, cause->array.name(), reason, first_.array.name()));
+            notes_.push_back(fmt::format(
+                "The axis {} has no coordinates: those of {} {}.", labels.name, cause->array.name(),
+                cause == &first_ ? "are not one number for each index"
+                                 : fmt::format("{} those of {}", reason, first_.array.name())));
         }
         labels = {.name = labels.name,
                   .label = labels.label,
@@ -168,11 +221,16 @@ private:
         };
         // Only a ruler's numbers are compared, so any other coordinates might be untrue of some part.
         if (firstWhere(hasOtherScales) != nullptr) labels.scales.resize(labels.hasRuler ? 1 : 0);
-        const std::size_t first = parts_.size() > 1 ? hashOfCoordinates(first_, axis) : 0;
-        if (first == 0) return;
+        const Source* const first = coordinatesOf(first_, axis);
+        if (first == nullptr) return;
+        std::optional<std::size_t> firstHash;
         const Joinable* const other = firstWhere([&](const Joinable& part) {
-            const std::size_t own = hashOfCoordinates(part, axis);
-            return own != 0 && own != first;
+            const Source* const own = coordinatesOf(part, axis);
+            if (own == nullptr) return false;
+            if (!countAlike(labels, part.labels.axes[axis])) return true;
+            if (*own == *first) return false;
+            if (!firstHash) firstHash = hashOfCoordinates(*first);
+            return hashOfCoordinates(*own) != *firstHash;
         });
         if (other != nullptr) dropCoordinates(axis, other, "differ from");
     }

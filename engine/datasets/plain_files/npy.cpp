@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace h5prism::datasets {
@@ -60,13 +61,14 @@ private:
         for (const char quote : {'\'', '"'}) {
             const std::size_t at = text_.find(fmt::format("{0}{1}{0}", quote, key));
             if (at != std::string::npos)
-                return withoutLeading(std::string_view(text_).substr(at + key.size() + 2), ": ");
+                return withoutLeading(std::string_view(text_).substr(at + key.size() + 2), ": \t\r\n");
         }
         throw damaged(fmt::format("its header has no {}", key));
     }
 
     [[nodiscard]] PlainType type() const {
-        const std::string_view value = valueOf("descr");
+        // Python 2 marked text with a u.
+        const std::string_view value = withoutLeading(valueOf("descr"), "u");
         if (value.starts_with('[')) {
             throw Error(Status::UnsupportedDatatype,
                         path_ + " holds structs, not numbers; save one field of them by itself");
@@ -87,8 +89,8 @@ private:
         if (!rest.starts_with('(')) throw damaged("its shape is no tuple");
         Extents extents;
         // Python 2 wrote an L after each number.
-        for (rest = withoutLeading(rest.substr(1), " "); !rest.starts_with(')');
-             rest = withoutLeading(rest, "L, ")) {
+        for (rest = withoutLeading(rest.substr(1), " \t\r\n"); !rest.starts_with(')');
+             rest = withoutLeading(rest, "L, \t\r\n")) {
             const auto [end, error] =
                 std::from_chars(rest.data(), rest.data() + rest.size(), extents.emplace_back());
             if (error != std::errc()) throw damaged("its shape is no tuple of numbers");
@@ -107,12 +109,19 @@ private:
 std::optional<PlainType> PlainType::ofNumpy(std::string_view code) {
     const ByteOrder order = code.starts_with('>') ? ByteOrder::Big : ByteOrder::Little;
     code = withoutLeading(code, "<>|=");
-    if (code == "b1" || code == "?") return PlainType{.isBoolean = true};
-    for (const DType dtype : {DType::Int8, DType::UInt8, DType::Int16, DType::UInt16, DType::Int32,
-                              DType::UInt32, DType::Int64, DType::UInt64, DType::Float16, DType::Float32,
-                              DType::Float64, DType::Complex64, DType::Complex128}) {
+    if (code == "b1" || code == "?" || code == "bool") return PlainType{.isBoolean = true};
+    // NumPy writes a kind and a size, as in "f8". Other writers use its letters or its names.
+    constexpr std::array kTypes{DType::Int8,      DType::UInt8,   DType::Int16,   DType::UInt16,
+                                DType::Int32,     DType::UInt32,  DType::Int64,   DType::UInt64,
+                                DType::Float16,   DType::Float32, DType::Float64, DType::Complex64,
+                                DType::Complex128};
+    constexpr std::string_view kLetters = "bBhHiIqQefdFD";
+    for (std::size_t i = 0; i < kTypes.size(); ++i) {
+        const DType dtype = kTypes[i];
         const char kind = isComplex(dtype) ? 'c' : !isInteger(dtype) ? 'f' : isUnsigned(dtype) ? 'u' : 'i';
-        if (code == kind + std::to_string(byteSize(dtype))) return PlainType{dtype, order};
+        if (code == kind + std::to_string(byteSize(dtype)) || code == kLetters.substr(i, 1) ||
+            code == dtypeName(dtype))
+            return PlainType{dtype, order};
     }
     return std::nullopt;
 }

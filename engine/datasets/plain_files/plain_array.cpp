@@ -1,6 +1,8 @@
 #include "engine/core/error.hpp"
+#include "engine/core/strided_copy.hpp"
 #include "engine/datasets/computed_origin.hpp"
 #include "engine/datasets/plain_files/plain_files.hpp"
+#include "engine/datasets/selection_reader.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
 #include "engine/stream/strided_read.hpp"
 
@@ -61,6 +63,19 @@ public:
     }
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
+        if (!origin_.isBoolean) return readStored(selection, target, targetStrides);
+        // Any byte but 0 is true. Pillow's two-level images have 255.
+        const auto dense = TensorDescriptor::rowMajor(DType::UInt8, selectedExtents(undropped(selection)));
+        std::byte* const first = truths_.reserve(dense.size());
+        readStored(selection, first, dense.strides());
+        std::transform(first, first + dense.size(), first,
+                       [](std::byte stored) { return std::min(stored, std::byte{1}); });
+        copyOnHost(targetTensor(DType::UInt8, selection, target, targetStrides), {dense, first});
+    }
+    std::optional<ConstTensor> inPlace(const Selection& /*selection*/) override { return std::nullopt; }
+
+private:
+    void readStored(const Selection& selection, std::byte* target, const Strides& targetStrides) {
         const PlainLayout& layout = origin_.layout;
         stream::Piece piece{static_cast<std::int64_t>(layout.offset),
                             {},
@@ -88,14 +103,13 @@ public:
                 },
                 scratch_);
     }
-    std::optional<ConstTensor> inPlace(const Selection& /*selection*/) override { return std::nullopt; }
 
-private:
     const PlainArray& origin_;
     std::shared_ptr<const hdf5::ByteSource> bytes_;
     bool readsParts_;
     TypeNode type_;
     HostBytes scratch_;
+    HostBytes truths_;
 };
 
 std::unique_ptr<stream::Origin::Reader> PlainArray::reader(const stream::Array& /*array*/, const Job& /*job*/,

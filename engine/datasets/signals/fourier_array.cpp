@@ -1,5 +1,6 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
+#include "engine/core/strided_copy.hpp"
 #include "engine/datasets/joining/tiling_with_axis.hpp"
 #include "engine/datasets/kept_array.hpp"
 #include "engine/datasets/selection_reader.hpp"
@@ -22,6 +23,8 @@ using stream::Array;
 constexpr std::uint64_t kMostTileValues = 1U << 21;
 /// A transform of more values takes too long to be done again for each look at some of them.
 constexpr std::uint64_t kLongLine = 1U << 16;
+/// Lines of which little is wanted are transformed in batches of about this many values.
+constexpr std::uint64_t kBatchValues = 1U << 17;
 
 class FourierArray final : public ComputedOrigin {
 public:
@@ -91,6 +94,7 @@ class FourierReader final : public stream::Origin::Reader {
 public:
     FourierReader(const FourierArray& origin, const Array& array, const Job& job, stream::Visits visits)
         : origin_(origin),
+          job_(job),
           input_(origin.input, origin.selectInInput(array.selection()), job, visits),
           linesLast_(allAxes(origin.extents.size())) {
         origin.requireRoom(job);
@@ -99,13 +103,35 @@ public:
     }
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
-        if (selection[origin_.axis] != Range{0, origin_.transform.length})
-            return stream::copySelected(*inPlace(selection), selection, target, targetStrides);
-        compute(selection, targetTensor(origin_.storedType, selection, target, targetStrides));
+        if (selection[origin_.axis] == Range{0, origin_.transform.length})
+            return compute(selection, targetTensor(origin_.storedType, selection, target, targetStrides));
+        if (canHoldLines(selection))
+            return stream::copySelected(fromLines(selection), selection, target, targetStrides);
+
+        const Selection whole = undropped(selection);
+        const Tensor values = targetTensor(origin_.storedType, selection, target, targetStrides);
+        const Tiling batches = origin_.chunks(whole, 0).joinedInRows(
+            divideUp(kBatchValues, origin_.transform.length) * selection[origin_.axis].count);
+        for (std::uint64_t i = 0; i < batches.size(); ++i) {
+            job_.throwIfStopped();
+            copyOnHost(values.sliced(batches[i]), fromLines(compose(whole, selectBox(batches[i]))));
+        }
+    }
+
+    std::optional<ConstTensor> inPlace(const Selection& selection) override {
+        return canHoldLines(selection) ? std::optional(fromLines(selection)) : std::nullopt;
+    }
+
+private:
+    /// A few values from each of many lines are a small request, but the whole lines may be of any size.
+    [[nodiscard]] bool canHoldLines(Selection selection) const {
+        const std::uint64_t wanted = std::exchange(selection[origin_.axis], {0, 1}).count;
+        return origin_.transform.length <= 4 * wanted ||
+               elementCount(selectedExtents(selection)) <= divideUp(kBatchValues, origin_.transform.length);
     }
 
     /// The whole lines are kept, as a shifted spectrum asks for one half of them and then the other.
-    std::optional<ConstTensor> inPlace(const Selection& selection) override {
+    ConstTensor fromLines(const Selection& selection) {
         Selection lines = undropped(selection);
         lines[origin_.axis] = {0, origin_.transform.length};
         const auto layout = TensorDescriptor::rowMajor(origin_.storedType, selectedExtents(lines));
@@ -121,7 +147,6 @@ public:
         return ConstTensor{layout, results_.data()}.sliced(within);
     }
 
-private:
     void compute(const Selection& selection, const Tensor& target) {
         const Selection ofInput = origin_.selectInInput(selection);
         const DType dtype =
@@ -139,6 +164,7 @@ private:
     }
 
     const FourierArray& origin_;
+    const Job& job_;
     SelectionReader input_;
     Axes linesLast_;
     std::unique_ptr<ops::Fft> fft_;

@@ -25,7 +25,7 @@ std::optional<double> spacingOf(const Source& source, std::uint64_t length, bool
     const std::vector<double> values =
         read<double>(scale.sliced(Selection{{0, std::min(count, kMostRead)}}), {}, job);
     const double last = read<double>(scale.sliced(Selection{{count - 1, 1}}), {}, job).at(0);
-    // A spectrum that starts anywhere but at 0 has been shifted, and its transform does not start at time 0.
+    // In NumPy's order, frequencies start at 0 and end with the negative ones.
     const bool wraps = mayWrap && values[0] == 0 && last < 0;
     const double step = wraps ? std::abs(values[1]) : (last - values[0]) / static_cast<double>(count - 1);
     for (std::uint64_t i = 0; i < values.size(); ++i) {
@@ -81,7 +81,7 @@ Labels fourierLabels(const stream::Array& input, const FourierOptions& options, 
     const std::string values = options.isInverse ? fmt::format("arange({}) / {:.17e}", options.length, period)
                                                  : frequenciesText(options.length, period);
     const bool isTime = units.ends_with('s') && units.size() <= 2;
-    std::string name = !options.isInverse ? "frequency" : isTime ? "time" : "lag";
+    std::string name = isTime ? "time" : options.isInverse ? "lag" : "frequency";
     const std::string title = name;
     if (std::ranges::count(labels.axes, name, &AxisLabels::name) != 0)
         name += fmt::format("_{}", options.axis);

@@ -34,6 +34,9 @@ public:
         return withAxis(model.without({own}), own, range.count, length,
                         isCut ? (range.start + first_) % length : 0);
     }
+    [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
+        return input.origin().wastedBytesPerValue(compose(input.selection(), around(selection)));
+    }
     void requireReadable(const Selection& selection) const override {
         datasets::requireReadable(input, around(selection));
     }

@@ -72,7 +72,9 @@ private:
         }
         if (parts.empty()) return {};
         if (parts.size() == 1) return joinPath(path, parts[0]);
-        return "=concat(" + asOperand({"", joinPath(path, "data_??????")}) + ')';
+        // The 0 keeps out a field such as data_errors.
+        const char* const pattern = parts.back().starts_with("data_0") ? "data_0?????" : "data_??????";
+        return "=concat(" + asOperand({"", joinPath(path, pattern)}) + ')';
     }
 
     const Job& job_;

@@ -151,6 +151,46 @@ class Joining(CliCase):
         self.assertEqual(self.sum("=average([1, nan], weights=[1, 1])"), ["nan"])
         self.refuse("tensor_mismatch", "sum", "=average({t_1.nc::/t}, axis=(1, 2), weights=arange(6))")
 
+    def test_weights_that_are_broadcast_stay_on_their_axis(self):
+        values, weights = np.arange(27.0).reshape(3, 3, 3) ** 2, np.array([1, 2, 7])[:, None]
+        np.save("x.npy", values)
+        expected = np.ma.average(values, (1, 2), np.broadcast_to(weights, values.shape))
+        text = "=average({x.npy}, axis=%s, weights=[1, 2, 7][:, None])"
+        self.assert_same(self.computed(text % "(2, 1)"), expected, rtol=1e-12)
+        self.refuse("tensor_mismatch", "sum", text % "(0, 1)")
+
+    def test_coordinates_are_compared_with_their_units_and_at_both_ends(self):
+        long, day = np.arange(70_000.0), "days since 2000-01-01"
+        for first, second, are_same in [
+            (([1, 2], {"units": "m"}), ([1, 2], {"units": "km"}), False),
+            ((long, {}), (long + (long > 69_000), {}), False),
+            (([1, 70], {"units": day}), ([1, 70], {"units": day, "calendar": "noleap"}), False),
+            (([1, 2], {"units": day}), ([1, 2], {"units": day + " 00:00:00"}), True),
+            (([-0.0, 1], {}), ([0.0, 1], {}), True),
+        ]:
+            for name, (steps, attributes) in ("a.h5", first), ("b.h5", second):
+                with h5py.File(name, "w") as file:
+                    put(file, "at", steps, **attributes).make_scale()
+                    put(file, "x", np.zeros(len(steps), "u1")).dims[0].attach_scale(file["at"])
+            notes = " ".join(self.succeed("sum", "=stack({?.h5::/x})")["notes"])
+            self.assertEqual("those of b.h5::/x differ" not in notes, are_same, second)
+
+    def test_units_that_differ_are_noted_beside_a_part_that_has_none(self):
+        with h5py.File("in.h5", "w") as file:
+            for name, attributes in ("a", {}), ("b", {"units": "K"}), ("c", {"units": "degC"}):
+                put(file, name, [1], **attributes)
+        self.assertEqual(
+            self.succeed("sum", "=concat({in.h5::/?})")["notes"],
+            ["The result has no unit: in.h5::/b is in K, and in.h5::/c in degC."],
+        )
+
+    def test_the_errors_of_a_run_are_not_among_its_frames(self):
+        write_run("a", [2, 1])
+        with h5py.File("a_master.h5", "a") as file:
+            put(file, "entry/data/data_errors", np.zeros((3, 6, 7)))
+        plot = self.succeed("show", "a_master.h5")["default_plot"]
+        self.assertEqual(self.succeed("show", plot)["shape"], [3, 6, 7])
+
     def test_axes_that_differ_lose_their_coordinates_with_a_note(self):
         write_months((2, 2), ["standard", "noleap"])
         with netCDF4.Dataset("t_2.nc", "a") as file:
@@ -193,6 +233,17 @@ class Joining(CliCase):
         with h5py.File("out.h5") as file:
             np.testing.assert_array_equal(file["r"], 3 * np.arange(1000))
             np.testing.assert_array_equal(file["r"].dims[0][0], np.arange(1000))
+
+    def test_an_archive_of_many_folders_keeps_its_times(self):
+        archive = "/".join(["a" * 250] * 9)  # A list of the files would be too long for an expression.
+        for day in range(130):
+            os.makedirs(f"{archive}/year_{day // 10}", exist_ok=True)
+            with h5py.File(f"{archive}/year_{day // 10}/day_{day}.h5", "w") as file:
+                put(file, f"time_{day}", [day], units="d").make_scale()
+                put(file, "x", [0]).dims[0].attach_scale(file[f"time_{day}"])
+        self.succeed("convert", f"=concat({{{archive}/*/*.h5::/x}})[::-1]", "-o", "out.h5::/r")
+        with h5py.File("out.h5") as file:
+            np.testing.assert_array_equal(file["r"].dims[0][0], np.arange(130)[::-1])
 
     def succeed_within(self, descriptors, *words):
         def limit():

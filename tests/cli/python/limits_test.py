@@ -39,6 +39,12 @@ class ResourceLimits(CliCase):
             reply = reply_under(limit, 700 * MIB, "sum", "a.h5::/x", "--axis", "1,2")
             self.assertEqual(reply["results"][0]["values"], [2048 * 2048] * 24, reply)
 
+    def test_one_frequency_of_many_lines_does_not_hold_them_all(self):
+        with open("zeros.bin", "wb") as file:
+            file.truncate(128 * MIB)
+        text = "=fft(fft(raw({zeros.bin}, 'u1', shape=(-1, 4096)))[:, 5])"
+        self.assertNotIn("error", reply_under(resource.RLIMIT_DATA, 700 * MIB, "sum", text))
+
     def test_the_memory_that_is_reported_is_within_the_limit(self):
         cpu = reply_under(resource.RLIMIT_DATA, 700 * MIB, "devices")["devices"][0]
         self.assertTrue(80 * MIB < cpu["total_memory"] < 700 * MIB, cpu)

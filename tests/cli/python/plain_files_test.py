@@ -31,6 +31,20 @@ class PlainFiles(CliCase):
             self.assertEqual((found.shape, found.itemsize), (expected.shape, dtype.itemsize), (dtype, index))
             np.testing.assert_array_equal(found, expected, f"{dtype} {shape} [{index}]")
 
+    def test_headers_of_other_writers(self):
+        for code in [*"bBhHiIqQefdFD", ">d", "float32", "bool"]:
+            values = np.arange(6).reshape(2, 3).astype(code)
+            header = (
+                f'{{\n "shape":\t(\n2,\n3,\n),\n "fortran_order":\tFalse, "descr":\n u"{code}"}}'.encode()
+            )
+            Path("in.npy").write_bytes(b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header + values.tobytes())
+            self.assertEqual(self.exported("in.npy").tolist(), np.load("in.npy").tolist(), code)
+
+    def test_any_byte_but_0_is_true(self):
+        np.save("in.npy", np.array([[255, 0, 2], [0, 1, 9]], "u1").view(bool))
+        self.assertEqual(self.sum("in.npy"), [4])
+        self.assertEqual(self.sum("=~{in.npy[:, ::-2]}", "--axis", "0"), [0, 1])
+
     def test_every_command_takes_one(self):
         values = np.arange(12, dtype="f4").reshape(3, 4)
         np.save("a_2.npy", values)

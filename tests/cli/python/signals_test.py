@@ -75,6 +75,14 @@ class Signals(CliCase):
         np.testing.assert_allclose(np.diff(time[0]), 100 / 2e6)
         np.testing.assert_allclose(frequency[0], np.fft.fftshift(np.fft.fftfreq(256, 1 / 2e6)))
 
+    def test_one_frequency_of_many_lines(self):
+        values = np.random.default_rng(3).normal(size=(3, 400, 512))
+        np.save("in.npy", values)
+        expected = np.fft.fft(np.fft.fft(values)[..., 9:2:-3], axis=1)
+        self.assert_close(self.computed("=fft(fft({in.npy})[..., 9:2:-3], axis=1)")[0], expected)
+        expected = np.fft.fft(np.fft.fft(values)[::-1, :, 5])
+        self.assert_close(self.computed("=fft(fft({in.npy})[::-1, :, 5])")[0], expected)
+
     def test_rulers_follow_from_the_axis(self):
         with h5py.File("in.h5", "w") as file:
             for name, steps in ("even", 3 + 0.5 * np.arange(7)), ("uneven", np.arange(7.0) ** 2):
