@@ -1,6 +1,8 @@
 #include "engine/datasets/kept_array.hpp"
 
 #include "engine/core/engine.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/number_text.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/stream/array_internals.hpp"
@@ -8,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <deque>
 
 namespace h5prism::datasets {
@@ -18,6 +21,9 @@ constexpr std::uint64_t kSmallBytes = 1U << 20;
 /// Operands of this size take a moment, so all the values are computed whatever part is wanted.
 constexpr double kQuickBytes = 256U << 20;
 constexpr std::size_t kMostBlocks = 8;
+/// A reduction that cannot be kept is given up once computing it over and over has passed both of these.
+constexpr double kMostRepeats = 16;
+constexpr double kMostBytesReadAgain = 0x1p33;
 
 /// Some of the values, in memory.
 struct KeptBlock {
@@ -42,7 +48,7 @@ public:
             addNotesOf(operand.origin().packing);
             sourceBytes_ += bytesBehind(operand);
         }
-        followsChunks_ = !operands.empty();
+        isReduction_ = !operands.empty();
         text = std::move(name);
         labelling = std::move(labels);
         extents = costly.extents();
@@ -87,6 +93,17 @@ public:
         return nullptr;
     }
 
+    /// How often a box is wanted depends on the order of the job's tiles, so it cannot be known beforehand.
+    void countAsComputed(const Selection& selection, const Job& job) const {
+        const std::uint64_t count = computedValues_ += elementCount(selectedExtents(selection));
+        const double times = static_cast<double>(count) / static_cast<double>(elementCount(extents));
+        if (!isReduction_ || times <= kMostRepeats || times * sourceBytes_ <= kMostBytesReadAgain) return;
+        throw Error(Status::LimitExceeded,
+                    fmt::format("{} is computed over and over, since its {} cannot be kept when the memory "
+                                "allowed is {}; write it to a file first, or allow more memory",
+                                text, formatBytes(values().bytes()), formatBytes(job.hostBudget())));
+    }
+
 private:
     /// How much may be read in order to compute all of an array.
     [[nodiscard]] static double bytesBehind(const stream::Array& array) {
@@ -104,13 +121,24 @@ private:
     [[nodiscard]] std::optional<Selection> partToHold(const Selection& selection, const Job& job) const {
         const std::uint64_t mostValues = std::max(kSmallBytes, job.hostBudget() / 4) / byteSize(storedType);
         const bool takesMuch = sourceBytes_ <= kQuickBytes ||
-                               (followsChunks_ && chunks(selection, 1).size() > values().chunks().size() / 4);
+                               (isReduction_ && chunks(selection, 1).size() > values().chunks().size() / 4);
         if (takesMuch && elementCount(extents) <= mostValues) return selectAll(extents);
         return elementCount(selectedExtents(selection)) <= mostValues ? std::optional(selection)
                                                                       : std::nullopt;
     }
 
-    /// Null if other kept values have taken the room.
+    /// Lets go of earlier blocks until this many bytes fit. False if other kept values have taken the room.
+    [[nodiscard]] bool makeRoom(std::uint64_t bytes, const Job& job) const {
+        const std::scoped_lock lock(mutex_);
+        while (bytes > kSmallBytes &&
+               engine().cache().bytesInUse(Device::cpu()) + bytes > job.hostBudget() / 2) {
+            if (blocks_.empty()) return false;
+            blocks_.pop_back();
+        }
+        return true;
+    }
+
+    /// Null if there is no room.
     [[nodiscard]] std::shared_ptr<const KeptBlock> findOrCompute(const Selection& selection,
                                                                  const Job& job) const {
         Cache& cache = engine().cache();
@@ -119,9 +147,8 @@ private:
                         job.settings.device ? job.settings.device->name() : "auto");
         if (auto known = key.empty() ? nullptr : cache.find<KeptBlock>(name)) return known;
         const stream::Array part = values().sliced(selection);
-        if (part.bytes() > kSmallBytes &&
-            cache.bytesInUse(Device::cpu()) + part.bytes() > job.hostBudget() / 2)
-            return nullptr;
+        if (!makeRoom(part.bytes(), job)) return nullptr;
+        if (selection != selectAll(extents)) countAsComputed(selection, job);
         const auto block = std::make_shared<KeptBlock>(KeptBlock{selection, {storedType, part.extents()}});
         stream::readInto(part, block->values.view(), job.quiet());
         if (!key.empty()) cache.keep(name, block, {.bytes = part.bytes(), .files = files});
@@ -129,8 +156,9 @@ private:
     }
 
     double sourceBytes_ = 0;
-    /// Its chunks are those of its operands, so they tell how much of those a selection reads anyway.
-    bool followsChunks_ = false;
+    /// Then its chunks are those of its operands, so they tell how much of those a selection reads anyway.
+    bool isReduction_ = false;
+    mutable std::atomic<std::uint64_t> computedValues_ = 0;
     mutable std::mutex computing_;
     mutable std::mutex mutex_;
     /// What has been prepared, the latest first.
@@ -140,16 +168,21 @@ private:
 class KeptReader final : public stream::Origin::Reader {
 public:
     KeptReader(const KeptArray& origin, const Selection& expected, const Job& job, stream::Visits visits)
-        : origin_(origin), afresh_(origin.values(), expected, job, visits) {}
+        : origin_(origin), onCpu_(job.quiet()), afresh_(origin.values(), expected, onCpu_, visits) {
+        onCpu_.settings.device = Device::cpu();
+    }
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
         const std::optional<ConstTensor> held = find(selection);
-        if (held) copyOnHost(targetTensor(origin_.storedType, selection, target, targetStrides), *held);
-        else afresh_.read(selection, target, targetStrides);
+        if (held)
+            return copyOnHost(targetTensor(origin_.storedType, selection, target, targetStrides), *held);
+        origin_.countAsComputed(selection, onCpu_);
+        afresh_.read(selection, target, targetStrides);
     }
 
     std::optional<ConstTensor> inPlace(const Selection& selection) override {
         const std::optional<ConstTensor> held = find(selection);
+        if (!held) origin_.countAsComputed(selection, onCpu_);
         return withoutDropped(held ? *held : afresh_.view(selection), selection);
     }
 
@@ -162,6 +195,8 @@ private:
 
     const KeptArray& origin_;
     std::shared_ptr<const KeptBlock> block_;
+    /// Every worker may compute boxes at once, while the pass that it works for holds the GPU's memory.
+    Job onCpu_;
     SelectionReader afresh_;
 };
 

@@ -71,6 +71,7 @@ Term ofComplex(Op op, const Operands& in) {
 
 Term arithmetic(Op op, const Term& first, const Term& second) {
     Operands in({first, second}, op == Op::Add || op == Op::Subtract ? Unit::OfAll : Unit::Lost);
+    if (op == Op::Multiply && in.areBoolean()) return in.truths(apply(Op::And, in[0].re, in[1].re));
     const bool givesFraction = op == Op::Divide || (op == Op::Power && second.range.high < 0);
     if (in.areIntegral() && !givesFraction) return ofIntegers(op, in);
     if (op == Op::FloorDivide || op == Op::Modulo) in.requireReal(op == Op::Modulo ? "'%'" : "'//'");

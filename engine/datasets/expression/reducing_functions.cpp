@@ -19,8 +19,12 @@ constexpr std::uint64_t kCellsPerRead = 1U << 22;
 stream::Array reducedBy(ReduceOp op, const stream::Array& x, const Axes& axes) {
     const Term term = Term::of(x);
     if (term.im && needsOrder(op)) Operands({term}, Unit::Lost).requireReal(reduceOpName(op));
-    if (!term.im || !term.missing)
-        return datasets::reduced(x, axes, {op}, datasets::IntegerSums::Exact, kCellsPerRead);
+    if (!term.im || !term.missing) {
+        const stream::Array cells =
+            datasets::reduced(x, axes, {op}, datasets::IntegerSums::Exact, kCellsPerRead);
+        const bool givesTruths = term.isBoolean && (op == ReduceOp::Min || op == ReduceOp::Max);
+        return givesTruths ? formula("cells != 0", {{"cells", cells}}) : cells;
+    }
     // Only real values can be marked as missing, so the parts are reduced one by one.
     const auto ofPart = [&](const char* part) {
         return datasets::kept(reducedBy(op, formula(part, {{"x", x}}), axes), x.name(), {});

@@ -1,5 +1,6 @@
 #include "engine/datasets/expression/value.hpp"
 
+#include "engine/datasets/expression/operators.hpp"
 #include "engine/datasets/expression/term.hpp"
 #include "engine/datasets/joining/closed_array.hpp"
 #include "engine/stream/memory_array.hpp"
@@ -42,7 +43,12 @@ stream::Array Value::array() const {
     if (!isList()) expected("numbers");
     const std::vector<Value> all = items();
     const auto isIntegral = [](const Value& item) { return !item.isList() && item.term().isIntegral(); };
-    if (std::ranges::all_of(all, isIntegral)) return arrayOf(integers());
+    if (std::ranges::all_of(all, isIntegral)) {
+        const stream::Array whole = arrayOf(integers());
+        const auto isTruth = [](const Value& item) { return item.term().isBoolean; };
+        const bool areTruths = !all.empty() && std::ranges::all_of(all, isTruth);
+        return areTruths ? toArray(operate("!=", Term::of(whole), Term::ofInteger(0)), written()) : whole;
+    }
     std::vector<double> numbers(all.size());
     std::ranges::transform(all, numbers.begin(), &Value::number);
     return arrayOf(std::move(numbers));

@@ -70,6 +70,14 @@ class Language(ExpressionCase):
             self.refusal("value_out_of_range", text)
         self.assertFalse(os.path.exists("refused.npy"))
 
+    def test_what_numpy_gives_as_truth_values_is_negated_as_such(self):
+        x, b = np.arange(6).reshape(2, 3), np.array([True, True, False])
+        self.store(x=x, b=b)
+        for text in "~(x > 3).max(axis=0)", "~(x > 0).min(axis=0)", "~(b * (x > 0))", "~b.min()":
+            self.assert_values(text, eval(text, {"x": x, "b": b}), "u1")
+        self.assert_values("~[True, False]", [0, 1])
+        self.assert_values("~max(mask(x > 3, ~b), axis=0)", [1, 0, np.nan])
+
     def test_floats_are_float32_where_the_operands_fit_it(self):
         self.store(**{dtype: np.ones(2, dtype) for dtype in ("u2", "i4", "f2", "f4", "f8", "c8")})
         for dtype, texts in {
@@ -217,6 +225,18 @@ class Language(ExpressionCase):
             self.refusal("limit_exceeded", text)
         constants = "=let x = 1; " + "let x = x * x; " * 3000 + "arange(2) + x"
         self.assertEqual(self.succeed("show", constants)["preview"]["rows"], [[1], [2]])
+
+    def test_a_reduction_that_is_too_large_to_keep_is_not_computed_for_each_frame(self):
+        with h5py.File("in.h5", "w") as file:
+            file.create_dataset("x", (1000, 1_500_000), "u1", chunks=(1, 50_000))[0] = 1
+        self.names = "let total = sum({in.h5::/x}, axis=0); "
+        source = self.source("arange(64)[:, None] * total")
+        for command in ["stats", source], ["export", source, "-o", "refused.npy"]:
+            message = self.refuse("limit_exceeded", *command, "--memory=1M")
+            self.assertIn("sum({in.h5::/x}, axis=0) is computed over and over", message)
+        self.assertFalse(os.path.exists("refused.npy"))
+        self.assertEqual(self.sum(source), [1_500_000 * sum(range(64))])
+        self.assertEqual(self.sum(self.source("[1, 2, 3][:, None] * total"), "--memory=1M"), [9_000_000])
 
     def test_unwritten_storage_costs_nothing(self):
         with h5py.File("in.h5", "w") as file:
