@@ -71,6 +71,7 @@ struct Editable {
 /// Refuses a bad output at once.
 std::unique_ptr<Replacement> claimOutput(const Editable& edited, const EditOutput& output) {
     const std::string& path = output.file.empty() ? edited.draft.path() : output.file;
+    requireHdf5Name(path);
     const bool isOwn = FileVersion::of(path).isSameFile(edited.draft.baseVersion());
     auto replacement = std::make_unique<Replacement>(path, false, isOwn);
     edited.requireUnchanged();

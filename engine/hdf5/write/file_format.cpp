@@ -1,6 +1,7 @@
 #include "engine/hdf5/write/file_format.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/expression_text.hpp"
 #include "engine/core/log.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
@@ -103,6 +104,14 @@ std::string matlabClass(DType dtype) {
 
 bool formatHolds(FileFormat format, DType dtype) {
     return format == FileFormat::Plain || isInteger(dtype) || byteSize(partType(dtype)) >= sizeof(float);
+}
+
+void requireHdf5Name(const std::string& file) {
+    if (!isNpyFile(file)) return;
+    throw Error(Status::InvalidArgument,
+                fmt::format("Cannot write HDF5 to '{}', which is the name of a NumPy file; end the name with "
+                            ".h5, or export the values",
+                            file));
 }
 
 void requireFormatName(FileFormat format, const std::string& file, const std::string& path) {

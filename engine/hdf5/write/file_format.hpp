@@ -21,6 +21,8 @@ enum class FileFormat : std::uint8_t { Plain, Netcdf, Matlab };
 [[nodiscard]] std::string matlabClass(DType dtype);
 /// Whether the format's own programs can read numbers of that type.
 [[nodiscard]] bool formatHolds(FileFormat format, DType dtype);
+/// Throws InvalidArgument for a file name that would be taken for something other than HDF5 when it is read.
+void requireHdf5Name(const std::string& file);
 /// Throws InvalidArgument for a path that the format's own programs would not show.
 void requireFormatName(FileFormat format, const std::string& file, const std::string& path);
 /// The layout as that format needs it. Throws NotSupported if it has no such type.

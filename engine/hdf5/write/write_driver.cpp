@@ -124,6 +124,7 @@ H5FD_class_t describeDriver() {
 } // namespace
 
 Handle WriteDriver::open(bool newestFormat, Handle creation) {
+    requireHdf5Name(path());
     static const H5FD_class_t driver = describeDriver();
     static const hid_t driverId = check(H5FDregister(&driver), Status::Internal, "register the driver for");
     const Handle access = ownCreated(H5Pcreate(H5P_FILE_ACCESS));

@@ -76,6 +76,16 @@ class PlainFiles(CliCase):
         ):
             self.assertIn(cause, self.refuse("unsupported_datatype", "sum", f"{name}.npy"))
 
+    def test_no_hdf5_file_gets_such_a_name(self):
+        self.succeed("convert", "=arange(3)", "-o", "in.h5::/x")
+        for command in (
+            ["sum", "in.h5::/x", "-o", "out.npy::/x"],
+            ["convert", "in.h5", "-o", "out.npy"],
+            ["edit", "in.h5", "--group", "/g", "-o", "out.npy"],
+        ):
+            self.assertIn("NumPy", self.refuse("invalid_argument", *command))
+            self.assertFalse(Path("out.npy").exists())
+
     def test_a_damaged_file_is_refused(self):
         np.save("in.npy", np.zeros((3, 4)))
         sound = Path("in.npy").read_bytes()
