@@ -63,13 +63,21 @@ public:
             unused_.emplace(plan.target == DType::Bit ? DType::UInt8 : plan.target);
     }
 
+    /// An unwritten region of any size is taken tile by tile, until one shows that the rest adds nothing.
+    void takeUnwritten(stream::PassTile& region, const Tiling& tiles, std::atomic<bool>& doomed) {
+        const Tiling inside = tiles.within(region.box());
+        for (std::uint64_t index = 0; index < inside.size() && !skipsBlanks_; ++index) {
+            take(placeWithin(region.box(), inside[index]), region.reader(), doomed);
+            region.advance(1 / static_cast<double>(inside.size()));
+        }
+    }
+
     /// `doomed` is set once the conversion is sure to fail. The rest is then only counted.
-    void take(stream::PassTile& tile, std::atomic<bool>& doomed) {
-        const Box& box = tile.box();
+    void take(const Box& box, stream::TileReader& reader, std::atomic<bool>& doomed) {
         const bool isBlank = stream::isUnwritten(plan_.array, box);
         if (isBlank && skipsBlanks_) return;
         const std::uint64_t faultsBefore = countFaults();
-        const ConstTensor results = convert(box, tile.reader());
+        const ConstTensor results = convert(box, reader);
         if (!plan_.rules.saturate && report().loss.clamped != 0) doomed = true;
         const bool needsWriting = dataset_ != nullptr &&
                                   !(isBlank && dataset_->layout().sparse && dataset_->holdsOnlyFill(results));
@@ -158,17 +166,20 @@ PassReport convertIn(const stream::Pass& pass, const ConversionPlan& plan, hdf5:
     // A GPU also holds a staged copy of each result.
     const std::uint64_t valueBytes = elementBytes(plan) * (pass.device().isGpu() ? 2 : 1);
     const std::uint64_t writerBytes = dataset != nullptr ? dataset->bytesPerThread() : 0;
-    const stream::TilePlan tiles{
+    stream::TilePlan tiles{
         .inputs = {plan.array},
         .tiles = chooseTiles(plan, dataset, pass),
         .fetch = stream::Fetch::ByWorker,
         .scratchBytes = [=](const Extents& tile) { return elementCount(tile) * valueBytes + writerBytes; }};
+    if (dataset == nullptr || dataset->layout().sparse)
+        tiles.isUniform = [&](const Box& box) { return stream::isUnwritten(plan.array, box); };
     std::vector<std::optional<TileWorker>> workers(availableThreads());
     std::atomic<bool> doomed = false;
     pass.forEachTile(tiles, [&](stream::PassTile& tile) {
         std::optional<TileWorker>& worker = workers[tile.worker()];
         if (!worker) worker.emplace(plan, dataset, pass.device());
-        worker->take(tile, doomed);
+        if (tile.step().isUniform) worker->takeUnwritten(tile, *tiles.tiles, doomed);
+        else worker->take(tile.box(), tile.reader(), doomed);
     });
 
     PassReport total{.device = pass.device()};

@@ -159,6 +159,15 @@ class Copying(CliCase):
             f["t"].resize((10**6 + 1,))
             self.assertEqual(f["t"][10**6], fill)
 
+    def test_a_huge_dataset_costs_only_what_is_written(self):
+        with h5py.File("in.h5", "w") as f:
+            f.create_dataset("x", (10**7, 10**7), "f8", chunks=(10, 10), fillvalue=2)[5_000_003, 77] = 1.5
+        for options in ["--compress", "gzip"], ["--to", "float32"]:
+            self.succeed("convert", "in.h5", *options, "-o", "out.h5", "--force")
+            with h5py.File("out.h5") as f:
+                self.assertEqual(f["x"].id.get_num_chunks(), 1)
+                self.assertEqual(f["x"][5_000_003, 76:79].tolist() + [f["x"][0, 0]], [2, 1.5, 2, 2])
+
     def test_links_and_virtual_datasets_resolve_from_another_folder(self):
         for folder in "a", "b/c":
             os.makedirs(folder)
