@@ -176,6 +176,22 @@ TEST_F(Editing, FieldsAndPackedValuesAreTypedAsTheyAreShown) {
     EXPECT_THAT((std::vector{cell(2, 0), cell(2, 1), cell(2, 2)}), ElementsAre("9", "9.25", "-2"));
 }
 
+TEST_F(Editing, ACellOfAFilteredAndSortedTableIsItsOwnElement) {
+    writeCounting(createFile(file), "/x", {2, 6, 3});
+    std::vector<std::int32_t> right = readDataset<std::int32_t>(file, "/x");
+    openToEdit("/x[1, ::-1, 1:]");
+    enter(find("Filter rows"), "c0 > 20");
+    click(find("Sort by this column, ascending"));
+    ASSERT_EQ(cell(1, 1), "26");
+    typeIn({1, 1}, "-5");
+    EXPECT_EQ(cell(1, 1), "-5");
+    EXPECT_TRUE(grid().isPending({1, 1}));
+    EXPECT_FALSE(grid().isPending({0, 1}));
+    save();
+    right.at(26) = -5;
+    EXPECT_EQ(readDataset<std::int32_t>(file, "/x"), right);
+}
+
 TEST_F(Editing, ExpressionsAndLinksFromOtherFilesSeeWhatIsPending) {
     const std::string other = folder / "other.h5";
     ok(H5Lcreate_external("run.h5", "/g/g2", createFile(other), "far", H5P_DEFAULT, H5P_DEFAULT));

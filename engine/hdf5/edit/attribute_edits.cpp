@@ -24,7 +24,11 @@ struct Target {
         if (name.empty()) throw Error(Status::InvalidArgument, "'" + text() + "' names no attribute");
         constexpr std::array<std::string_view, 4> kTies{"DIMENSION_LIST", "REFERENCE_LIST", "_Netcdf4Dimid",
                                                         "_Netcdf4Coordinates"};
-        if (std::ranges::count(kTies, name) == 0 &&
+        // netCDF knows its dimensions by these, also those that no variable uses.
+        const bool marksDimension = file.format() == FileFormat::Netcdf &&
+                                    (name == "CLASS" || name == "NAME") &&
+                                    object.kind == ObjectKind::Dataset && isScale(object);
+        if (std::ranges::count(kTies, name) == 0 && !marksDimension &&
             !(name == "CLASS" && hasAttribute(object, "REFERENCE_LIST")))
             return;
         throw Error(Status::NotAllowed,
@@ -34,6 +38,11 @@ struct Target {
     [[nodiscard]] EditedPlace place() const { return {object.path, name}; }
     [[nodiscard]] std::string text() const { return object.name() + '@' + name; }
     [[nodiscard]] Gate enter() const { return {object.file->path(), object.path, name}; }
+    void requireReadable(FileFormat format, const Extents& extents) const {
+        const std::string objection = format == FileFormat::Netcdf ? netcdfObjection(name, extents) : "";
+        if (!objection.empty())
+            throw Error(Status::NotSupported, fmt::format("Cannot set {}: {}", text(), objection));
+    }
     void requireExisting() const {
         if (hasAttribute(object, name)) return;
         throw Error(Status::NoSuchName, fmt::format("{} has no attribute '{}'", object.name(), name));
@@ -83,6 +92,12 @@ std::optional<DType> commonType(const std::vector<const Literal*>& words) {
     return kWidening.at(widest);
 }
 
+/// Strings in a list are quoted, which tells one from a text such as the unit [m/s].
+bool isBracketedText(std::string_view text) {
+    text = trimmed(text);
+    return text.starts_with('[') && text.find('"') == std::string_view::npos && text != "[]";
+}
+
 /// CF wants these in the type of their variable.
 bool sharesTypeOfValues(const Target& target) {
     constexpr std::array<std::string_view, 5> kNames{"_FillValue", "missing_value", "valid_min", "valid_max",
@@ -110,7 +125,7 @@ Content newContent(const EditedFile& file, const Target& target, const std::stri
             return word->kind == Literal::Kind::Word && isTruthValue(word);
         }))
         return {makeBoolean(), std::move(literal)};
-    if (!isSpelled) literal.text = value;
+    if (!isSpelled || isBracketedText(text)) literal = {.text = value};
     const bool isFixed = !isPlain && literal.kind != Literal::Kind::List;
     return {isFixed ? ownCreated(H5Tcopy(H5T_C_S1)) : makeType({.kind = TypeClass::VariableString}, {}),
             std::move(literal)};
@@ -139,6 +154,15 @@ TypeNode fitToTexts(const EditedFile& file, Content& content) {
 
 } // namespace
 
+std::string netcdfObjection(const std::string& attribute, const Extents& extents) {
+    constexpr std::size_t kLongestName = 256;
+    if (attribute.size() > kLongestName)
+        return fmt::format("a name in netCDF has at most {} bytes", kLongestName);
+    if (extents.size() > 1) return "netCDF reads no attribute with several axes";
+    if (attribute == "_FillValue" && elementCount(extents) != 1) return "netCDF takes only one fill value";
+    return {};
+}
+
 Change setAttribute(const EditedFile& file, const EditedPlace& place, const std::string& value) {
     const Target target(file, place);
     const Gate gate = target.enter();
@@ -148,7 +172,8 @@ Change setAttribute(const EditedFile& file, const EditedPlace& place, const std:
     if (attributeExists(target.object.id(), target.name)) {
         old.emplace(target.object.id(), target.name);
         oldSpace = describeSpace(old->space.get());
-        const bool isOneText = old->tree->isText() && (oldSpace.isNull || oldSpace.extents.empty());
+        const bool isOneText = old->tree->isText() && (oldSpace.isNull || oldSpace.extents.empty() ||
+                                                       (old->size() == 1 && isBracketedText(value)));
         content = {Handle::share(old->type->get()), Literal::parseFor(*old->tree, value, !isOneText)};
     } else {
         content = newContent(file, target, value);
@@ -159,10 +184,7 @@ Change setAttribute(const EditedFile& file, const EditedPlace& place, const std:
     // netCDF keeps a single number as a list of one.
     Extents extents = values.extents();
     if (extents.empty() && old && old->size() == 1) extents = oldSpace.extents;
-    if (file.format() == FileFormat::Netcdf && extents.size() > 1) {
-        throw Error(Status::NotSupported,
-                    fmt::format("Cannot set {}: netCDF reads no attribute with several axes", target.text()));
-    }
+    target.requireReadable(file.format(), extents);
     const void* const bytes = elementCount(extents) == 0 ? nullptr : values.data();
     if (old && bytes != nullptr && extents == oldSpace.extents && content.type.get() == old->type->get()) {
         // It keeps its place in the order of creation this way.
@@ -185,6 +207,7 @@ Change moveAttribute(const EditedFile& file, const EditedPlace& from, const Edit
     const Gate gate = source.enter();
     {
         const OpenAttribute old(source.object.id(), source.name);
+        target.requireReadable(file.format(), describeSpace(old.space.get()).extents);
         const auto values = old.read();
         writeAttribute(target.object.id(), target.name, old.type->get(), old.space.get(),
                        old.size() == 0 ? nullptr : values->bytes.data());

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 #include <unordered_set>
 
 namespace h5prism::hdf5 {
@@ -61,6 +62,20 @@ void addPaths(const Object& object, std::vector<StoredPath>& paths, const Job& j
     }
 }
 
+void addExternalLinks(const Object& group, const std::string& path, std::set<std::string>& links,
+                      const Job& job) {
+    const std::filesystem::path own = group.file->path();
+    const auto children = listChildren(group, job);
+    for (const Child& child : *children) {
+        if (child.link != LinkKind::External) continue;
+        const Link link = *findLink(group, child.name);
+        std::error_code absent;
+        if (joinPath(normalPath(link.targetPath), "").starts_with(path + '/') &&
+            std::filesystem::equivalent(own, own.parent_path() / link.targetFile, absent))
+            links.insert(joinPath(group.path, child.name));
+    }
+}
+
 void addMentions(const Object& object, std::initializer_list<const char*> attributes, const std::string& name,
                  std::vector<std::string>& mentions) {
     for (const char* attribute : attributes) {
@@ -95,6 +110,8 @@ Dependants::Dependants(const Object& group, const std::string& name, const Job& 
             for (const long double id : numbersOf(object, "_Netcdf4Dimid")) dimensions[id] = object.address;
             return;
         }
+        if (object.kind == ObjectKind::Group)
+            addExternalLinks(object, joinPath(group.path, name), externalLinks, job);
         if (!referrers.empty()) findReferences(object, referrers, job);
         if (parentOf(object.path) == group.path)
             addMentions(object, {"coordinates", "bounds", "ancillary_variables", "grid_mapping"}, name,

@@ -32,6 +32,8 @@ struct Dependants {
     std::vector<StoredPath> paths;
     /// Attributes of NeXus and CF that hold the link's name, such as "/entry/data@signal".
     std::vector<std::string> mentions;
+    /// External links that name their own file, and a path through the link.
+    std::set<std::string> externalLinks;
 
     /// For the link `name` of `group`, which must exist.
     Dependants(const Object& group, const std::string& name, const Job& job);

@@ -27,6 +27,9 @@ void requireOwn(const Object& root, const Object& object);
 /// Follows links, but not into another file.
 [[nodiscard]] Object openOwn(const Object& root, const std::string& path);
 
+/// Why netCDF would fail on that attribute, and then on all others of its object. Empty if it would not.
+[[nodiscard]] std::string netcdfObjection(const std::string& attribute, const Extents& extents);
+
 [[nodiscard]] Change setValues(const EditedFile& file, const Edit& edit);
 
 // The paths in these places need not be the real ones.

@@ -8,6 +8,7 @@
 #include "engine/hdf5/write/dimension_scales.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
+#include "engine/hdf5/write/open_attribute.hpp"
 #include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
@@ -114,6 +115,26 @@ std::string findHiddenDimension(const EditedFile& file, const Names& variables) 
     return {};
 }
 
+/// Why the program whose file this is could not read what was copied to `path`; empty if it could.
+std::string objectionToCopy(const EditedFile& file, const std::string& path) {
+    if (file.format() == FileFormat::Matlab && !hasAttribute(openPath(file.root(), path), "MATLAB_class"))
+        return "it is no MATLAB variable; convert writes a dataset as one";
+    if (file.format() != FileFormat::Netcdf) return {};
+    Names copies;
+    std::string objection;
+    forEachObject(file.root().file, file.job, [&](const Object& object) {
+        if (!liesIn(object.path, path)) return;
+        copies.insert(object.path);
+        for (const std::string& name : attributeNames(object)) {
+            const Gate gate = object.enter();
+            const std::string reason =
+                netcdfObjection(name, describeSpace(OpenAttribute(object.id(), name).space.get()).extents);
+            if (!reason.empty()) objection = fmt::format("{} ({}@{})", reason, object.path, name);
+        }
+    });
+    return objection.empty() ? findHiddenDimension(file, copies) : objection;
+}
+
 /// Makes the soft links that a move broke lead to their objects again. Returns their names.
 Names mendSoftLinks(const Dependants& dependants, const OldLink& old, const std::string& to) {
     const auto moved = [&](const std::string& path) {
@@ -150,6 +171,7 @@ Names mendSoftLinks(const Dependants& dependants, const OldLink& old, const std:
 void noteMentions(Change& change, const Dependants& dependants) {
     addNote(change, "Attributes that still hold the old name",
             {dependants.mentions.begin(), dependants.mentions.end()});
+    addNote(change, "External links to this same file that now lead nowhere", dependants.externalLinks);
 }
 
 } // namespace
@@ -196,8 +218,7 @@ Change moveLink(const EditedFile& file, const std::string& from, const std::stri
     addNote(change, "Datasets that keep it as a dimension scale", users);
     addNote(change, "Dimension scales that stay attached", scales);
     addNote(change, "References that still lead to it", references);
-    if (old.name != nameOf(link.path) || parentOf(link.path) != old.group.path)
-        noteMentions(change, dependants);
+    noteMentions(change, dependants);
 
     if (file.format() != FileFormat::Netcdf || dependants.below.empty()) return change;
     for (const auto& each : dependants.below) users.insert(link.path + each.second.substr(old.path.size()));
@@ -285,13 +306,8 @@ Change copyIn(const EditedFile& file, const Source& source, const std::string& t
                   .place = {link.path},
                   .summary = fmt::format("Copied {} to {}", source.text(), link.path),
                   .notes = copyObject(original.object, target, link.path, file.job).notes};
-    if (file.format() != FileFormat::Netcdf) return change;
-    Names copies;
-    forEachObject(file.root().file, file.job, [&](const Object& object) {
-        if (liesIn(object.path, link.path)) copies.insert(object.path);
-    });
-    if (const std::string hidden = findHiddenDimension(file, copies); !hidden.empty())
-        throw Error(Status::NotAllowed, fmt::format("Cannot copy {}: {}", source.text(), hidden));
+    if (const std::string objection = objectionToCopy(file, link.path); !objection.empty())
+        throw Error(Status::NotAllowed, fmt::format("Cannot copy {}: {}", source.text(), objection));
     return change;
 }
 

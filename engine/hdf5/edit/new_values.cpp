@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -38,6 +39,21 @@ struct Scaling {
     }
     [[nodiscard]] long double value(long double stored) const {
         return (stored + packing.shift.value_or(0)) * factor + packing.offset.value_or(0);
+    }
+    [[nodiscard]] TypedNumber pack(const TypeNode& type, long double value) const {
+        return TypedNumber::of(type.number.exponentBits != 0 ? stored(value) : std::nearbyint(stored(value)));
+    }
+    /// Scales are often only floats, so further digits are shown only if they tell stored numbers apart.
+    [[nodiscard]] std::string format(const TypeNode& type, long double number) const {
+        std::array<std::byte, kMaxNumberBytes> bytes{};
+        for (int digits = 7;; ++digits) {
+            std::string text = fmt::format("{:.{}g}", value(number), digits);
+            const std::optional<TypedNumber> read = TypedNumber::parse(text);
+            if (!read || digits == std::numeric_limits<long double>::max_digits10 ||
+                (encodeNumber(type, pack(type, read->wide), bytes.data()) &&
+                 realAt(type, bytes.data()) == number))
+                return text;
+        }
     }
 };
 
@@ -206,11 +222,7 @@ void NewValues::writeReal(const Literal& literal, TypeNode type, std::byte* to) 
     if (!typed) refuse(Status::InvalidArgument, literal.described() + " is not a real number");
 
     const Scaling scaling{packing};
-    TypedNumber number = *typed;
-    if (packing.scales()) {
-        const long double stored = scaling.stored(typed->wide);
-        number = TypedNumber::of(isFloat ? stored : std::nearbyint(stored));
-    }
+    const TypedNumber number = packing.scales() ? scaling.pack(type, typed->wide) : *typed;
     if (!encodeNumber(type, number, to)) {
         const std::string packed = packing.scales() ? fmt::format(" packs to {}, which", number.narrow) : "";
         const char* const sign = type.number.isSigned ? " read as signed" : " read as unsigned";
@@ -225,9 +237,7 @@ void NewValues::writeReal(const Literal& literal, TypeNode type, std::byte* to) 
                            fmt::join(packing.missingRules, ", ")));
     }
     if (!rounding_.empty() || (!isFloat && !packing.scales())) return;
-    // Scales are often only floats, so the further digits of a scaled value mean nothing.
-    const std::string shown =
-        packing.scales() ? fmt::format("{:.7g}", scaling.value(stored)) : formatStored(type, to);
+    const std::string shown = packing.scales() ? scaling.format(type, stored) : formatStored(type, to);
     const std::optional<TypedNumber> readBack = TypedNumber::parse(shown);
     if (readBack && readBack->wide != typed->wide)
         rounding_ = fmt::format("{} was rounded to {}.", literal.text, shown);

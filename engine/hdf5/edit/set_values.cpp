@@ -4,6 +4,7 @@
 #include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/edit/edited_file.hpp"
+#include "engine/hdf5/edit/filter_masks.hpp"
 #include "engine/hdf5/edit/new_values.hpp"
 #include "engine/hdf5/filters/pipeline.hpp"
 #include "engine/hdf5/library/read_buffer.hpp"
@@ -36,6 +37,14 @@ bool mayLoseBits(const FilterInfo& filter) {
     return std::ranges::count(kLossy, filter.id) != 0 || usualFilterName(filter.id) == nullptr;
 }
 
+/// A chunk that was stored without such a filter would be garbled when another program next writes it, since
+/// libhdf5 would keep its mask (filter_masks.hpp).
+bool keepsSize(const FilterInfo& filter) {
+    constexpr std::size_t kCodec = 4;
+    return filter.id == kBitshuffleFilter &&
+           (filter.parameters.size() <= kCodec || filter.parameters[kCodec] == 0);
+}
+
 void requireWritableStorage(const Located& located, std::vector<std::string>& notes) {
     const hid_t creation = located.dataset.creation();
     const Gate gate = located.dataset.enter();
@@ -52,7 +61,7 @@ void requireWritableStorage(const Located& located, std::vector<std::string>& no
         // libhdf5 gets no encoders for these. It leaves out a filter that fails only if that is optional.
         unsigned flags = 0;
         check(H5Pget_filter_by_id2(creation, filter.id, &flags, nullptr, nullptr, 0, nullptr, nullptr));
-        if ((flags & H5Z_FLAG_OPTIONAL) == 0) {
+        if ((flags & H5Z_FLAG_OPTIONAL) == 0 || keepsSize(filter)) {
             refuse(located, Status::NotSupported,
                    fmt::format("its chunks need the filter {}, which edits cannot apply; convert it first",
                                filter.name));
@@ -184,8 +193,10 @@ private:
             extents.push_back(range.count);
         }
         copyStrided(to, toStrides, from, fromStrides_, extents, leaf.type->size);
+        const FilterMasks masks(located_.dataset, part);
         checkWrite(
             H5Dwrite(dataset, type->get(), old.space.get(), inFile.get(), H5P_DEFAULT, elements.data()));
+        masks.mend();
     }
 
     const Located& located_;

@@ -9,10 +9,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 #include <utility>
 
 namespace h5prism::hdf5 {
 namespace {
+
+std::set<int> lentFilters;
 
 std::size_t replaceWithDecoded(const OwnFilter& filter, std::span<const unsigned> parameters,
                                std::size_t size, std::size_t* capacity, void** buffer) noexcept {
@@ -74,7 +77,10 @@ void registerFilters() {
         const H5Z_class2_t description{H5Z_CLASS_T_VERS, filter.id, 1,       1,
                                        filter.name,      nullptr,   nullptr, kFunctions.at(index)};
         H5Zregister(&description);
+        lentFilters.insert(filter.id);
     }
 }
+
+bool libraryCanEncode(int id) { return !lentFilters.contains(id) && H5Zfilter_avail(id) > 0; }
 
 } // namespace h5prism::hdf5

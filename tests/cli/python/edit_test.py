@@ -92,6 +92,29 @@ class Values(EditCase):
         with h5py.File("a.h5") as file:
             np.testing.assert_array_equal(file["x"], right)
 
+    def test_a_chunk_that_loses_its_filter_but_keeps_its_size_is_read_right(self):
+        # Each chunk of 8 bytes is stored as 8 bytes of LZF: three bytes, a copy of four, and one more.
+        right = np.tile(np.uint8([1, 2, 3, 1, 2, 3, 1, 9]), (5, 3))
+        stored = bytes([2, 1, 2, 3, 2 << 5, 2, 0, 9])
+        for version in ["earliest", "latest"]:
+            with h5py.File("a.h5", "w", libver=version) as file:
+                for name, shape in [("x", right.shape), ("one", (1, 8))]:
+                    made = file.create_dataset(name, shape, "u1", chunks=(1, 8), compression="lzf")
+                    for row, column in np.ndindex(shape[0], shape[1] // 8):
+                        made.id.write_direct_chunk((row, 8 * column), stored)
+            self.assertEqual(self.read("x"), right.tolist())
+            notes = self.edit("--set", "/x[::-2, 1::17]", "77", "--set", "/one[0, 1]", "77")
+            self.assertIn("without lzf", notes)
+            edited = right.copy()
+            edited[::-2, 1::17] = 77
+            self.assertEqual((self.read("x"), self.read("one")), (edited.tolist(), edited[:1, :8].tolist()))
+
+    def test_rounding_of_a_packed_value_is_said_with_all_its_digits(self):
+        with h5py.File("a.h5", "w") as file:
+            put(file, "x", [0], "i4", scale_factor=0.001)
+        self.assertEqual(self.edit("--set", "/x", "123456.789"), "")
+        self.assertIn("rounded to 123456.789.", self.edit("--set", "/x", "123456.7891"))
+
     def test_a_packed_value_is_entered_as_what_it_means(self):
         with netCDF4.Dataset("a.nc", "w") as file:
             file.createDimension("time", None)
@@ -130,12 +153,14 @@ class Values(EditCase):
             file["outside"] = h5py.ExternalLink("b.h5", "/x")
             file.create_dataset("raw", data=[1, 2], external="raw.bin")
             file.create_dataset("lossy", data=[1.5, 2.5], scaleoffset=1)
+            file.create_dataset("bitshuffled", (8,), "i4", compression=32008, allow_unknown_filter=True)
             layout = h5py.VirtualLayout((2,), "i8")
             layout[:] = h5py.VirtualSource("b.h5", "x", (2,))
             file.create_virtual_dataset("virtual", layout)
         for path in ["/outside", "/outside@a", "/raw", "/virtual"]:
             self.refuse_edit("not_allowed", "--set", path, "5")
-        self.refuse_edit("not_supported", "--set", "/lossy[0]", "5")
+        for path in ["/lossy[0]", "/bitshuffled[0]"]:
+            self.refuse_edit("not_supported", "--set", path, "5")
         self.edit("--delete", "/outside", "--delete", "/virtual")
         self.assertEqual(self.read("x", file="b.h5"), [1, 2])
 
@@ -152,6 +177,13 @@ class Values(EditCase):
                 found, {key: repr(v) for key, v in (right | {"number": "13", "quoted": "7"}).items()}
             )
             self.assertEqual(file["x@one"][0], 5)
+
+    def test_a_unit_in_brackets_stays_one_text(self):
+        with h5py.File("a.h5", "w") as file:
+            put(file, "x", [1], listed=np.array([b"m"]))
+        self.edit("--set", "/x@new", "[m/s]", "--set", "/x@listed", "[m/s]", "--set", "/x@list", '["m/s"]')
+        found = [self.read("x", name) for name in ["new", "listed", "list"]]
+        self.assertEqual(found, ["[m/s]", [b"[m/s]"], ["m/s"]])
 
 
 class Links(EditCase):
@@ -197,6 +229,13 @@ class Links(EditCase):
         self.assertIn("lives on", self.edit("--delete", "/target"))
         self.refuse_edit("not_allowed", "--delete", "/alias")
 
+    def test_an_external_link_to_its_own_file_is_named(self):
+        with h5py.File("a.h5", "r+") as file:
+            file["back"] = h5py.ExternalLink("a.h5", "/g/data")
+            file["away"] = h5py.ExternalLink("b.h5", "/g/data")
+        self.assertNotIn("/back", self.edit("--move", "/target", "/t"))
+        self.assertIn("lead nowhere: /back.", self.edit("--move", "/g", "/h"))
+
     def test_a_virtual_dataset_keeps_its_source(self):
         with h5py.File("a.h5", "r+") as file:
             layout = h5py.VirtualLayout((2,), "i8")
@@ -241,6 +280,26 @@ class Links(EditCase):
             self.assertEqual((list(file.variables), file["g/u"].dimensions, file.a), (["lon"], ("lon",), "b"))
             file["g"].createVariable("w", "i4", "lon")[:] = file["g/u"][:]
 
+    def test_what_netcdf_could_not_read_is_refused(self):
+        with netCDF4.Dataset("a.nc", "w") as file:
+            file.createDimension("unused", 2)
+            file.createVariable("v", "i4").pair = [1, 2]
+        with h5py.File("a.h5", "r+") as file:
+            file["target"].attrs["matrix"] = np.eye(2)
+        for status, *words in [
+            ("not_supported", "--set", "/v@" + "n" * 257, "1"),
+            ("not_supported", "--set", "/v@_FillValue", "[1, 2]"),
+            ("not_supported", "--move", "/v@pair", "/v@_FillValue"),
+            ("not_allowed", "--delete", "/unused@CLASS"),
+            ("not_allowed", "--set", "/unused@NAME", "x"),
+            ("not_allowed", "--copy", "a.h5::/target", "/w"),
+        ]:
+            with self.subTest(words=words):
+                self.refuse_edit(status, *words, file="a.nc")
+        self.edit("--copy", "a.h5::/g/data", "/w", file="a.nc")
+        with netCDF4.Dataset("a.nc") as file:
+            self.assertEqual(file["w"][:].tolist(), [1, 2, 3])
+
     def test_a_matlab_struct_lists_its_fields(self):
         self.succeed("convert", "a.h5::/target", "-o", "a.mat::/s/old")
         with h5py.File("a.mat", "r+") as file:
@@ -250,6 +309,8 @@ class Links(EditCase):
         self.refuse_edit("invalid_argument", "--move", "/s/old", "/s/2nd", file="a.mat")
         self.edit("--move", "/s/old", "/s/new", file="a.mat")
         self.assertEqual([each.tobytes() for each in self.read("s", "MATLAB_fields", "a.mat")], [b"new"])
+        self.refuse_edit("not_allowed", "--copy", "a.h5::/target", "/plain", file="a.mat")
+        self.edit("--copy", "a.mat::/s", "/twin", file="a.mat")
 
     def test_an_output_leaves_the_file_alone_and_needs_force_to_replace(self):
         before = Path("a.h5").read_bytes()
