@@ -103,7 +103,12 @@ Source withQuery(const Source& table, const RowQuery& query) {
     if (!query.filter.empty()) steps.append(kWhere).append(query.filter) += ']';
     if (!query.sortColumn.empty())
         steps.append(kSort).append(query.descending ? "-" : "").append(quotedColumn(query.sortColumn)) += ']';
-    return table.sliced(steps);
+    const bool isEnclosed =
+        table.isExpression() && table.path[1] == '(' && endOfBrackets(table.path, 1) == table.path.size();
+    if (!isEnclosed) return table.sliced(steps);
+    Source queried = table;
+    queried.path += steps;
+    return queried;
 }
 
 std::string quotedColumn(std::string_view name) {

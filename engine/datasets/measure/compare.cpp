@@ -7,6 +7,7 @@
 #include "engine/datasets/measure/compare_objects.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/open_array.hpp"
+#include "engine/datasets/tables/table_source.hpp"
 #include "engine/hdf5/objects/located.hpp"
 #include "engine/hdf5/write/writer.hpp"
 
@@ -90,7 +91,8 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
 Compared compare(const Source& a, const Source& b, const CompareOptions& options, const Job& job) {
     options.tolerance.check();
     if (namesFolder(a) || namesFolder(b)) return compareFolders(a, b, options, job);
-    if (!isInHdf5(a) || !isInHdf5(b))
+    // Groups whose matrices are equal may still differ in their other members.
+    if ((!isInHdf5(a) || !isInHdf5(b)) && (options.difference || !holdMoreThanMatrices(a, b, job)))
         return compare(stream::Array::open(a), stream::Array::open(b), options, job);
     const hdf5::Resolved aPlace = hdf5::resolve(a);
     const hdf5::Resolved bPlace = hdf5::resolve(b);

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -29,6 +30,27 @@ stream::Array openStored(const hdf5::Located& values) {
 /// "12:00:00", with as many digits of a fraction as it has.
 std::string clockText(std::int64_t nanosecond) {
     return formatTimeOfDay({.nanosecond = nanosecond}) + (nanosecond % (60 * kSecond) == 0 ? ":00" : "");
+}
+
+double floatAt(DType dtype, const std::byte* bytes) {
+    double number = 0;
+    visitDType(dtype, [&]<class T>(TypeTag<T>) {
+        if constexpr (std::is_floating_point_v<T> || kIsSmallFloat<T>) {
+            std::array<std::byte, sizeof(T)> own{};
+            std::copy_n(bytes, own.size(), own.begin());
+            number = toDouble(std::bit_cast<T>(own));
+        }
+    });
+    return number;
+}
+
+/// pandas counts years, quarters and months from the first of 1970. `dtype` is "period[Y]" or the like.
+std::string periodText(std::string_view dtype, Int128 count) {
+    const int inYear = dtype == "period[M]" ? 12 : dtype == "period[Q]" ? 4 : 1;
+    const auto part = static_cast<int>((count % inYear + inYear) % inYear);
+    const Int128 year = 1970 + (count - part) / inYear;
+    if (inYear == 1) return fmt::format("{}", year);
+    return inYear == 4 ? fmt::format("{}Q{}", year, part + 1) : fmt::format("{}-{:02}", year, part + 1);
 }
 
 } // namespace
@@ -57,13 +79,14 @@ void FrameBlock::describeNumbers() {
     type = isTruth ? booleanType(dtype) : hostType(dtype);
     const std::string units = hdf5::pandasUnits(block_.dtype);
     isPlain = !isTruth && rows_ != 0;
-    if (units.empty() || type.kind != TypeClass::Integer) return;
+    if ((units.empty() && !block_.dtype.starts_with("period[")) || type.kind != TypeClass::Integer) return;
     isPlain = false;
     type.kind = TypeClass::Time;
     if (dtype == DType::Int64) {
         mark = kNotATime;
         type.tag = hdf5::numpyTimeType(block_.dtype);
     }
+    if (units.empty()) return;
     time_ = TimeUnits::parse(units, kCalendar);
     if (!time_) durationUnit_ = TimeUnits::parse(units + " since 1970-01-01", kCalendar)->nanoseconds;
 }
@@ -82,6 +105,7 @@ void FrameBlock::describeLabels() {
     if (own.dtype && isComplex(*own.dtype))
         throw Error(Status::UnsupportedDatatype, block_.values.name() + " has complex numbers as its labels");
     type = !own.dtype                   ? kText
+           : own.isBoolean()            ? booleanType(DType::Int64)
            : !isInteger(*own.dtype)     ? hostType(DType::Float64)
            : own.dtype == DType::UInt64 ? hostType(DType::UInt64)
                                         : hostType(DType::Int64);
@@ -92,6 +116,7 @@ void FrameBlock::describeLabels() {
         time_ = labelBlock_->time_;
         durationUnit_ = labelBlock_->durationUnit_;
         block_.zone = labelBlock_->block_.zone;
+        block_.dtype = labelBlock_->block_.dtype;
     }
     if (form_ != Form::Codes) return;
 
@@ -116,9 +141,8 @@ const FrameBlock::Labels& FrameBlock::labels(const Job& job) const {
     for (std::uint64_t& label : made.values) {
         if (!own.dtype) break;
         const auto* const bytes = reinterpret_cast<const std::byte*>(&label);
-        label = isInteger(*own.dtype)
-                    ? static_cast<std::uint64_t>(hdf5::integerAt(own, bytes))
-                    : std::bit_cast<std::uint64_t>(static_cast<double>(hdf5::realAt(own, bytes)));
+        label = isInteger(*own.dtype) ? static_cast<std::uint64_t>(hdf5::integerAt(own, bytes))
+                                      : std::bit_cast<std::uint64_t>(floatAt(*own.dtype, bytes));
     }
     return labels_.emplace(std::move(made));
 }
@@ -217,6 +241,7 @@ Cell FrameBlock::cell(const hdf5::ValueText& text, const std::byte* value) const
     if (isMarked(mark, value, type.size)) return {.kind = CellKind::Missing};
     if (type.kind != TypeClass::Time) return text.cell(type, value);
     const Int128 count = hdf5::integerAt(type, value);
+    if (block_.dtype.starts_with("period[")) return {periodText(block_.dtype, count)};
     if (!time_) {
         const Int128 length = (count < 0 ? -count : count) * durationUnit_;
         return {fmt::format("{}{} days {}", count < 0 ? "-" : "", static_cast<std::int64_t>(length / kDay),

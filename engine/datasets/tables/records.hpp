@@ -78,17 +78,6 @@ struct PickedRows {
 [[nodiscard]] std::string keyOf(const std::string& operation, const std::vector<stream::Array>& inputs);
 [[nodiscard]] std::vector<FileVersion> filesOf(const std::vector<stream::Array>& inputs);
 
-/// For messages: the names of the first few items, and how many more there are.
-template <class Item, class Name>
-[[nodiscard]] std::string listOf(const std::vector<Item>& items, const Name& nameOf) {
-    constexpr std::size_t kMostNames = 20;
-    std::string text;
-    for (std::size_t at = 0; at < std::min(items.size(), kMostNames); ++at)
-        text += (at == 0 ? "" : ", ") + nameOf(items[at]);
-    return items.size() > kMostNames ? text + " and " + std::to_string(items.size() - kMostNames) + " more"
-                                     : text;
-}
-
 /// Row-major integers of any type as 64 bits. A negative one becomes a very large one.
 void widenIntegers(const ConstTensor& integers, std::uint64_t* into);
 /// The bytes of a String or a VariableString. Empty if it is missing, as one is whose address is the mark.

@@ -2,6 +2,7 @@
 
 #include "engine/core/calendar.hpp"
 #include "engine/core/current_job.hpp"
+#include "engine/core/name_list.hpp"
 #include "engine/core/query_text.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/computed_origin.hpp"
@@ -69,7 +70,7 @@ stream::Array compareWithMember(const std::string& name, const TypeNode& type, c
     if (member == type.members.end()) {
         throw Error(Status::InvalidArgument,
                     fmt::format("The column {} has no category '{}'; it has {}", name, text,
-                                listOf(type.members, [](const EnumMember& each) { return each.name; })));
+                                shortList(type.members, &EnumMember::name, kMostChoices)));
     }
     const Int128 value =
         type.number.isSigned ? Int128{member->value} : static_cast<std::uint64_t>(member->value);
@@ -146,9 +147,10 @@ std::optional<Source> TableColumns::find(const std::string& name) const {
 std::string TableColumns::listOfNames() const {
     if (records_->extents.size() == 2)
         return fmt::format("c0 to c{}", static_cast<std::int64_t>(records_->extents[1]) - 1);
-    return listOf(columns_, [](const Column& column) {
+    const auto nameOf = [](const Column& column) {
         return column.name.empty() ? "value" : quotedColumn(column.name);
-    });
+    };
+    return shortList(columns_, nameOf, kMostChoices);
 }
 
 Source TableColumns::named(const std::string& name) const {

@@ -4,6 +4,7 @@
 #include "engine/core/current_job.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/expression_text.hpp"
+#include "engine/core/name_list.hpp"
 #include "engine/core/query_text.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/open_array.hpp"
@@ -11,6 +12,7 @@
 #include "engine/datasets/tables/query.hpp"
 #include "engine/datasets/tables/sparse_array.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
+#include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/objects/slices.hpp"
 
 #include <fmt/format.h>
@@ -130,8 +132,7 @@ Opened openGroup(hdf5::GroupArray group) {
         throw Error(Status::NoSuchName,
                     fmt::format("{} has no column or member '{}'; its columns are {}", group.source.text(),
                                 rest.substr(1, rest.find('[') - 1),
-                                listOf(group.table->columns,
-                                       [](const hdf5::PandasColumn& each) { return each.name; })));
+                                shortList(group.table->columns, &hdf5::PandasColumn::name, kMostChoices)));
     }
     opened.selection = hdf5::parseSlices(opened.source, rest, opened.whole->extents);
     opened.group = std::move(group);
@@ -217,6 +218,16 @@ bool isTableArray(const Source& source) {
     if (queryIn(source)) return true;
     const std::optional<hdf5::GroupArray> group = groupIn(source, !source.raw);
     return group && (group->matrix || !group->rest.empty());
+}
+
+bool holdMoreThanMatrices(const Source& a, const Source& b, const Job& job) {
+    bool hasMore = false;
+    for (const Source* const source : {&a, &b}) {
+        const std::optional<hdf5::GroupArray> group = groupIn(*source);
+        if (!group || !group->matrix || !group->rest.empty()) return false;
+        hasMore |= hdf5::listChildren(group->group, job)->size() > (group->matrix->values ? 3U : 1U);
+    }
+    return hasMore;
 }
 
 std::optional<stream::Array> openTableArray(const Source& source) {

@@ -16,6 +16,8 @@ class Records;
 /// array, so to them it stays a group, as does a whole sparse matrix that is raw. This finds no rows, and so
 /// is quick.
 [[nodiscard]] bool isTableArray(const Source& source);
+/// Whether both name a whole sparse matrix, and either group has other members too, such as barcodes.
+[[nodiscard]] bool holdMoreThanMatrices(const Source& a, const Source& b, const Job& job);
 
 // These give nothing for any other source. The first two find rows as part of the CurrentJob.
 [[nodiscard]] std::optional<stream::Array> openTableArray(const Source& source);

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <strings.h>
 
 namespace h5prism::hdf5 {
@@ -35,7 +36,7 @@ void addLevel(std::string& name, std::string_view level) {
     name.append(name.empty() ? "" : "/").append(level.substr(0, kLongestName));
 }
 
-/// Empty for None, and for what is neither text, a number nor a tuple of these.
+/// Empty for None, and for what is neither text, a number, a date nor a tuple of these.
 std::string labelOf(const Pickle& pickle, Pickle::Id label) {
     const std::span<const Pickle::Id> all =
         pickle.kind(label) == Pickle::Kind::List ? pickle.items(label) : std::span(&label, 1);
@@ -58,7 +59,9 @@ Names labelsOf(const Pickle& pickle, Pickle::Id list) {
 /// PyTables pickles an attribute that is neither a number nor a text. Null if it is absent or no pickle.
 std::unique_ptr<Pickle> pickledAttribute(const Object& object, const std::string& name) try {
     std::string text = textOf(object, name);
-    return text.ends_with('.') ? std::make_unique<Pickle>(std::move(text)) : nullptr;
+    // Its pickles are lines of text, but for None. A name such as "Max." would pass for a binary one.
+    const bool isPickle = text == "N." || (text.ends_with('.') && text.find('\n') != std::string::npos);
+    return isPickle ? std::make_unique<Pickle>(std::move(text)) : nullptr;
 } catch (const Error&) {
     return nullptr;
 }
@@ -82,8 +85,52 @@ std::uint64_t countAttribute(const Object& object, const std::string& name, std:
     return static_cast<std::uint64_t>(numbers[0]);
 }
 
+/// The type of periods with this pickled frequency. Those of one length count just as dates do.
+std::string periodType(const Pickle& pickle, Pickle::Id frequency) {
+    const std::span<const Pickle::Id> call = pickle.items(frequency);
+    for (const auto& [name, dtype] : {std::pair("YearEnd", "period[Y]"),
+                                      {"QuarterEnd", "period[Q]"},
+                                      {"MonthEnd", "period[M]"},
+                                      {"Day", "datetime64[D]"},
+                                      {"Hour", "datetime64[h]"},
+                                      {"Minute", "datetime64[m]"},
+                                      {"Second", "datetime64[s]"}}) {
+        if (!call.empty() && pickle.text(call.front()) == name) return dtype;
+    }
+    return "period";
+}
+
 /// An empty array is stored as one placeholder, with its shape in an attribute.
 bool standsForEmpty(const Located& array) { return hasAttribute(array.dataset, "shape"); }
+
+/// Columns of one name take its places in turn, and those that `order` lacks come last.
+void putInOrder(std::span<PandasColumn> columns, const Names& order) {
+    std::multimap<std::string_view, std::size_t> places;
+    for (const std::string& name : order) places.emplace(name, places.size());
+    std::multimap<std::size_t, PandasColumn> placed;
+    for (PandasColumn& column : columns) {
+        const auto found = places.lower_bound(column.name);
+        const bool isListed = found != places.end() && found->first == column.name;
+        placed.emplace(isListed ? places.extract(found).mapped() : order.size(), std::move(column));
+    }
+    std::ranges::transform(placed, columns.begin(), [](auto& each) { return std::move(each.second); });
+}
+
+/// The first column of a name keeps it, even where the index has the same. No made-up name is a real one.
+void nameApart(std::vector<PandasColumn>& columns, std::size_t indexLevels) {
+    std::set<std::string> taken{""};
+    std::vector<std::size_t> unnamed;
+    for (std::size_t turn = 0; turn < columns.size(); ++turn) {
+        const std::size_t at = (turn + indexLevels) % columns.size();
+        if (!taken.insert(columns[at].name).second) unnamed.push_back(at);
+    }
+    std::map<std::string, std::size_t> uses;
+    for (const std::size_t at : unnamed) {
+        std::string& name = columns[at].name;
+        const std::string stem = name.empty() ? fmt::format("column_{}", at) : name;
+        for (name = stem; !taken.insert(name).second;) name = fmt::format("{}_{}", stem, ++uses[stem]);
+    }
+}
 
 /// Gathers a table's blocks and columns, and checks that they fit together.
 class Builder {
@@ -154,6 +201,9 @@ private:
         const bool isTransposed = numbersOf(dataset, "transposed") == std::vector{1.0L};
         block.rowAxis = (rank == 2 || block.isPickled) && !isTransposed ? 1 : 0;
         block.dtype = textOf(dataset, hasAttribute(dataset, "kind") ? "kind" : "value_type");
+        if (const auto frequency = block.dtype == "integer" ? pickledAttribute(dataset, "freq") : nullptr;
+            frequency && textOf(dataset, "index_class") == "period")
+            block.dtype = periodType(*frequency, frequency->root());
         if (hasAttribute(dataset, "tz")) block.zone = labelAttribute(dataset, "tz");
         return block;
     }
@@ -229,6 +279,8 @@ private:
     [[nodiscard]] PandasBlock tableBlock(const Located& rows, const std::string& field) const {
         PandasBlock block{member("table/" + field)};
         block.dtype = textOf(rows.dataset, field + (field == "index" ? "_kind" : "_dtype"));
+        if (const auto frequency = infoOn(field, "freq"); frequency && block.dtype == "integer")
+            block.dtype = periodType(*info_, *frequency);
         if (const auto zone = infoOn(field, "tz")) block.zone = labelOf(*info_, *zone);
         if (field != "index")
             block.missingText = hasAttribute(group_, "nan_rep") ? textOf(group_, "nan_rep") : "nan";
@@ -256,6 +308,9 @@ private:
                 "its type is unknown");
         require(!block.labels || (type.dtype && isInteger(*type.dtype)), place, "its codes are no integers");
         if (names.size() != block.width) names.assign(block.width, "");
+        if ((block.labels ? *block.labels : block).dtype.starts_with("period") && !names.empty())
+            table_.notes.push_back(fmt::format(
+                "As numbers, the periods in '{}' count from the first of 1970, which is 0.", names.front()));
         for (std::uint64_t item = 0; item < block.width; ++item)
             table_.columns.push_back({std::move(names[item]), table_.blocks.size(), item});
         table_.blocks.push_back(std::move(block));
@@ -263,23 +318,9 @@ private:
 
     /// Puts the columns after the index in the order of these names, and gives each a name of its own.
     PandasTable finish(const Names& order) {
-        std::map<std::string_view, std::size_t> places;
-        for (const std::string& name : order) places.emplace(name, places.size());
-        const auto placeOf = [&](const PandasColumn& column) {
-            const auto found = places.find(column.name);
-            return found == places.end() ? places.size() : found->second;
-        };
         const std::size_t levels = std::min(table_.indexLevels, table_.columns.size());
-        std::ranges::stable_sort(std::span(table_.columns).subspan(levels), {}, placeOf);
-
-        // A column keeps its name where the index has the same.
-        std::map<std::string, std::size_t> uses;
-        for (std::size_t turn = 0; turn < table_.columns.size(); ++turn) {
-            const std::size_t at = (turn + levels) % table_.columns.size();
-            std::string& name = table_.columns[at].name;
-            if (name.empty()) name = fmt::format("column_{}", at);
-            while (const std::size_t before = uses[name]++) name += fmt::format("_{}", before);
-        }
+        putInOrder(std::span(table_.columns).subspan(levels), order);
+        nameApart(table_.columns, levels);
         const std::string encoding = labelAttribute(group_, "encoding");
         if (!encoding.empty() && strncasecmp(encoding.c_str(), "utf", 3) != 0 && encoding != "ascii")
             table_.notes.push_back(fmt::format("Text is stored as {}, but is shown as UTF-8.", encoding));
@@ -315,7 +356,10 @@ std::string pandasUnits(std::string_view dtype) {
     for (const auto& [unit, word] : {std::pair("[ns]", "nanoseconds"),
                                      {"[us]", "microseconds"},
                                      {"[ms]", "milliseconds"},
-                                     {"[s]", "seconds"}}) {
+                                     {"[s]", "seconds"},
+                                     {"[m]", "minutes"},
+                                     {"[h]", "hours"},
+                                     {"[D]", "days"}}) {
         if (type.ends_with(unit))
             return std::string(word) + (type.starts_with("date") ? " since 1970-01-01" : "");
     }

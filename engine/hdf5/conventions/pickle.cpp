@@ -1,5 +1,6 @@
 #include "engine/hdf5/conventions/pickle.hpp"
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/conventions/characters.hpp"
 
@@ -54,6 +55,36 @@ std::string unescapeString(std::string_view line) {
         }
     }
     return text;
+}
+
+/// Empty unless the object is one of Python's dates or of pandas' Timestamps.
+std::optional<std::string> printedDate(const Pickle& pickle, Pickle::Id object) {
+    constexpr Calendar kCalendar = Calendar::ProlepticGregorian;
+    const std::span<const Pickle::Id> call = pickle.items(object);
+    if (call.size() < 2 || pickle.items(call[1]).empty()) return std::nullopt;
+    const std::span<const Pickle::Id> arguments = pickle.items(call[1]);
+    if (const std::string_view state = pickle.text(arguments[0]);
+        pickle.text(call[0]) == "date" && state.size() == 4) {
+        const auto at = [&](std::size_t place) { return static_cast<unsigned char>(state[place]); };
+        return formatDay({at(0) * 256 + at(1), at(2), at(3)}, kCalendar);
+    }
+    if (pickle.text(call[0]) != "_unpickle_timestamp" || arguments.size() < 3) return std::nullopt;
+    // Its arguments are a count, a frequency, a time zone, and perhaps NumPy's number for the count's unit.
+    constexpr std::int64_t kSeconds = 7;
+    constexpr std::int64_t kNanoseconds = 10;
+    const auto integer = [&](Pickle::Id value) -> std::optional<std::int64_t> {
+        if (pickle.kind(value) != Pickle::Kind::Integer) return std::nullopt;
+        return numberIn<std::int64_t>(*pickle.printed(value));
+    };
+    const std::optional<std::int64_t> count = integer(arguments[0]);
+    std::int64_t unit = arguments.size() > 3 ? integer(arguments[3]).value_or(0) : kNanoseconds;
+    if (!count || unit < kSeconds || unit > kNanoseconds) return std::nullopt;
+    Instant since = *count;
+    for (; unit < kNanoseconds; ++unit) since *= 1000;
+    const Date date = dateOf(instantOf({.year = 1970}, kCalendar) + since, kCalendar);
+    const bool hasZone = pickle.kind(arguments[2]) != Pickle::Kind::None;
+    if (date.nanosecond == 0 && !hasZone) return formatDay(date, kCalendar);
+    return formatDay(date, kCalendar) + ' ' + formatTimeOfDay(date) + (hasZone ? " UTC" : "");
 }
 
 } // namespace
@@ -273,6 +304,7 @@ std::optional<std::string> Pickle::printed(Id value) const {
     case Kind::Integer: return std::to_string(static_cast<std::int64_t>(bits));
     case Kind::Real: return fmt::format("{}", std::bit_cast<double>(bits));
     case Kind::Text: return std::string(text(value));
+    case Kind::Object: return printedDate(*this, value);
     default: return std::nullopt;
     }
 }

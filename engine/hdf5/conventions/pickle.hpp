@@ -34,7 +34,7 @@ public:
     [[nodiscard]] std::string_view text(Id value) const;
     /// What a dict holds for a key that is a text.
     [[nodiscard]] std::optional<Id> find(Id dict, std::string_view key) const;
-    /// A text, a number or a truth value as Python prints it. Anything else has none.
+    /// A text, a number, a truth value or a date as text. Anything else has none.
     [[nodiscard]] std::optional<std::string> printed(Id value) const;
     /// None, NaN, or pandas' NA or NaT.
     [[nodiscard]] bool isMissing(Id value) const;

@@ -1,6 +1,7 @@
 """pandas' tables, in files that h5py writes in its layouts."""
 
 import csv
+import datetime
 import os
 import pickle
 import unittest
@@ -110,6 +111,49 @@ class Pandas(CliCase):
         with h5py.File("a.h5", "w") as f:
             write_table(f, "t", {"size": Categories([5], ["small"])}, np.arange(1))
         self.assertIn("the code 5", self.refuse("damaged", "export", "a.h5::/t", "-o", "a.csv"))
+
+    def test_categories_of_any_numbers(self):
+        for labels in np.float64([1.5, -2]), np.float32([1.5, -2]), np.float16([1.5, -2]), np.int8([3, -2]):
+            with h5py.File("a.h5", "w") as f:
+                write_table(f, "t", {"x": Categories([1, -1, 0], labels)}, np.arange(3))
+            self.assertEqual(self.preview("a.h5::/t/x")[1], [[labels[1]], [None], [labels[0]]])
+            self.assertEqual(self.sum("a.h5::/t/x"), [labels.sum()])
+
+    def test_periods(self):
+        for name, texts in {
+            "YearEnd": ["1969", "2570"],
+            "QuarterEnd": ["1969Q4", "2120Q1"],
+            "MonthEnd": ["1969-12", "2020-01"],
+            "Day": ["1969-12-31", "1971-08-24"],
+            "Hour": ["1969-12-31 23:00:00", "1970-01-26 00:00:00"],
+            "Week": [-1, 600],
+        }.items():
+            frequency = f"cpandas._libs.tslibs.offsets\n{name}\n(I1\nI00\ntR"
+            with h5py.File("a.h5", "w") as f:
+                index = write_fixed(f, "fixed", {"x": np.arange(2)}, np.array([-1, 600]))["axis1"]
+                index.attrs.update(index_class="period", freq=np.bytes_(frequency + "."))
+                table = write_table(f, "table", {"x": np.arange(2)}, np.array([-1, 600]))
+                table.attrs["info"] = np.bytes_(f"(dVindex\n(dVfreq\n{frequency}ss.")
+            for form in "fixed", "table":
+                self.assertEqual(self.preview(f"a.h5::/{form}")[1], [[texts[0], 0], [texts[1], 1]])
+
+    def test_odd_labels(self):
+        stamp = "cpandas._libs.tslibs.timestamps\n_unpickle_timestamp\n(L{}L\nNNI{}\ntR".format
+        with h5py.File("a.h5", "w") as f:
+            write_fixed_series(f, "short", "Max.", np.array([datetime.date(2020, 3, 4)]), np.arange(1))
+            for name, labels in {
+                "twice": "Va\nVb\nVa\nVa_1\n",
+                "dates": stamp(86_400, 7) + stamp(1500, 8) + stamp(-60 * 10**6, 9) + stamp(0, 10),
+            }.items():
+                group = write_table(f, name, {at: np.array([at]) for at in (3, 2, 1, 0)}, np.arange(1))
+                group.attrs["non_index_axes"] = np.bytes_(f"((I1\n({labels}ltl.")
+                group["table"].attrs["values_block_0_kind"] = np.bytes_(f"({labels}l.")
+        self.assertEqual(self.preview("a.h5::/short"), (["index", "Max."], [[0, "2020-03-04"]]))
+        self.assertEqual(self.preview("a.h5::/twice"), (["index", "a", "b", "a_2", "a_1"], [[0, 0, 1, 2, 3]]))
+        self.assertEqual(
+            self.preview("a.h5::/dates")[0],
+            ["index", "1970-01-02", "1970-01-01 00:00:01.5", "1969-12-31 23:59", "1970-01-01"],
+        )
 
     def test_series_and_indices(self):
         letters, numbers = np.array(["p", "q", "p"]), np.array([7, 7, 9])

@@ -98,6 +98,17 @@ class Sparse(CliCase):
         self.assertEqual(self.succeed("show", "a.h5::/csr", "--raw")["kind"], "group")
         self.assertEqual(len(self.succeed("ls", "a.h5::/csr")["objects"]), 3)
 
+    def test_groups_with_other_barcodes_differ(self):
+        for name in "a.h5", "b.h5":
+            with h5py.File(name, "w") as f:
+                write_parts(f, "x", "10x", (2, 1), ([0, 1], [1], [5]))["barcodes"][0] = name.encode()
+        for a, b, equal in (
+            ("a.h5::/x", "a.h5::/x", True),
+            ("a.h5::/x", "b.h5::/x", False),
+            ("a.h5::/x[:]", "b.h5::/x", True),
+        ):
+            self.assertEqual(self.succeed("compare", a, b)["comparison"]["mismatches"] == 0, equal, (a, b))
+
     def test_empty_boxes_cost_nothing(self):
         """Going through these million million values would take hours."""
         side, places = 1_000_000, [999_999, 17, 500_000]

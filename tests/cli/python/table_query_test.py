@@ -138,6 +138,17 @@ class Queries(CliCase):
         with open("a.csv") as file:
             self.assertEqual(list(csv.reader(file))[1:], [[names[at], str([at] * (at % 3))] for at in order])
 
+    def test_two_orders_of_one_table_are_told_apart(self):
+        for text in "S1", h5py.string_dtype():
+            with h5py.File("a.h5", "w") as f:
+                f["t"] = np.array([(1, "a", "z"), (10, "b", "y")], [("n", "i4"), ("p", text), ("q", text)])
+            found = self.exported("={a.h5::/t[sort p]/n} - {a.h5::/t[sort q]/n}")
+            self.assertEqual(found.tolist(), [-9, 9])
+            found = self.exported("={a.h5::/t[where p < 'b']/n} + {a.h5::/t[where q < 'z']/n}")
+            self.assertEqual(found.tolist(), [11])
+        source = "=({a.h5::/t/n} * 2)[sort -value]"
+        self.assertIn(source, self.succeed("show", source).values())
+
     def test_mistakes_are_named(self):
         with h5py.File("a.h5", "w") as f:
             f["t"] = random_rows(np.random.default_rng(5), 5)
