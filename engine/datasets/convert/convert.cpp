@@ -7,6 +7,7 @@
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/measure/exact_number.hpp"
 #include "engine/datasets/open_array.hpp"
+#include "engine/datasets/tables/table_source.hpp"
 #include "engine/stream/unpacking.hpp"
 
 #include <fmt/format.h>
@@ -198,7 +199,15 @@ Converted convertValues(const ConversionPlan& plan, hdf5::DatasetWriter& dataset
 
 Converted convert(const Source& source, const ConvertOptions& options, const Destination& destination,
                   const Job& job) {
-    if (!isInHdf5(source)) return convert(stream::Array::open(source), options, destination, job);
+    if (!isInHdf5(source)) {
+        const bool leavesMembers = holdMoreThanMatrices(source, source, job);
+        Converted converted = convert(stream::Array::open(source), options, destination, job);
+        if (leavesMembers) {
+            converted.notes.emplace_back("Only the matrix was written, and not the group's other members. "
+                                         "A raw conversion copies the whole group.");
+        }
+        return converted;
+    }
     return convert(hdf5::locate(source), options, destination, job);
 }
 

@@ -109,6 +109,14 @@ class Sparse(CliCase):
         ):
             self.assertEqual(self.succeed("compare", a, b)["comparison"]["mismatches"] == 0, equal, (a, b))
 
+    def test_a_conversion_says_that_it_leaves_the_barcodes(self):
+        with h5py.File("a.h5", "w") as f:
+            write_parts(f, "x", "10x", (2, 1), ([0, 1], [1], [5]))
+        self.assertIn("other members", str(self.succeed("convert", "a.h5::/x", "-o", "b.h5::/x")["notes"]))
+        self.succeed("convert", "a.h5::/x", "--raw", "-o", "b.h5::/whole")
+        with h5py.File("b.h5") as f:
+            self.assertEqual((f["x"][:].tolist(), f["whole/barcodes"][0]), ([[0], [5]], b"ACGT"))
+
     def test_empty_boxes_cost_nothing(self):
         """Going through these million million values would take hours."""
         side, places = 1_000_000, [999_999, 17, 500_000]
