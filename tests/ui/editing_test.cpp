@@ -192,6 +192,19 @@ TEST_F(Editing, ACellOfAFilteredAndSortedTableIsItsOwnElement) {
     EXPECT_EQ(readDataset<std::int32_t>(file, "/x"), right);
 }
 
+TEST_F(Editing, ACellIsNotTakenForADatasetThatIsNamedLikeIt) {
+    {
+        const Id made = createFile(file);
+        writeCounting(made, "/x", {2});
+        writeCounting(made, "/x[0]", {2});
+    }
+    openToEdit("/x");
+    typeIn({0, 0}, "7");
+    save();
+    EXPECT_THAT(readDataset<std::int32_t>(file, "/x"), ElementsAre(7, 1));
+    EXPECT_THAT(readDataset<std::int32_t>(file, "/x[0]"), ElementsAre(0, 1));
+}
+
 TEST_F(Editing, ExpressionsAndLinksFromOtherFilesSeeWhatIsPending) {
     const std::string other = folder / "other.h5";
     ok(H5Lcreate_external("run.h5", "/g/g2", createFile(other), "far", H5P_DEFAULT, H5P_DEFAULT));

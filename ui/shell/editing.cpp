@@ -212,6 +212,7 @@ void Editing::askToSaveCopy(const std::string& file, const std::function<void()>
 
 void Editing::askToDiscard(const std::string& file) {
     const EditHistory& history = *session_.edits().historyOf(file);
+    if (history.state == EditHistory::State::Saving) return;
     ask(window_, "Discard " + pendingText(history.pending) + " of " + oneLine(lastName(file)) + '?',
         listOfEdits(history), "Discard", [=, this] { session_.edits().discard(file); });
 }

@@ -31,11 +31,12 @@ CellEditor::CellEditor(Session& session, const Subject& subject, TableGrid& grid
         const Cell* cell = grid_.at(grid_.current());
         if (cell && !cell->target && isAllowed()) begin();
     });
-    // What was typed belongs to the value that it was typed over, whatever the cell shows by now.
+    // What was typed belongs to the value that it was typed over, whatever the cell shows by now. An earlier
+    // edit may sort the rows anew in the middle of a number, so that alone does not end the typing.
     connect(&grid_, &TableGrid::sightChanged, this, [this] {
         if (!target_) return;
         const bool showsOther = sourceAt(place_).value_or(*target_) != *target_;
-        if (showsOther || !grid_.inSight().contains(place_)) return finish(true);
+        if ((showsOther && !line_->hasFocus()) || !grid_.inSight().contains(place_)) return finish(true);
         line_->move(grid_.boxOf(place_).topLeft());
     });
     connect(&session_.edits(), &Edits::typingEnds, this, [this] { finish(true); });
@@ -78,8 +79,9 @@ std::optional<Source> CellEditor::sourceAt(GridPlace place) const {
     const std::optional<Value> value = valueAt(place);
     if (!value) return {};
     Source source = subject_.source;
+    // Without the slash, an element of "x" could be taken for a dataset named "x[0]".
     source.path = subject_.description->source.path + value->field +
-                  (value->at.empty() ? "" : formatCoordinates(value->at));
+                  (value->at.empty() ? "" : '/' + formatCoordinates(value->at));
     return source;
 }
 
