@@ -29,7 +29,7 @@ source share/bash-completion/completions/h5prism-cli
 expect "A command" "contract convert" "$(offers --json con)"
 expect "An option" "--each-axis" "$(offers sum x.h5 --ea)"
 expect "A common option" "--json" "$(offers sum --j)"
-expect "A choice" "mean min max" "$(offers sum --op m)"
+expect "A choice" "mean min max median" "$(offers sum --op m)"
 expect "A common choice" "auto cpu gpu" "$(offers --device '')"
 expect "A file, which bash finds itself" "" "$(offers sum -o '')"
 

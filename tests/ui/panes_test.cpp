@@ -229,7 +229,7 @@ TEST_F(SplitWindow, UnlikeShapesHaveNoDifferenceAndALargeOneIsShownAtOnce) {
     {
         const Id made = createFile(file);
         for (const char* name : {"/p", "/q"})
-            writeDataset(made, name, H5T_NATIVE_UINT8, {4096, 256, 256}, nullptr, chunked({1, 256, 256}));
+            writeDataset(made, name, H5T_NATIVE_UINT8, {65536, 64, 64}, nullptr, chunked({1, 64, 64}));
     }
     open(file, "/p", "Image");
     trigger("Next pane");
