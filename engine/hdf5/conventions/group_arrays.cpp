@@ -56,7 +56,7 @@ bool findTable(GroupArray& place) {
 
 std::optional<GroupArray> findGroupArray(const Source& source, bool wholeToo) {
     GroupArray place{source, {}, source.path.starts_with('/') ? source.path : '/' + source.path};
-    place.source.path = "/";
+    place.source.path = '/';
     place.rest.erase(place.rest.find_last_not_of('/') + 1);
     try {
         place.group = openRoot(File::open(source.file));

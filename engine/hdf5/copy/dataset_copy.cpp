@@ -37,7 +37,7 @@ Handle takenByMapping(hid_t creation, std::size_t index, hid_t region) {
 /// In a mapping's names, '%' starts a placeholder unless it is doubled.
 std::string withPercentDoubled(std::string name) {
     for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 2))
-        name.insert(at, "%");
+        name.insert(at, 1, '%');
     return name;
 }
 
