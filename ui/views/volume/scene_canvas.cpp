@@ -203,8 +203,8 @@ void SceneCanvas::paintTrim(QPainter& painter) {
 QMarginsF SceneCanvas::trim() const {
     const double bar = ImageCanvas::trim().right();
     barRoom_ = bar == 0 ? 0 : std::max(barRoom_, bar);
-    // The rulers of the box need some room beside the area.
-    return {3 * lineHeight(), 0, std::max(barRoom_, lineHeight()), 0};
+    // The rulers of the box need some room beside the area and below it.
+    return {3 * lineHeight(), 0, std::max(barRoom_, lineHeight()), lineHeight()};
 }
 
 std::vector<Canvas::Key> SceneCanvas::keys() const {
