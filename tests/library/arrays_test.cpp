@@ -140,6 +140,12 @@ TEST_F(Library, SumsOverAxesAsNumPyCountsThem) {
     static_assert(std::is_same_v<decltype(datasets::sum(x, {{Axes{0}}})), datasets::Sums>);
 }
 
+TEST_F(Library, TakesAnExpressionAsAnArray) {
+    const Array doubled = Array::open("=2 * {" + open("/x").name() + "}[1]");
+    EXPECT_THAT(read<int>(datasets::sum(doubled, {1})), ElementsAre(108, 140, 172));
+    EXPECT_THAT(read<double>(datasets::reduce(doubled, {1}, ReduceOp::Median)), ElementsAre(27, 35, 43));
+}
+
 TEST_F(Library, PassesMissingValuesFromJobToJob) {
     const Array columns = datasets::sum(open("/holes"), {0});
     EXPECT_THAT(columns.notes(), testing::Contains(testing::HasSubstr("there are 3")));
