@@ -70,7 +70,7 @@ Term classified(const Term& x, bool asksFinite) {
     Operands in({x}, Unit::Lost);
     const auto isOdd = [&](const Step& part) {
         // Infinity less itself is NaN.
-        const Step probe = asksFinite ? part - part : part;
+        const Step probe = asksFinite ? apply(Op::Subtract, part, part) : part;
         return apply(Op::NotEqual, probe, probe);
     };
     const Step found =

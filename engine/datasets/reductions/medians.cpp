@@ -49,6 +49,7 @@ void selectMedians(const Summation& sum, const ops::Fold& fold, const stream::Pa
     }
 
     std::vector<ops::TermMaker> makers;
+    makers.reserve(availableThreads());
     for (unsigned i = 0; i < availableThreads(); ++i)
         makers.emplace_back(array.marksMissing(), sum.options.skipNan);
     const std::span<double> found = result.values.values<double>();

@@ -25,7 +25,7 @@ public:
                                                  stream::Visits visits) const override;
     [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t /*valueBytes*/) const override {
         const Range& range = selection[axis];
-        const Tiling model = input.sliced(around(selection)).chunks();
+        Tiling model = input.sliced(around(selection)).chunks();
         if (first_ == 0 || range.count <= 1) return model;
         const auto own = static_cast<std::size_t>(
             std::ranges::count(std::span(selection).first(axis), false, &Range::dropped));

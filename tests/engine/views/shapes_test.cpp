@@ -180,7 +180,8 @@ TEST_F(Views, ALineTakesEvenStepsAlongAnUnevenAxis) {
 
 TEST_F(Views, ARegionOfAStackWhoseAxisIsLastHasItsOwnCurve) {
     const Cut cut = write<std::int8_t>({2, 2, 2}, {1, 10, 2, 20, 3, 30, 6, 60});
-    const ShapeQuery query{cut, {1, 0}, {{{2}, {2}}}, {ShapeKind::Box, {1, 1}, {1, 0}}};
+    const ShapeQuery query{
+        cut, {1, 0}, ImageSpacings{Spacing{2}, Spacing{2}}, {ShapeKind::Box, {1, 1}, {1, 0}}};
     EXPECT_EQ(datasets::exportShape(Array::open(cut.source), query, {}, "").text,
               "index\tmean\tstd\tmin\tmax\tsum\tcount\n0\t4\t2\t2\t6\t8\t2\n1\t40\t20\t20\t60\t80\t2\n");
 }
@@ -197,8 +198,10 @@ TEST_F(Views, ARegionsExportKeepsEveryDigitOfTheStacksCoordinates) {
         writeAttribute(handle, "/x", "axes", text, {}, "=t:.:.");
     }
     for (const char* path : {"/x", "={/x} * 1"}) {
-        const ShapeQuery query{
-            {{file, path}, {{1, 2}, {0, 1}, {0, 1}}}, {2, 1}, {{{1}, {1}}}, {ShapeKind::Box}};
+        const ShapeQuery query{{{file, path}, {{1, 2}, {0, 1}, {0, 1}}},
+                               {2, 1},
+                               ImageSpacings{Spacing{1}, Spacing{1}},
+                               {ShapeKind::Box}};
         EXPECT_EQ(datasets::exportShape(Array::open(query.cut.source), query, {}, "").text,
                   "index\t\"'=t\"\tmean\tstd\tmin\tmax\tsum\tcount\n"
                   "1\t1700000000000000001\t6\t0\t6\t6\t6\t1\n"
@@ -213,7 +216,8 @@ TEST_F(Views, ADamagedChunkIsAGapInARegionsCurveAndIsNotExported) {
     const Cut cut = write({3, 8, 8}, std::vector<std::int32_t>(192, 3), creation);
     damageChunk(cut, {1, 4, 0});
     const Array array = Array::open(cut.source);
-    const ShapeQuery query{cut, {2, 1}, {{{8}, {8}}}, {ShapeKind::Box, {1, 1}, {6, 6}}};
+    const ShapeQuery query{
+        cut, {2, 1}, ImageSpacings{Spacing{8}, Spacing{8}}, {ShapeKind::Box, {1, 1}, {6, 6}}};
     const ShapeValues found = datasets::measureShape(array, query);
     EXPECT_THAT(found.means, areNear({3, NAN, 3}));
     EXPECT_THAT(found.problem, testing::HasSubstr("[1, 4, 0]"));
@@ -223,14 +227,16 @@ TEST_F(Views, ADamagedChunkIsAGapInARegionsCurveAndIsNotExported) {
 TEST_F(Views, TheMeanOfPhasesAroundTheWrapIsNotZero) {
     Cut cut = write<std::complex<float>>({1, 2}, {{-1, 0.25}, {-1, -0.25}});
     cut.part = ComplexPart::Phase;
-    const ShapeQuery query{cut, {1, 0}, {{{2}, {1}}}, {ShapeKind::Box, {0, 0}, {1, 0}}};
+    const ShapeQuery query{
+        cut, {1, 0}, ImageSpacings{Spacing{2}, Spacing{1}}, {ShapeKind::Box, {0, 0}, {1, 0}}};
     EXPECT_DOUBLE_EQ(datasets::measureShape(Array::open(cut.source), query).statistics.mean, std::acos(-1.0));
 }
 
 TEST_F(Views, AShapeWithTooManyPointsIsAProblemAndIsNotExported) {
     const Cut cut = write<float>({2, 2}, {1, 2, 3, 4});
     const Array array = Array::open(cut.source);
-    const ShapeQuery query{cut, {1, 0}, {{{2}, {2}}}, {ShapeKind::Radial, {0, 0}, {1e9, 0}}};
+    const ShapeQuery query{
+        cut, {1, 0}, ImageSpacings{Spacing{2}, Spacing{2}}, {ShapeKind::Radial, {0, 0}, {1e9, 0}}};
     EXPECT_THAT(datasets::measureShape(array, query).problem, testing::HasSubstr("too many points"));
     const auto exportTo = [&](const std::string& name) {
         return [&, name] { return datasets::exportShape(array, query, {}, folder_ / name); };

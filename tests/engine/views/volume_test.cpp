@@ -273,8 +273,8 @@ TEST_F(Volumes, AnExpressionWithAReducedAxisIsAVolume) {
     std::vector<std::int16_t> values(2 * 3 * 2 * 2);
     std::iota(values.begin(), values.end(), 0);
     const Source source{write({2, 3, 2, 2}, values).source.file, "={/x} * 10"};
-    VolumeQuery query{
-        {source, selectAll({2, 3, 2, 2}), {{0, ReduceOp::Max}}}, Rendering::Sum, {{{3}, {2}, {2}}}};
+    VolumeQuery query{{source, selectAll({2, 3, 2, 2}), {{0, ReduceOp::Max}}}, Rendering::Sum};
+    query.spacings = {Spacing{3}, Spacing{2}, Spacing{2}};
     lookAlong(query, 0);
     EXPECT_THAT(datasets::renderVolume(Array::open(source), query).values,
                 testing::ElementsAre(480, 510, 540, 570));
