@@ -75,7 +75,10 @@ void ChartView::colourFrame() {
 
 void ChartView::placePlot() {
     const QRect area = rect().marginsRemoved(margins_);
-    if (area.isValid()) chart()->setPlotArea(area);
+    if (!area.isValid() || area == chart()->plotArea()) return;
+    chart()->setPlotArea(area);
+    // Qt 6.4 moves the area's background only when the chart is laid out.
+    chart()->layout()->invalidate();
 }
 
 void ChartView::changeEvent(QEvent* event) {

@@ -31,8 +31,8 @@ std::string unescapeUnicode(std::string_view line) {
     for (std::size_t at = 0; at < line.size(); ++at) {
         const std::string_view rest = line.substr(at);
         const std::size_t digits = rest.starts_with("\\u") ? 4 : rest.starts_with("\\U") ? 8 : 0;
-        codes += digits == 0 ? static_cast<unsigned char>(line[at])
-                             : numberIn<std::uint32_t>(rest.substr(2, digits), 16);
+        codes += static_cast<char32_t>(digits == 0 ? static_cast<unsigned char>(line[at])
+                                                   : numberIn<std::uint32_t>(rest.substr(2, digits), 16));
         at += digits == 0 ? 0 : digits + 1;
     }
     return toUtf8(codes);

@@ -94,10 +94,11 @@ std::optional<TypedNumber> TypedNumber::parse(std::string_view word) {
         number.narrow = static_cast<double>(*number.integer);
         return number;
     }
-    const char* const end = word.data() + word.size();
-    const std::from_chars_result read = std::from_chars(word.data(), end, number.wide);
+    const char* const begin = word.data();
+    const char* const end = begin + word.size();
+    const std::from_chars_result read = std::from_chars(begin, end, number.wide);
     if (!number.integer && (read.ec != std::errc() || read.ptr != end)) return std::nullopt;
-    if (std::from_chars(word.data(), end, number.narrow).ec != std::errc())
+    if (std::from_chars(begin, end, number.narrow).ec != std::errc())
         number.narrow = static_cast<double>(number.wide);
     return number;
 }

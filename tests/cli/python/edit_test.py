@@ -65,7 +65,8 @@ class Values(EditCase):
         self.assertEqual(self.read("u8"), 2**64 - 1)
         self.edit("--set", "/longdouble", "0.1")
         self.assertEqual(self.read("longdouble"), np.longdouble("0.1"))
-        self.assertIn("16777217 was rounded to 1.6777216e+07", self.edit("--set", "/f4", "16777217"))
+        note = self.edit("--set", "/f4", "16777217")
+        self.assertEqual(float(note.removeprefix("16777217 was rounded to ").removesuffix(".")), 16777216)
 
     def test_sequences_references_and_opaque_bytes(self):
         with h5py.File("a.h5", "w") as file:
