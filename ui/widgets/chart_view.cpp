@@ -24,7 +24,6 @@ ChartView::ChartView() : x_(new QCategoryAxis), y_(new QCategoryAxis) {
     chart()->setMargins({});
     chart()->layout()->setContentsMargins(0, 0, 0, 0);
     chart()->setBackgroundVisible(false);
-    chart()->setPlotAreaBackgroundVisible(true);
     chart()->addAxis(x_, Qt::AlignBottom);
     chart()->addAxis(y_, Qt::AlignLeft);
     for (QCategoryAxis* axis : {x_, y_}) {
@@ -65,8 +64,6 @@ void ChartView::plot(QAbstractSeries* series) {
 }
 
 void ChartView::colourFrame() {
-    setBackgroundBrush(colours().window);
-    chart()->setPlotAreaBackgroundBrush(colours().surface);
     for (QCategoryAxis* axis : {x_, y_}) {
         axis->setLabelsColor(colours().muted);
         axis->setGridLineColor(colours().grid);
@@ -75,10 +72,14 @@ void ChartView::colourFrame() {
 
 void ChartView::placePlot() {
     const QRect area = rect().marginsRemoved(margins_);
-    if (!area.isValid() || area == chart()->plotArea()) return;
-    chart()->setPlotArea(area);
-    // Qt 6.4 moves the area's background only when the chart is laid out.
-    chart()->layout()->invalidate();
+    if (area.isValid()) chart()->setPlotArea(area);
+    viewport()->update();
+}
+
+// The chart's own background does not follow a fixed plot area in Qt 6.4.
+void ChartView::drawBackground(QPainter* painter, const QRectF& exposed) {
+    painter->fillRect(exposed, colours().window);
+    painter->fillRect(chart()->plotArea(), colours().surface);
 }
 
 void ChartView::changeEvent(QEvent* event) {

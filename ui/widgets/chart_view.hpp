@@ -30,6 +30,7 @@ protected:
     /// Follows a change of theme.
     virtual void colourSeries() = 0;
 
+    void drawBackground(QPainter* painter, const QRectF& exposed) override;
     void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 
