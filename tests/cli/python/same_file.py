@@ -8,6 +8,9 @@ import numpy as np
 from h5py import h5a, h5d, h5l, h5o, h5p, h5r, h5s, h5t
 
 MOST_VALUES = 5_000_000
+IS_OLD_H5PY = h5py.version.version_tuple < (3, 8)
+# Past these, an old h5py gives stray memory in place of a filter's parameters.
+MOST_PARAMETERS = 16 if IS_OLD_H5PY else None
 UNREADABLE = (OSError, TypeError, ValueError, KeyError, RuntimeError, NotImplementedError)
 
 
@@ -134,7 +137,10 @@ class Description(dict):
             if creation.get_layout() == h5d.CHUNKED:
                 self[path, "limits"] = opened.get_space().get_simple_extent_dims(True)
                 filters = [creation.get_filter(i) for i in range(creation.get_nfilters())]
-                self[path, "storage"] = creation.get_chunk(), [(each[0], each[2]) for each in filters]
+                self[path, "storage"] = (
+                    creation.get_chunk(),
+                    [(each[0], each[2][:MOST_PARAMETERS]) for each in filters],
+                )
 
     def differences(self, copy, ignoring=()):
         """What the copy lacks or has otherwise, among all that could be read of this file."""

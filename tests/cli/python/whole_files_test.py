@@ -8,7 +8,7 @@ import h5py
 import netCDF4
 import numpy as np
 from cli_case import CliCase, put
-from same_file import Description
+from same_file import IS_OLD_H5PY, Description
 
 STRUCT = np.dtype([("id", ">i4"), ("at", "f8", (2,)), ("tag", "S3")])
 
@@ -362,6 +362,8 @@ class Corpus(CliCase):
         for path in sorted(Path(os.environ["H5PRISM_CORPUS"]).glob("*/*")):
             listing = self.reply("ls", path, "-r")
             if "error" in listing or any(each["kind"] == "unknown" for each in listing["objects"]):
+                continue
+            if IS_OLD_H5PY and path.name == "h5ex_t_cpxcmpd.h5":  # It crashes on reading the original.
                 continue
             with self.subTest(path.name):
                 self.check(path)
