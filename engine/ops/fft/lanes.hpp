@@ -64,7 +64,8 @@ public:
             for (std::size_t lane = 0; lane < kLanes; ++lane) {
                 from[lane] = static_cast<const Real*>(input.data) + offsetOf(at, input.strides()) * parts;
                 to[lane] = static_cast<Real*>(output.data) + offsetOf(at, output.strides()) * 2;
-                if (left != 0 && --left != 0) advance(at, lines);
+                if (left != 0) --left;
+                if (left != 0) advance(at, lines);
             }
             const std::int64_t inStep = input.strides().back() * parts;
             const std::uint64_t turned = parts == 2 && inStep == 2 ? gatherSquares(from, given) : 0;

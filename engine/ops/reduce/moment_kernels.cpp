@@ -5,6 +5,7 @@
 #include "engine/core/missing.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/ops/reduce/moment_kernels.cpp"
@@ -181,7 +182,7 @@ NanCounts countNansOf(const Float* values, std::uint64_t count) {
         unsigned all = 0;
         unsigned missing = 0;
         for (std::uint64_t i = at; i < end; ++i) {
-            all += values[i] != values[i] ? 1 : 0;
+            all += std::isnan(values[i]) ? 1 : 0;
             missing += isMissing(values[i]) ? 1 : 0;
         }
         nans.all += all;

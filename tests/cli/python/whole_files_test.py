@@ -363,6 +363,8 @@ class Corpus(CliCase):
             listing = self.reply("ls", path, "-r")
             if "error" in listing or any(each["kind"] == "unknown" for each in listing["objects"]):
                 continue
+            if h5py.version.hdf5_version_tuple < (2,) and "need a newer HDF5" in str(listing):
+                continue
             if IS_OLD_H5PY and path.name == "h5ex_t_cpxcmpd.h5":  # It crashes on reading the original.
                 continue
             with self.subTest(path.name):
