@@ -3,6 +3,7 @@
 #include "ui/widgets/controls.hpp"
 
 #include <QClipboard>
+#include <QLineEdit>
 #include <QSpinBox>
 #include <QTest>
 

@@ -110,9 +110,9 @@ private:
         if (!options) return;
         const QDir data(aFolder_->text());
         const QDir reference(bFolder_->text());
-        const protocol::CompareRequest request{{data.absolutePath().toStdString(), "/", session().raw()},
-                                               {reference.absolutePath().toStdString(), "/", session().raw()},
-                                               *options};
+        protocol::CompareRequest request{{data.absolutePath().toStdString(), "/", session().raw()},
+                                         {reference.absolutePath().toStdString(), "/", session().raw()},
+                                         *options};
         preview().add("Compares", "The HDF5 files of the same names");
         propose<protocol::CompareRequest>(
             "Compare " + data.dirName() + " with " + reference.dirName(), "difference",

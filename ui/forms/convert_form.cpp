@@ -196,7 +196,7 @@ private:
         const QString file =
             QDir::cleanPath(QFileInfo(toText(subject.source.file)).dir().absoluteFilePath(file_->text()));
         const std::string& path = subject.description->source.path;
-        const protocol::ConvertRequest request{
+        protocol::ConvertRequest request{
             subject.source,
             options,
             {file.toStdString(), isGroup ? "/" : path.substr(path.rfind('/')), replace_->isChecked()}};

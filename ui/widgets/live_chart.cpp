@@ -5,6 +5,7 @@
 #include "ui/widgets/controls.hpp"
 
 #include <QBoxLayout>
+#include <QGraphicsLayout>
 #include <QLineSeries>
 
 #include <algorithm>

@@ -40,7 +40,7 @@ public:
                 count += elementCount(counts);
                 Coordinates at(counts.size());
                 do
-                    target[std::inner_product(at.begin(), at.end(), strides.begin(), std::int64_t{0})] =
+                    target[std::inner_product(at.begin(), at.end(), strides.begin(), std::uint64_t{0})] =
                         std::byte{1};
                 while (advance(at, counts));
             }
