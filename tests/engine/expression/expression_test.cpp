@@ -39,9 +39,7 @@ public:
                 const Extents counts = selectedExtents(datasets::undropped(selection));
                 count += elementCount(counts);
                 Coordinates at(counts.size());
-                do
-                    target[std::inner_product(at.begin(), at.end(), strides.begin(), std::uint64_t{0})] =
-                        std::byte{1};
+                do target[offsetOf(at, strides)] = std::byte{1};
                 while (advance(at, counts));
             }
             std::optional<ConstTensor> inPlace(const Selection& /*selection*/) override {
