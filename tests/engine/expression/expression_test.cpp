@@ -12,7 +12,6 @@
 
 #include <atomic>
 #include <filesystem>
-#include <numeric>
 #include <random>
 
 namespace h5prism::test {
@@ -39,8 +38,12 @@ public:
                 const Extents counts = selectedExtents(datasets::undropped(selection));
                 count += elementCount(counts);
                 Coordinates at(counts.size());
-                do target[offsetOf(at, strides)] = std::byte{1};
-                while (advance(at, counts));
+                do {
+                    std::int64_t offset = 0;
+                    for (std::size_t axis = 0; axis < at.size(); ++axis)
+                        offset += static_cast<std::int64_t>(at[axis]) * strides[axis];
+                    target[offset] = std::byte{1};
+                } while (advance(at, counts));
             }
             std::optional<ConstTensor> inPlace(const Selection& /*selection*/) override {
                 return std::nullopt;
