@@ -24,6 +24,8 @@ dependencies:
   - cli11=2.7
   - fmt=12.2
   - nlohmann_json=3.12
+  - libcurl=8
+  - mpich=4.3
   # Codecs
   - blosc=1.21
   - bzip2=1.0

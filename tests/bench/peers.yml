@@ -14,3 +14,5 @@ dependencies:
   - netcdf4=1.7
   - xarray=2026.9
   - dask-core=2026.8
+  - fsspec=2026
+  - aiohttp=3
