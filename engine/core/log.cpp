@@ -1,5 +1,7 @@
 #include "engine/core/log.hpp"
 
+#include "engine/core/url.hpp"
+
 #include <mutex>
 #include <utility>
 
@@ -40,7 +42,8 @@ void setLogger(LogLevel threshold, LogCallback callback) {
 void log(LogLevel level, std::string_view message, const char* function) noexcept {
     try {
         const std::scoped_lock lock(logger().mutex);
-        if (logger().callback && level >= logger().threshold) logger().callback(level, function, message);
+        if (logger().callback && level >= logger().threshold)
+            logger().callback(level, function, withoutSecrets(message));
     } catch (...) { // NOLINT(bugprone-empty-catch): a broken logger must not fail the job.
     }
 }

@@ -2,19 +2,26 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/expression_text.hpp"
+#include "engine/core/url.hpp"
 
 #include <utility>
 
 namespace h5prism {
 namespace {
 
+/// Where the slice starts in "x.npy[slice]" or "https://host/x.npy?query[slice]", or npos.
+std::size_t findNpySlice(std::string_view text) {
+    if (const std::size_t suffix = text.find(".npy["); suffix != std::string_view::npos)
+        return text.find('[', suffix);
+    const std::string_view name = withoutQuery(text);
+    return isNpyFile(name) ? text.find('[', name.size()) : std::string_view::npos;
+}
+
 Source parseFileAndPath(std::string_view text) {
-    const std::size_t split = text.find("::");
+    const std::size_t split = endOfFileName(text);
     // The slice of a .npy file follows its name at once, and may have a "::" of its own.
-    if (const std::size_t slice = text.find(".npy["); slice < split && text.ends_with(']')) {
-        const std::size_t end = text.find('[', slice);
-        return {std::string(text.substr(0, end)), '/' + std::string(text.substr(end))};
-    }
+    if (const std::size_t slice = findNpySlice(text); slice < split && text.ends_with(']'))
+        return {std::string(text.substr(0, slice)), '/' + std::string(text.substr(slice))};
     Source source{std::string(text.substr(0, split))};
     if (source.file.empty()) {
         throw Error(Status::InvalidArgument,
