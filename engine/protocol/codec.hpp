@@ -2,7 +2,7 @@
 
 // Turns a request, a reply or any other plain struct into bytes, and back:
 //
-//     number, enum   Its bytes, in the host's order. Both ends are the same build on one machine.
+//     number, enum   Its bytes, in the host's order. Engines on two machines compare their layouts first.
 //     bool           One byte, 0 or 1.
 //     string, vector The length in groups of seven bits, lowest first, and then the items.
 //     array          The items.
@@ -12,6 +12,7 @@
 #include "engine/core/error.hpp"
 #include "engine/protocol/fields.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -114,10 +115,18 @@ public:
     }
     template <class T>
     void read(std::vector<T>& items) {
-        items.resize(readLength(Dense<T> ? sizeof(T) : 1));
-        if constexpr (Dense<T>) readBytes(items.data(), items.size() * sizeof(T));
-        else
-            for (T& item : items) read(item);
+        const std::size_t length = readLength(Dense<T> ? sizeof(T) : 1);
+        if constexpr (Dense<T>) {
+            items.resize(length);
+            readBytes(items.data(), length * sizeof(T));
+        } else {
+            // An item may be far larger than its bytes, so the list grows only as they prove to be there.
+            require(++depth_ <= kDeepestLists);
+            items.clear();
+            items.reserve(std::min(length, kItemsReserved));
+            while (items.size() < length) read(items.emplace_back());
+            --depth_;
+        }
     }
     void read(std::string& text) {
         const std::size_t length = readLength(1);
@@ -128,6 +137,9 @@ public:
     void requireEnd() const { require(rest_.empty()); }
 
 private:
+    static constexpr unsigned kDeepestLists = 1000;
+    static constexpr std::size_t kItemsReserved = 1024;
+
     static void require(bool isSound) {
         if (!isSound) throw Error(Status::InvalidArgument, "A message to or from the engine is malformed");
     }
@@ -158,6 +170,7 @@ private:
     }
 
     std::string_view rest_;
+    unsigned depth_ = 0;
 };
 
 } // namespace detail

@@ -9,7 +9,7 @@
 namespace h5prism::protocol {
 namespace {
 
-/// In the host's byte order, as both ends are on one machine.
+/// In the host's byte order, which both ends share.
 struct Header {
     std::uint32_t length;
     FrameKind kind;

@@ -31,6 +31,14 @@ enum class FrameKind : std::uint32_t {
     Failure,  ///< A Failure.
     Log,      ///< A LogLine, with no id.
     Slow,     ///< Text that names what libhdf5 is slow on, with no id. Empty once it has finished.
+    // About other machines, with no id. protocol/hosts.hpp has the payloads.
+    HostOrder,  ///< A HostOrder, to the engine.
+    HostState,  ///< A HostState, from the engine.
+    HostPrompt, ///< A HostPrompt, from the engine.
+    // Only between the engines at the two ends of an ssh connection.
+    Ping,    ///< A sign of life, which is sent back.
+    Claim,   ///< The name of a scratch folder to make, or to take over from a connection that was lost.
+    Goodbye, ///< The connection ends on purpose, so its scratch folders are removed.
     /// The worker was replaced; a Failure with no id says why. A worker also sends it, with the id of its
     /// request, to ask to be replaced. This kind must stay last.
     Restarted,

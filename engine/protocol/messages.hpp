@@ -19,6 +19,8 @@ struct Envelope {
     std::string body;
     /// The files that are to be read with their pending edits.
     std::vector<ShownDraft> drafts{};
+    /// Where a request that names no file runs, as in "user@host:22". Empty is this machine.
+    std::string host{};
 };
 
 struct Failure {

@@ -12,6 +12,7 @@
 #include "engine/protocol/devices.hpp"
 #include "engine/protocol/edit.hpp"
 #include "engine/protocol/expression.hpp"
+#include "engine/protocol/files.hpp"
 #include "engine/protocol/measure.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/protocol/scales.hpp"
@@ -54,6 +55,8 @@ using Requests = RequestList<
     SaveRequest, ExportRequest, ExportDrawingRequest, DemoRequest,
     // Editing
     EditRequest, DraftRequest, SaveCostRequest, SaveDraftRequest,
+    // Files as bytes
+    FolderRequest, FilePieceRequest, RemoveScratchRequest,
     // The machine
     DevicesRequest, ActivityRequest, StartGpuRequest, BandwidthRequest>;
 

@@ -1,12 +1,14 @@
 #include "engine/protocol/scratch.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/protocol/hosts.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -66,6 +68,14 @@ void removeAndUnlock(const fs::path& folder, int lock) {
     close(lock);
 }
 
+std::string fileName(const std::string& stem, int number) {
+    constexpr std::size_t kLongestStem = 60;
+    std::string name = stem.substr(0, kLongestStem);
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return letter > '~' || isalnum(letter) == 0; }, '-');
+    return name + "-" + std::to_string(number) + ".h5";
+}
+
 } // namespace
 
 ScratchFolder::ScratchFolder() {
@@ -110,17 +120,21 @@ std::vector<KeptFile> ScratchFolder::keptFiles() const {
     return kept;
 }
 
-std::string ScratchFolder::newFile(const std::string& stem) {
-    constexpr std::size_t kLongestStem = 60;
-    std::string name = stem.substr(0, kLongestStem);
-    std::ranges::replace_if(
-        name, [](unsigned char letter) { return letter > '~' || isalnum(letter) == 0; }, '-');
-    return path_ + "/" + name + "-" + std::to_string(++files_) + ".h5";
+std::string ScratchFolder::newFile(const std::string& stem) { return path_ + "/" + fileName(stem, ++files_); }
+
+std::string newScratchFileOn(const std::string& host, const std::string& stem) {
+    static const std::string folder = randomName();
+    static std::atomic<int> files = 0;
+    return nameOn(host, std::string(kScratchOnHost) + folder + "/" + fileName(stem, ++files));
 }
 
+std::string guestScratchFolder() { return (resultsFolder() / "guests").lexically_normal(); }
+
 bool isScratchFile(const std::string& file) {
-    return fs::path(file).lexically_normal().string().starts_with(
-        (resultsFolder() / kPrefix).lexically_normal().string());
+    if (isOnHost(file)) return pathOnHost(file).starts_with(kScratchOnHost);
+    const std::string path = fs::path(file).lexically_normal();
+    return path.starts_with((resultsFolder() / kPrefix).lexically_normal().string()) ||
+           path.starts_with(guestScratchFolder() + "/");
 }
 
 void keepAfterCrash(const std::string& file, const std::string& note) {

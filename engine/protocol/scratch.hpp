@@ -38,7 +38,15 @@ private:
     int files_ = 0;
 };
 
-/// Whether a file lies in a scratch folder, and so lasts no longer than its window.
+/// A name that this process has not given out before, for a scratch file on another machine. The engine there
+/// makes its folder when a request first names it, and removes that when the connection is closed.
+[[nodiscard]] std::string newScratchFileOn(const std::string& host, const std::string& stem);
+
+/// Where this machine keeps the scratch folders of windows on other machines.
+[[nodiscard]] std::string guestScratchFolder();
+
+/// Whether a file lies in a scratch folder, here or on another machine, and so lasts no longer than its
+/// window.
 [[nodiscard]] bool isScratchFile(const std::string& file);
 
 /// Writes a note beside a scratch file. While that is there, nothing removes the file's folder.

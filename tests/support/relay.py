@@ -6,8 +6,8 @@ A Python test uses the class:
         ... connect to 127.0.0.1:relay.port ...
         relay.cut()
 
-Any other test runs `relay.py SERVER_PORT [DELAY]`. That prints its port, answers each line of its standard input
-with one line (see `Relay.obey`), and ends when the input closes.
+Any other test runs `relay.py SERVER_PORT [DELAY]`. That prints its port, answers each line of its standard
+input with one line (see `Relay.obey`), and ends when the input closes.
 """
 
 import contextlib
