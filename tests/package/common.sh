@@ -15,3 +15,13 @@ fail() {
 expect() {
     [[ $2 == "$3" ]] || fail "$1: expected '$2', found '$3'"
 }
+
+# in_bare_environment [NAME=VALUE...] COMMAND...: nothing of the build's tools or the user's settings can help it.
+in_bare_environment() {
+    env -i "HOME=$scratch" PATH=/usr/bin:/bin LANG=C.UTF-8 "LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-}" "$@"
+}
+
+# follow_recipes BIN_FOLDER
+follow_recipes() {
+    in_bare_environment "H5PRISM_CLI=$1/h5prism-cli" "$PYTHON" -B "$SOURCE/tests/cli/python/recipes_test.py"
+}

@@ -7,3 +7,4 @@ source "$(dirname "$0")/common.sh"
 dpkg-deb --extract h5prism_*.deb root
 expect "The folders in /usr" "bin lib share" "$(cd root/usr && echo *)"
 "$SOURCE/tests/package/try_programs.sh" root/usr/bin
+follow_recipes root/usr/bin

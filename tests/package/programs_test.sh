@@ -7,6 +7,7 @@ source "$(dirname "$0")/common.sh"
 mv installed "moved away"
 cd "moved away"
 "$SOURCE/tests/package/try_programs.sh" bin
+follow_recipes bin
 
 if [[ $CARRY_FROM ]]; then
     ! grep -rlF "$CARRY_FROM" . || fail "These files name the environment that they were built in"

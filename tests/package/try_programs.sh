@@ -6,8 +6,7 @@ device=${2:-auto}
 source "$(dirname "$0")/common.sh"
 
 run() {
-    env -i "HOME=$scratch" PATH=/usr/bin:/bin LANG=C.UTF-8 "LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-}" \
-        "$bin/$1" "${@:2}" --device "$device"
+    in_bare_environment "$bin/$1" "${@:2}" --device "$device"
 }
 
 run h5prism-cli demo demo.h5
