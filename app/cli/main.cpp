@@ -2,6 +2,7 @@
 #include "app/cli/commands.hpp"
 #include "engine/core/error.hpp"
 #include "engine/service/channel.hpp"
+#include "engine/service/ssh/askpass.hpp"
 
 #include <unistd.h>
 
@@ -36,6 +37,7 @@ Exit run(const std::vector<std::string>& words) {
 } // namespace h5prism::cli
 
 int main(int count, char** words) {
+    if (count == 2 && h5prism::service::isAskpass()) return h5prism::service::runAskpass(words[1]) ? 0 : 1;
     // Only this variable tells libhdf5 where the external raw storage of a virtual dataset's source lies.
     // With any other value, it would read files other than those that the engine has checked.
     setenv("HDF5_EXTFILE_PREFIX", "${ORIGIN}", 1);

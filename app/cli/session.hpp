@@ -7,8 +7,13 @@
 #include "engine/protocol/requests.hpp"
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+
+namespace h5prism::service {
+class Hosts;
+} // namespace h5prism::service
 
 namespace h5prism::cli {
 
@@ -21,7 +26,7 @@ struct CommonOptions {
 /// What a command runs with: the common options, the engine and standard output.
 class Session {
 public:
-    explicit Session(const CommonOptions& options) : options_(options) {}
+    explicit Session(const CommonOptions& options);
 
     [[nodiscard]] const CommonOptions& options() const { return options_; }
     [[nodiscard]] const Settings& settings() const { return options_.shared.settings; }
@@ -29,6 +34,12 @@ public:
 
     /// From now on, if libhdf5 hangs or crashes on an object, the request goes on without that object.
     void skipDamagedObjects() { skipsDamagedObjects_ = true; }
+
+    /// From now on, requests that name no file run on this host, which is given as "ssh://host".
+    void useHost(const std::string& name);
+    [[nodiscard]] const std::string& host() const { return host_; }
+    /// Has this engine copied to `host`, before the next request runs there.
+    void copyEngine(const std::string& host) const;
 
     /// Runs a request in a supervised process of its own, with a progress bar. Throws its failure.
     template <class Request, class Reply = typename Request::Reply>
@@ -47,11 +58,16 @@ public:
     void print(const protocol::Computed& computed) const;
 
 private:
-    std::string runEncoded(const protocol::Envelope& envelope,
+    std::string runEncoded(protocol::Envelope envelope,
                            const std::function<void(std::string_view)>& onPartial) const;
+    std::string runOnce(const protocol::Envelope& envelope,
+                        const std::function<void(std::string_view)>& onPartial) const;
 
     const CommonOptions& options_;
     bool skipsDamagedObjects_ = false;
+    /// They stay connected from one request to the next, so that the user logs in once.
+    std::shared_ptr<service::Hosts> hosts_;
+    std::string host_;
 };
 
 } // namespace h5prism::cli

@@ -80,6 +80,10 @@ std::string_view withoutQuery(std::string_view name) {
 }
 
 std::size_t endOfFileName(std::string_view source) {
+    if (source.starts_with("ssh://")) {
+        const std::size_t address = source.substr(0, source.find('/', source.find("//") + 2)).rfind(']');
+        return source.find("::", address == kNone ? 0 : address);
+    }
     if (!isUrl(source)) return source.find("::");
     const UrlParts parts = UrlParts::of(source);
     const std::size_t address = parts.host.starts_with('[') ? parts.host.find(']') + 1 : 0;

@@ -12,6 +12,8 @@
 
 namespace h5prism::service {
 
+class Hosts;
+
 struct ServeOptions {
     LogLevel logLevel = LogLevel::Warning;
     double waitSeconds = protocol::kDefaultWaitSeconds;
@@ -20,12 +22,15 @@ struct ServeOptions {
     bool skipsDamagedObjects = false;
 };
 
-/// Answers the frames that arrive on `input` until it closes.
+/// Answers the frames that arrive on `input` until it closes. Requests for other hosts are passed on to them.
 void serve(const Router& router, const ServeOptions& options, int input, int output);
 
+/// The same at the far end of an ssh connection. It also ends if the client has long been silent.
+void serveGuest(const Router& router, const ServeOptions& options, int input, int output);
+
 /// Runs one request and returns its encoded reply, or throws its failure. `observe` gets the Partial,
-/// Progress, Log and Slow frames.
-[[nodiscard]] std::string serveOne(const Router& router, const ServeOptions& options,
+/// Progress, Log, Slow and HostState frames. If it throws, the request is cancelled.
+[[nodiscard]] std::string serveOne(const Router& router, const ServeOptions& options, Hosts& hosts,
                                    const protocol::Envelope& request,
                                    const std::function<void(const protocol::Frame&)>& observe);
 

@@ -90,14 +90,15 @@ void Supervisor::allowCommit(std::uint64_t id) {
     worker().send({FrameKind::Commit, id});
 }
 
-int Supervisor::wait(std::initializer_list<int> descriptors) {
+int Supervisor::wait(std::initializer_list<int> descriptors, const std::vector<pollfd>& others) {
     std::vector<pollfd> watched{worker_ ? worker_->awaitedEvents() : pollfd{-1, 0, 0}};
     for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
+    watched.insert(watched.end(), others.begin(), others.end());
     poll(watched.data(), watched.size(), idle() ? kIdleTickMilliseconds : kTickMilliseconds);
 
     if (worker_) watchWorker(watched.front().revents);
     expireCancelled();
-    for (const pollfd& other : std::span(watched).subspan(1)) {
+    for (const pollfd& other : std::span(watched).subspan(1, descriptors.size())) {
         if (other.revents != 0) return other.fd;
     }
     return -1;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <vector>
 
 namespace h5prism::service {
 
@@ -23,8 +24,8 @@ public:
     /// Takes a frame from the client.
     void submit(protocol::Frame frame);
     /// Waits briefly for the worker or for `descriptors`, and handles what the worker sent. Returns one of
-    /// `descriptors` that can be read, or -1.
-    int wait(std::initializer_list<int> descriptors = {});
+    /// `descriptors` that can be read, or -1. The `others` also end the wait.
+    int wait(std::initializer_list<int> descriptors = {}, const std::vector<pollfd>& others = {});
     /// Cancels every request and serves until all are answered.
     void finish();
     [[nodiscard]] bool idle() const { return pending_.empty(); }

@@ -59,17 +59,20 @@ void addBandwidth(Facts& facts, const Bandwidth& measured) {
 }
 
 struct Arguments {
+    std::string host;
     bool bandwidth = false;
 };
 
 void declareCommand(Syntax& command, Arguments& arguments) {
     command.describe("devices", "List the CPU and the GPUs",
-                     {"devices", "devices --bandwidth --device gpu:0"});
+                     {"devices", "devices --bandwidth --device gpu:0", "devices ssh://gpu-node"});
+    command.option("HOST", "", "Another machine, as ssh://[user@]host[:port]", arguments.host);
     command.flag("--bandwidth", "Also time copies on each device, or on the one that --device names",
                  arguments.bandwidth);
 }
 
 Exit listDevices(Session& session, const Arguments& arguments) {
+    if (!arguments.host.empty()) session.useHost(arguments.host);
     const protocol::DeviceList list = session.run(protocol::DevicesRequest{});
     Json devices = Json::array();
     std::string text;
@@ -87,7 +90,7 @@ Exit listDevices(Session& session, const Arguments& arguments) {
     Json json = Json::object({{"devices", devices}});
     if (!list.whyNoGpu.empty()) {
         json.set("why_no_gpu", list.whyNoGpu);
-        text += "No GPU: " + list.whyNoGpu + '\n';
+        text += "No GPU: " + printable(list.whyNoGpu) + '\n';
     }
     if (session.json()) Session::printJson(json);
     else Session::printText(text);

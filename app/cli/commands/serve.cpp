@@ -3,6 +3,7 @@
 #include "app/cli/commands.hpp"
 #include "engine/protocol/scratch.hpp"
 #include "engine/service/handlers.hpp"
+#include "engine/service/ssh/identity.hpp"
 
 #include <unistd.h>
 
@@ -12,19 +13,37 @@
 namespace h5prism::cli {
 namespace {
 
-struct NoArguments {};
+struct ServeArguments {
+    bool identify = false;
+    std::string client;
+};
 
-void declareCommand(Syntax& command, NoArguments& /*arguments*/) {
+void declareCommand(Syntax& command, ServeArguments& arguments) {
     command.describe("serve", "Be the window's engine, over standard input and output",
-                     {"serve --log-level debug"});
+                     {"serve --log-level debug", "serve --identify"});
+    command.flag("--identify", "Only print the version and the layout of the messages", arguments.identify);
+    command.option("--for", "IDENTITY", "Serve the engine of this identity on another machine",
+                   arguments.client);
 }
 
-Exit serve(Session& session, const NoArguments& /*arguments*/) {
+Exit serve(Session& session, const ServeArguments& arguments) {
+    if (arguments.identify) {
+        Session::printText(service::engineIdentity() + '\n');
+        return Exit::Done;
+    }
+    const service::ServeOptions options{session.options().logLevel, session.options().waitSeconds};
+    if (!arguments.client.empty()) {
+        if (arguments.client != service::engineIdentity()) {
+            throw Error(Status::NotSupported, "This engine is " + service::engineIdentity() +
+                                                  ", and cannot serve " + arguments.client);
+        }
+        service::serveGuest(service::makeRouter(), options, STDIN_FILENO, STDOUT_FILENO);
+        return Exit::Done;
+    }
     if (isatty(STDOUT_FILENO) != 0) {
         throw Error(Status::InvalidArgument, "'serve' speaks binary messages; the window starts it");
     }
-    service::serve(service::makeRouter(), {session.options().logLevel, session.options().waitSeconds},
-                   STDIN_FILENO, STDOUT_FILENO);
+    service::serve(service::makeRouter(), options, STDIN_FILENO, STDOUT_FILENO);
     // A window that crashes closes its pipes just before the lock on its results is released.
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     protocol::removeAbandonedScratch();

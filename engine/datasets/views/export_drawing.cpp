@@ -94,12 +94,17 @@ public:
         return std::move(done_);
     }
 
-    ExportedDrawing toFiles(const std::string& file, Format format, bool replace) && {
+    [[nodiscard]] std::vector<std::string> fileNames(const std::string& file) const {
+        if (isTable() || cuts_.size() == 1 || formatOf(file) == Format::Hdf5) return {file};
         const std::string extension = std::filesystem::path(file).extension();
         const std::string stem = file.substr(0, file.size() - extension.size());
-        for (const std::string& name : plainNames(cuts_))
-            done_.files.push_back(fmt::format("{}_{}{}", stem, name, extension));
-        if (isTable() || cuts_.size() == 1) done_.files = {file};
+        std::vector<std::string> files = plainNames(cuts_);
+        for (std::string& name : files) name = fmt::format("{}_{}{}", stem, name, extension);
+        return files;
+    }
+
+    ExportedDrawing toFiles(const std::string& file, Format format, bool replace) && {
+        done_.files = fileNames(file);
         std::deque<hdf5::Replacement> outputs;
         for (const std::string& path : done_.files) {
             for (const NamedCut& each : cuts_)
@@ -240,6 +245,10 @@ ExportedDrawing exportDrawing(const Drawing& drawing, const std::string& file, b
     if (format == Format::Text) return DrawingExport(drawing, job).toText();
     if (format == Format::Hdf5) return DrawingExport(drawing, job).toHdf5(file, replace);
     return DrawingExport(drawing, job).toFiles(file, format, replace);
+}
+
+std::vector<std::string> filesOfDrawing(const Drawing& drawing, const std::string& file) {
+    return DrawingExport(drawing, {}).fileNames(file);
 }
 
 } // namespace h5prism::datasets

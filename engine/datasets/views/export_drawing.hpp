@@ -10,4 +10,7 @@ namespace h5prism::datasets {
 ExportedDrawing exportDrawing(const Drawing& drawing, const std::string& file, bool replace,
                               const Job& job = {});
 
+/// The files that this would write.
+[[nodiscard]] std::vector<std::string> filesOfDrawing(const Drawing& drawing, const std::string& file);
+
 } // namespace h5prism::datasets
