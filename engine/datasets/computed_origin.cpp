@@ -1,6 +1,7 @@
 #include "engine/datasets/computed_origin.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/expression_text.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/stored_array.hpp"
 
@@ -32,8 +33,7 @@ void ComputedOrigin::addInput(const stream::Array& input) {
         if (std::ranges::count(files, file) == 0) files.push_back(file);
     }
     addNotesOf(input.origin().packing);
-    const ComputedOrigin* const computed = computedOriginOf(input);
-    hasMissingComplex |= computed != nullptr && computed->hasMissingComplex;
+    hasMissingComplex |= datasets::hasMissingComplex(input);
 }
 
 void ComputedOrigin::takeValuesOf(const stream::Array& input) {
@@ -73,8 +73,25 @@ void ComputedOrigin::setKey(const std::string& operation) {
     }
 }
 
+Labels labelsReindexed(const stream::Array& array, std::size_t axis, const Job& job,
+                       const std::function<std::string(const std::string& scale)>& reindex) {
+    Labels labels = labelsOf(array, job);
+    if (labels.axes.empty()) return labels;
+    AxisLabels& along = labels.axes[axis];
+    along.bins.reset();
+    along.scales.resize(along.hasRuler ? 1 : 0);
+    for (Source& scale : along.scales)
+        scale = {.path = '=' + reindex(asOperand(scale)), .allowExternal = scale.allowExternal};
+    return labels;
+}
+
 const ComputedOrigin* computedOriginOf(const stream::Array& array) {
     return dynamic_cast<const ComputedOrigin*>(&array.origin());
+}
+
+bool hasMissingComplex(const stream::Array& array) {
+    const ComputedOrigin* const computed = computedOriginOf(array);
+    return computed != nullptr && computed->hasMissingComplex;
 }
 
 bool isBoolean(const stream::Array& array) {

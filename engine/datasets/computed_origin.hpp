@@ -21,11 +21,11 @@ public:
     void addInput(const stream::Array& input);
     /// Adds the only input of an array that just picks or moves values, and takes on its type and its mark.
     void takeValuesOf(const stream::Array& input);
-    /// Takes over only what results should say of an array.
+    /// Copies an array's notes and its rules for missing values, without making it an input.
     void addNotesOf(const hdf5::Packing& declared);
     /// Sets the key from what is done, such as "sum 0,1", and the inputs' keys. Call it last: if `mark` is
-    /// set, it also notes what makes values missing. Throws LimitExceeded if arrays that use
-    /// each other several times have piled up beyond reading.
+    /// set, it also notes what makes values missing. Throws LimitExceeded if the key grows too long, as
+    /// it does when each step of an expression uses the step before it several times.
     void setKey(const std::string& operation);
     [[nodiscard]] const std::vector<stream::Array>& inputs() const { return inputs_; }
 
@@ -35,8 +35,8 @@ public:
     Labelling labelling;
     /// The values are truth values, 0 or 1, so that `~` negates them.
     bool isBoolean = false;
-    /// Complex values cannot have a mark. Missing ones hold the NaN of core/missing.hpp, which expressions
-    /// know and other jobs take for any NaN.
+    /// Some of the complex values may be missing. They cannot have a mark, so they hold the NaN of
+    /// core/missing.hpp. Expressions recognise it, and other jobs treat it as an ordinary NaN.
     bool hasMissingComplex = false;
 
 private:
@@ -45,8 +45,15 @@ private:
     hdf5::Packing inherited_;
 };
 
+/// The array's labels once the indices of one axis are picked or reordered. `reindex` gets the ruler's
+/// coordinates as an operand, and gives the expression for the new ones. Bins and further scales are dropped.
+[[nodiscard]] Labels labelsReindexed(const stream::Array& array, std::size_t axis, const Job& job,
+                                     const std::function<std::string(const std::string& scale)>& reindex);
+
 /// Null unless the array's origin is one.
 [[nodiscard]] const ComputedOrigin* computedOriginOf(const stream::Array& array);
+/// See ComputedOrigin::hasMissingComplex.
+[[nodiscard]] bool hasMissingComplex(const stream::Array& array);
 /// Whether the values are those of a comparison, or are stored as truth values.
 [[nodiscard]] bool isBoolean(const stream::Array& array);
 

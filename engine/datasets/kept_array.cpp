@@ -5,7 +5,7 @@
 #include "engine/core/number_text.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/datasets/selection_reader.hpp"
-#include "engine/stream/array_internals.hpp"
+#include "engine/datasets/tile_job.hpp"
 #include "engine/stream/traverse.hpp"
 
 #include <fmt/format.h>
@@ -21,16 +21,18 @@ constexpr std::uint64_t kSmallBytes = 1U << 20;
 /// Operands of this size take a moment, so all the values are computed whatever part is wanted.
 constexpr double kQuickBytes = 256U << 20;
 constexpr std::size_t kMostBlocks = 8;
-/// A reduction that cannot be kept is given up once computing it over and over has passed both of these.
+/// A reduction that cannot be kept is refused if computing it over and over would pass both of these limits.
 constexpr double kMostRepeats = 16;
 constexpr double kMostBytesReadAgain = 0x1p33;
+/// The first few boxes say too little about how often a job will ask for each.
+constexpr std::uint64_t kBoxesBeforeForecast = 32;
 
 /// Some of the values, in memory.
 struct KeptBlock {
     Selection selection;
     HostTensor values;
 
-    /// Empty unless it has them all. Dropped axes stay.
+    /// The wanted values, if the block has them all. Dropped axes stay, with an extent of 1.
     [[nodiscard]] std::optional<ConstTensor> find(const Selection& wanted, const Extents& extents) const {
         if (selection == selectAll(extents)) return values.view().sliced(undropped(wanted));
         const std::optional<Box> box = boxWithin(selection, wanted);
@@ -65,8 +67,7 @@ public:
     }
     [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
         if (blockWith(selection)) return false;
-        const stream::Array part = values().sliced(selection);
-        return stream::isUniform(part, wholeBox(part.extents()));
+        return datasets::isUniform(values(), selection);
     }
     void requireReadable(const Selection& selection) const override {
         datasets::requireReadable(values(), selection);
@@ -93,19 +94,37 @@ public:
         return nullptr;
     }
 
-    /// How often a box is wanted depends on the order of the job's tiles, so it cannot be known beforehand.
+    /// Counts a box that had to be computed because not all of the values are kept.
     void countAsComputed(const Selection& selection, const Job& job) const {
-        const std::uint64_t count = computedValues_ += elementCount(selectedExtents(selection));
-        const double times = static_cast<double>(count) / static_cast<double>(elementCount(extents));
-        if (!isReduction_ || times <= kMostRepeats || times * sourceBytes_ <= kMostBytesReadAgain) return;
-        throw Error(Status::LimitExceeded,
-                    fmt::format("{} is computed over and over, since its {} cannot be kept when the memory "
-                                "allowed is {}; write it to a file first, or allow more memory",
-                                text, formatBytes(values().bytes()), formatBytes(job.hostBudget())));
+        computedValues_ += elementCount(selectedExtents(selection));
+        ++computedBoxes_;
+        refuseRepeats(timesComputed(), job);
+    }
+
+    /// How often a box is wanted depends on the order of the job's tiles, so it cannot be known beforehand.
+    /// This assumes that the rest of the job will go as its first `shareDone` did.
+    void forecastRepeats(double shareDone, const Job& job) const {
+        if (computedBoxes_ < kBoxesBeforeForecast) return;
+        if (timesComputed() * sourceBytes_ > kQuickBytes) refuseRepeats(timesComputed() / shareDone, job);
+        if (!isReduction_) requireFewRepeats(values(), shareDone, job);
     }
 
 private:
-    /// How much may be read in order to compute all of an array.
+    [[nodiscard]] double timesComputed() const {
+        return static_cast<double>(computedValues_) / static_cast<double>(elementCount(extents));
+    }
+
+    void refuseRepeats(double times, const Job& job) const {
+        if (!isReduction_ || times <= kMostRepeats || times * sourceBytes_ <= kMostBytesReadAgain) return;
+        throw Error(
+            Status::LimitExceeded,
+            fmt::format(
+                "{} is computed over and over, about {:.0f} times for this job, since its {} cannot be kept "
+                "when the memory allowed is {}; write it to a file first, or allow more memory",
+                text, times, formatBytes(values().bytes()), formatBytes(job.hostBudget())));
+    }
+
+    /// The most bytes that are read in order to compute all of an array.
     [[nodiscard]] static double bytesBehind(const stream::Array& array) {
         if (const auto* const other = dynamic_cast<const KeptArray*>(&array.origin()))
             return other->sourceBytes_;
@@ -117,12 +136,14 @@ private:
                         static_cast<double>(elementCount(array.extents())) * byteSize(array.valueType()));
     }
 
-    /// It does not depend on what the cache has, since the last bits of a sum depend on the part.
+    /// What to compute and keep for a selection: all the values, only those selected, or nothing if they do
+    /// not fit. What the cache holds must play no part, since the last bits of a sum depend on this choice.
     [[nodiscard]] std::optional<Selection> partToHold(const Selection& selection, const Job& job) const {
         const std::uint64_t mostValues = std::max(kSmallBytes, job.hostBudget() / 4) / byteSize(storedType);
-        const bool takesMuch = sourceBytes_ <= kQuickBytes ||
-                               (isReduction_ && chunks(selection, 1).size() > values().chunks().size() / 4);
-        if (takesMuch && elementCount(extents) <= mostValues) return selectAll(extents);
+        const bool allCostsLittleMore =
+            sourceBytes_ <= kQuickBytes ||
+            (isReduction_ && chunks(selection, 1).size() > values().chunks().size() / 4);
+        if (allCostsLittleMore && elementCount(extents) <= mostValues) return selectAll(extents);
         return elementCount(selectedExtents(selection)) <= mostValues ? std::optional(selection)
                                                                       : std::nullopt;
     }
@@ -138,6 +159,21 @@ private:
         return true;
     }
 
+    /// A reduction is often a single tile, so its progress must come from the job that runs within that tile.
+    void compute(const stream::Array& part, const Tensor& target, const Job& job) const {
+        if (part.origin().costs.valuesPerParallelRead == 0) return stream::readInto(part, target, job);
+        const double share =
+            static_cast<double>(part.bytes()) / std::max(static_cast<double>(values().bytes()), 1.0);
+        const stream::TilePlan plan{.inputs = {part},
+                                    .inOrder = true,
+                                    .progressBytes =
+                                        static_cast<std::uint64_t>(std::min(share * sourceBytes_, 0x1p63))};
+        stream::Pass(job).forEachTile(plan, [&](stream::PassTile& tile) {
+            const Job withinTile = jobWithin(tile, job);
+            stream::TileReader(part, withinTile).readInto(tile.box(), target.sliced(tile.box()));
+        });
+    }
+
     /// Null if there is no room.
     [[nodiscard]] std::shared_ptr<const KeptBlock> findOrCompute(const Selection& selection,
                                                                  const Job& job) const {
@@ -150,15 +186,17 @@ private:
         if (!makeRoom(part.bytes(), job)) return nullptr;
         if (selection != selectAll(extents)) countAsComputed(selection, job);
         const auto block = std::make_shared<KeptBlock>(KeptBlock{selection, {storedType, part.extents()}});
-        stream::readInto(part, block->values.view(), job.quiet());
+        compute(part, block->values.view(), job);
         if (!key.empty()) cache.keep(name, block, {.bytes = part.bytes(), .files = files});
         return block;
     }
 
     double sourceBytes_ = 0;
-    /// Then its chunks are those of its operands, so they tell how much of those a selection reads anyway.
+    /// A reduction's chunks follow those of its operands, so they tell how much of the operands a selection
+    /// reads.
     bool isReduction_ = false;
     mutable std::atomic<std::uint64_t> computedValues_ = 0;
+    mutable std::atomic<std::uint64_t> computedBoxes_ = 0;
     mutable std::mutex computing_;
     mutable std::mutex mutex_;
     /// What has been prepared, the latest first.
@@ -176,14 +214,15 @@ public:
         const std::optional<ConstTensor> held = find(selection);
         if (held)
             return copyOnHost(targetTensor(origin_.storedType, selection, target, targetStrides), *held);
-        origin_.countAsComputed(selection, onCpu_);
         afresh_.read(selection, target, targetStrides);
+        origin_.countAsComputed(selection, onCpu_);
     }
 
     std::optional<ConstTensor> inPlace(const Selection& selection) override {
-        const std::optional<ConstTensor> held = find(selection);
-        if (!held) origin_.countAsComputed(selection, onCpu_);
-        return withoutDropped(held ? *held : afresh_.view(selection), selection);
+        if (const std::optional<ConstTensor> held = find(selection)) return withoutDropped(*held, selection);
+        const ConstTensor& computed = afresh_.view(selection);
+        origin_.countAsComputed(selection, onCpu_);
+        return withoutDropped(computed, selection);
     }
 
 private:
@@ -211,6 +250,14 @@ stream::Array kept(const stream::Array& costly, std::string name, Labelling labe
                    const std::vector<stream::Array>& operands) {
     return stream::Array(
         std::make_shared<const KeptArray>(costly, std::move(name), std::move(labelling), operands));
+}
+
+void requireFewRepeats(const stream::Array& array, double shareDone, const Job& job) {
+    if (const auto* const origin = dynamic_cast<const KeptArray*>(&array.origin())) {
+        origin->forecastRepeats(shareDone, job);
+    } else if (const ComputedOrigin* const computed = computedOriginOf(array)) {
+        for (const stream::Array& input : computed->inputs()) requireFewRepeats(input, shareDone, job);
+    }
 }
 
 bool isAtHand(const stream::Array& array) {

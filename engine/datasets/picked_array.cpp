@@ -1,6 +1,5 @@
 #include "engine/datasets/picked_array.hpp"
 
-#include "engine/core/expression_text.hpp"
 #include "engine/datasets/computed_origin.hpp"
 #include "engine/datasets/selection_reader.hpp"
 
@@ -12,17 +11,8 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Only numbers can be picked, so any further scales and the bins are left behind.
-Labels labelsOfPicked(const stream::Array& array, std::size_t axis, const std::string& list, const Job& job) {
-    Labels labels = labelsOf(array, job);
-    if (labels.axes.empty()) return labels;
-    AxisLabels& picked = labels.axes[axis];
-    picked.bins.reset();
-    picked.scales.resize(picked.hasRuler ? 1 : 0);
-    for (Source& scale : picked.scales)
-        scale = {"", fmt::format("={}[[{}]]", asOperand(scale), list), false, scale.allowExternal};
-    return labels;
-}
+/// As many parts of an operand as a kept array holds at once.
+constexpr std::uint64_t kFewPicks = 8;
 
 class PickedArray final : public ComputedOrigin {
 public:
@@ -34,7 +24,9 @@ public:
         extents[axis] = indices.size();
         const std::string list = fmt::format("{}", fmt::join(indices, ","));
         labelling = [input, ofAxis, list](const Job& job) {
-            return labelsOfPicked(input, ofAxis, list, job);
+            return labelsReindexed(input, ofAxis, job, [&](const std::string& scale) {
+                return fmt::format("{}[[{}]]", scale, list);
+            });
         };
         setKey(fmt::format("picked {} {}", axis, list));
     }
@@ -47,7 +39,14 @@ public:
         return {selectedExtents(selection), part.origin().chunks(part.selection(), valueBytes).tileExtents()};
     }
     void prepare(const Selection& selection, const Job& job) const override {
-        datasets::prepare(inputs()[0], cover(selection), job);
+        const Range wanted = selection[axis];
+        if (wanted.count > kFewPicks) return datasets::prepare(inputs()[0], cover(selection), job);
+        // What lies between a few indices is never read, and may be far more than they are.
+        Selection one = selection;
+        for (std::uint64_t turn = 0; turn < wanted.count; ++turn) {
+            one[axis] = {indices[wanted.at(turn)], 1};
+            datasets::prepare(inputs()[0], one, job);
+        }
     }
 
     /// The selection of the input that reaches from the least picked index to the greatest.

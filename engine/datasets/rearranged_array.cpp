@@ -48,12 +48,10 @@ public:
     }
     [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
         if (isEmpty(selection)) return 0;
-        return values().origin().wastedBytesPerValue(
-            compose(values().selection(), map.cover(selection).ofInput));
+        return datasets::wastedBytesPerValue(values(), map.cover(selection).ofInput);
     }
     [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
-        const stream::Array part = values().sliced(map.cover(selection).ofInput);
-        return stream::isUniform(part, wholeBox(part.extents()));
+        return datasets::isUniform(values(), map.cover(selection).ofInput);
     }
     void prepare(const Selection& selection, const Job& job) const override {
         datasets::prepare(values(), map.cover(selection).ofInput, job);

@@ -41,12 +41,13 @@ struct Rearrangement {
 
     [[nodiscard]] Extents extents() const;
     [[nodiscard]] std::string text() const;
-    /// The axis of the input that this axis of the result is, if it is one.
+    /// The input's axis that an axis of the result takes over whole. Empty for a new, split or merged axis.
     [[nodiscard]] std::optional<std::size_t> inputAxisOf(std::size_t axis) const;
 
     /// The selection is not empty.
     [[nodiscard]] Cover cover(const Selection& selection) const;
-    /// The result's boxes that follow the boxes of its cover.
+    /// Tiles for a selection of the result that line up with `ofCover`, the tiles of what it reads of the
+    /// input.
     [[nodiscard]] Tiling tilingLike(const Tiling& ofCover, const Cover& cover,
                                     const Selection& selection) const;
 };

@@ -1,5 +1,6 @@
 #include "engine/datasets/reduced_array.hpp"
 
+#include "engine/datasets/selection_reader.hpp"
 #include "engine/datasets/sum.hpp"
 #include "engine/datasets/summation.hpp"
 #include "engine/ops/convert/convert.hpp"
@@ -18,10 +19,11 @@ namespace {
 class ReducedArray final : public stream::Origin {
 public:
     ReducedArray(const stream::Array& input, Axes axes, ops::ReductionOptions options, IntegerSums sums,
-                 std::uint64_t valuesPerRead)
+                 std::uint64_t valuesPerRead, ReadProgress progress)
         : input_(summedValues(input, options.op, options.skipNan)),
           axes_(std::move(axes)),
-          options_(options) {
+          options_(options),
+          progress_(progress) {
         extents = ops::reducedExtents(input.extents(), axes_);
         std::ranges::sort(axes_);
         const stream::Array marked = input.withExactIntegers();
@@ -60,18 +62,20 @@ public:
     }
     /// Equal values give equal results.
     [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
-        const stream::Array terms = input_.sliced(selectInInput(selection));
-        return stream::isUniform(terms, wholeBox(terms.extents()));
+        return datasets::isUniform(input_, selectInInput(selection));
     }
     void requireReadable(const Selection& selection) const override {
-        input_.origin().requireReadable(compose(input_.selection(), selectInInput(selection)));
+        datasets::requireReadable(input_, selectInInput(selection));
+    }
+
+    void prepare(const Selection& selection, const Job& job) const override {
+        datasets::prepare(input_, selectInInput(selection), job);
     }
     void requireUnchanged() const override { input_.origin().requireUnchanged(); }
 
     /// The result is row-major, and has this array's type and mark.
-    [[nodiscard]] HostTensor compute(Selection selection, const Job& job) const {
-        for (Range& range : selection) range.dropped = false;
-        const Summation summation{input_.sliced(selectInInput(selection)), {axes_}, options_};
+    [[nodiscard]] HostTensor compute(const Selection& selection, const Job& job) const {
+        const Summation summation{input_.sliced(selectInInput(undropped(selection))), {axes_}, options_};
         SumResult result;
         stream::Pass::run(summation.work(), job,
                           [&](const stream::Pass& pass) { result = std::move(summation.run(pass)[0]); });
@@ -108,11 +112,12 @@ private:
     stream::Array input_;
     Axes axes_;
     ops::ReductionOptions options_;
+    ReadProgress progress_;
 };
 
 class ReducedReader final : public stream::Origin::Reader {
 public:
-    ReducedReader(const ReducedArray& origin, const Job& job) : origin_(origin), job_(job.quiet()) {}
+    ReducedReader(const ReducedArray& origin, Job job) : origin_(origin), job_(std::move(job)) {}
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
         stream::copySelected(compute(selection), selection, target, targetStrides);
@@ -133,15 +138,15 @@ private:
 
 std::unique_ptr<stream::Origin::Reader> ReducedArray::reader(const stream::Array& /*array*/, const Job& job,
                                                              stream::Visits /*visits*/) const {
-    return std::make_unique<ReducedReader>(*this, job);
+    return std::make_unique<ReducedReader>(*this, progress_ == ReadProgress::Reported ? job : job.quiet());
 }
 
 } // namespace
 
 stream::Array reduced(const stream::Array& input, Axes axes, ops::ReductionOptions options, IntegerSums sums,
-                      std::uint64_t valuesPerRead) {
-    return stream::Array(
-               std::make_shared<const ReducedArray>(input, std::move(axes), options, sums, valuesPerRead))
+                      std::uint64_t valuesPerRead, ReadProgress progress) {
+    return stream::Array(std::make_shared<const ReducedArray>(input, std::move(axes), options, sums,
+                                                              valuesPerRead, progress))
         .withExactIntegers();
 }
 

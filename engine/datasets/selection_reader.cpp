@@ -1,5 +1,9 @@
 #include "engine/datasets/selection_reader.hpp"
 
+#include "engine/stream/array_internals.hpp"
+
+#include <algorithm>
+
 namespace h5prism::datasets {
 
 SelectionReader::SelectionReader(stream::Array array, Selection expected, const Job& job,
@@ -75,6 +79,11 @@ std::optional<Box> boxWithin(const Selection& whole, const Selection& part) {
     return box;
 }
 
+std::size_t axisAfterDropping(const Selection& selection, std::size_t axis) {
+    return static_cast<std::size_t>(
+        std::ranges::count(std::span(selection).first(axis), false, &Range::dropped));
+}
+
 void prepare(const stream::Array& array, const Selection& selection, const Job& job) {
     if (elementCount(selectedExtents(selection)) != 0)
         array.origin().prepare(compose(array.selection(), selection), job);
@@ -82,6 +91,15 @@ void prepare(const stream::Array& array, const Selection& selection, const Job& 
 
 void requireReadable(const stream::Array& array, const Selection& selection) {
     array.origin().requireReadable(compose(array.selection(), selection));
+}
+
+std::uint64_t wastedBytesPerValue(const stream::Array& array, const Selection& selection) {
+    return array.origin().wastedBytesPerValue(compose(array.selection(), selection));
+}
+
+bool isUniform(const stream::Array& array, const Selection& selection) {
+    const stream::Array part = array.sliced(selection);
+    return stream::isUniform(part, wholeBox(part.extents()));
 }
 
 } // namespace h5prism::datasets

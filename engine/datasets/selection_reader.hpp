@@ -37,9 +37,14 @@ private:
                                   const Strides& targetStrides);
 /// Where the indices of `part` lie among those of `whole`, if they are all there and have no others between.
 [[nodiscard]] std::optional<Box> boxWithin(const Selection& whole, const Selection& part);
-/// Prepares what a selection of the array's own axes takes of its origin.
+/// The number that one of a selection's axes has once the dropped ones are gone.
+[[nodiscard]] std::size_t axisAfterDropping(const Selection& selection, std::size_t axis);
+
+// These ask the array's origin about a selection of the array's own axes. stream::Origin describes them.
 void prepare(const stream::Array& array, const Selection& selection, const Job& job);
-/// Throws now what reading that would throw for a file that is missing or not allowed.
 void requireReadable(const stream::Array& array, const Selection& selection);
+[[nodiscard]] std::uint64_t wastedBytesPerValue(const stream::Array& array, const Selection& selection);
+/// True if the selection is known to repeat one value.
+[[nodiscard]] bool isUniform(const stream::Array& array, const Selection& selection);
 
 } // namespace h5prism::datasets

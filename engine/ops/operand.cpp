@@ -11,7 +11,7 @@ namespace h5prism::ops::detail {
 namespace {
 
 /// A stride does not count along an axis that has only one index.
-bool liesAlike(const TensorDescriptor& given, const TensorDescriptor& planned) {
+bool hasSameStrides(const TensorDescriptor& given, const TensorDescriptor& planned) {
     for (std::size_t axis = 0; axis < planned.rank() && planned.size() != 0; ++axis) {
         if (planned.extents()[axis] > 1 && given.strides()[axis] != planned.strides()[axis]) return false;
     }
@@ -37,7 +37,7 @@ void OperandFacts::requireFitting(const TensorDescriptor& planned, Device planne
     }
     if (descriptor && descriptor->extents() != planned.extents())
         refuse("has shape " + formatExtents(descriptor->extents()), formatExtents(planned.extents()));
-    if (descriptor && !liesAlike(*descriptor, planned)) {
+    if (descriptor && !hasSameStrides(*descriptor, planned)) {
         refuse(fmt::format("has the strides {}", descriptor->strides()),
                fmt::format("{}", planned.strides()));
     }

@@ -9,6 +9,7 @@
 #include "engine/datasets/open_array.hpp"
 #include "engine/datasets/tables/table_source.hpp"
 #include "engine/hdf5/conventions/conventions.hpp"
+#include "engine/hdf5/filters/filter_ids.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/objects/layout.hpp"
@@ -145,7 +146,7 @@ public:
         std::vector<std::string> filters;
         for (const FilterInfo& filter : storage.filters) {
             filters.push_back(filter.name);
-            if (filter.id == 1 && filter.parameters.size() == 1)
+            if (filter.id == hdf5::kDeflateFilter && filter.parameters.size() == 1)
                 filters.back() += fmt::format(" {}", filter.parameters[0]);
             if (!filter.available) filters.back() += fmt::format(" (filter {}, not available)", filter.id);
         }

@@ -6,6 +6,7 @@
 #include "engine/core/records/convert_options.hpp"
 #include "engine/datasets/browse/export_writer.hpp"
 #include "engine/datasets/browse/spool.hpp"
+#include "engine/datasets/selection_reader.hpp"
 #include "engine/hdf5/write/replacement.hpp"
 #include "engine/stream/pass.hpp"
 #include "engine/stream/traverse.hpp"
@@ -107,7 +108,9 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
     const std::uint64_t bytes = checkedProduct(count, reader.type().size);
     output.requireSpace(format.isVerbatim ? bytes : count);
 
-    // The writer reports the progress, as turning values into text takes most of the time.
+    // The reductions within an expression report their own progress, and are then shared by all tiles.
+    if (reader.numbers()) prepare(*reader.numbers(), selectAll(reader.extents()), job);
+    // The writer reports the rest of the progress, as turning values into text takes most of the time.
     const Job reading = job.quiet();
     const stream::Pass pass(reading);
     const std::uint64_t tileValues = pass.valuesPerLoneTile(

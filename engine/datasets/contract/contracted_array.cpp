@@ -27,6 +27,7 @@ public:
         storedType = whole.dtype();
         extents = whole.extents();
         packing.notes = whole.notes();
+        hasMissingComplex = false; // A contraction takes missing values as NaN.
         costs.valuesPerParallelRead = kValuesPerRead;
         setKey("einsum " + subscripts_);
     }
@@ -58,9 +59,10 @@ private:
     ops::Einsum einsum_;
 };
 
+/// It reports progress to its job, since only `kept` reads this array.
 class ContractedReader final : public stream::Origin::Reader {
 public:
-    ContractedReader(const ContractedArray& origin, const Job& job) : origin_(origin), job_(job.quiet()) {}
+    ContractedReader(const ContractedArray& origin, const Job& job) : origin_(origin), job_(job) {}
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
         const Tensor result = targetTensor(origin_.storedType, selection, target, targetStrides);
@@ -71,7 +73,7 @@ public:
 
 private:
     const ContractedArray& origin_;
-    Job job_;
+    const Job& job_;
 };
 
 std::unique_ptr<stream::Origin::Reader>

@@ -44,6 +44,9 @@ public:
 
     /// Returns false if the attribute is left out.
     [[nodiscard]] bool carry(const std::string& attribute) const {
+        // The NaN of a missing complex value stays NaN in each of its parts and in every type of floats.
+        if (isMark(attribute) && isApplied(attribute) && !packing_.marksMissing())
+            return !isInteger(changes_.dtype) && copyAttribute(writer_, name_, source_, attribute);
         if (!stillFits(attribute)) return false;
         // netCDF's tools ignore a mark or a limit that is not a value of the variable's type.
         const bool needsOwnType = changes_.retyped || (formatOf(writer_) == hdf5::FileFormat::Netcdf &&

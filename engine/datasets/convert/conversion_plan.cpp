@@ -14,7 +14,7 @@ namespace {
 
 using hdf5::FileFormat;
 
-/// Whether each value of a real type is one of the other, and both are integers or both floats.
+/// Whether `to` holds every value of the real type `from`, and both are integers or both floats.
 bool widens(DType from, DType to) {
     if (from == to) return true;
     if (isComplex(to) || to == DType::Bit || isInteger(from) != isInteger(to)) return false;
@@ -84,7 +84,7 @@ std::optional<hdf5::Packing> findMissingAfterwards(const ConversionPlan& plan) {
     const bool gains =
         gainsDefaultFill(before, target, plan.format) && (plan.retypes() || !before.isUnsigned);
     const bool rounds = plan.retypes() && !widens(plan.readAs, target);
-    // A lone mark is quicker to watch by itself, as chooseMarks does.
+    // chooseMarks has a quicker check for a single mark without limits.
     const bool hasMoreRules = before.lowest || before.highest || before.missing.size() > 1;
     if (!(rounds && hasMoreRules) && !(gains && plan.isRaw() && before.masks.empty())) return std::nullopt;
     const auto rounded = [&](long double number) {

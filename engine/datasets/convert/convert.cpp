@@ -1,6 +1,7 @@
 #include "engine/datasets/convert/convert.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/datasets/computed_origin.hpp"
 #include "engine/datasets/convert/carried_attributes.hpp"
 #include "engine/datasets/convert/conversion.hpp"
 #include "engine/datasets/convert/conversion_pass.hpp"
@@ -13,11 +14,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 namespace h5prism::datasets {
 namespace {
 
-/// If a value needs the plan's mark, changes the plan so that none does. That costs a pass.
+/// If a converted value would equal the mark for missing values, chooses another mark. That costs a pass.
 void settleMark(ConversionPlan& plan, const Job& job) {
     if (!plan.choosesMark()) return;
     const PassReport trial = runPass(plan, nullptr, job);
@@ -122,6 +124,12 @@ Labels labelsOfResult(const ConversionPlan& plan, const Job& job) {
     return plan.target == DType::Bit ? Labels{labels.axes} : labels;
 }
 
+/// Whether a computed array's missing values become NaN with no mark, since it or the result is complex.
+bool writesMissingAsNan(const ConversionPlan& plan) {
+    return !plan.source && !isInteger(plan.target) &&
+           (hasMissingComplex(plan.array) || (isComplex(plan.target) && plan.array.marksMissing()));
+}
+
 /// Returns nothing if the plan's mark turned out to be in use, and `mayGiveUp` is set.
 std::optional<Converted> tryConverting(const ConversionPlan& plan, const ConvertOptions& options,
                                        hdf5::Writer& writer, const std::string& name, const Job& job,
@@ -130,6 +138,11 @@ std::optional<Converted> tryConverting(const ConversionPlan& plan, const Convert
     const bool namesMark = !plan.source && plan.marks && plan.statesMark;
     hdf5::DatasetWriter& dataset = createMarkedDataset(
         writer, name, plan.layout(options), namesMark ? MissingMark(plan.marks->target) : std::nullopt);
+    if (writesMissingAsNan(plan)) {
+        // netCDF allows _FillValue only in the variable's own type, but missing_value in any.
+        const double nan = std::numeric_limits<double>::quiet_NaN();
+        writer.setAttribute(name, "missing_value", {TensorDescriptor::rowMajor(DType::Float64, {1}), &nan});
+    }
     const PassReport report = runPass(plan, &dataset, job);
     const LossReport loss = withLossBeforeScaling(plan, report.loss, job);
     plan.rules.requireAllowed(loss, plan.array.name(), plan.array.extents(), plan.target);

@@ -168,7 +168,8 @@ std::optional<Retyping> Retyper::plan(const hdf5::Located& source) {
         std::ranges::all_of(packing.missing, [&](long double mark) { return Element(mark, to).fits; });
     const std::size_t ownRules =
         attributesOfMissing(packing).size() + packing.masks.size() + (usesDefaultFill(packing, from) ? 1 : 0);
-    // What lies beside the dataset would still speak of the old type, and so would a committed type's name.
+    // Rules outside the dataset's own attributes would still describe the old type, as would a committed
+    // type.
     if (packing.isUnsigned || packing.missingRules.size() > ownRules || hdf5::hasCommittedType(source) ||
         (!marksFit && (packing.scales() || !packing.masks.empty()))) {
         keptForMeaning_.push_back(dataset.path);

@@ -39,7 +39,7 @@ stream::Array weightsFor(const stream::Array& x, const Axes& axes, const Value& 
     return datasets::withAxes(weights, order, given.written());
 }
 
-/// Of real values. Each weighted value and its weight are the two parts of one complex number, so that both
+/// `x` is real. Each weighted value and its weight are the two parts of one complex number, so that both
 /// sums come from one read.
 stream::Array weightedMean(const stream::Array& x, const stream::Array& weights, const std::string& along) {
     Operands in({Term::of(x), Term::of(weights)}, Unit::Lost);

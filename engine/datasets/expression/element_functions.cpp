@@ -68,13 +68,13 @@ Term scaledAngle(const Term& x, double factor, Unit unit) {
 /// A missing value counts as NaN here, so that `where(isnan(x), 0, x)` fills it in.
 Term classified(const Term& x, bool asksFinite) {
     Operands in({x}, Unit::Lost);
-    const auto isOdd = [&](const Step& part) {
-        // Infinity less itself is NaN.
+    const auto failsTest = [&](const Step& part) {
+        // Infinity minus itself is NaN.
         const Step probe = asksFinite ? apply(Op::Subtract, part, part) : part;
         return apply(Op::NotEqual, probe, probe);
     };
     const Step found =
-        either(std::exchange(in.missing, {}), either(isOdd(x.re), x.im ? isOdd(x.im) : Step()));
+        either(std::exchange(in.missing, {}), either(failsTest(x.re), x.im ? failsTest(x.im) : Step()));
     return in.truths(asksFinite ? negated(found) : found);
 }
 
@@ -149,7 +149,7 @@ Value retyped(const Call& call) {
     return term;
 }
 
-/// Of two real operands as floats.
+/// Calls `combine` with the call's two arguments as floats. They must be real.
 template <class Combine>
 Term ofTwoReals(const Call& call, Unit unit, const Combine& combine) {
     const Operands in({call.arguments[0].second.term(), call.arguments[1].second.term()}, unit);

@@ -57,7 +57,7 @@ std::string pathOf(const Node& node) {
     return before.empty() ? "" : before + '/' + node.text;
 }
 
-/// The sources in an argument, but for those that belong to a function within it that takes patterns.
+/// Collects the sources in an argument. Those in a nested concat or stack are left for that call to expand.
 void findSources(const Node& node, std::vector<const Node*>& sources) {
     if (node.kind == Kind::Source) sources.push_back(&node);
     if (node.kind == Kind::Call) {
@@ -92,7 +92,7 @@ public:
     }
 
 private:
-    /// Of a part of the expression, with the names in it written out.
+    /// The size of a part of the expression, counted as if each name from `let` were written out.
     struct Size {
         std::uint64_t operations = 0;
         std::size_t depth = 0;
@@ -215,8 +215,7 @@ private:
                 if (&link != &node.children.back())
                     grow({2 * size_.operations - earlier + 1, size_.depth + 1});
             }
-            const Term& holds = *known;
-            all = all ? operate("&", *all, holds) : holds;
+            all = all ? operate("&", *all, *known) : *known;
         }
         return *all;
     }
@@ -311,7 +310,7 @@ private:
     std::vector<Bound> names_;
     /// What the patterns stand for at present.
     std::map<const Node*, Source> matches_;
-    /// Of what has been evaluated within the present node.
+    /// The size of what has been evaluated so far within the present node.
     Size size_;
     std::uint64_t visits_ = 0;
 };

@@ -2,12 +2,14 @@
 
 #include "engine/core/error.hpp"
 #include "engine/datasets/expression/term.hpp"
+#include "engine/datasets/kept_array.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/ops/elementwise/program.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/stored_array.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 namespace h5prism::expression {
 namespace {
@@ -26,7 +28,7 @@ struct Output {
     std::vector<Step> parts{};
 };
 
-/// An integer type with a value to spare, and that value.
+/// An integer type that holds `range` and one more value to mark missing ones, and that value.
 std::pair<DType, Int128> markFor(DType type, Interval range) {
     const Interval room = Interval::of(type);
     if (room.low < range.low && !isUnsigned(type)) return {type, room.low};
@@ -124,8 +126,7 @@ public:
     [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
         std::uint64_t bytes = 0;
         for (const stream::Array& input : inputs()) {
-            if (input.extents() == extents)
-                bytes += input.origin().wastedBytesPerValue(compose(input.selection(), selection));
+            if (input.extents() == extents) bytes += datasets::wastedBytesPerValue(input, selection);
         }
         return bytes;
     }
@@ -133,9 +134,8 @@ public:
     /// Equal operands give equal results.
     [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
         return std::ranges::all_of(inputs(), [&](const stream::Array& input) {
-            if (elementCount(input.extents()) == 1) return true;
-            const stream::Array part = input.sliced(selectIn(input, selection));
-            return stream::isUniform(part, wholeBox(part.extents()));
+            return elementCount(input.extents()) == 1 ||
+                   datasets::isUniform(input, selectIn(input, selection));
         });
     }
 
@@ -146,7 +146,19 @@ public:
     }
 
     void prepare(const Selection& selection, const Job& job) const override {
+        // A job may prepare all that it will read, and then each piece of that again.
+        expectedValues_ = std::max<std::uint64_t>(expectedValues_, elementCount(selectedExtents(selection)));
         for (const stream::Array& input : inputs()) datasets::prepare(input, selectIn(input, selection), job);
+    }
+
+    /// Counts values as computed. Throws LimitExceeded if the rest would repeat a reduction too often.
+    void countAsDone(std::uint64_t values, const Job& job) const {
+        const auto done = static_cast<double>(doneValues_ += values);
+        const double share = done / std::max(done, static_cast<double>(expectedValues_));
+        for (const stream::Array& input : inputs()) {
+            if (input.extents() != extents && datasets::isAtHand(input))
+                datasets::requireFewRepeats(input, share, job);
+        }
     }
 
     [[nodiscard]] const Program& program() const { return *program_; }
@@ -180,6 +192,8 @@ private:
     }
 
     std::optional<Program> program_;
+    mutable std::atomic<std::uint64_t> expectedValues_ = 0;
+    mutable std::atomic<std::uint64_t> doneValues_ = 0;
 };
 
 class FusedReader final : public stream::Origin::Reader {
@@ -220,6 +234,7 @@ private:
         } catch (const Error& error) {
             throw Error(error.status(), std::string(error.what()) + " in " + origin_.name());
         }
+        origin_.countAsDone(result.descriptor.size(), job_);
     }
 
     const FusedArray& origin_;

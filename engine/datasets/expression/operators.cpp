@@ -48,7 +48,7 @@ Term ofIntegers(Op op, Operands& in) {
     const Lane lane = in.integerLane(range);
     const Step a = in[0].re.in(lane);
     Step b = in[1].re.in(lane);
-    // No integer is the result of a division by 0.
+    // An integer division by 0 has no result, so that value is missing.
     if ((op == Op::FloorDivide || op == Op::Modulo) && in[1].range.holds({}))
         in.mask(apply(Op::Equal, b, b.like(0)));
     if (op == Op::Power && in[1].range.low < 0) {
@@ -136,7 +136,7 @@ Term operate(std::string_view sign, const Term& x) {
     if (sign == "not" || (sign == "~" && x.isBoolean)) return in.truths(negated(truthOf(x)));
     if (sign == "~") requireBits(sign, x);
     if (!x.isIntegral()) return in.floats(-x.re.in(in.floatLane()), x.im ? -x.im.in(in.floatLane()) : Step());
-    // Turning all bits takes a value from the one that has them all set.
+    // Inverting the bits of x subtracts it from the value that has all bits set.
     const Int128 from = sign == "-" ? 0 : isUnsigned(x.type) && !x.isWeak ? Interval::of(x.type).high : -1;
     const Interval range{from - x.range.high, from - x.range.low};
     const Lane lane = in.integerLane(range.joinedWith({from, from}));

@@ -13,15 +13,15 @@
 namespace h5prism::expression {
 namespace {
 
-/// A reduction's running states take some tens of bytes for each of these cells.
+/// The most cells that are reduced at once. Each takes some tens of bytes of running state.
 constexpr std::uint64_t kCellsPerRead = 1U << 22;
 
 stream::Array reducedBy(ReduceOp op, const stream::Array& x, const Axes& axes) {
     const Term term = Term::of(x);
     if (term.im && needsOrder(op)) Operands({term}, Unit::Lost).requireReal(reduceOpName(op));
     if (!term.im || !term.missing) {
-        const stream::Array cells =
-            datasets::reduced(x, axes, {op}, datasets::IntegerSums::Exact, kCellsPerRead);
+        const stream::Array cells = datasets::reduced(x, axes, {op}, datasets::IntegerSums::Exact,
+                                                      kCellsPerRead, datasets::ReadProgress::Reported);
         const bool givesTruths = term.isBoolean && (op == ReduceOp::Min || op == ReduceOp::Max);
         return givesTruths ? formula("cells != 0", {{"cells", cells}}) : cells;
     }

@@ -1,4 +1,3 @@
-#include "engine/core/expression_text.hpp"
 #include "engine/datasets/expression/function.hpp"
 #include "engine/datasets/signals/signals.hpp"
 
@@ -30,15 +29,8 @@ Value shifted(bool isInverse, const Call& call) {
         const std::uint64_t length = x.extents()[axis];
         if (length < 2) continue;
         const auto labelling = [x, axis, name = call.name](const Job& job) {
-            datasets::Labels labels = datasets::labelsOf(x, job);
-            if (labels.axes.empty()) return labels;
-            datasets::AxisLabels& along = labels.axes[axis];
-            along.scales.resize(along.hasRuler ? 1 : 0);
-            along.bins.reset();
-            for (Source& scale : along.scales)
-                scale = {.path = fmt::format("={}({})", name, asOperand(scale)),
-                         .allowExternal = scale.allowExternal};
-            return labels;
+            return datasets::labelsReindexed(
+                x, axis, job, [&](const std::string& scale) { return fmt::format("{}({})", name, scale); });
         };
         x = datasets::rotated(x, axis, isInverse ? length / 2 : (length + 1) / 2, call.text, labelling);
     }

@@ -66,7 +66,7 @@ Value subscript(const Value& object, const std::vector<Index>& indices, const st
     check(indices, used, extents);
 
     Selection selection = selectAll(extents);
-    // For each axis of the result, the one that it is of the sliced array.
+    // For each axis of the result, its number in the sliced array. A new axis has none.
     std::vector<std::optional<std::size_t>> order;
     std::size_t axis = 0;
     std::size_t kept = 0;

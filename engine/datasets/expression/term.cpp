@@ -112,8 +112,7 @@ Term Term::of(const stream::Array& array) {
               .unchanged = array};
     if (isComplex(term.type)) {
         term.im = Step::load(input, true);
-        const datasets::ComputedOrigin* const origin = datasets::computedOriginOf(array);
-        if (origin != nullptr && origin->hasMissingComplex && !isInteger(term.type))
+        if (datasets::hasMissingComplex(array) && !isInteger(term.type))
             term.missing = apply(Op::IsMissing, term.re);
     } else if (const MissingMark mark = exact.missingMark(); mark && isInteger(exact.dtype())) {
         const Interval stored = Interval::of(exact.dtype());

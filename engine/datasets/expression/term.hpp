@@ -49,7 +49,7 @@ struct Term {
     Step missing{};
     /// Null if nothing is known.
     datasets::Labelling labelling{};
-    /// The array that it was made of, as long as nothing has been done to it.
+    /// Set while the term is just one array's values, so that toArray can return that array.
     std::optional<stream::Array> unchanged{};
 
     [[nodiscard]] static Term of(const stream::Array& array);

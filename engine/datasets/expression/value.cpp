@@ -23,6 +23,15 @@ stream::Array arrayOf(std::vector<T> numbers) {
     return stream::Array(origin);
 }
 
+/// A complex dataset may declare that its NaNs are missing values, which the dataset's array cannot express.
+stream::Array withDeclaredMissing(const stream::Array& array) {
+    if (!isComplex(array.dtype()) || !array.origin().packing.nanIsMissing) return array;
+    Term term = Term::of(array);
+    term.missing = either(apply(Op::NotEqual, term.re, term.re), apply(Op::NotEqual, term.im, term.im));
+    term.unchanged.reset();
+    return toArray(term, array.name());
+}
+
 } // namespace
 
 Value::Value(Term term) : content_(std::make_shared<const Term>(std::move(term))) {}
@@ -112,10 +121,10 @@ void Value::countAsInput(const Source& source, const stream::Array& array) const
 
 stream::Array Value::open(const Named& named) const {
     try {
-        stream::Array array =
+        const stream::Array array =
             named.staysClosed ? datasets::openClosed(named.source) : stream::Array::open(named.source);
         countAsInput(named.source, array);
-        return array;
+        return withDeclaredMissing(array);
     } catch (const Error& error) {
         fail(error);
     }

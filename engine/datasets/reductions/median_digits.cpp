@@ -3,6 +3,7 @@
 // that begin with it by their second digit, and so on.
 
 #include "engine/datasets/reductions/reductions.hpp"
+#include "engine/datasets/tile_job.hpp"
 #include "engine/ops/reduce/moments.hpp"
 
 #include <algorithm>
@@ -169,12 +170,7 @@ void findMediansByDigits(const Summation& sum, const ops::Fold& fold, const stre
         const Summation ofTile{sum.array.sliced(selectBox(tile.box())), {}, sum.options};
         DigitCounter counter(ofTile, fold, digitBits);
         for (unsigned trip = 0; trip < counter.trips(); ++trip) {
-            Job job = pass.job().quiet();
-            job.onProgress = [&, done = std::uint64_t{0}](Progress progress) mutable {
-                const std::uint64_t bytes = progress.done - std::exchange(done, progress.done);
-                tile.advance(static_cast<double>(bytes) / static_cast<double>(progress.total) /
-                             counter.trips());
-            };
+            const Job job = jobWithin(tile, pass.job(), 1.0 / counter.trips());
             counter.findDigit(trip, pass.within(job));
         }
         const Box box = fold.project(tile.box());

@@ -48,8 +48,7 @@ public:
                                                  stream::Visits visits) const override;
     [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t /*valueBytes*/) const override {
         const Array lines = input.sliced(selectInInput(selection));
-        const auto own = static_cast<std::size_t>(
-            std::ranges::count(std::span(selection).first(axis), false, &Range::dropped));
+        const std::size_t own = axisAfterDropping(selection, axis);
         Tiling others = lines.chunks().without({own});
         const std::uint64_t most = std::max<std::uint64_t>(kMostTileValues / transform.length, 1);
         if (elementCount(others.tileExtents()) > most) others = tileInRows(others.extents(), most);

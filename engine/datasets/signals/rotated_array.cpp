@@ -27,15 +27,14 @@ public:
         const Range& range = selection[axis];
         Tiling model = input.sliced(around(selection)).chunks();
         if (first_ == 0 || range.count <= 1) return model;
-        const auto own = static_cast<std::size_t>(
-            std::ranges::count(std::span(selection).first(axis), false, &Range::dropped));
+        const std::size_t own = axisAfterDropping(selection, axis);
         const std::uint64_t length = model.cell()[own];
         const bool isCut = model.counts()[own] > 1 && range.step == 1;
         return withAxis(model.without({own}), own, range.count, length,
                         isCut ? (range.start + first_) % length : 0);
     }
     [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
-        return input.origin().wastedBytesPerValue(compose(input.selection(), around(selection)));
+        return datasets::wastedBytesPerValue(input, around(selection));
     }
     void requireReadable(const Selection& selection) const override {
         datasets::requireReadable(input, around(selection));
@@ -44,7 +43,7 @@ public:
         datasets::prepare(input, around(selection), job);
     }
 
-    /// What the selection takes of the input from its index number `before` on, as far as the input's end.
+    /// The input's indices for `range`, after its first `before` indices and up to where they wrap around.
     [[nodiscard]] Range pieceAt(Range range, std::uint64_t before) const {
         const std::uint64_t start = (range.at(before) + first_) % extents[axis];
         const std::uint64_t ahead = range.step > 0 ? extents[axis] - 1 - start : start;

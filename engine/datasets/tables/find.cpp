@@ -31,7 +31,8 @@ public:
         if (*end == '\0') number_ = number;
     }
 
-    /// Sets a flag for each of the values, in row-major order, whose part in this column may be the one.
+    /// Sets a flag for each value, in row-major order, that matches in this column. Missing values may match
+    /// too.
     void mark(const Records& records, const hdf5::ValueText& text, const Column& column,
               const hdf5::Values& values, std::vector<std::uint8_t>& flags) const {
         const TypeNode& type = *column.type;
@@ -91,7 +92,7 @@ private:
     std::optional<long double> number_;
 };
 
-/// Ends a pass early. Of those that its kernels throw, the pass hands on the one of the first tile.
+/// Thrown to end a pass early. If several tiles throw, the pass rethrows the exception of the first.
 struct Found : std::exception {
     explicit Found(Place at) : place(std::move(at)) {}
 

@@ -5,6 +5,8 @@
 
 namespace h5prism::datasets {
 
+inline constexpr const char* kPandasCalendar = "proleptic_gregorian";
+
 /// A pandas table as structs with a field for each column, or else just the column that is given. Dates have
 /// the class Time, and text and categories of text are variable strings. With a raw source, dates and
 /// categories stay the stored numbers.

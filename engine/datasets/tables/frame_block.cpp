@@ -3,13 +3,14 @@
 #include "engine/core/current_job.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
+#include "engine/datasets/convert/missing_marks.hpp"
 #include "engine/datasets/measure/stored_rows.hpp"
+#include "engine/datasets/tables/frame.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 
@@ -19,7 +20,6 @@ namespace {
 /// NumPy's "not a time". It also marks a missing category among integers.
 constexpr std::uint64_t kNotATime = std::uint64_t{1} << 63;
 constexpr std::uint64_t kMostLabels = 1U << 26;
-constexpr const char* kCalendar = "proleptic_gregorian";
 
 const TypeNode kText{.kind = TypeClass::VariableString, .size = sizeof(const char*), .utf8 = true};
 
@@ -30,18 +30,6 @@ stream::Array openStored(const hdf5::Located& values) {
 /// "12:00:00", with as many digits of a fraction as it has.
 std::string clockText(std::int64_t nanosecond) {
     return formatTimeOfDay({.nanosecond = nanosecond}) + (nanosecond % (60 * kSecond) == 0 ? ":00" : "");
-}
-
-double floatAt(DType dtype, const std::byte* bytes) {
-    double number = 0;
-    visitDType(dtype, [&]<class T>(TypeTag<T>) {
-        if constexpr (std::is_floating_point_v<T> || kIsSmallFloat<T>) {
-            std::array<std::byte, sizeof(T)> own{};
-            std::copy_n(bytes, own.size(), own.begin());
-            number = toDouble(std::bit_cast<T>(own));
-        }
-    });
-    return number;
 }
 
 /// pandas counts years, quarters and months from the first of 1970. `dtype` is "period[Y]" or the like.
@@ -87,8 +75,8 @@ void FrameBlock::describeNumbers() {
         type.tag = hdf5::numpyTimeType(block_.dtype);
     }
     if (units.empty()) return;
-    time_ = TimeUnits::parse(units, kCalendar);
-    if (!time_) durationUnit_ = TimeUnits::parse(units + " since 1970-01-01", kCalendar)->nanoseconds;
+    time_ = TimeUnits::parse(units, kPandasCalendar);
+    if (!time_) durationUnit_ = TimeUnits::parse(units + " since 1970-01-01", kPandasCalendar)->nanoseconds;
 }
 
 void FrameBlock::describeLabels() {
@@ -141,8 +129,9 @@ const FrameBlock::Labels& FrameBlock::labels(const Job& job) const {
     for (std::uint64_t& label : made.values) {
         if (!own.dtype) break;
         const auto* const bytes = reinterpret_cast<const std::byte*>(&label);
-        label = isInteger(*own.dtype) ? static_cast<std::uint64_t>(hdf5::integerAt(own, bytes))
-                                      : std::bit_cast<std::uint64_t>(floatAt(*own.dtype, bytes));
+        label = isInteger(*own.dtype)
+                    ? static_cast<std::uint64_t>(hdf5::integerAt(own, bytes))
+                    : std::bit_cast<std::uint64_t>(static_cast<double>(numberAt(*own.dtype, bytes)));
     }
     return labels_.emplace(std::move(made));
 }

@@ -23,7 +23,7 @@ public:
               const Job& job) const;
     [[nodiscard]] Cell cell(const hdf5::ValueText& text, const std::byte* value) const;
 
-    /// These two are of one value.
+    /// The type of each value that `read` writes, and the value that stands for a missing one.
     TypeNode type;
     MissingMark mark;
     /// The stored numbers, or for text their bytes.

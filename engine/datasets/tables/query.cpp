@@ -17,7 +17,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// A list that does not fit its memory holds a descriptor.
+/// The cache keeps only this many lists, since one that spilled to disk holds a file descriptor.
 constexpr std::size_t kKeptLists = 32;
 
 /// Orders numbers as unsigned integers. Both zeros have the same key.
@@ -125,7 +125,7 @@ private:
         const auto add = [&](stream::PassTile& tile, SortBatch& batch) {
             std::vector<std::uint64_t>& places = kept[tile.worker()];
             if (keep_) findKept(tile, 0, places);
-            // Without a filter they count up, as far as the longest tile so far has needed.
+            // Without a filter the places are 0, 1, 2 and so on, which later tiles reuse.
             while (!keep_ && places.size() < tile.box().extents[0]) places.push_back(places.size());
             const auto some = std::span(places).first(keep_ ? places.size() : tile.box().extents[0]);
             if (some.empty()) return;

@@ -42,7 +42,8 @@ public:
     hdf5::Object owner;
     std::vector<std::string> notes;
 
-    /// Arrays that are stored where the values are, and what is done with them.
+    /// The stored arrays that the values come from, and how they are made from those. Together they are the
+    /// key in the cache.
     std::vector<stream::Array> inputs;
     std::string operation;
     /// The rows that are best read together, counted from a multiple of this.
@@ -64,7 +65,7 @@ public:
 struct PickedRows {
     std::shared_ptr<const RowList> list;
     bool isSorted = false;
-    /// What decides them, as in Records.
+    /// The columns and the query that the rows were picked by, as in Records.
     std::vector<stream::Array> inputs{};
     std::string operation{};
     std::string name{}; ///< For messages.
@@ -74,7 +75,7 @@ struct PickedRows {
 [[nodiscard]] std::shared_ptr<const Records> picked(std::shared_ptr<const Records> all,
                                                     const PickedRows& rows, Selection selection);
 
-/// Differs for any other operation and inputs. It is empty if nothing about them may be cached.
+/// The cache's key for an operation on some inputs. It is empty if one of them may not be cached.
 [[nodiscard]] std::string keyOf(const std::string& operation, const std::vector<stream::Array>& inputs);
 [[nodiscard]] std::vector<FileVersion> filesOf(const std::vector<stream::Array>& inputs);
 

@@ -16,7 +16,8 @@
 namespace h5prism::datasets {
 namespace {
 
-/// An entry is a value with its place.
+// A line is a row of a CSR matrix or a column of a CSC one. An entry is a stored value, and its place is its
+// index within its line.
 constexpr std::uint64_t kEntriesAtOnce = 1U << 15;
 /// The starts of all lines are held in memory.
 constexpr std::uint64_t kMostLines = 1U << 27;
@@ -220,7 +221,7 @@ private:
         places_ = std::move(places);
     }
 
-    /// Puts those of some loaded entries that `across` takes into one line of the target.
+    /// Copies the loaded entries from `first` to `end` into one line of the target, if `across` selects them.
     template <std::size_t Bytes>
     void put(std::uint64_t first, std::uint64_t end, const Range& across, std::byte* line,
              std::int64_t stride) const {

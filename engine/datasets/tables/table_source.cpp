@@ -23,17 +23,15 @@
 namespace h5prism::datasets {
 namespace {
 
-constexpr const char* kCalendar = "proleptic_gregorian";
-
 /// A table source, once it is open.
 struct Opened {
     /// Without its slices.
     Source source;
     std::shared_ptr<const Records> whole{};
     Selection selection{};
-    /// What the values come from: the group, or the values that are filtered and sorted.
+    /// What the values come from: the group, or the table before it is filtered and sorted.
     Source basis{};
-    /// Set unless they are.
+    /// Set for a sparse matrix or a pandas table, and empty for filtered or sorted rows.
     std::optional<hdf5::GroupArray> group{};
     std::optional<hdf5::PandasColumn> column{};
 
@@ -67,7 +65,7 @@ private:
     std::size_t depth_ = 0;
 };
 
-/// A real name wins over a reading of its end as a filter or an order.
+/// An object whose name ends like a filter or an order, such as "x[sort a]", is taken as that object.
 std::optional<QueriedSource> queryIn(const Source& source) {
     const auto isName = [&] {
         try {
@@ -152,7 +150,7 @@ std::optional<Opened> open(const Source& source, bool asNumbers = false) {
 }
 
 std::string calendarOf(const std::string& units) {
-    return TimeUnits::parse(units, kCalendar) ? kCalendar : "";
+    return TimeUnits::parse(units, kPandasCalendar) ? kPandasCalendar : "";
 }
 
 /// An index of numbers or dates gives a pandas column its coordinates.
@@ -174,7 +172,7 @@ void explainColumn(const Opened& opened, Meaning& meaning) {
         hdf5::joinPath(opened.basis.path, index.name) + formatSlice(opened.selection, {table.rows});
 }
 
-/// What is said of the group, as far as it holds for the array.
+/// Describes a sparse matrix, a pandas table or one of its columns, starting from the group that stores it.
 ObjectInfo describeGroup(const Opened& opened, const Job& job) {
     Source stored = opened.basis;
     stored.raw = true;
@@ -200,7 +198,7 @@ ObjectInfo describeGroup(const Opened& opened, const Job& job) {
 
 ObjectInfo describeQuery(const Opened& opened, const Job& job) {
     Source basis = opened.basis;
-    // A raw group would be described as one.
+    // Without a slice, a raw source would be described as a group and not as a table.
     if (groupIn(basis)) basis = basis.sliced("[:]");
     ObjectInfo info = describe(basis, job);
     const Meaning meaning = info.meaning;

@@ -22,14 +22,15 @@ class Records;
 // These give nothing for any other source. The first two find rows as part of the CurrentJob.
 [[nodiscard]] std::optional<stream::Array> openTableArray(const Source& source);
 [[nodiscard]] std::shared_ptr<const Records> openTableRecords(const Source& source);
-/// It has only the first few of its facts. A whole group that is raw gives nothing.
+/// `describe` adds the facts about the type, the shape and the meaning. A whole group that is raw gives
+/// nothing.
 [[nodiscard]] std::optional<ObjectInfo> describeTable(const Source& source, const Job& job);
 
 /// The values of any source.
 [[nodiscard]] std::shared_ptr<const Records> openRecords(const Source& source);
 /// A field of any source of structs, with the same slice. `field` is its path, such as "/pos/x".
 [[nodiscard]] Source withField(const Source& source, const std::string& field);
-/// The columns of a pandas table that have no member's name. Any other group has none.
+/// The columns of a pandas table, without those named like a member of its group. Any other group has none.
 [[nodiscard]] std::vector<Entry> listColumns(const Source& source, const hdf5::Object& group);
 
 } // namespace h5prism::datasets

@@ -7,17 +7,16 @@
 #include "engine/datasets/views/cells.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/datasets/views/total.hpp"
+#include "engine/datasets/views/value_sample.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace h5prism::datasets {
 namespace {
 
-constexpr std::uint64_t kSampleSize = 1 << 14;
 /// Reading fewer elements again is as quick as remembering their cells.
 constexpr std::uint64_t kWorthRemembering = 1 << 23;
 /// Remembered cells serve every zoom down to the finer of these.
@@ -52,13 +51,6 @@ Picture exactPicture(const CutValues& cut, const Box& box, const Job& job) {
     return made;
 }
 
-/// Where a tile's samples start, so that they do not line up with those of other tiles.
-std::uint64_t samplePhase(const Box& tile, std::uint64_t spacing) {
-    std::uint64_t mixed = 0;
-    for (const std::uint64_t index : tile.origin) mixed = (mixed + index + 1) * 0x9e3779b97f4a7c15ULL;
-    return (mixed ^ (mixed >> 32)) % spacing;
-}
-
 /// The part of the values that each grid of a survey takes.
 std::vector<ComplexPart> partsFor(const CutValues& cut, Merge merge) {
     if (merge == Merge::Mean && cut.part() == ComplexPart::Phase)
@@ -77,9 +69,7 @@ Survey survey(const CutValues& cut, const Box& box, const Extents& step, Merge m
         return grids;
     };
     Survey found{gridsFor(box)};
-    // A spacing that shares a factor with the width would see only some columns.
-    std::uint64_t spacing = elementCount(box.extents) / kSampleSize | 1;
-    while (std::gcd(spacing, box.extents.back()) > 1) spacing += 2;
+    const ValueSampler sampler(box.extents);
     std::vector<HostBytes> scratch(availableThreads());
     // A tile with a hole comes in several boxes, and so gives several surveys.
     const auto add = [&](stream::PassTile& tile, std::vector<Survey>& surveys) {
@@ -89,9 +79,7 @@ Survey survey(const CutValues& cut, const Box& box, const Extents& step, Merge m
         const auto take = [&]<class Real>(Cells& cells, std::span<const Real> reals) {
             if (reals.size() == 1) cells.fill(tile.box(), reals[0]);
             else cells.add(tile.box(), reals);
-            const std::uint64_t count = parts.size() == 1 ? elementCount(tile.box().extents) : 0;
-            for (std::uint64_t i = samplePhase(tile.box(), spacing); i < count; i += spacing)
-                local.sample.push_back(reals[std::min<std::uint64_t>(i, reals.size() - 1)]);
+            if (parts.size() == 1) sampler.addTo(local.sample, tile.box(), reals);
         };
         for (std::size_t i = 0; i < parts.size(); ++i) {
             const bool isStored =

@@ -164,6 +164,15 @@ std::optional<long double> PackingReading::asStored(long double number) const {
 
 bool PackingReading::markMissing(const MaybeDeclared& values) {
     if (!values) return false;
+    // A complex array has no mark for missing values, so only expressions act on this.
+    const std::optional<DType> leaf = located_.leaf.type->dtype;
+    if (located_.fields.empty() && leaf && isComplex(*leaf) && !isInteger(*leaf) &&
+        values->numbers.size() == 1 && std::isnan(values->numbers[0])) {
+        packing_.nanIsMissing = true;
+        applied(*values);
+        packing_.notes.push_back("An expression takes NaN as a missing value (" + values->name + ").");
+        return true;
+    }
     bool anyFits = false;
     for (std::size_t i = 0; dtype_ && i < values->numbers.size(); ++i) {
         const std::optional<long double> stored = asStored(values->numbers[i]);

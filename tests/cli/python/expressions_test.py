@@ -1,7 +1,11 @@
 """The rules of the expression language, and expressions as the source of each command."""
 
 import os
+import pty
+import re
+import select
 import shlex
+import signal
 import subprocess
 import unittest
 from pathlib import Path
@@ -234,9 +238,52 @@ class Language(ExpressionCase):
         for command in ["stats", source], ["export", source, "-o", "refused.npy"]:
             message = self.refuse("limit_exceeded", *command, "--memory=1M")
             self.assertIn("sum({in.h5::/x}, axis=0) is computed over and over", message)
+            # A refusal that waited for the limit would count 16 times, and not the 64 that are to come.
+            self.assertAlmostEqual(int(re.search(r"about (\d+) times", message)[1]), 64, delta=16)
         self.assertFalse(os.path.exists("refused.npy"))
         self.assertEqual(self.sum(source), [1_500_000 * sum(range(64))])
         self.assertEqual(self.sum(self.source("[1, 2, 3][:, None] * total"), "--memory=1M"), [9_000_000])
+        self.assertEqual(self.sum(f"=({source[1:]})[[1, 63]]", "--memory=1M"), [1_500_000 * 64])
+
+    def test_a_reduction_within_an_expression_shows_its_progress(self):
+        # The result is one value of 8 bytes, so a total in MiB can only be the reduction's.
+        for text in "sum(sin(arange(4e10)))", "einsum('i,i', sin(arange(4e10)), arange(4e10))":
+            for command in ["stats"], ["export", "-o", "out.npy"]:
+                self.assertRegex(self.progress_bar(*command, "=" + text), r"GiB")
+
+    def progress_bar(self, *words):
+        """What a long command first shows on a terminal. It is then interrupted."""
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        with subprocess.Popen([CLI, *words], stdout=subprocess.DEVNULL, stderr=terminal) as process:
+            os.close(terminal)
+            shown = os.read(screen, 999) if select.select([screen], [], [], 30)[0] else b""
+            process.send_signal(signal.SIGINT)
+        return shown.decode()
+
+    def test_missing_complex_values_stay_missing_in_a_file(self):
+        self.store(z=np.array([1 + 2j, 3 + 4j, 6 + 8j], "c8"))
+        masked = self.source("mask(z, [0, 1, 0])")
+        for file in "out.h5", "out.nc", "out.mat":
+            self.succeed("convert", masked, "-o", f"{file}::/z")
+            self.assertEqual(self.sum(f"=count({{{file}::/z}})"), [2], file)
+        self.assert_values("sum({out.h5::/z}[::-1])", 7 + 10j)
+        self.assert_values("count(stack({out.h5::/z}, {out.nc::/z}))", 4)
+        self.assertEqual(self.sum("=count({out.h5::/z})", "--raw"), [3])
+        with netCDF4.Dataset("out.nc") as file:
+            self.assertEqual(file["z"][2].tolist(), (6, 8))
+
+        self.succeed("convert", "out.h5::/z", "--to", "complex128", "-o", "wide.h5::/z")
+        self.assert_values("sum({wide.h5::/z})", 7 + 10j)
+        for name, source in ("direct", masked), ("stored", "out.h5::/z"):
+            self.succeed("convert", source, "--part", "imag", "-o", f"{name}.h5::/y")
+            self.assertEqual(self.sum(f"{name}.h5::/y"), [10], name)
+
+    def test_a_complex_nan_that_nothing_declares_missing_spreads(self):
+        self.store(z=np.array([1j, np.nan]))
+        self.succeed("convert", self.source("z * 2"), "-o", "out.h5::/z")
+        self.assert_values("count({out.h5::/z})", 2)
+        self.assert_values("count(einsum('i,j->ij', mask(z, [1, 0]), z))", 4)
 
     def test_unwritten_storage_costs_nothing(self):
         with h5py.File("in.h5", "w") as file:

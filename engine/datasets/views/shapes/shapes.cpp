@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/datasets/browse/export_formats.hpp"
+#include "engine/datasets/browse/export_writer.hpp"
 #include "engine/datasets/views/coordinate_columns.hpp"
 #include "engine/datasets/views/shapes/tallies.hpp"
 #include "engine/hdf5/write/replacement.hpp"
@@ -145,10 +146,7 @@ ExportedDrawing exportShape(const stream::Array& source, const ShapeQuery& query
                             const std::string& file, const Job& job) {
     if (!file.empty() && strcasecmp(std::filesystem::path(file).extension().c_str(), ".csv") != 0)
         throw Error(Status::InvalidArgument, "'" + file + "' does not end in .csv");
-    for (const FileVersion& read : source.origin().files) {
-        if (!file.empty() && FileVersion::of(file).isSameFile(read))
-            throw Error(Status::InvalidArgument, file + " is the file that is being exported");
-    }
+    if (!file.empty()) requireNotExported(file, query.cut.source, source.origin().files);
     const Measured found = measure(source, query, true, job);
     if (!found.tallies.holes.empty())
         throw Error(found.tallies.holes[0].status, found.tallies.holes[0].reason);

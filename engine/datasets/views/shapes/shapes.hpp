@@ -12,7 +12,8 @@ namespace h5prism::datasets {
 [[nodiscard]] ShapeValues measureShape(const stream::Array& source, const ShapeQuery& query,
                                        const Job& job = {});
 
-/// Writes the same as a CSV table, or without a file name as tab-separated text. It throws a problem.
+/// Writes the same as a CSV table, or without a file name as tab-separated text. It throws what measureShape
+/// would give as its `problem`.
 ExportedDrawing exportShape(const stream::Array& source, const ShapeQuery& query, const ShapeLabels& labels,
                             const std::string& file, const Job& job = {});
 

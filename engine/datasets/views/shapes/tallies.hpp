@@ -28,7 +28,7 @@ struct ShapeTally {
 struct ShapeTallies {
     std::vector<ShapeTally> points;
     double step = 1; ///< The distance from one point to the next.
-    /// The points that needed these values have none at all.
+    /// What could not be read. A point that needed any of it has an empty tally.
     std::vector<Hole> holes{};
 };
 

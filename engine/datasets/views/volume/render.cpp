@@ -224,7 +224,7 @@ VolumeFrame renderVolume(const stream::Array& source, const VolumeQuery& query, 
         const std::uint64_t cells = voxels.cells().extents()[axis];
         const double cell =
             query.spacings[axis].lengthOf(range.start, range.count) / static_cast<double>(cells);
-        // Of two sizes, this takes the one that is nearer to the grain by their ratio.
+        // Doubles the cells until their size is within a factor of sqrt(2) of the grain.
         while (ratio[axis] < cells && cell * static_cast<double>(ratio[axis]) * 1.414 < query.grain)
             ratio[axis] *= 2;
     }

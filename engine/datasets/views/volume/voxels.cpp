@@ -4,6 +4,7 @@
 #include "engine/core/error.hpp"
 #include "engine/datasets/views/cells.hpp"
 #include "engine/datasets/views/cut_values.hpp"
+#include "engine/datasets/views/value_sample.hpp"
 #include "engine/datasets/views/volume/pool.hpp"
 #include "engine/ops/render/grid.hpp"
 
@@ -31,9 +32,8 @@ namespace {
 using Block = Voxels::Block;
 
 constexpr std::uint64_t kMostVolumeBytes = std::uint64_t{4} << 30;
-/// Rays count cells in 32 bits, and place themselves by float32.
+/// Rays count cells in 32 bits, and their positions are float32.
 constexpr std::uint64_t kMostCellsOnAxis = 1 << 22;
-constexpr std::uint64_t kVolumeSampleSize = 1 << 14;
 
 Extents cellsFor(Extents extents, const Extents& step) {
     for (std::size_t axis = 0; axis < 3; ++axis) extents[axis] = divideUp(extents[axis], step[axis]);
@@ -91,9 +91,7 @@ std::shared_ptr<const Block> load(const CutValues& cut, const Extents& step, Ren
     const auto block = std::make_shared<Block>(Block{layoutFor(kDTypeOf<Real>, cellsFor(extents, step)), {}});
     VolumeSurvey& survey = block->survey;
     survey = {.sample = {0, 0}, .step = step, .notes = cut.notes()};
-    // A spacing that shares a factor with the width would see only some columns.
-    std::uint64_t spacing = elementCount(extents) / kVolumeSampleSize + 1;
-    while (std::gcd(spacing, extents[2]) > 1) ++spacing;
+    const ValueSampler sampler(extents);
     Cells extremes(whole, extents, extents, Merge::Max);
     std::optional<Pool> pool;
     std::vector<HostBytes> scratch(availableThreads());
@@ -105,10 +103,7 @@ std::shared_ptr<const Block> load(const CutValues& cut, const Extents& step, Ren
         Findings& own = found.emplace_back(Findings{Cells(box, extents, extents, Merge::Max)});
         if (values.size() == 1) own.extremes.fill(box, values[0]);
         else own.extremes.add(box, values);
-        const std::uint64_t phase =
-            std::hash<double>()(static_cast<double>(ravel(box.origin, extents))) % spacing;
-        for (std::uint64_t i = phase; i < elementCount(box.extents); i += spacing)
-            own.sample.push_back(values[std::min<std::uint64_t>(i, values.size() - 1)]);
+        sampler.addTo(own.sample, box, values);
         if (isExact) return copyTile(*block, box, values);
         own.pool.emplace(box, step, rendering);
         if (values.size() == 1) own.pool->fill(box, values[0]);
@@ -164,7 +159,7 @@ void poolPlane(const Block& block, std::uint64_t plane, const ConstTensor& finer
 
 /// What the cache has under `key`, or else what `make` gives.
 template <class Make>
-std::shared_ptr<const Block> keptOrMade(const std::string& key, std::span<const FileVersion> files,
+std::shared_ptr<const Block> findOrMake(const std::string& key, std::span<const FileVersion> files,
                                         Voxels::Holes holes, const Make& make) {
     std::shared_ptr<const Block> kept = key.empty() ? nullptr : engine().cache().find<Block>(key);
     if (kept && (holes == Voxels::Holes::Keep || kept->survey.holes.empty())) return kept;
@@ -198,7 +193,7 @@ Voxels::Voxels(const stream::Array& source, const Cut& cut, Rendering rendering,
         key_ += fmt::format(" {} {} {}", complexPartName(values.part()), formatExtents(step_),
                             step_ == Extents(3, 1) ? -1 : static_cast<int>(rendering));
     }
-    block_ = keptOrMade(key_, files_, holes, [&] {
+    block_ = findOrMake(key_, files_, holes, [&] {
         return values.exactlyIfItFits([&](const CutValues& fitting) {
             return dtype == DType::Float32 ? load<float>(fitting, step_, rendering, job)
                                            : load<double>(fitting, step_, rendering, job);
@@ -217,7 +212,7 @@ const VolumeSurvey& Voxels::survey() const { return block_->survey; }
 void Voxels::coarsen(const Extents& ratio, const Job& job) {
     if (ratio == Extents(3, 1)) return;
     if (!key_.empty()) key_ += fmt::format(" by {} {}", formatExtents(ratio), static_cast<int>(rendering_));
-    block_ = keptOrMade(key_, files_, Holes::Keep, [&] {
+    block_ = findOrMake(key_, files_, Holes::Keep, [&] {
         const TensorDescriptor layout = layoutFor(cells_.dtype(), cellsFor(cells_.extents(), ratio));
         const Reservation room = engine().reserve(Device::cpu(), layout.spanBytes(), layout.spanBytes(), job);
         auto made = std::make_shared<const Block>(Block{layout, HostBytes(layout.spanBytes()), survey()});
