@@ -1,6 +1,5 @@
 #include "ui/views/array_view.hpp"
 
-#include "engine/protocol/browse.hpp"
 #include "engine/protocol/views.hpp"
 #include "ui/views/canvas/raster.hpp"
 #include "ui/views/readout.hpp"
@@ -8,22 +7,17 @@
 #include "ui/widgets/accessible.hpp"
 #include "ui/widgets/text.hpp"
 
-#include <QApplication>
 #include <QBoxLayout>
-#include <QClipboard>
 #include <QComboBox>
 #include <QToolButton>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace h5prism::ui {
 namespace {
 
-constexpr std::uint64_t kMostValuesCopied = 1'000'000;
-
-/// On a loop a position has no single index, so its ruler counts as one of values.
+/// Where the coordinates turn back, a position has no single index, so a zoom is kept as values instead.
 std::optional<std::size_t> indexedAxis(const Ruler& ruler) {
     return ruler.turnsBack() ? std::nullopt : ruler.axis;
 }
@@ -223,10 +217,7 @@ void ArrayView::showOrder() {
     }
 }
 
-QString ArrayView::formulaOf(const Cut& cut) const {
-    const bool plain = cut.folds.empty() && !state().complex && cut.part != ComplexPart::Abs;
-    return plain ? QString() : toText(cut.formula(state().complex));
-}
+QString ArrayView::formulaOf(const Cut& cut) const { return formulaText(cut, state().complex); }
 
 QString ArrayView::reducedAxesOf(const Cut& cut) const {
     QStringList axes;
@@ -297,20 +288,6 @@ void ArrayView::send(Feed& feed, const std::vector<Order>& orders, bool remember
     if (!request.queries.empty()) return feed.ask(request, std::move(work), deliver);
     feed.drop();
     deliver({}, true);
-}
-
-void ArrayView::remark(const std::vector<Order>& orders, const Pictures& reply, const QString& plain) {
-    for (const Order& each : orders) {
-        for (const Picture& picture : each.exhibit.pictures) {
-            if (picture.holes.empty()) continue;
-            session().reportUnreadable(picture.holes[0].status, picture.holes[0].reason);
-            return status_->setRight(oneLine(picture.holes[0].reason), Tone::Warning);
-        }
-    }
-    QStringList parts;
-    if (!plain.isEmpty()) parts << plain;
-    for (const std::string& note : reply.notes) parts << oneLine(note);
-    status_->setRight(parts.join(" · "));
 }
 
 Axes ArrayView::longAxes(const Subject& subject, std::size_t least) {
@@ -396,10 +373,6 @@ std::vector<Canvas*> ArrayView::stripForFigure() {
     return canvases_;
 }
 
-void ArrayView::echo(const Spot& spot) {
-    if (std::exchange(echo_, spot) != spot) showReadout();
-}
-
 void ArrayView::goTo(const Coordinates& at) {
     View::goTo(at);
     Spot spot;
@@ -415,28 +388,6 @@ void ArrayView::zoom(int direction) {
     }
 }
 
-void ArrayView::copy() {
-    const Drawing drawing = drawingOf(shown());
-    double count = 0;
-    for (const NamedCut& each : drawing.cuts) {
-        const Extents extents = each.cut.bounds().extents;
-        count += std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies<double>());
-    }
-    copying_ = {};
-    if (count > kMostValuesCopied) {
-        View::copy();
-        return status_->setLeft("Copied the picture. Export takes this many values.");
-    }
-    copying_ = engine().send(protocol::ExportDrawingRequest{drawing},
-                             [this, count](const Outcome<ExportedDrawing>& outcome) {
-                                 if (!outcome)
-                                     return status_->setLeft(oneLine(outcome.failure.message), Tone::Warning);
-                                 QApplication::clipboard()->setText(toText(outcome.reply->text));
-                                 status_->setLeft("Copied " + countText(static_cast<std::uint64_t>(count)) +
-                                                  (count == 1 ? " value" : " values"));
-                             });
-}
-
 QImage ArrayView::picture() {
     if (failure().status != Status::Ok) return View::picture();
     const auto ringed = std::ranges::find_if(canvases_, &Canvas::hasFocusRing);
@@ -444,43 +395,6 @@ QImage ArrayView::picture() {
     QImage image = content_->grab(content_->rect().adjusted(0, 0, 0, -status_->height())).toImage();
     if (ringed != canvases_.end()) (*ringed)->setFocusRing(true);
     return image;
-}
-
-void ArrayView::showReadout() {
-    const auto pointed =
-        std::ranges::find_if(canvases_, [](Canvas* canvas) { return canvas->pointer().has_value(); });
-    const bool onData = pointed != canvases_.end();
-    const Canvas* canvas = onData ? *pointed : markedOn_;
-    // A linked pointer has an element here only on a canvas whose axes it all names.
-    const auto echoing = std::ranges::find_if(canvases_, [this](Canvas* each) {
-        const Spot own = each->spotAt({});
-        return each->isVisibleTo(this) && !own.empty() &&
-               std::ranges::all_of(own, [this](const auto& at) { return echo_.contains(at.first); });
-    });
-    const bool echoes = !onData && echoing != canvases_.end();
-    if (echoes) canvas = *echoing;
-    std::optional<Lead> lead;
-    if (canvas != nullptr)
-        lead = onData ? canvas->leadAt(*canvas->pointer()) : canvas->leadTo(echoes ? echo_ : state().mark);
-    // A picture that is still being filled in has no values to read yet.
-    if (lead && std::ranges::any_of(feeds_, &Feed::isBusy)) lead->picture = nullptr;
-    if (lead && active_)
-        return probe(hoverFeed_, *lead,
-                     [this, canvas](const Reading& reading) { showReading(reading, *canvas); });
-    hoverFeed_.drop();
-    for (Canvas* each : canvases_) each->setCrosshair(onData ? canvas->spotAt(*canvas->pointer()) : echo_);
-    const QString description = onData ? canvas->describe(*canvas->pointer()) : QString();
-    if (description.isEmpty()) status_->setLeft(hint_, Tone::Muted);
-    else status_->setLeft(description);
-}
-
-void ArrayView::showReading(const Reading& reading, const Canvas& canvas) {
-    for (Canvas* each : canvases_) each->setCrosshair(canvas.pointer() ? reading.spot : echo_);
-    if (canvas.pointer()) onPointed(reading.spot);
-    const QString text =
-        readoutText(subject(), session().axisOrder(), reading, canvas, state().colours.scale);
-    status_->setLeft(text, reading.problem.isEmpty() ? Tone::Normal : Tone::Warning);
-    if (&canvas == markedOn_) setAccessibleValue(*markedOn_, text);
 }
 
 } // namespace h5prism::ui

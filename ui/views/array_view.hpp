@@ -77,8 +77,12 @@ protected:
     /// The pictures go to their canvases once `onPictures` has seen, and perhaps taken, them.
     void send(Feed& feed, const std::vector<Order>& orders, bool remember = true,
               const OnPictures& onPictures = {});
-    /// Shows what a reply says of itself: holes, notes, or else `plain`.
+    /// Shows a reply's first hole in the status line, or if it has none `plain` and its notes.
     void remark(const std::vector<Order>& orders, const Pictures& reply, const QString& plain = {});
+    /// Warns in the status line of values that cannot be read, and tells the session.
+    void remarkOnHole(const Hole& hole);
+    /// Shows `plain` and then the notes in the status line.
+    void remarkOnNotes(const std::vector<std::string>& notes, const QString& plain = {});
 
     /// The axes with more than one element, and the last others if those are fewer than `least`.
     [[nodiscard]] static Axes longAxes(const Subject& subject, std::size_t least = 0);

@@ -21,9 +21,10 @@ public:
 private:
     /// The value in a cell.
     struct Value {
-        std::string field;    ///< What follows the subject's own path, such as "/pos/x".
-        Coordinates at;       ///< An index for each axis of that field.
-        bool isArray = false; ///< The cell shows a whole array, which is too long for a column an item.
+        std::string field; ///< What follows the subject's own path, such as "/pos/x".
+        Coordinates at;    ///< An index for each axis of that field.
+        bool isArray =
+            false; ///< The cell shows a whole array, which has too many items to give each a column.
     };
 
     [[nodiscard]] std::optional<Value> valueAt(GridPlace place) const;

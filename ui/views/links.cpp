@@ -81,7 +81,8 @@ std::optional<Sight> sightIn(const ViewState& state, std::size_t canvas, std::si
     return found == state.zooms.end() ? std::nullopt : found->second.at(side);
 }
 
-/// Takes either a zoom along an axis or one along values, and leaves a zoom of the other kind alone.
+/// Copies the leader's zoom if it is of the kind that is linked: along values if `ofValues`, else along an
+/// axis.
 void takeSight(ViewState& follower, std::size_t canvas, std::size_t side, std::optional<Sight> led,
                bool ofValues) {
     const auto isMeant = [=](const std::optional<Sight>& sight) { return sight && !sight->axis == ofValues; };

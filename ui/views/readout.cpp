@@ -59,4 +59,9 @@ QString readoutText(const Subject& subject, AxisOrder order, const Reading& read
     return (text.trimmed() + "     " + reading.remark).trimmed();
 }
 
+QString formulaText(const Cut& cut, bool isComplex) {
+    const bool isPlain = cut.folds.empty() && !isComplex && cut.part != ComplexPart::Abs;
+    return isPlain ? QString() : toText(cut.formula(isComplex));
+}
+
 } // namespace h5prism::ui

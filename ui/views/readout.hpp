@@ -18,4 +18,7 @@ namespace h5prism::ui {
 [[nodiscard]] QString readoutText(const Subject& subject, AxisOrder order, const Reading& reading,
                                   const Canvas& canvas, Scale scale);
 
+/// What a cut shows of its source, such as "mean |x|". Empty for the values themselves.
+[[nodiscard]] QString formulaText(const Cut& cut, bool isComplex);
+
 } // namespace h5prism::ui

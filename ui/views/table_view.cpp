@@ -2,28 +2,22 @@
 #include "engine/protocol/tables.hpp"
 #include "ui/views/all_views.hpp"
 #include "ui/views/cell_editor.hpp"
+#include "ui/views/table_field.hpp"
 #include "ui/views/table_grid.hpp"
+#include "ui/views/table_readout.hpp"
 #include "ui/views/table_source.hpp"
 #include "ui/views/table_tools.hpp"
-#include "ui/widgets/accessible.hpp"
-#include "ui/widgets/cell_text.hpp"
 #include "ui/widgets/controls.hpp"
 #include "ui/widgets/text.hpp"
-#include "ui/widgets/text_pane.hpp"
 
 #include <QApplication>
 #include <QBoxLayout>
 #include <QClipboard>
-#include <QPushButton>
 
 #include <algorithm>
 
 namespace h5prism::ui {
 namespace {
-
-constexpr std::uint64_t kMostCellsCopied = 250'000;
-constexpr std::uint64_t kWholeText = 16 << 20;
-constexpr std::uint64_t kLongestTextRead = 1 << 20;
 
 QString percentText(Progress progress) {
     return QString(" %1 %").arg(progress.done / (progress.total / 100 + 1));
@@ -40,21 +34,12 @@ public:
                              .onFind = [this](const std::string& value, bool back) { find(value, back); }}),
           bar_(toolBar().parentWidget()),
           grid_(new TableGrid),
-          text_(new TextPane),
-          readout_(new Label({}, Tone::Muted)),
-          follow_(pushButton("Follow reference", [this] { followReference(); })) {
-        readout_->setObjectName("Readout");
-        readout_->setWordWrap(false);
-        readout_->setMinimumHeight(28);
+          readout_(session, *grid_),
+          field_(session.engine(), [this] { emit regionChanged(); }) {
         auto* content = new QWidget;
-        QBoxLayout* status = row();
-        status->setContentsMargins(12, 0, 8, 0);
-        status->addWidget(readout_, 1);
-        status->addWidget(follow_);
         QBoxLayout* layout = column(content, 0, 1);
         layout->addWidget(grid_, 3);
-        layout->addWidget(text_, 2);
-        layout->addLayout(status);
+        readout_.addTo(*layout);
         content->setFocusProxy(grid_);
         setContent(content);
         new CellEditor(session, subject(), *grid_, [this](GridPlace place) { return elementAt(place); });
@@ -63,7 +48,6 @@ public:
             if (placed_) record([this](ViewState& state) { state.table = grid_->position(); });
             fetch();
         });
-        connect(grid_, &TableGrid::activated, this, &TableView::followReference);
         connect(grid_, &TableGrid::headingActivated, this, [this] {
             if (canQuery(state(), subject())) sort(state().rows.sortColumn == currentColumnName());
         });
@@ -75,9 +59,9 @@ public:
             emit regionChanged();
         });
         // Values of another slice may stand in for a moment, so that stepping does not flicker.
-        patience_.setSingleShot(true);
-        patience_.setInterval(150);
-        connect(&patience_, &QTimer::timeout, grid_, &TableGrid::clearCells);
+        staleTimer_.setSingleShot(true);
+        staleTimer_.setInterval(150);
+        connect(&staleTimer_, &QTimer::timeout, grid_, &TableGrid::clearCells);
     }
 
     [[nodiscard]] int fit(const Subject& subject) const override {
@@ -87,13 +71,13 @@ public:
 
     void stop() override {
         active_ = false;
+        readout_.stop();
+        field_.stop();
         pageTicket_ = {};
-        textTicket_ = {};
-        columnTicket_ = {};
         rowsTicket_ = {};
         findTicket_ = {};
         markTicket_ = {};
-        patience_.stop();
+        staleTimer_.stop();
     }
 
     void goTo(const Coordinates& at) override {
@@ -118,7 +102,7 @@ public:
             result.selection = rows_->description ? wholeSelection() : Selection();
             result.cuts = {{subject().name(), {rows_->source, result.selection}}};
         }
-        if (selectsOneField()) result.column = column_;
+        if (selectsOneField()) result.column = field_.subject();
         return result;
     }
 
@@ -132,33 +116,14 @@ public:
         if (axes.columnAxis) selection[*axes.columnAxis] = {first, block.last().column / fields_ - first + 1};
         if (!selectsOneField()) return selection;
         selection = compose(listed().description->selection, selection);
-        for (const std::uint64_t index : field_.item) selection.push_back(Range::index(index));
+        for (const std::uint64_t index : field_.item()) selection.push_back(Range::index(index));
         return selection;
     }
 
     void copy() override {
         if (const std::optional<Cell>& characters = subject().description->meaning.text)
             return QApplication::clipboard()->setText(toText(characters->text));
-        if (!hasRows()) return;
-        const CellBlock block = grid_->selected();
-        if (block.rows > kMostCellsCopied / block.columns)
-            return say("At most " + countText(kMostCellsCopied) +
-                           " cells can be copied. Use File > Export for more.",
-                       Tone::Warning);
-        copyTicket_ = engine().send(request(block, kWholeText), [this](const Outcome<TablePage>& outcome) {
-            if (!outcome) return;
-            const TablePage& page = *outcome.reply;
-            QString text;
-            for (std::size_t i = 0; i < page.cells.size(); ++i)
-                text +=
-                    clipboardField(page.cells[i]) + ((i + 1) % page.columnNames.size() == 0 ? '\n' : '\t');
-            QApplication::clipboard()->setText(page.cells.size() == 1 ? toText(page.cells[0].text) : text);
-            if (std::ranges::any_of(page.cells, &Cell::cut))
-                return say("Texts were copied up to " + bytesText(kWholeText) +
-                               ". Use File > Export for more.",
-                           Tone::Warning);
-            say("Copied " + countText(page.cells.size()) + (page.cells.size() == 1 ? " cell" : " cells"));
-        });
+        if (hasRows()) readout_.copy(request(grid_->selected()));
     }
 
 protected:
@@ -177,11 +142,11 @@ protected:
 
     void refresh(bool axesChanged) override {
         active_ = false;
-        const bool isRead = std::exchange(described_, subject().description) != subject().description;
+        const bool isRedescribed = std::exchange(described_, subject().description) != subject().description;
         const std::optional<Source> queried = queriedSource(state(), subject());
         const bool hasOtherRows = queried != (rows_ ? std::optional(rows_->source) : std::nullopt);
-        if (isRead || hasOtherRows || !column_) forgetColumn();
-        if (isRead || hasOtherRows || (rows_ && !rows_->description && !rowsTicket_.pending()))
+        if (isRedescribed || hasOtherRows || !field_.subject()) field_.forget();
+        if (isRedescribed || hasOtherRows || (rows_ && !rows_->description && !rowsTicket_.pending()))
             findRows(queried);
         if (hasOtherRows) placed_ = false;
         grid_->setOrder(rows_ ? state().rows.sortColumn : "", state().rows.descending);
@@ -190,9 +155,7 @@ protected:
             placed_ = false;
             reached_.reset();
             grid_->reset();
-            readout_->clear();
-            text_->hide();
-            follow_->hide();
+            readout_.clear();
         }
         if (placed_) grid_->setPosition(state().table); // A linked table may have scrolled.
         grid_->setAccessibleName("Table of " + subject().name() + ", " +
@@ -200,20 +163,20 @@ protected:
         grid_->show();
         // MATLAB's characters are read as one text.
         const bool isText = subject().description->meaning.text.has_value();
-        readout_->setHidden(isText);
+        readout_.setLineHidden(isText);
         if (isText) dimensions().hide();
         bar_->setVisible(!isText && subject().size() > 1);
         showTools();
         active_ = stale_ = true;
         asked_ = {};
-        patience_.start();
+        staleTimer_.start();
         fetch();
     }
 
 private:
     /// What the grid shows: the subject, or the rows that a filter and an order leave of it.
     [[nodiscard]] const Subject& listed() const { return rows_ ? *rows_ : subject(); }
-    /// False while they are being looked for, if that failed, and if a filter keeps none.
+    /// False while the engine looks for the filtered rows, if that failed, and if the filter keeps none.
     [[nodiscard]] bool hasRows() const { return listed().description && listed().hasValues(); }
     [[nodiscard]] Selection wholeSelection() const {
         return rows_ ? selectAll(rows_->extents()) : state().selection();
@@ -238,8 +201,9 @@ private:
             fetch();
         };
         rowsTicket_ =
-            engine().send(protocol::DescribeRequest{*queried}, onOutcome, {},
-                          [this](Progress progress) { say("Finding the rows…" + percentText(progress)); });
+            engine().send(protocol::DescribeRequest{*queried}, onOutcome, {}, [this](Progress progress) {
+                readout_.say("Finding the rows…" + percentText(progress));
+            });
         emit regionChanged();
     }
 
@@ -303,49 +267,25 @@ private:
         findTicket_ = {};
         if (value.empty() || !hasRows()) return describeCurrent();
         const auto onOutcome = [=, this](const Outcome<protocol::FoundCell>& outcome) {
-            if (!outcome) say(oneLine(outcome.failure.message), Tone::Error);
+            if (!outcome) readout_.say(oneLine(outcome.failure.message), Tone::Error);
             else if (outcome.reply->isFound) grid_->setCurrent({outcome.reply->row, outcome.reply->column});
-            else say("No cell has '" + oneLine(value) + "'", Tone::Warning);
+            else readout_.say("No cell has '" + oneLine(value) + "'", Tone::Warning);
         };
         findTicket_ = engine().send(
             protocol::FindRequest{listed().source, window({grid_->current()}), value, backwards}, onOutcome,
-            {}, [this](Progress progress) { say("Searching…" + percentText(progress)); });
-    }
-
-    /// Bad news wraps, so that all of it can be read.
-    void say(const QString& text, Tone tone = Tone::Muted) {
-        readout_->setWordWrap(tone != Tone::Muted);
-        readout_->setText(text);
-        readout_->setTone(tone);
+            {}, [this](Progress progress) { readout_.say("Searching…" + percentText(progress)); });
     }
 
     [[nodiscard]] bool selectsOneField() const {
         const CellBlock block = grid_->selected();
-        return column_ && (block.columns == 1 || fields_ == 1) && (block.rows > 1 || block.columns > 1);
+        return field_.subject() && (block.columns == 1 || fields_ == 1) &&
+               (block.rows > 1 || block.columns > 1);
     }
 
-    void forgetColumn() {
-        field_ = {};
-        column_.reset();
-        columnTicket_ = {};
-    }
-
-    /// A struct has no statistics, but the field in the current column may, as an array of its own.
     void describeColumn() {
         const ColumnField* field = grid_->field(grid_->current().column);
-        if (field == nullptr || !hasRows()) return forgetColumn();
-        if (std::exchange(field_, *field).path == field->path) return;
-        column_.reset();
-        columnTicket_ = {};
-        if (field->path.empty()) return;
-        Source source = listed().source;
-        source.path = listed().description->source.path + field->path;
-        columnTicket_ = engine().send(
-            protocol::DescribeRequest{source}, [this, source](Outcome<protocol::Description> outcome) {
-                if (!outcome) return;
-                column_ = Subject{source, std::make_shared<protocol::Description>(std::move(*outcome.reply))};
-                emit regionChanged();
-            });
+        if (field != nullptr && hasRows()) field_.choose(listed(), *field);
+        else field_.forget();
     }
 
     [[nodiscard]] TableWindow window(const CellBlock& block) const {
@@ -364,10 +304,8 @@ private:
         return result;
     }
 
-    [[nodiscard]] protocol::TableRequest request(const CellBlock& block, std::uint64_t textBytes) const {
-        protocol::TableRequest made{listed().source, window(block)};
-        made.window.textBytes = textBytes;
-        return made;
+    [[nodiscard]] protocol::TableRequest request(const CellBlock& block) const {
+        return {listed().source, window(block)};
     }
 
     /// Asks for the cells in sight and some around them, unless they have been asked for.
@@ -384,8 +322,10 @@ private:
                               sight.first.column - std::min(sight.first.column, kSpareColumns)};
         asked_ = {first, sight.rows + 2 * kSpareRows, sight.columns + 2 * kSpareColumns};
         if (stale_ || !grid_->at(sight.first) || !grid_->at(sight.last())) markWaiting();
-        pageTicket_ = engine().send(request(asked_, kTextInCell), [this](Outcome<TablePage> outcome) {
-            patience_.stop();
+        protocol::TableRequest page = request(asked_);
+        page.window.textBytes = kTextInCell;
+        pageTicket_ = engine().send(page, [this](Outcome<TablePage> outcome) {
+            staleTimer_.stop();
             if (!outcome) return showFailure(outcome.failure);
             receive(std::move(*outcome.reply));
         });
@@ -395,7 +335,7 @@ private:
         stale_ = false;
         for (const TableProblem& problem : page.problems)
             session().reportUnreadable(problem.status, problem.message);
-        problem_ = page.problems.empty() ? std::string() : page.problems[0].message;
+        readout_.setProblem(page.problems.empty() ? std::string() : page.problems[0].message);
         const auto columnAxis = state().axisOf(Role::X);
         fields_ = std::max<std::uint64_t>(
             page.totalColumns / (columnAxis ? subject().extents()[*columnAxis] : 1), 1);
@@ -460,15 +400,15 @@ private:
     /// Only the engine knows where a filter and an order have put a row.
     void reachRow(std::uint64_t index, std::uint64_t column) {
         reached_ = index;
-        markTicket_ =
-            engine().send(protocol::FindRowRequest{rows_->source, index},
-                          [=, this](const Outcome<protocol::FoundCell>& outcome) {
-                              if (!outcome) return;
-                              const GridPlace place{outcome.reply->row, column};
-                              if (!outcome.reply->isFound)
-                                  say(QString("The filter leaves out row %1").arg(index), Tone::Warning);
-                              else if (place != grid_->current()) grid_->setCurrent(place);
-                          });
+        markTicket_ = engine().send(protocol::FindRowRequest{rows_->source, index},
+                                    [=, this](const Outcome<protocol::FoundCell>& outcome) {
+                                        if (!outcome) return;
+                                        const GridPlace place{outcome.reply->row, column};
+                                        if (!outcome.reply->isFound)
+                                            readout_.say(QString("The filter leaves out row %1").arg(index),
+                                                         Tone::Warning);
+                                        else if (place != grid_->current()) grid_->setCurrent(place);
+                                    });
     }
 
     [[nodiscard]] QString currentName() const {
@@ -482,63 +422,31 @@ private:
         return field ? name + ' ' + oneLine(field->name) : name;
     }
 
-    /// The readout, and the whole of a text that its cell cannot hold.
     void describeCurrent() {
-        const Cell* cell = grid_->at(grid_->current());
-        if (!cell || !hasRows()) return;
-        textTicket_ = {};
-        const bool isLong =
-            cell->text.size() > TableGrid::kMostCharacters || cell->text.find('\n') != std::string::npos;
-        const std::optional<Cell>& characters = subject().description->meaning.text;
-        const bool isHole = cell->kind == CellKind::Hole;
-        say(currentName() + (isLong ? "" : " = " + cellText(*cell)) +
-                (isHole ? ": " + oneLine(problem_) : ""),
-            isHole ? Tone::Error : Tone::Muted);
-        setAccessibleValue(*grid_, currentName() + " = " + cellText(*cell));
-        follow_->setVisible(cell->target.has_value());
-        // Once open it stays, as the grid would otherwise jump from cell to cell.
-        if (isLong || characters) text_->show();
-        if (text_->isHidden()) return;
-        grid_->setHidden(characters || (grid_->rows() == 1 && grid_->columns() == 1));
-        if (characters || !cell->cut) return text_->present(characters.value_or(*cell).text);
-        textTicket_ = engine().send(
-            request({grid_->current(), 1, 1}, kLongestTextRead), [this](const Outcome<TablePage>& outcome) {
-                text_->present(outcome && !outcome.reply->cells.empty() ? outcome.reply->cells[0].text
-                                                                        : outcome.failure.message);
-            });
-    }
-
-    void followReference() {
-        const Cell* cell = grid_->at(grid_->current());
-        if (cell && cell->target) session().open(Source(*cell->target));
+        if (!grid_->at(grid_->current()) || !hasRows()) return;
+        readout_.describe(currentName(), request({grid_->current(), 1, 1}),
+                          subject().description->meaning.text);
     }
 
     std::function<void(const ViewState&)> onPlot_;
     TableTools tools_;
     QWidget* bar_;
     TableGrid* grid_;
-    TextPane* text_;
-    Label* readout_;
-    QPushButton* follow_;
-    std::uint64_t fields_ = 1; ///< Columns to an element.
+    TableReadout readout_;
+    CurrentField field_;
+    std::uint64_t fields_ = 1; ///< How many columns each element takes.
     CellBlock asked_;
     std::optional<GridPlace> pendingElement_;
-    std::string problem_;
-    ColumnField field_;                                      ///< Of the current column.
-    std::optional<Subject> column_;                          ///< That field, once it is described.
-    std::shared_ptr<const protocol::Description> described_; ///< Of the subject that the two belong to.
+    std::shared_ptr<const protocol::Description> described_; ///< That of the subject at the last refresh.
     /// Set while a filter or an order applies. It has no description until the engine has found the rows.
     std::optional<Subject> rows_;
     std::optional<std::uint64_t> reached_; ///< The marked row that was last looked for among those.
     bool owesMark_ = false;                ///< The current row is to be marked once its index is known.
     bool placed_ = false; ///< The grid has its first page, and has taken the position in the state.
     bool active_ = false;
-    bool stale_ = false;
-    QTimer patience_;
+    bool stale_ = false; ///< The grid's cells are still those of the state before.
+    QTimer staleTimer_;
     Ticket pageTicket_;
-    Ticket textTicket_;
-    Ticket copyTicket_;
-    Ticket columnTicket_;
     Ticket rowsTicket_;
     Ticket findTicket_;
     Ticket markTicket_;

@@ -6,7 +6,7 @@
 
 namespace h5prism::ui {
 
-/// A strip of news across the window. It stays until one of its buttons is pressed.
+/// A message in a strip across the window. It stays until one of its buttons is pressed.
 class Banner : public QWidget {
 public:
     struct Choice {

@@ -5,6 +5,8 @@
 #include <QCategoryAxis>
 #include <QGraphicsLayout>
 
+#include <cmath>
+
 namespace h5prism::ui {
 namespace {
 
@@ -13,6 +15,14 @@ constexpr double kChartTextScale = 0.85;
 constexpr int kChartLabelGap = 8;
 
 } // namespace
+
+long double roundStepAbove(long double least) {
+    const long double unit = std::pow(10.0L, std::floor(std::log10(least)));
+    for (const int factor : {1, 2, 5}) {
+        if (least <= factor * unit) return factor * unit;
+    }
+    return 10 * unit;
+}
 
 ChartView::ChartView() : x_(new QCategoryAxis), y_(new QCategoryAxis) {
     setAttribute(Qt::WA_TransparentForMouseEvents);

@@ -11,7 +11,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -22,7 +21,6 @@ constexpr int kClippedStripWidth = 14;
 /// About what the counts' labels and the clipped strips take.
 constexpr int kWidthBesideBars = 64;
 constexpr int kMostTicks = 64;
-constexpr std::array kRoundFactors{1.0L, 2.0L, 5.0L, 10.0L, 20.0L};
 
 } // namespace
 
@@ -72,7 +70,7 @@ void HistogramChart::showTicks() {
     const Histogram& histogram = statistics_.histogram;
     const long double binned = histogram.width * histogram.counts.size();
     const long double perBar = histogram.width * binsPerBar_;
-    // A bin of whole numbers reaches up to the next one, and its own stands in the middle.
+    // The bin of the integer n runs from n to n + 1, so n's tick goes in the middle of that bin.
     const long double shift = statistics_.integers && histogram.start + binned > histogram.high ? 0.5L : 0;
     const auto positionOf = [&](long double value) {
         return static_cast<double>((value - histogram.start + shift) / perBar) - 0.5;
@@ -83,8 +81,7 @@ void HistogramChart::showTicks() {
     const int room = chart_->labelWidth({{0, valueText(histogram.low)}, {1, valueText(histogram.high)}}) + 8;
     const long double least =
         std::max(perBar * room / std::max(barWidth, 0.1), statistics_.integers ? 1 : 0.0L);
-    const long double unit = std::pow(10.0L, std::floor(std::log10(least)));
-    const long double step = unit * *std::ranges::lower_bound(kRoundFactors, least / unit);
+    const long double step = roundStepAbove(least);
 
     ChartView::Ticks ticks;
     const long double first = std::ceil(histogram.low / step);

@@ -9,21 +9,8 @@
 #include <QLineSeries>
 
 #include <algorithm>
-#include <cmath>
 
 namespace h5prism::ui {
-namespace {
-
-/// 1, 2 or 5 times a power of ten.
-double roundedUp(double value) {
-    const double unit = std::pow(10.0, std::floor(std::log10(value)));
-    for (const double factor : {1, 2, 5}) {
-        if (value <= factor * unit) return factor * unit;
-    }
-    return 10 * unit;
-}
-
-} // namespace
 
 class LiveChart::Curves : public ChartView {
 public:
@@ -94,11 +81,11 @@ void LiveChart::add(double seconds, const std::vector<std::pair<QString, double>
         largest = std::max(largest, curves_->add(name, keys.last(), {seconds, value}));
     }
     setAccessibleDescription(keys.join(", "));
-    if (top == 0) top = roundedUp(largest);
+    if (top == 0) top = static_cast<double>(roundStepAbove(largest));
     curves_->setAxis(Qt::Vertical, 0, top, {{0, "0"}, {top / 2, textOf_(top / 2)}, {top, textOf_(top)}});
     curves_->setAxis(Qt::Horizontal, seconds - kSecondsShown, seconds,
                      {{seconds - 40, "−40 s"}, {seconds - 20, "−20 s"}, {seconds, "now"}});
-    // The same for all charts, so that one moment lies under itself.
+    // All charts get the same left margin, so that their time axes line up.
     curves_->layOut(curves_->labelWidth({{0, "000 MB/s"}}));
 }
 

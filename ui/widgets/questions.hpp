@@ -9,7 +9,7 @@
 namespace h5prism::ui {
 
 QMessageBox& tell(QWidget* window, const QString& text, QMessageBox::StandardButton button);
-/// Offers Cancel, and `deed`, which calls `act`.
+/// Offers Cancel, and a button with the text `deed`, which calls `act`.
 QMessageBox& ask(QWidget* window, const QString& question, const QString& detail, const QString& deed,
                  const std::function<void()>& act);
 

@@ -6,8 +6,8 @@ class QWidget;
 
 namespace h5prism::ui {
 
-/// The controls in sight that Tab stops at, in the order of reading. Qt's own order is that of their making,
-/// and skips some.
+/// The controls in sight that Tab stops at, in the order of reading. Qt's own order is the one in which they
+/// were made, and it skips some.
 [[nodiscard]] std::vector<QWidget*> tabStopsIn(const QWidget& widget);
 
 } // namespace h5prism::ui

@@ -9,7 +9,7 @@ namespace h5prism::ui {
 /// What a text in a figure is for. A title is a pane's, and a heading a canvas's.
 enum class TextKind { Title, Heading, XAxis, YAxis, ColourBar, Key };
 
-/// What a canvas in a figure does otherwise than one on the screen.
+/// How a canvas in an exported figure differs from one on the screen.
 struct FigureLook {
     /// The figure's pixels to one of the widget's.
     double density = 1;

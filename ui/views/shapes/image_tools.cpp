@@ -2,6 +2,7 @@
 
 #include "ui/session/job_list.hpp"
 #include "ui/session/log_model.hpp"
+#include "ui/views/readout.hpp"
 #include "ui/views/spacings.hpp"
 #include "ui/views/status_line.hpp"
 #include "ui/widgets/file_dialogs.hpp"
@@ -21,7 +22,7 @@
 namespace h5prism::ui {
 namespace {
 
-/// After the first, in the order of ShapeKind.
+/// "No tool", and then one name for each ShapeKind in order.
 constexpr std::array kToolNames{"No tool", "Line profile", "Radial profile", "Box region", "Ellipse region"};
 
 QString toolName(ShapeKind kind) { return kToolNames.at(static_cast<std::size_t>(kind) + 1); }
@@ -248,9 +249,8 @@ void ImageTools::showCurve(const ShapeQuery& asked, ShapeValues reply) {
     const ImageShape& shape = asked.shape;
     const std::optional<std::size_t> axis = stackAxis();
     if (shape.isRegion() && (!axis || std::ranges::count(asked.cut.axes(), *axis) == 0)) return;
-    const bool isPlain =
-        asked.cut.folds.empty() && !view_.state().complex && asked.cut.part != ComplexPart::Abs;
-    const QString of = isPlain ? QString() : " of " + toText(asked.cut.formula(view_.state().complex));
+    const QString formula = formulaText(asked.cut, view_.state().complex);
+    const QString of = formula.isEmpty() ? QString() : " of " + formula;
     if (shape.isRegion()) {
         curve_->setTitle("Mean" + of + (shape.kind == ShapeKind::Box ? " in the box" : " in the ellipse"),
                          reply.problem.empty() ? titleOf(shape) : oneLine(reply.problem));

@@ -34,9 +34,9 @@ public:
 private:
     /// The axes that a region's curve can run along.
     [[nodiscard]] Axes stackAxes() const;
-    /// The one that it does run along; empty unless the shape is a region.
+    /// The axis that a region's curve runs along now. Empty unless the shape is a region.
     [[nodiscard]] std::optional<std::size_t> stackAxis() const;
-    /// With `alongStack`, of all slices along that axis.
+    /// With `alongStack` the query covers all slices along that axis, and otherwise the one that is shown.
     [[nodiscard]] ShapeQuery query(bool alongStack) const;
     [[nodiscard]] QString titleOf(const ImageShape& shape) const;
 

@@ -41,7 +41,7 @@ public:
     [[nodiscard]] std::vector<PictureQuery> queries(const Cut& /*cut*/, Layer /*layer*/) const override {
         return {};
     }
-    /// Only clears it.
+    /// A scene takes no pictures, so this only clears it.
     void exhibit(Layer layer, std::vector<Exhibit> exhibits) override;
     [[nodiscard]] QString describe(QPointF pixel) const override;
 
@@ -74,7 +74,8 @@ private:
     /// The kinds of value in the frames since the survey. They only grow, as a key may resize the area.
     int kinds_ = 0;
     Rendering rendering_ = Rendering::Shaded;
-    /// It only grows. Otherwise a sum's new range would resize the area, which asks for another sum.
+    /// The width kept for the colour bar. It only grows. Otherwise a sum's new range would resize the area,
+    /// which asks for another sum.
     mutable double barRoom_ = 0;
 };
 

@@ -9,7 +9,7 @@
 namespace h5prism::ui {
 namespace {
 
-/// A side that has no scale to be true to is at least this share of the longest.
+/// A side that cannot be drawn to scale is at least this share of the longest.
 constexpr double kShortestFreeSide = 0.25;
 
 /// It is exactly 0 at right angles, so that rays then run exactly along an axis.

@@ -205,14 +205,14 @@ private:
             slice.setUnits(units);
             slice.setRegion(region);
         }
-        entitleScene();
+        showSceneTitle();
         clearRegion_->setEnabled(hasRegion());
         emit regionChanged();
     }
 
     [[nodiscard]] bool isCoarse() const { return !survey_.step.empty() && survey_.step != Extents(3, 1); }
 
-    void entitleScene() {
+    void showSceneTitle() {
         const Cut cut = volumeCut();
         QStringList remarks;
         if (!formulaOf(cut).isEmpty())
@@ -230,17 +230,12 @@ private:
         survey_ = survey;
         scene_->setSurvey(survey);
         for (ImageCanvas* slice : slices_) slice->setPopulation(survey.sample);
-        entitleScene();
-        if (!survey.holes.empty()) {
-            session().reportUnreadable(survey.holes[0].status, survey.holes[0].reason);
-            return status().setRight(oneLine(survey.holes[0].reason), Tone::Warning);
-        }
+        showSceneTitle();
+        if (!survey.holes.empty()) return remarkOnHole(survey.holes[0]);
         if (isCoarse())
             return status().setRight("Shown coarser to fit the memory; crop it to sharpen", Tone::Warning);
-        QStringList notes;
-        for (const std::string& note : survey.notes) notes << oneLine(note);
-        if (survey.hasGaps && notes.isEmpty()) notes << "Missing values and NaN are left out";
-        status().setRight(notes.join(" · "));
+        remarkOnNotes(survey.notes,
+                      survey.hasGaps && survey.notes.empty() ? "Missing values and NaN are left out" : "");
     }
 
     void ask() override {
@@ -332,7 +327,7 @@ private:
     }
 
     SceneCanvas* scene_ = new SceneCanvas;
-    /// Those that cut X, Y and Z.
+    /// The slices across X, Y and Z.
     std::array<ImageCanvas*, 3> slices_{new ImageCanvas, new ImageCanvas, new ImageCanvas};
     OpacityEditor* editor_ = new OpacityEditor([this](const OpacityCurve& curve) {
         record([&](ViewState& state) { state.volume.opacity = curve; });
