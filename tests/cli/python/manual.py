@@ -21,6 +21,7 @@ class Example:
 
     def run(self):
         """Returns what the command printed. Fails unless that and its exit status are as the page says."""
+        assert "://" not in self.command, f"A remote example belongs in a plain block: {self.command}"
         environment = os.environ | {"PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
         done = subprocess.run(["bash", "-c", self.command], env=environment, capture_output=True)
         printed = (done.stdout + done.stderr).decode()
