@@ -1,5 +1,7 @@
 #include "engine/core/error.hpp"
 
+#include "engine/core/url.hpp"
+
 #include <cerrno>
 #include <filesystem>
 #include <new>
@@ -11,11 +13,11 @@ Error currentError() {
     try {
         throw;
     } catch (const Error& error) {
-        return error;
+        return {error.status(), withoutSecrets(error.what()), error.remedy()};
     } catch (const std::bad_alloc&) {
         return {Status::AllocationFailed, "Out of host memory"};
     } catch (const std::filesystem::filesystem_error& error) {
-        return {Status::FileIo, error.what()};
+        return {Status::FileIo, withoutSecrets(error.what())};
     } catch (const std::exception& error) {
         return {Status::Internal, error.what()};
     } catch (...) {

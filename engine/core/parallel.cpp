@@ -1,5 +1,6 @@
 #include "engine/core/parallel.hpp"
 
+#include "engine/core/current_job.hpp"
 #include "engine/core/engine.hpp"
 
 #include <algorithm>
@@ -27,6 +28,7 @@ void parallelFor(std::uint64_t count, unsigned threads,
         return;
     }
 
+    const Job job = CurrentJob::get().quiet(); // So that a worker that waits for a server can be stopped.
     std::atomic<std::uint64_t> next = 0;
     std::mutex failureMutex;
     std::exception_ptr failure;
@@ -34,6 +36,7 @@ void parallelFor(std::uint64_t count, unsigned threads,
     // Each worker starts two more, so the last one starts long before a single thread could start them all.
     const std::function<void(unsigned)> work = [&](unsigned worker) {
         isWorker = true;
+        const CurrentJob current(job);
         std::array<std::jthread, 2> others;
         std::uint64_t index = count;
         try {

@@ -6,6 +6,7 @@
 #include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/pass.hpp"
 #include "engine/stream/range_lister.hpp"
+#include "engine/stream/read_ahead.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -205,8 +206,15 @@ private:
                             .scratchBytes = [](const Extents&) { return device::Lane::kBytes; },
                             .progressBytes = array_.bytes()};
         BatchRing ring(target_.device, launcher, limits);
+        const TilePlan reading{.inputs = {array_}};
+        // What the shelf holds is not read again, so there only the readers can tell what to fetch.
+        const auto ahead =
+            shelf_ && shelf_->bytes() != 0
+                ? nullptr
+                : ReadAhead::of(reading, tiles, wholeBox(tiles.extents()), availableThreads(), job_);
         Pass(job_).forEachTile(plan, [&](PassTile& tile) {
             const std::uint64_t number = tile.box().origin.front();
+            if (ahead) ahead->reach({.tile = tiles[number], .batch = tiles[number], .worker = tile.worker()});
             if (add(ring, number, tiles[number], tile.worker())) return;
             const std::scoped_lock lock(mutex_);
             sent.left.push_back(number);

@@ -1,7 +1,9 @@
 #include "engine/stream/trip.hpp"
 
+#include "engine/core/current_job.hpp"
 #include "engine/core/error.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/read_ahead.hpp"
 #include "engine/stream/upload.hpp"
 
 #include <algorithm>
@@ -144,8 +146,13 @@ void Trip::run(const Pass::Kernel& kernel, const std::function<void(std::size_t)
     else readers_.resize(workers_ * plan_.inputs.size());
     if (plan_.onStart) plan_.onStart();
 
+    const Job quiet = job().quiet();
+    const CurrentJob current(quiet); // It stops the waits for a server.
+    // Buffers are filled by passes of their own.
+    const auto ahead = usesBuffers_ ? nullptr : ReadAhead::of(plan_, tiles_, box_, workers_, job());
     const auto visit = [&](const TileLoop::Step& step) {
         job().throwIfStopped();
+        if (ahead) ahead->reach(step);
         visitAroundHoles(kernel, step);
         report(elementCount(step.tile.extents), 0);
     };

@@ -37,6 +37,7 @@ endfunction()
 
 h5prism_find(libhdf5 hdf5.h NAMES hdf5 hdf5_serial SUFFIXES hdf5/serial)
 h5prism_find(openblas cblas.h NAMES openblas SUFFIXES openblas)
+h5prism_find(curl curl/curl.h NAMES curl)
 h5prism_find(deflate libdeflate.h NAMES deflate)
 h5prism_find(zstd zstd.h NAMES zstd)
 h5prism_find(lz4 lz4.h NAMES lz4)

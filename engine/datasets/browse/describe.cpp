@@ -2,6 +2,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/core/records/tree_reports.hpp"
+#include "engine/core/url.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/browse/graduation.hpp"
 #include "engine/datasets/browse/value_reader.hpp"
@@ -14,6 +15,7 @@
 #include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/objects/layout.hpp"
 #include "engine/hdf5/packing/packing.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 #include "engine/hdf5/values/value_text.hpp"
 #include "engine/stream/unpacking.hpp"
 
@@ -204,7 +206,8 @@ private:
 void addFacts(ObjectInfo& info, const hdf5::Object& object) {
     Facts facts(info);
     facts.add("Kind", std::string(objectKindName(info.kind)));
-    if (!info.version.isSameFile(FileVersion::of(info.source.file))) facts.add("Link to", object.name());
+    if (!info.version.isSameFile(hdf5::versionByName(info.source.file)))
+        facts.add("Link to", withoutSecrets(object.name()));
     else if (!info.source.path.starts_with(object.path)) facts.add("Link to", object.path);
     if (info.kind == ObjectKind::Group) facts.add("Members", std::to_string(info.childCount));
     if (object.path == "/") {
@@ -238,7 +241,7 @@ ObjectInfo describeArray(const Source& source, const Job& job) {
     ObjectInfo info{
         .source = source,
         .location = source,
-        .version = FileVersion::of(source.file),
+        .version = hdf5::versionByName(source.file),
         .kind = ObjectKind::Dataset,
         .type = hostType(array.valueType()),
         .fullExtents = array.extents(),

@@ -6,6 +6,7 @@
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/ops/elementwise/program.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/remote_bytes.hpp"
 #include "engine/stream/stored_array.hpp"
 
 #include <algorithm>
@@ -72,7 +73,7 @@ bool survivesBands(const stream::Array& input) {
     return !stored->isFiltered() || (stored->kind() == hdf5::Storage::Kind::Chunked && !stored->mask);
 }
 
-class FusedArray final : public datasets::ComputedOrigin {
+class FusedArray final : public datasets::ComputedOrigin, public stream::ListsRemoteBytes {
 public:
     FusedArray(const Term& term, const std::string& name) {
         const Output output = outputOf(term);
@@ -143,6 +144,10 @@ public:
         if (elementCount(selectedExtents(selection)) == 0) return;
         for (const stream::Array& input : inputs())
             datasets::requireReadable(input, selectIn(input, selection));
+    }
+
+    void listRemoteBytes(const Selection& selection, stream::RemoteBytes& list) const override {
+        for (const stream::Array& input : inputs()) list.addValues(input, selectIn(input, selection));
     }
 
     void prepare(const Selection& selection, const Job& job) const override {

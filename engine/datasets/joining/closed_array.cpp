@@ -2,9 +2,12 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
 #include "engine/datasets/computed_origin.hpp"
 #include "engine/datasets/open_array.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 #include "engine/stream/pixel_mask.hpp"
+#include "engine/stream/remote_bytes.hpp"
 #include "engine/stream/stored_array.hpp"
 #include "engine/stream/unpacking.hpp"
 
@@ -56,7 +59,7 @@ private:
     std::unique_ptr<Reader> reader_;
 };
 
-class ClosedArray final : public ComputedOrigin {
+class ClosedArray final : public ComputedOrigin, public stream::ListsRemoteBytes {
 public:
     explicit ClosedArray(std::shared_ptr<const ClosedDataset> closedDataset)
         : dataset(std::move(closedDataset)) {
@@ -90,6 +93,9 @@ public:
     }
     void requireReadable(const Selection& selection) const override {
         if (!dataset->layout->sources.isComplete) reopen()->requireReadable(selection);
+    }
+    void listRemoteBytes(const Selection& selection, stream::RemoteBytes& list) const override {
+        if (dataset->isDirect) list.addValues(Array(dataset->layout, selectAll(extents), {}), selection);
     }
     void requireUnchanged() const override {
         std::ranges::for_each(dataset->files, &hdf5::SourceFile::requireUnchanged);
@@ -128,10 +134,13 @@ std::shared_ptr<ClosedDataset> detach(const StoredArray& open) {
 
 Array openClosed(const Source& source) {
     if (!isInHdf5(source)) return Array::open(source);
+    // Only opening a remote file asks its server whether it has changed.
+    const FileVersion version =
+        isUrl(source.file) ? hdf5::openRemote(source.file)->version() : FileVersion::of(source.file);
     // Each request of a view opens its array anew, and a thousand files would take it a second or more.
     Cache& cache = engine().cache();
-    const std::string key = fmt::format("{} {} {} {}", FileVersion::of(source.file).text(), source.raw,
-                                        source.allowExternal, source.text());
+    const std::string key =
+        fmt::format("{} {} {} {}", version.text(), source.raw, source.allowExternal, source.text());
     std::shared_ptr<const ClosedDataset> dataset = cache.find<ClosedDataset>(key);
     if (!dataset || !std::ranges::all_of(dataset->files, &hdf5::SourceFile::isCurrent)) {
         const Array array = Array::open(source);

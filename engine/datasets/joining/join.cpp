@@ -8,6 +8,7 @@
 #include "engine/datasets/joining/patterns.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/file/draft.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -38,7 +39,7 @@ std::size_t hashOfCoordinates(const Source& source) {
     };
     constexpr std::uint64_t kEndLength = 1U << 15;
     const std::string key =
-        FileVersion::of(source.file).text() + hdf5::shownLayer(source.file) + source.text();
+        hdf5::versionByName(source.file).text() + hdf5::shownLayer(source.file) + source.text();
     if (const auto known = engine().cache().find<Hash>(key)) return known->value;
     const auto hash = std::make_shared<Hash>();
     hdf5::readOrSkip({}, [&] {

@@ -5,6 +5,7 @@
 #include "engine/datasets/joining/tiling_with_axis.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/remote_bytes.hpp"
 
 #include <fmt/format.h>
 
@@ -24,7 +25,7 @@ struct Share {
     std::uint64_t before = 0;
 };
 
-class JoinedArray final : public ComputedOrigin {
+class JoinedArray final : public ComputedOrigin, public stream::ListsRemoteBytes {
 public:
     JoinedArray(std::vector<JoinedPart> all, const JoinOptions& how) : parts(std::move(all)), options(how) {
         layOutParts();
@@ -61,6 +62,10 @@ public:
         forEachShare(selection, [&](const Share& share) {
             datasets::requireReadable(parts[share.part].array, share.selection);
         });
+    }
+    void listRemoteBytes(const Selection& selection, stream::RemoteBytes& list) const override {
+        forEachShare(selection,
+                     [&](const Share& share) { list.addValues(parts[share.part].array, share.selection); });
     }
     void prepare(const Selection& selection, const Job& job) const override {
         forEachShare(selection, [&](const Share& share) {

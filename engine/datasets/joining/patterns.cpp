@@ -1,6 +1,7 @@
 #include "engine/datasets/joining/patterns.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/objects/children.hpp"
 
 #include <fnmatch.h>
@@ -25,6 +26,11 @@ std::string withOnlyWildcards(std::string_view pattern) {
 }
 
 std::vector<std::string> filesMatching(const std::string& pattern) {
+    if (isUrl(pattern)) {
+        if (withoutQuery(pattern).find('*') == std::string_view::npos) return {pattern};
+        throw Error(Status::NotSupported,
+                    "Files on a server cannot be matched by a pattern; name each file of " + pattern);
+    }
     std::error_code ignored;
     if (pattern.find_first_of(kWildcards) == std::string::npos || std::filesystem::exists(pattern, ignored))
         return {pattern};

@@ -1,9 +1,12 @@
 #include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
+#include "engine/core/url.hpp"
 #include "engine/datasets/computed_origin.hpp"
 #include "engine/datasets/plain_files/plain_files.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
+#include "engine/stream/remote_bytes.hpp"
 #include "engine/stream/strided_read.hpp"
 
 #include <fmt/format.h>
@@ -21,7 +24,7 @@ std::vector<T> inFileOrder(std::vector<T> values, const PlainLayout& layout) {
     return values;
 }
 
-class PlainArray final : public ComputedOrigin {
+class PlainArray final : public ComputedOrigin, public stream::ListsRemoteBytes {
 public:
     PlainArray(hdf5::SourceFile place, PlainLayout content)
         : file(std::move(place)), layout(std::move(content)) {
@@ -44,6 +47,24 @@ public:
         return {selected, inFileOrder(runs.cell(), layout)};
     }
     void requireUnchanged() const override { file.requireUnchanged(); }
+    void listRemoteBytes(const Selection& selection, stream::RemoteBytes& list) const override {
+        list.addPiece(file, 0, pieceOf(selection), byteSize(storedType));
+    }
+
+    /// Where a selection lies in the file. It has no target yet.
+    [[nodiscard]] stream::Piece pieceOf(const Selection& selection) const {
+        stream::Piece piece{static_cast<std::int64_t>(layout.offset),
+                            {},
+                            rowMajorStrides(inFileOrder(layout.extents, layout))};
+        for (const Range& range : inFileOrder(selection, layout)) {
+            std::int64_t& stride = piece.strides[piece.extents.size()];
+            stride *= static_cast<std::int64_t>(byteSize(storedType));
+            piece.offset += static_cast<std::int64_t>(range.start) * stride;
+            if (range.count > 1) stride *= range.step;
+            piece.extents.push_back(range.count);
+        }
+        return piece;
+    }
 
     const hdf5::SourceFile file;
     const PlainLayout layout;
@@ -76,19 +97,9 @@ public:
 
 private:
     void readStored(const Selection& selection, std::byte* target, const Strides& targetStrides) {
-        const PlainLayout& layout = origin_.layout;
-        stream::Piece piece{static_cast<std::int64_t>(layout.offset),
-                            {},
-                            rowMajorStrides(inFileOrder(layout.extents, layout)),
-                            target,
-                            inFileOrder(targetStrides, layout)};
-        for (const Range& range : inFileOrder(selection, layout)) {
-            std::int64_t& stride = piece.strides[piece.extents.size()];
-            stride *= static_cast<std::int64_t>(byteSize(origin_.storedType));
-            piece.offset += static_cast<std::int64_t>(range.start) * stride;
-            if (range.count > 1) stride *= range.step;
-            piece.extents.push_back(range.count);
-        }
+        stream::Piece piece = origin_.pieceOf(selection);
+        piece.target = target;
+        piece.targetStrides = inFileOrder(targetStrides, origin_.layout);
         if (readsParts_) {
             piece.extents.push_back(2);
             piece.strides.push_back(static_cast<std::int64_t>(type_.size));
@@ -130,10 +141,15 @@ PlainType rawType(std::string_view name) {
 
 stream::Array openPlainFile(const std::string& path,
                             const std::function<PlainLayout(const hdf5::ByteSource&)>& describe) {
-    const std::string absolute = std::filesystem::absolute(path).lexically_normal();
-    const std::shared_ptr<const hdf5::ByteSource> bytes = hdf5::openLocalFile(path);
-    const hdf5::SourceFile file{std::filesystem::absolute(path), bytes->version()};
-    hdf5::noteVersion(absolute, file.version);
+    const std::shared_ptr<const hdf5::ByteSource> bytes =
+        isUrl(path) ? hdf5::openRemote(path) : hdf5::openLocalFile(path);
+    hdf5::SourceFile file{path, bytes->version()};
+    if (isUrl(path)) {
+        file.members = bytes;
+    } else {
+        file.path = std::filesystem::absolute(path);
+        hdf5::noteVersion(std::filesystem::path(file.path).lexically_normal(), file.version);
+    }
     PlainLayout layout = describe(*bytes);
     if (layout.extents.size() > kMaxRank) {
         throw Error(Status::UnsupportedRank, fmt::format("{} has {} axes, and the limit is {}", path,
@@ -148,7 +164,7 @@ stream::Array openPlainFile(const std::string& path,
                                 file.version.size, end));
     }
     const auto origin = std::make_shared<PlainArray>(file, std::move(layout));
-    origin->text = path;
+    origin->text = withoutSecrets(path);
     return stream::Array(origin);
 }
 
@@ -176,7 +192,7 @@ stream::Array openRaw(const std::string& path, std::string_view type, const std:
             layout.notes.push_back(
                 fmt::format("{} ends with {} of the {} bytes that one more index needs. They "
                             "are left out.",
-                            path, rest, each));
+                            withoutSecrets(path), rest, each));
         }
         return layout;
     });

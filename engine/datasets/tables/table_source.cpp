@@ -6,6 +6,7 @@
 #include "engine/core/expression_text.hpp"
 #include "engine/core/name_list.hpp"
 #include "engine/core/query_text.hpp"
+#include "engine/core/url.hpp"
 #include "engine/datasets/browse/browse.hpp"
 #include "engine/datasets/open_array.hpp"
 #include "engine/datasets/tables/frame.hpp"
@@ -81,8 +82,9 @@ std::optional<QueriedSource> queryIn(const Source& source) {
 }
 
 std::optional<hdf5::GroupArray> groupIn(const Source& source, bool wholeToo = true) {
-    return source.isExpression() || isNpyFile(source.file) ? std::nullopt
-                                                           : hdf5::findGroupArray(source, wholeToo);
+    return source.isExpression() || isNpyFile(withoutQuery(source.file))
+               ? std::nullopt
+               : hdf5::findGroupArray(source, wholeToo);
 }
 
 /// How much of `rest` names fields of this type.

@@ -1,5 +1,6 @@
 #include "engine/hdf5/copy/relocation.hpp"
 
+#include "engine/core/url.hpp"
 #include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
@@ -27,7 +28,7 @@ Relocation::Relocation(Object source, const std::string& file, std::string path,
     : source_(std::move(source)),
       file_(file),
       path_(std::move(path)),
-      sourceFolder_(folderOf(source_.file->path())),
+      sourceFolder_(isUrl(source_.file->path()) ? fs::path() : folderOf(source_.file->path())),
       folder_(folderOf(file)),
       keepsOldContent_(keepsOldContent),
       replacesSourceFile_(areOneFile(source_.file->path(), file)) {}
@@ -41,11 +42,14 @@ Link Relocation::ofPath(const std::string& path) const {
     if (const std::string normal = normalPath(path); isWithinSource(normal))
         return {LinkKind::Soft, "", normalPath(path_ + '/' + normal.substr(source_.path.size()))};
     if (staysInFile()) return {LinkKind::Soft, "", path};
-    return {LinkKind::External, seenFromCopy(source_.file->path()), path};
+    const std::string& file = source_.file->path();
+    return {LinkKind::External, isUrl(file) ? withoutSecrets(file) : seenFromCopy(file), path};
 }
 
 std::string Relocation::ofFile(const std::string& name) const {
     const fs::path given = name;
+    // In a remote file an absolute path meant a file beside it, and must not come to mean one on this disk.
+    if (isUrl(source_.file->path())) return given.is_absolute() ? given.filename().string() : name;
     const bool isExact = given.is_absolute() && isThere(given);
     // libhdf5 looks for a file that is not at its absolute path under its own name.
     const fs::path relative = given.is_absolute() ? given.filename() : given;

@@ -5,6 +5,7 @@
 #include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/objects/object.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -19,13 +20,18 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t kPieceBytes = 1 << 20;
 
+std::shared_ptr<const File> openToEdit(const std::string& path) {
+    requireWritableName(path);
+    return File::open(path);
+}
+
 /// Opens a file that can be edited, as it is on the disk or with the edits up to `layer`.
 struct Editable {
     std::shared_ptr<const File> file;
     Draft draft;
 
     Editable(const std::string& path, const std::string& layer)
-        : file(File::open(path)), draft(file->path(), layer) {
+        : file(openToEdit(path)), draft(file->path(), layer) {
         if (file->isSwmr()) {
             throw Error(Status::FileInUse,
                         fmt::format("Cannot edit '{}': it is marked as open by a SWMR writer", path));

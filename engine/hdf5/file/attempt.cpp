@@ -3,6 +3,8 @@
 #include "engine/core/engine.hpp"
 #include "engine/core/log.hpp"
 #include "engine/hdf5/file/witness.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 
 #include <algorithm>
 
@@ -29,6 +31,11 @@ bool isGone(Status status) {
            status == Status::MissingSource;
 }
 
+/// The work may have skipped what it could not read, or have taken it for damage.
+void requireServersDidNotFail(const std::vector<SourceFile>& files) {
+    for (const SourceFile& file : files) requireIntact(file.members.get());
+}
+
 } // namespace
 
 Attempt* Attempt::current() { return running; }
@@ -47,7 +54,9 @@ void Attempt::watch(SourceFile& file, std::int64_t uniqueTime) {
 }
 
 void Attempt::confirm() {
+    throwIfInterrupted();
     if (std::exchange(isConfirmed_, true)) return;
+    requireServersDidNotFail(opened_);
     const Within outside(nullptr);
     const bool allWasSeen = std::ranges::none_of(witnesses_, &Witness::hasUnseenReads);
     for (const auto& witness : witnesses_) witness->lookAgain(allWasSeen, job_);
@@ -71,14 +80,17 @@ void confirmReads() {
 
 void runBesideWriters(const Job& job, const std::function<void()>& work) {
     constexpr int kMostAttempts = 3;
+    constexpr Patience kPatience{500};
     std::optional<Error> first;
     for (int number = 1;; ++number) {
         Attempt attempt(job, number > 1);
         try {
             const Within within(&attempt);
-            work();
+            repeatAfterWaits(work, kPatience);
             return attempt.confirm();
         } catch (const Error& error) {
+            if (!attempt.isConfirmed_ && error.status() != Status::Cancelled)
+                requireServersDidNotFail(attempt.opened_);
             if (first && isGone(error.status())) throw Error(*first);
             if (attempt.isConfirmed_ || !attempt.mayHaveMetWriter()) throw;
             attempt.confirm();

@@ -1,13 +1,19 @@
 #include "engine/hdf5/file/driver.hpp"
 
 #include "engine/core/file_descriptor.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/file/members.hpp"
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
+#include "engine/hdf5/remote/remote_file.hpp"
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
 #include <fcntl.h>
 #include <memory>
 #include <set>
@@ -64,15 +70,33 @@ haddr_t endOf(const DriverFile& file) {
     return file.source.members ? file.source.members->end() : file.source.version.size;
 }
 
-H5FD_t* openFile(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*maxAddress*/) noexcept {
+bool isRemote(const H5FD_t* file) {
+    return file != nullptr && isUrl(static_cast<const DriverFile*>(file)->source.path);
+}
+
+/// A file that libhdf5 opens by itself, such as a virtual source. It opens it with the access list of the
+/// file that names it, and that of a remote file holds its URL. So the name of a local file never leads to a
+/// server, and that of a remote file never to the disk.
+SourceFile namedSource(const char* name, hid_t access) {
+    const auto* const namedBy = static_cast<const char*>(H5Pget_driver_info(access));
+    H5Eclear2(H5E_DEFAULT); // Having none counts as an error.
+    if (namedBy == nullptr) return {name};
+    // libhdf5 tries paths on the disk first, and then the name by itself.
+    if (name[0] == '/') throw Error(Status::NotAllowed, "a remote file cannot name a local one");
+    auto [url, bytes] = openRemoteBeside(namedBy, name);
+    return {.path = std::move(url), .members = std::move(bytes)};
+}
+
+H5FD_t* openFile(const char* name, unsigned flags, hid_t access, haddr_t /*maxAddress*/) noexcept {
     static std::uint64_t instances = 0;
+    const DriverCall call;
     try {
         if ((flags & H5F_ACC_RDWR) != 0) return nullptr;
         auto file = std::make_unique<DriverFile>();
-        file->source = beingOpened != nullptr ? *beingOpened : SourceFile{name};
-        const std::shared_ptr<const ByteSource> bytes = beingOpened == nullptr ? openByteSource(name)
-                                                        : beingOpened->members ? beingOpened->members
-                                                                               : openLocalFile(name);
+        file->source = beingOpened != nullptr ? *beingOpened : namedSource(name, access);
+        const std::shared_ptr<const ByteSource> bytes = file->source.members     ? file->source.members
+                                                        : beingOpened == nullptr ? openByteSource(name)
+                                                                                 : openLocalFile(name);
         file->source.version = bytes->version();
         if (bytes->layout() != ByteSource::Layout::OneFile || !layerOf(bytes.get()).empty())
             file->source.members = bytes;
@@ -114,6 +138,7 @@ herr_t readFile(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t addre
     if (file.source.members) file.cls = &driverFor(file.source.members->layout());
 
     if (!Gate::admitRead(file.source.path, address, size)) return -1;
+    const DriverCall call;
     try {
         const std::span to(static_cast<std::byte*>(buffer), size);
         const std::size_t done = bytesOf(file).readAt(address, to);
@@ -123,8 +148,12 @@ herr_t readFile(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t addre
         std::ranges::fill(to.subspan(done), std::byte{});
         if (const auto witness = file.source.witness.lock(); witness && isValues && Gate::isReadingValues())
             witness->noteBytes(address, to.first(done));
+        if (const RemoteFile* const remote = RemoteFile::of(file.source.members.get());
+            remote != nullptr && kind == H5FD_MEM_BTREE)
+            remote->fetchChildNodes({static_cast<const char*>(buffer), size});
         return 0;
     } catch (...) {
+        if (isRemote(base)) noteServerError();
         return report(currentError().what());
     }
 }
@@ -135,6 +164,15 @@ H5FD_class_t describeDriver(const char* name) {
     driver.name = name;
     driver.maxaddr = HADDR_MAX;
     driver.fc_degree = H5F_CLOSE_WEAK;
+    driver.fapl_size = 1;
+    driver.fapl_get = [](H5FD_t* file) -> void* {
+        return isRemote(file) ? strdup(static_cast<DriverFile*>(file)->source.path.c_str()) : nullptr;
+    };
+    driver.fapl_copy = [](const void* url) -> void* { return strdup(static_cast<const char*>(url)); };
+    driver.fapl_free = [](void* url) {
+        std::free(url);
+        return 0;
+    };
     driver.open = openFile;
     driver.close = closeFile;
     driver.cmp = compareFiles;
@@ -143,8 +181,8 @@ H5FD_class_t describeDriver(const char* name) {
         return report("the file is open for reading only");
     };
     driver.query = [](const H5FD_t* file, unsigned long* flags) {
-        *flags = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_SUPPORTS_SWMR_IO |
-                 H5FD_FEAT_POSIX_COMPAT_HANDLE;
+        *flags = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_SUPPORTS_SWMR_IO;
+        if (!isRemote(file)) *flags |= H5FD_FEAT_POSIX_COMPAT_HANDLE;
         // This flag makes libhdf5 require the root group to lie in the same member as the superblock.
         if (file == nullptr || !static_cast<const DriverFile*>(file)->source.members)
             *flags |= H5FD_FEAT_DEFAULT_VFD_COMPATIBLE;

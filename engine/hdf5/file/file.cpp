@@ -1,12 +1,15 @@
 #include "engine/hdf5/file/file.hpp"
 
 #include "engine/core/engine.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/file/driver.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/file/members.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 
 #include <fmt/format.h>
 
@@ -104,6 +107,7 @@ bool SourceFile::isUnchanged() const {
 }
 
 void SourceFile::requireUnchanged() const {
+    requireIntact(members.get());
     if (!witness.expired() || isUnchanged()) return;
     const FileVersion now = versionNow(*this);
     if (!now.isSameFile(version)) throw Error(Status::FileChanged, path + " changed while it was being read");
@@ -123,29 +127,33 @@ std::shared_ptr<const ByteSource> SourceFile::open() const {
 
 std::shared_ptr<const File> File::open(const std::string& path) {
     const std::string absolute = firstMember(path);
-    const Gate gate(absolute, "");
-    Attempt* const attempt = Attempt::current();
-    if (Attempt::Files* const own = attempt != nullptr ? attempt->ownFiles() : nullptr) {
-        const auto found = std::ranges::find(*own, absolute, &File::path);
-        if (found != own->end()) std::rotate(own->begin(), found, found + 1);
-        else own->insert(own->begin(), openAnew(absolute));
-        if (own->size() > kCachedFiles) own->pop_back();
-        return own->front();
-    }
+    // This may find that the cache's version is out of date.
+    const auto remote = isUrl(path) ? givingWay([&] { return openRemote(path); }) : nullptr;
+    return givingWay([&]() -> std::shared_ptr<const File> {
+        const Gate gate(absolute, "");
+        Attempt* const attempt = Attempt::current();
+        if (Attempt::Files* const own = attempt != nullptr ? attempt->ownFiles() : nullptr) {
+            const auto found = std::ranges::find(*own, absolute, &File::path);
+            if (found != own->end()) std::rotate(own->begin(), found, found + 1);
+            else own->insert(own->begin(), openAnew(absolute));
+            if (own->size() > kCachedFiles) own->pop_back();
+            return own->front();
+        }
 
-    Cache& cache = engine().cache();
-    if (auto kept = cache.find<File>(absolute); kept && kept->source_.isCurrent()) {
-        if (attempt != nullptr) attempt->admit(kept->source_);
-        return kept;
-    }
-    dropChangedFiles();
-    std::shared_ptr<const File> file = openAnew(absolute);
-    cache.keep(absolute, file,
-               {.bytes = std::min(file->version().size, kOpenFileBytes),
-                .files = {&file->version(), 1},
-                .isMetadata = true,
-                .mostOfType = kCachedFiles});
-    return file;
+        Cache& cache = engine().cache();
+        if (auto kept = cache.find<File>(absolute); kept && kept->source_.isCurrent()) {
+            if (attempt != nullptr) attempt->admit(kept->source_);
+            return kept;
+        }
+        dropChangedFiles();
+        std::shared_ptr<const File> file = openAnew(absolute);
+        cache.keep(absolute, file,
+                   {.bytes = std::min(file->version().size, kOpenFileBytes),
+                    .files = {&file->version(), 1},
+                    .isMetadata = true,
+                    .mostOfType = kCachedFiles});
+        return file;
+    });
 }
 
 std::shared_ptr<const File> File::openAnew(const std::string& path) {
@@ -170,7 +178,8 @@ File::~File() {
 
 void File::openPath() {
     const std::shared_ptr<const ByteSource> draft = openShownDraft(path());
-    bytes_ = draft ? draft : openLocalFile(path());
+    const bool isRemote = isUrl(path());
+    bytes_ = isRemote ? openRemote(path()) : draft ? draft : openLocalFile(path());
     source_.version = settledVersion(*bytes_);
     if (bytes_->textAt(0, 1).empty()) throw Error(Status::NotHdf5, path() + " is empty (0 bytes)");
 
@@ -189,7 +198,7 @@ void File::openPath() {
                     fmt::format("{} is cut short: it has {} bytes, and ends within its header", path(),
                                 version().size));
     }
-    source_.members = draft ? draft : Members::of(path(), *bytes_, *block);
+    source_.members = isRemote ? bytes_ : draft ? draft : Members::of(path(), *bytes_, *block);
     if (source_.members) {
         bytes_ = source_.members;
         source_.version = bytes_->version();
@@ -199,7 +208,7 @@ void File::openPath() {
         attempt->admit(source_);
         if (attempt->ownFiles() != nullptr) attempt->watch(source_, uniqueTime());
     }
-    if (*block->fileSize > version().size && !source_.mayGrow && !source_.members) {
+    if (*block->fileSize > version().size && !source_.mayGrow && (isRemote || !source_.members)) {
         throw Error(Status::Damaged, fmt::format("{} is cut short: it has {} bytes, and should have {}",
                                                  path(), version().size, *block->fileSize));
     }
@@ -214,7 +223,7 @@ Handle File::openUnsharedHandle(bool forSwmr) const {
     Handle file =
         own(openUnshared(source_, H5F_ACC_RDONLY | (swmr ? H5F_ACC_SWMR_READ : 0), kAccess.at(swmr ? 1 : 0)),
             Status::Damaged, "open the damaged file");
-    if (!FileVersion::of(path()).isSameFile(version())) {
+    if (!isUrl(path()) && !FileVersion::of(path()).isSameFile(version())) {
         throw Error(Status::FileChanged, path() + " was replaced while it was being opened");
     }
     return file;
@@ -241,6 +250,11 @@ void File::requireUnchanged() const {
 }
 
 std::shared_ptr<const File> openBeside(const File& file, const std::string& name, Prefix prefix) {
+    if (isUrl(file.path()) && !file.belongsToCaller()) {
+        const auto [url, bytes] = givingWay([&] { return openRemoteBeside(file.path(), name); });
+        engine().cache().noteLink(file.path(), url);
+        return File::open(url);
+    }
     const std::vector<fs::path> places = placesOf(file, name, prefix);
     std::error_code ignored;
     const auto isReadable = [&](const fs::path& place) {
@@ -251,7 +265,8 @@ std::shared_ptr<const File> openBeside(const File& file, const std::string& name
         const fs::path pastLink = fs::weakly_canonical(file.path(), ignored).parent_path() / places.back();
         return isReadable(pastLink) ? pastLink : fs::path(file.path()).parent_path() / name;
     };
-    std::shared_ptr<const File> other = File::open(choosePlace());
+    std::shared_ptr<const File> other =
+        File::open(fs::absolute(choosePlace())); // So it is never taken for a URL.
     engine().cache().noteLink(file.path(), other->path());
     return other;
 }

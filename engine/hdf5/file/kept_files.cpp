@@ -1,9 +1,11 @@
 #include "engine/hdf5/file/kept_files.hpp"
 
 #include "engine/core/engine.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/file/driver.hpp"
 #include "engine/hdf5/file/members.hpp"
 #include "engine/hdf5/objects/object.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 
 namespace h5prism::hdf5 {
 namespace {
@@ -20,10 +22,11 @@ void releaseAsSource(const FileVersion& version) {
 void closeFile(const std::string& path) {
     const std::string first = firstMember(path);
     engine().cache().dropFile(first);
-    releaseAsSource(FileVersion::of(first));
+    releaseAsSource(versionByName(first));
 }
 
 FileVersion currentVersion(const std::string& path) {
+    if (isUrl(path)) return knownRemoteVersion(path);
     const std::string first = firstMember(path);
     FileVersion version;
     try {

@@ -1,6 +1,7 @@
 #include "engine/hdf5/file/members.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/file/draft.hpp"
 
 #include <fmt/format.h>
@@ -198,6 +199,7 @@ void Members::read(std::span<ByteRange> ranges, const Deadline& deadline) const 
 }
 
 std::string firstMember(const std::string& given) {
+    if (isUrl(given)) return given;
     std::string path = given.empty() ? given : fs::absolute(given).string();
     if (path.empty() || exists(path)) return path;
     std::vector<std::string> names{path + "-m.h5", path + "-s.h5"};

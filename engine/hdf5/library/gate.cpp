@@ -4,6 +4,7 @@
 #include "engine/core/error.hpp"
 #include "engine/hdf5/filters/register.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -32,6 +33,16 @@ std::vector<Damage> damages;
 std::optional<NeverWait> neverWait;
 
 thread_local std::int32_t threadId = 0;
+thread_local bool isInside = false;
+std::atomic<int> waiters = 0;
+
+std::recursive_mutex& lockedMutex() {
+    if (mutex.try_lock()) return mutex;
+    ++waiters;
+    mutex.lock();
+    --waiters;
+    return mutex;
+}
 
 bool stillHolds(const Damage& damage) {
     const FileVersion now = FileVersion::of(damage.file);
@@ -87,9 +98,10 @@ void markDamaged(Damage damage) {
     damages.push_back(std::move(damage));
 }
 
-Gate::Gate() : lock_(mutex), outerNamed_(named) {
+Gate::Gate() : lock_(std::adopt_lock, lockedMutex()), outerNamed_(named) {
     step();
     if (depth++ > 0) return;
+    isInside = true;
     neverWait.emplace();
     if (threadId == 0) threadId = static_cast<std::int32_t>(syscall(SYS_gettid));
     current->thread = threadId;
@@ -99,6 +111,7 @@ Gate::Gate() : lock_(mutex), outerNamed_(named) {
 }
 
 Gate::Gate(std::string file, std::string object, std::string attribute) : Gate() {
+    throwIfInterrupted();
     refuseIfDamaged(file, object, attribute);
     file_ = std::move(file);
     object_ = std::move(object);
@@ -112,12 +125,18 @@ Gate::~Gate() {
         named = outerNamed_;
         publishSubject();
     }
+    endOfGate(depth == 1);
     if (--depth > 0) return;
+    isInside = false;
     neverWait.reset();
     H5Eset_auto2(H5E_DEFAULT, callersPrinter, callersPrinterData);
     current->thread = 0;
     current->expectedBytes = 0;
 }
+
+bool isInsideGate() { return isInside; }
+
+bool isGateWanted() { return waiters > 0; }
 
 void Gate::publishSubject() {
     copyCut(current->file, named != nullptr ? named->file_ : std::string_view());
@@ -168,6 +187,7 @@ Handle Handle::share(std::int64_t id) {
 
 void fail(Status status, std::string_view action) {
     const std::vector<std::string> texts = takeErrorStack();
+    throwIfServerFailed();
     // Below this text lie only the folders in which libhdf5 looked for a plugin.
     const auto filter = std::ranges::find_if(
         texts, [](const std::string& text) { return text.starts_with("required filter"); });

@@ -4,6 +4,7 @@
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/driver.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 
 #include <algorithm>
 #include <span>
@@ -127,7 +128,7 @@ std::shared_ptr<const Children> listChildren(const Object& group, const Job& job
     const std::string key = group.file->version().text() + "@" + std::to_string(group.address);
     if (auto known = engine().cache().find<Children>(key)) return known;
 
-    const auto children = std::make_shared<Children>(readLinks(group, job));
+    const auto children = std::make_shared<Children>(givingWay([&] { return readLinks(group, job); }));
     peekAtKinds(*group.file, *children, job);
     for (Child& child : *children) {
         if (child.link != LinkKind::Hard || child.kind != ObjectKind::Unknown) continue;
@@ -151,19 +152,23 @@ std::shared_ptr<const Children> listChildren(const Object& group, const Job& job
 }
 
 Object peekAt(const Object& group, const Child& child) {
-    Object object{group.file, joinPath(group.path, child.name), child.kind, child.address};
-    const Gate gate = object.enter();
-    const auto opened = unlessLargeVirtual([&] { return openByAddress(group.id(), child.address); });
-    if (!opened) return openHardLink(group, child.name);
-    object.handle = std::make_shared<Handle>(own(*opened, Status::Damaged, "open"));
-    return object;
+    return givingWay([&]() -> Object {
+        Object object{group.file, joinPath(group.path, child.name), child.kind, child.address};
+        const Gate gate = object.enter();
+        const auto opened = unlessLargeVirtual([&] { return openByAddress(group.id(), child.address); });
+        if (!opened) return openHardLink(group, child.name);
+        object.handle = std::make_shared<Handle>(own(*opened, Status::Damaged, "open"));
+        return object;
+    });
 }
 
 std::uint64_t countChildren(const Object& group) {
-    const Gate gate = group.enter();
-    H5G_info_t info{};
-    check(H5Gget_info(group.id(), &info), Status::Damaged, "list");
-    return info.nlinks;
+    return givingWay([&]() -> std::uint64_t {
+        const Gate gate = group.enter();
+        H5G_info_t info{};
+        check(H5Gget_info(group.id(), &info), Status::Damaged, "list");
+        return info.nlinks;
+    });
 }
 
 } // namespace h5prism::hdf5

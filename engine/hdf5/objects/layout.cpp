@@ -2,6 +2,7 @@
 
 #include "engine/hdf5/filters/pipeline.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/storage/sources.hpp"
 #include "engine/hdf5/values/value_text.hpp"
 
@@ -75,30 +76,32 @@ std::vector<std::byte> chosenFillElement(const Located& located) {
 }
 
 StorageInfo describeStorage(const Located& located) {
-    const Object& dataset = located.dataset;
-    StorageInfo storage{
-        .chunk = chunkExtents(dataset), .filters = listFilters(dataset), .sources = listSources(located)};
-    const Gate gate = dataset.enter();
-    storage.layout = layoutName(dataset.creation());
-    storage.fillValue = fillText(located);
+    return givingWay([&]() -> StorageInfo {
+        const Object& dataset = located.dataset;
+        StorageInfo storage{
+            .chunk = chunkExtents(dataset), .filters = listFilters(dataset), .sources = listSources(located)};
+        const Gate gate = dataset.enter();
+        storage.layout = layoutName(dataset.creation());
+        storage.fillValue = fillText(located);
 
-    const Handle space = own(H5Dget_space(dataset.id()));
-    std::array<hsize_t, H5S_MAX_RANK> limits{};
-    const int rank = check(H5Sget_simple_extent_dims(space.get(), nullptr, limits.data()));
-    for (int axis = 0; axis < rank; ++axis) {
-        storage.maxExtents.emplace_back();
-        if (limits[axis] != H5S_UNLIMITED) storage.maxExtents.back() = limits[axis];
-    }
+        const Handle space = own(H5Dget_space(dataset.id()));
+        std::array<hsize_t, H5S_MAX_RANK> limits{};
+        const int rank = check(H5Sget_simple_extent_dims(space.get(), nullptr, limits.data()));
+        for (int axis = 0; axis < rank; ++axis) {
+            storage.maxExtents.emplace_back();
+            if (limits[axis] != H5S_UNLIMITED) storage.maxExtents.back() = limits[axis];
+        }
 
-    storage.logicalBytes = product(located.space.extents, located.type->size);
-    storage.storedBytes = static_cast<double>(H5Dget_storage_size(dataset.id()));
-    hsize_t chunks = 0;
-    if (!storage.filters.empty() && storage.storedBytes > 0 && !located.type->isIndirect() &&
-        H5Dget_num_chunks(dataset.id(), space.get(), &chunks) >= 0) {
-        const double written = static_cast<double>(chunks) * product(storage.chunk, located.type->size);
-        storage.ratio = std::min(written, storage.logicalBytes) / storage.storedBytes;
-    }
-    return storage;
+        storage.logicalBytes = product(located.space.extents, located.type->size);
+        storage.storedBytes = static_cast<double>(H5Dget_storage_size(dataset.id()));
+        hsize_t chunks = 0;
+        if (!storage.filters.empty() && storage.storedBytes > 0 && !located.type->isIndirect() &&
+            H5Dget_num_chunks(dataset.id(), space.get(), &chunks) >= 0) {
+            const double written = static_cast<double>(chunks) * product(storage.chunk, located.type->size);
+            storage.ratio = std::min(written, storage.logicalBytes) / storage.storedBytes;
+        }
+        return storage;
+    });
 }
 
 } // namespace h5prism::hdf5

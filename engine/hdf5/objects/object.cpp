@@ -6,6 +6,7 @@
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/library/limits.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/objects/resolve_below.hpp"
 
 #include <fmt/format.h>
@@ -75,21 +76,24 @@ void openDataset(Object& dataset, hid_t parent, const std::string& name) {
     else if (H5Pget_layout(dataset.creation()) == H5D_VIRTUAL) openApart(dataset, plain, true);
 }
 
-Object openObject(std::shared_ptr<const File> file, hid_t parent, const std::string& name, std::string path) {
-    Object object{std::move(file), std::move(path)};
-    const Gate gate = object.enter();
-    H5O_info_t info{};
-    check(getObjectInfo(parent, name.c_str(), info, H5O_INFO_BASIC), Status::Damaged, "open");
-    object.address = addressOf(info);
-    if (info.type == H5O_TYPE_DATASET) object.kind = ObjectKind::Dataset;
-    if (info.type == H5O_TYPE_NAMED_DATATYPE) object.kind = ObjectKind::Datatype;
-    if (object.kind != ObjectKind::Dataset) {
-        object.handle = holdOpened(H5Oopen(parent, name.c_str(), H5P_DEFAULT));
+Object openObject(const std::shared_ptr<const File>& file, hid_t parent, const std::string& name,
+                  const std::string& path) {
+    return givingWay([&]() -> Object {
+        Object object{file, path};
+        const Gate gate = object.enter();
+        H5O_info_t info{};
+        check(getObjectInfo(parent, name.c_str(), info, H5O_INFO_BASIC), Status::Damaged, "open");
+        object.address = addressOf(info);
+        if (info.type == H5O_TYPE_DATASET) object.kind = ObjectKind::Dataset;
+        if (info.type == H5O_TYPE_NAMED_DATATYPE) object.kind = ObjectKind::Datatype;
+        if (object.kind != ObjectKind::Dataset) {
+            object.handle = holdOpened(H5Oopen(parent, name.c_str(), H5P_DEFAULT));
+            return object;
+        }
+        openDataset(object, parent, name);
+        if (const auto witness = object.file->witness()) witness->noteLayout(object);
         return object;
-    }
-    openDataset(object, parent, name);
-    if (const auto witness = object.file->witness()) witness->noteLayout(object);
-    return object;
+    });
 }
 
 /// Takes the next name off the front of `path`; empty if there is none.
@@ -156,8 +160,8 @@ std::string joinPath(const std::string& parent, std::string_view name) {
 }
 
 Object openHardPath(std::shared_ptr<const File> file, const std::string& path) {
-    const hid_t id = file->id();
-    return openObject(std::move(file), id, path, path);
+    const std::shared_ptr<const File> held = std::move(file);
+    return openObject(held, held->id(), path, path);
 }
 
 Object openHardLink(const Object& group, const std::string& name) {
@@ -165,22 +169,24 @@ Object openHardLink(const Object& group, const std::string& name) {
 }
 
 std::optional<Link> findLink(const Object& group, const std::string& name) {
-    if (group.kind != ObjectKind::Group || name.empty()) return std::nullopt;
-    const Gate gate = group.enter();
-    if (check(H5Lexists(group.id(), name.c_str(), H5P_DEFAULT), Status::Damaged, "look into") == 0) {
-        return std::nullopt;
-    }
-    H5L_info_t info{};
-    check(H5Lget_info(group.id(), name.c_str(), &info, H5P_DEFAULT), Status::Damaged, "look into");
-    const LinkKind kind = linkKindOf(info.type);
-    if (kind == LinkKind::Hard || kind == LinkKind::UserDefined) return Link{kind};
-    std::string value(info.u.val_size, '\0');
-    check(H5Lget_val(group.id(), name.c_str(), value.data(), value.size(), H5P_DEFAULT));
-    if (kind == LinkKind::Soft) return Link{kind, "", value.substr(0, value.find('\0'))};
-    const char* file = nullptr;
-    const char* path = nullptr;
-    check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &path));
-    return Link{kind, file, path};
+    return givingWay([&]() -> std::optional<Link> {
+        if (group.kind != ObjectKind::Group || name.empty()) return std::nullopt;
+        const Gate gate = group.enter();
+        if (check(H5Lexists(group.id(), name.c_str(), H5P_DEFAULT), Status::Damaged, "look into") == 0) {
+            return std::nullopt;
+        }
+        H5L_info_t info{};
+        check(H5Lget_info(group.id(), name.c_str(), &info, H5P_DEFAULT), Status::Damaged, "look into");
+        const LinkKind kind = linkKindOf(info.type);
+        if (kind == LinkKind::Hard || kind == LinkKind::UserDefined) return Link{kind};
+        std::string value(info.u.val_size, '\0');
+        check(H5Lget_val(group.id(), name.c_str(), value.data(), value.size(), H5P_DEFAULT));
+        if (kind == LinkKind::Soft) return Link{kind, "", value.substr(0, value.find('\0'))};
+        const char* file = nullptr;
+        const char* path = nullptr;
+        check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &path));
+        return Link{kind, file, path};
+    });
 }
 
 Object openPath(const Object& from, std::string_view path, std::vector<SourceFile>* passed) {

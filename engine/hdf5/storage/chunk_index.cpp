@@ -4,6 +4,7 @@
 #include "engine/core/error.hpp"
 #include "engine/hdf5/library/chunk_compat.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 
 #include <algorithm>
 
@@ -23,16 +24,19 @@ bool listsWrongCoordinates(hid_t dataset, hid_t space) {
 
 std::shared_ptr<const ChunkIndex> ChunkIndex::of(const Object& dataset, const Extents& extents,
                                                  const Extents& chunk) {
-    const std::string key =
-        dataset.file->version().text() + ' ' + std::to_string(dataset.address) + ' ' + formatExtents(extents);
-    const Gate gate = dataset.enter();
-    if (auto cached = engine().cache().find<ChunkIndex>(key)) return cached;
-    const auto index = std::make_shared<ChunkIndex>();
-    if (!index->list(dataset, extents, chunk)) return nullptr;
-    if (index->entries_.size() < index->entries_.capacity() / 2) index->entries_.shrink_to_fit();
-    engine().cache().keep(
-        key, index, {.bytes = index->bytes(), .files = {&dataset.file->version(), 1}, .isMetadata = true});
-    return index;
+    return givingWay([&]() -> std::shared_ptr<const ChunkIndex> {
+        const std::string key = dataset.file->version().text() + ' ' + std::to_string(dataset.address) + ' ' +
+                                formatExtents(extents);
+        const Gate gate = dataset.enter();
+        if (auto cached = engine().cache().find<ChunkIndex>(key)) return cached;
+        const auto index = std::make_shared<ChunkIndex>();
+        if (!index->list(dataset, extents, chunk)) return nullptr;
+        if (index->entries_.size() < index->entries_.capacity() / 2) index->entries_.shrink_to_fit();
+        engine().cache().keep(
+            key, index,
+            {.bytes = index->bytes(), .files = {&dataset.file->version(), 1}, .isMetadata = true});
+        return index;
+    });
 }
 
 bool ChunkIndex::list(const Object& dataset, const Extents& extents, const Extents& chunk) {

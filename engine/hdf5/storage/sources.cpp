@@ -2,6 +2,7 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/library/limits.hpp"
 #include "engine/hdf5/storage/lattice.hpp"
@@ -107,6 +108,12 @@ std::vector<DataSource> listRawFiles(const Located& located, hid_t creation) {
     std::vector<DataSource> sources;
     const fs::path folder = fs::path(located.dataset.file->path()).parent_path();
     for (int index = 0, count = check(H5Pget_external_count(creation)); index < count; ++index) {
+        if (isUrl(located.dataset.file->path())) {
+            // libhdf5 opens raw files by itself, and only on this machine's disk.
+            DataSource& source = sources.emplace_back(DataSource{rawFileName(creation, index)});
+            source.problem = "the raw files of a remote file are not read, so download them with it";
+            continue;
+        }
         DataSource& source = sources.emplace_back(DataSource{folder / rawFileName(creation, index)});
         std::error_code error;
         const fs::path way =

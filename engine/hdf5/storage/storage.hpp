@@ -25,6 +25,7 @@ public:
     /// A copy that holds no libhdf5 object and no descriptor. It knows the chunks only if they are listed.
     [[nodiscard]] Storage withoutFile() const { return {*this, index_}; }
 
+    [[nodiscard]] const SourceFile& file() const { return file_; }
     [[nodiscard]] Kind kind() const { return kind_; }
     [[nodiscard]] const Extents& extents() const { return extents_; }
     /// The chunk shape, even if only libhdf5 can read the chunks. Empty unless the dataset is chunked.

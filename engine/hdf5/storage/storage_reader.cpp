@@ -5,6 +5,7 @@
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/chunk_compat.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 
 #include <fmt/format.h>
 
@@ -113,17 +114,19 @@ void StorageReader::readStored(std::span<const StoredChunk> chunks, const Job& j
 
 std::span<const std::byte> StorageReader::readThroughLibrary(const Coordinates& origin,
                                                              std::uint32_t& skippedFilters) {
-    const Object& dataset = *storage_->dataset_;
-    const Gate gate = dataset.enter();
-    const std::vector<hsize_t> at = toSizes(origin);
-    hsize_t bytes = 0;
-    if (H5Dget_chunk_storage_size(dataset.id(), at.data(), &bytes) < 0 || bytes == 0) return {};
-    requirePlausible(bytes);
-    storedBytes_ = 0;
-    const std::span stored(stored_.reserve(bytes), bytes);
-    Gate::expectBytes(bytes);
-    check(readStoredChunk(dataset.id(), at.data(), skippedFilters, stored));
-    return stored;
+    return givingWay([&]() -> std::span<const std::byte> {
+        const Object& dataset = *storage_->dataset_;
+        const Gate gate = dataset.enter();
+        const std::vector<hsize_t> at = toSizes(origin);
+        hsize_t bytes = 0;
+        if (H5Dget_chunk_storage_size(dataset.id(), at.data(), &bytes) < 0 || bytes == 0) return {};
+        requirePlausible(bytes);
+        storedBytes_ = 0;
+        const std::span stored(stored_.reserve(bytes), bytes);
+        Gate::expectBytes(bytes);
+        check(readStoredChunk(dataset.id(), at.data(), skippedFilters, stored));
+        return stored;
+    });
 }
 
 bool StorageReader::readChunk(const Coordinates& cell, std::uint64_t following, std::span<std::byte> to) {

@@ -1,10 +1,12 @@
 #include "engine/hdf5/values/values.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/filters/pipeline.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/library/limits.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/library/read_buffer.hpp"
 #include "engine/hdf5/objects/layout.hpp"
 
@@ -119,6 +121,9 @@ void fillAhead(ReadBuffer& buffer, const Located& located) {
 }
 
 void readInto(ReadBuffer& buffer, const Located& located, const Selection& selection) {
+    // libhdf5 would open such files on this machine's disk.
+    if (isUrl(located.dataset.file->path()) && check(H5Pget_external_count(located.dataset.creation())) > 0)
+        throw Error(Status::NotAllowed, located.name() + " keeps its values in raw files");
     Allocations allocations;
     const Extents chunk = chunkExtents(located.dataset);
     const std::uint64_t chunkBytes = checkedProduct(elementCount(chunk), located.type->size);
@@ -192,35 +197,38 @@ const std::byte* Values::at(std::uint64_t index) const {
 }
 
 Values readValues(const Located& located, const Selection& selection) {
-    checkSelection(selection, located.extents);
-    Values values{located.dataset, located.leaf.type, selectedExtents(selection), {}, nullptr, located.type};
-    if (values.size() == 0) return values;
+    return givingWay([&]() -> Values {
+        checkSelection(selection, located.extents);
+        Values values{located.dataset, located.leaf.type, selectedExtents(selection), {},
+                      nullptr,         located.type};
+        if (values.size() == 0) return values;
 
-    // Whole leaves are read, in rising order. Strides then reverse axes and pick within the leaf.
-    const std::size_t rank = located.space.extents.size();
-    Extents read = located.extents;
-    for (std::size_t axis = 0; axis < rank; ++axis) read[axis] = selection[axis].count;
-    const Gate gate = located.dataset.enter();
-    if (located.type->size > kMaxValueBytes) throw tooLarge("One element");
-    const auto buffer =
-        std::make_shared<ReadBuffer>(located.type, located.memoryType,
-                                     Extents(read.begin(), read.begin() + static_cast<std::ptrdiff_t>(rank)));
-    if (located.padding) readPadded(*buffer, located, selection);
-    else readInto(*buffer, located, selection);
+        // Whole leaves are read, in rising order. Strides then reverse axes and pick within the leaf.
+        const std::size_t rank = located.space.extents.size();
+        Extents read = located.extents;
+        for (std::size_t axis = 0; axis < rank; ++axis) read[axis] = selection[axis].count;
+        const Gate gate = located.dataset.enter();
+        if (located.type->size > kMaxValueBytes) throw tooLarge("One element");
+        const auto buffer = std::make_shared<ReadBuffer>(
+            located.type, located.memoryType,
+            Extents(read.begin(), read.begin() + static_cast<std::ptrdiff_t>(rank)));
+        if (located.padding) readPadded(*buffer, located, selection);
+        else readInto(*buffer, located, selection);
 
-    values.first = buffer->bytes.data();
-    values.storage = buffer;
-    const Strides strides = packedStrides(read, values.type->size);
-    for (std::size_t axis = 0; axis < read.size(); ++axis) {
-        Range range = selection[axis];
-        if (axis < rank) {
-            range.start = range.step < 0 ? range.count - 1 : 0;
-            range.step = range.step < 0 ? -1 : 1;
+        values.first = buffer->bytes.data();
+        values.storage = buffer;
+        const Strides strides = packedStrides(read, values.type->size);
+        for (std::size_t axis = 0; axis < read.size(); ++axis) {
+            Range range = selection[axis];
+            if (axis < rank) {
+                range.start = range.step < 0 ? range.count - 1 : 0;
+                range.step = range.step < 0 ? -1 : 1;
+            }
+            values.first += static_cast<std::int64_t>(range.start) * strides[axis];
+            if (!range.dropped) values.strides.push_back(range.step * strides[axis]);
         }
-        values.first += static_cast<std::int64_t>(range.start) * strides[axis];
-        if (!range.dropped) values.strides.push_back(range.step * strides[axis]);
-    }
-    return values;
+        return values;
+    });
 }
 
 Values itemsOf(const TypeNode& type, const std::byte* value) {

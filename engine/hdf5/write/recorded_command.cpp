@@ -1,6 +1,7 @@
 #include "engine/hdf5/write/recorded_command.hpp"
 
 #include "engine/core/expression_text.hpp"
+#include "engine/core/url.hpp"
 
 #include <algorithm>
 
@@ -51,7 +52,7 @@ std::string withoutFolders(std::string_view command) {
         result += command.substr(length, 1);
         command.remove_prefix(std::min(length + 1, command.size()));
     }
-    return result;
+    return withoutSecrets(result);
 }
 
 } // namespace h5prism::hdf5

@@ -5,6 +5,7 @@
 #include "engine/core/shape.hpp"
 #include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/file/draft.hpp"
+#include "engine/hdf5/remote/open_remote.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -102,6 +103,7 @@ std::uint64_t occupiedBytes(const struct stat& status) {
 
 Replacement::Replacement(std::string path, bool isTemporary, bool savesEdits)
     : path_(std::move(path)), passingName_(newTemporaryName()) {
+    requireWritableName(path_);
     const std::filesystem::path target = followLinks(path_);
     name_ = target.filename();
     if (name_.empty()) throw Error(Status::FileIo, fmt::format("Cannot write '{}': it names no file", path_));

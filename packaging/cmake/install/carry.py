@@ -16,8 +16,8 @@ from typing import Any
 HERE = Path(__file__).parent
 RUN_PATH = b"$ORIGIN/../lib"
 
-# Loaded by name at run time, so ldd does not list it. cuBLAS is not carried: it is over 500 MB.
-OPENBLAS = "lib/libopenblas.so.0"
+# Loaded by name at run time, so ldd does not list them. cuBLAS is not carried: it is over 500 MB.
+LOADED_BY_NAME = ["lib/libopenblas.so.0", "lib/libcurl.so.4"]
 QT_PLUGINS = [
     "platforms/libqoffscreen.so",
     "platforms/libqwayland.so",
@@ -98,7 +98,7 @@ def main() -> None:
     window = "h5prism" in arguments.programs
 
     programs = [arguments.built / name for name in arguments.programs]
-    files = {environment / OPENBLAS}
+    files = {environment / name for name in LOADED_BY_NAME}
     if window:
         files |= {environment / "lib/qt6/plugins" / plugin for plugin in QT_PLUGINS}
     files |= libraries_of([*programs, *files], environment)
