@@ -1,5 +1,6 @@
 #include "app/cli/advice.hpp"
 #include "app/cli/commands.hpp"
+#include "app/cli/secrets.hpp"
 #include "engine/core/error.hpp"
 #include "engine/service/channel.hpp"
 #include "engine/service/ssh/askpass.hpp"
@@ -24,6 +25,7 @@ void report(const Error& error, bool json) {
 Exit run(const std::vector<std::string>& words) {
     // A mistake in the arguments is reported as JSON too.
     CommonOptions options;
+    noteSecretsIn(words);
     options.shared.json = std::ranges::find(words, "--json") != words.end();
     try {
         return runCommand(words, options);

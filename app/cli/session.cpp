@@ -1,6 +1,7 @@
 #include "app/cli/session.hpp"
 
 #include "app/cli/progress_bar.hpp"
+#include "app/cli/secrets.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/protocol/command_line.hpp"
 #include "engine/service/channel.hpp"
@@ -91,7 +92,7 @@ std::string Session::runOnce(const protocol::Envelope& envelope,
         } else if (frame.kind == protocol::FrameKind::Slow) {
             if (frame.payload.empty() || options_.logLevel > LogLevel::Warning) return;
             printDiagnostic(fmt::format("warning: {}. It gets {} s, or what --wait gives; Ctrl-C stops it",
-                                        frame.payload, options_.waitSeconds));
+                                        withoutNotedSecrets(frame.payload), options_.waitSeconds));
         } else {
             const auto line = protocol::decode<protocol::LogLine>(frame.payload);
             printDiagnostic(std::string(logLevelName(line.level)) + ": " + line.message);
@@ -103,7 +104,8 @@ std::string Session::runOnce(const protocol::Envelope& envelope,
 }
 
 void Session::printText(std::string_view text) {
-    if (!service::writeAll(STDOUT_FILENO, text)) throw systemError(Status::FileIo, "Cannot write the output");
+    if (!service::writeAll(STDOUT_FILENO, withoutNotedSecrets(text)))
+        throw systemError(Status::FileIo, "Cannot write the output");
 }
 
 void Session::printJson(const Json& object) { printText(object.text() + "\n"); }

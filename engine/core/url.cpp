@@ -90,16 +90,24 @@ std::size_t endOfFileName(std::string_view source) {
     return source.find("::", parts.scheme.size() + parts.user.size() + address);
 }
 
+std::vector<std::string_view> urlsIn(std::string_view text) {
+    std::vector<std::string_view> urls;
+    for (std::size_t start = findUrl(text, 0); start != kNone;
+         start = findUrl(text, start + urls.back().size()))
+        urls.push_back(leadingUrl(text.substr(start)));
+    return urls;
+}
+
 std::string withoutSecrets(std::string_view text) {
     std::string shown;
-    for (std::size_t start = findUrl(text, 0); start != kNone; start = findUrl(text, 0)) {
-        const std::string_view url = leadingUrl(text.substr(start));
+    const char* copied = text.data();
+    for (const std::string_view url : urlsIn(text)) {
         const UrlParts parts = UrlParts::of(url);
-        shown.append(text.substr(0, start)).append(parts.scheme).append(parts.host).append(parts.path);
+        shown.append(copied, url.data()).append(parts.scheme).append(parts.host).append(parts.path);
         shown += publicPartOf(parts.query);
-        text.remove_prefix(start + url.size());
+        copied = url.data() + url.size();
     }
-    return shown.append(text);
+    return shown.append(copied, text.data() + text.size());
 }
 
 } // namespace h5prism

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace h5prism {
 
@@ -26,6 +27,9 @@ struct UrlParts {
 
 /// Where the file's name ends in "name::/object", or npos. The "::" of an IPv6 address does not count.
 [[nodiscard]] std::size_t endOfFileName(std::string_view source);
+
+/// The URLs in a source, expression, command or message.
+[[nodiscard]] std::vector<std::string_view> urlsIn(std::string_view text);
 
 /// A name, source, expression, command or message as it may be shown and stored. Each URL in it loses its
 /// user and password, and its query but for a few parameters that are never secret, such as "versionId".

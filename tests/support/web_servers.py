@@ -7,11 +7,13 @@ files are also put in the bucket "data", and the line has the AWS variables that
 
 import contextlib
 import datetime
+import grp
 import hashlib
 import hmac
 import http.client
 import json
 import os
+import pwd
 import socket
 import subprocess
 import sys
@@ -106,6 +108,7 @@ class Nginx(Server):
         kinds = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
         configuration = self.folder / "nginx.conf"
         configuration.write_text(f"""
+            user {pwd.getpwuid(os.getuid()).pw_name} {grp.getgrgid(os.getgid()).gr_name};
             daemon off;
             master_process off;
             pid {self.folder}/pid;

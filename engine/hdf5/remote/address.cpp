@@ -48,6 +48,10 @@ std::string s3Address(std::string_view name, const AwsSettings& settings) {
         parts.path.size() < 2)
         throw Error(Status::InvalidArgument, fmt::format("'{}' is not of the form s3://bucket/key", name));
     const std::string key = encoded(parts.path, kPlainInPath);
+    // libcurl would resolve these, and so ask for another object.
+    if (const std::string closed = key + '/';
+        closed.find("/./") != std::string::npos || closed.find("/../") != std::string::npos)
+        throw Error(Status::InvalidArgument, fmt::format("The key of {} has '.' or '..' as a folder", name));
 
     std::string endpoint = settings.endpoint;
     // A bucket with a dot in its name would not match Amazon's certificates.

@@ -131,7 +131,6 @@ void Exchange::addCredentials() {
     }
     const AwsSettings& aws = *route_.aws;
     region_ = aws.region;
-    set(CURLOPT_PATH_AS_IS, 1L); // In a key, ".." is only a name.
     if (aws.keyId.empty()) return;
     set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", aws.region).c_str());
     set(CURLOPT_USERNAME, aws.keyId.c_str());

@@ -32,6 +32,8 @@ struct Known {
     std::shared_ptr<const Transfer> check;
     /// An opening that is under way. Whoever waits for it holds it.
     std::weak_ptr<const Transfer> start;
+    /// One request may try to open a file several times, and should not wait for a failure each time.
+    std::shared_ptr<const Transfer> failedStart;
     std::shared_ptr<Route> route;
     Identity identity;
 };
@@ -60,11 +62,12 @@ std::shared_ptr<const RemoteFile> heldFile(const std::string& url) {
 }
 
 /// The check of a version that was confirmed longer ago than `age`. Null if there is no need for one.
-std::shared_ptr<const Transfer> checkIfOlder(const std::string& url, Clock::duration age) {
+/// An answer that has lain longer than `usableFor` is asked for again.
+std::shared_ptr<const Transfer> checkIfOlder(const std::string& url, Clock::duration age,
+                                             Clock::duration usableFor) {
     const Record known(url);
     if (known->version == FileVersion{} || Clock::now() - known->confirmed < age) return nullptr;
-    // An answer that has lain long says nothing of the present.
-    if (known->check && known->check->isDone() && Clock::now() - known->check->doneAt() > kBelievedTime)
+    if (known->check && known->check->isDone() && Clock::now() - known->check->doneAt() > usableFor)
         known->check = nullptr;
     if (!known->check)
         known->check = startTransfer(std::make_shared<Transfer>(known->route, Purpose::Check, 0, 1));
@@ -78,7 +81,7 @@ void applyCheck(const std::string& url, const Transfer& check) {
         const Record known(url);
         if (known->check.get() != &check || (check.error() != nullptr && !check.wasRefused())) return;
         known->check = nullptr;
-        known->confirmed = Clock::now();
+        known->confirmed = check.doneAt();
         if (check.error() == nullptr && !check.identity().contradicts(known->identity)) return;
         known->identity = check.identity();
         known->version = RemoteFile::versionOf(url, known->identity, known->generation);
@@ -99,7 +102,7 @@ std::shared_ptr<const RemoteFile> openAnew(const std::string& url) {
     {
         const Record known(url);
         start = known->start.lock();
-        if (!start) {
+        if (!start || start->failedLongAgo()) {
             known->route = std::make_shared<Route>(url);
             known->start = start =
                 startTransfer(std::make_shared<Transfer>(known->route, Purpose::Open, 0, kStartBytes));
@@ -107,7 +110,10 @@ std::shared_ptr<const RemoteFile> openAnew(const std::string& url) {
         route = known->route;
     }
     await(start);
-    if (start->error() != nullptr) throwErrorOf(*start);
+    if (start->error() != nullptr) {
+        Record(url)->failedStart = start;
+        throwErrorOf(*start);
+    }
 
     std::shared_ptr<const RemoteFile> file;
     {
@@ -131,7 +137,7 @@ std::shared_ptr<const RemoteFile> openAnew(const std::string& url) {
 } // namespace
 
 std::shared_ptr<const ByteSource> openRemote(const std::string& url) {
-    if (const auto check = heldFile(url) ? checkIfOlder(url, 2 * kBelievedTime) : nullptr) {
+    if (const auto check = heldFile(url) ? checkIfOlder(url, 2 * kBelievedTime, 1s) : nullptr) {
         await(check);
         applyCheck(url, *check);
         if (check->error() != nullptr) throwErrorOf(*check);
@@ -160,7 +166,7 @@ std::pair<std::string, std::shared_ptr<const ByteSource>> openRemoteBeside(const
 }
 
 FileVersion knownRemoteVersion(const std::string& url) {
-    if (const auto check = checkIfOlder(url, kBelievedTime); check && check->isDone())
+    if (const auto check = checkIfOlder(url, kBelievedTime, 1min); check && check->isDone())
         applyCheck(url, *check);
     return Record(url)->version;
 }

@@ -27,12 +27,6 @@ std::uint64_t bytesAtOnce() {
     return std::clamp(CurrentJob::get().hostBudget() / 8 / engine().threads(), kBlockBytes, kMostAtOnce);
 }
 
-/// Whoever waited for the piece has had time to see its error. A later read asks for it again.
-bool failedLongAgo(const Transfer& piece) {
-    return piece.isDone() && piece.error() != nullptr &&
-           Transfer::Clock::now() - piece.doneAt() > std::chrono::seconds(1);
-}
-
 } // namespace
 
 RemoteFile::RemoteFile(std::shared_ptr<Route> route, Piece start, std::uint64_t generation)
@@ -133,7 +127,7 @@ void RemoteFile::readDownload(ByteRange& range) const {
 RemoteFile::Piece RemoteFile::heldAt(std::uint64_t offset) const {
     for (auto next = pieces_.upper_bound(offset); next != pieces_.begin();) {
         Piece piece = (--next)->second.lock();
-        if (piece && !failedLongAgo(*piece)) return offset < piece->end() ? piece : nullptr;
+        if (piece && !piece->failedLongAgo()) return offset < piece->end() ? piece : nullptr;
         next = pieces_.erase(next);
     }
     return nullptr;

@@ -36,8 +36,13 @@ bool Transfer::waitFor(std::chrono::milliseconds time) const {
     return done_.wait_for(lock, time, [this] { return isDone_.load(); });
 }
 
+bool Transfer::failedLongAgo() const {
+    return isDone_ && error_ && Clock::now() - doneAt_ > std::chrono::seconds(1);
+}
+
 void Transfer::finish(std::optional<Error> error) {
     error_ = std::move(error);
+    if (error_) bytes_ = {};
     doneAt_ = Clock::now();
     {
         const std::scoped_lock lock(mutex_);

@@ -58,6 +58,8 @@ public:
     /// Lets it go ahead of those that are only read ahead. Waiting for it does that too.
     void hurry() const { isAwaited_ = true; }
     [[nodiscard]] bool isDone() const { return isDone_; }
+    /// Whoever waited for it has had time to see its error, so it is worth asking again.
+    [[nodiscard]] bool failedLongAgo() const;
     [[nodiscard]] std::uint64_t offset() const { return offset_; }
     [[nodiscard]] std::uint64_t end() const { return offset_ + size_; }
 

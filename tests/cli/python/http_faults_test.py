@@ -64,7 +64,9 @@ class FaultTest(HttpCase):
         with h5py.File("scaled.h5", "w") as file:
             file["x"] = CUBE[0, 0]
             file["filler"] = CUBE
-            file["x"].attrs.update({f"note{number}": "text" * 50 for number in range(9)} | {"scale_factor": 2.0})
+            file["x"].attrs.update(
+                {f"note{number}": "text" * 50 for number in range(9)} | {"scale_factor": 2.0}
+            )
         self.cube = Path("scaled.h5").read_bytes()
         self.assertEqual(self.sum(f"{self.mock().url}::/x"), [2 * CUBE[0, 0].sum()])
         server = self.mock(lambda request: (403, {}, b"") if request.first else None)
@@ -116,7 +118,9 @@ class FaultTest(HttpCase):
 
             server = self.mock(answer)
             self.addCleanup(released.set)
-            with subprocess.Popen([CLI, *command, f"{server.url}::/x", "--json"], stdout=subprocess.PIPE) as run:
+            with subprocess.Popen(
+                [CLI, *command, f"{server.url}::/x", "--json"], stdout=subprocess.PIPE
+            ) as run:
                 self.assertTrue(stalled.wait(60))
                 run.send_signal(signal.SIGINT)
                 self.assertIn(b"cancelled", run.communicate()[0])

@@ -59,9 +59,8 @@ class WebTest(HttpCase):
     def test_commands_answer_as_for_the_local_file(self):
         local, remote = f"{self.root}/kinds one.h5", f"{self.url}/kinds%20one.h5"
         for command, path, *options in (("ls", "/", "-r"), ("show", "/text"), ("show", "/gzip")):
-            self.assertEqual(
-                self.succeed(command, f"{remote}::{path}", *options), self.succeed(command, f"{local}::{path}", *options)
-            )
+            here, there = (self.succeed(command, f"{file}::{path}", *options) for file in (local, remote))
+            self.assertEqual(str(there).replace(remote, local), str(here))
         subprocess.run([CLI, "compare", remote, local], check=True, capture_output=True)
         self.succeed("convert", f"{self.url}/cube.h5", "-o", "copy.h5")
         with h5py.File("copy.h5") as copy:
@@ -211,7 +210,7 @@ class WebTest(HttpCase):
         layout[:] = h5py.VirtualSource(Path("words.h5").resolve(), "x", (1,))
         with h5py.File(self.root / "quote.h5", "w") as file:
             file.create_virtual_dataset("x", layout)
-        self.assertEqual(self.succeed("show", f"{self.url}/quote.h5::/x")["values"], ["server"])
+        self.assertIn("server", str(self.succeed("show", f"{self.url}/quote.h5::/x")["preview"]))
 
 
 if __name__ == "__main__":

@@ -51,6 +51,7 @@ class S3Test(HttpCase):
         self.assertIn("NoSuchKey", self.refuse("file_io", "ls", "s3://data/absent.h5", **self.aws))
         for name, change in (
             ("s3://data", {}),
+            ("s3://data/../other/cube.h5", {}),
             ("s3://me:hushhush@data/cube.h5", {}),
             ("s3://data/cube.h5", {"AWS_SECRET_ACCESS_KEY": ""}),
             ("s3://data/cube.h5", {"AWS_PROFILE": "absent"}),
@@ -62,17 +63,25 @@ class S3Test(HttpCase):
             "[default]\naws_access_key_id = wrong\naws_secret_access_key = wrong\n"
             f"[lab]\n# A remark\naws_access_key_id={self.store.KEY_ID}\naws_secret_access_key = {self.store.SECRET}\n"
         )
-        Path("config").write_text("[profile lab]\nregion = eu-west-2\n[profile tool]\ncredential_process = touch ran\n")
-        files = self.aws | NO_KEYS | {"AWS_CONFIG_FILE": "config", "AWS_SHARED_CREDENTIALS_FILE": "credentials"}
+        Path("config").write_text(
+            "[profile lab]\nregion = eu-west-2\n[profile tool]\ncredential_process = touch ran\n"
+        )
+        files = (
+            self.aws | NO_KEYS | {"AWS_CONFIG_FILE": "config", "AWS_SHARED_CREDENTIALS_FILE": "credentials"}
+        )
         self.assert_cube("s3://data/cube.h5", **files | {"AWS_PROFILE": "lab", "AWS_REGION": ""})
         self.assertIn("InvalidAccessKeyId", self.refuse("file_io", "ls", "s3://data/cube.h5", **files))
-        self.assertIn("no keys", self.refuse("file_io", "ls", "s3://data/cube.h5", **files | {"AWS_PROFILE": "tool"}))
+        self.assertIn(
+            "no keys", self.refuse("file_io", "ls", "s3://data/cube.h5", **files | {"AWS_PROFILE": "tool"})
+        )
         self.assertFalse(Path("ran").exists())
 
     def test_keys_are_not_sent_on_to_another_server(self):
         target = self.mock()
         first = self.mock(lambda request: (307, {"Location": f"{target.url}/f.h5"}, b""))
-        self.assert_cube("s3://data/f.h5", **self.aws | {"AWS_ENDPOINT_URL": first.url, "AWS_SESSION_TOKEN": "hush"})
+        self.assert_cube(
+            "s3://data/f.h5", **self.aws | {"AWS_ENDPOINT_URL": first.url, "AWS_SESSION_TOKEN": "hush"}
+        )
         self.assertEqual(first.requests[0].headers["x-amz-security-token"], "hush")
         for request in target.requests:
             self.assertNotRegex(str(request.headers), "(?i)authorization|x-amz")
@@ -86,7 +95,9 @@ class S3Test(HttpCase):
             if request.first and not replaced.is_set():
                 self.store.put("changing.h5", newer)
                 replaced.set()
-            headers = {name: request.headers[name] for name in ("Range", "If-Match") if name in request.headers}
+            headers = {
+                name: request.headers[name] for name in ("Range", "If-Match") if name in request.headers
+            }
             return self.store.request("GET", self.store.signed_path("GET", "changing.h5"), None, headers)
 
         newer = cube_bytes(".", CUBE + 1)

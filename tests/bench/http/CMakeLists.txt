@@ -1,0 +1,1 @@
+h5prism_benchmark(http h5prism::engine)

@@ -1,0 +1,136 @@
+// What other threads can do while a server does not answer.
+
+#include "engine/core/current_job.hpp"
+#include "engine/core/file_descriptor.hpp"
+#include "engine/datasets/convert/read.hpp"
+#include "engine/hdf5/file/attempt.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/h5_file.hpp"
+#include "tests/support/temp_folder.hpp"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <future>
+#include <numeric>
+#include <semaphore>
+#include <sstream>
+#include <thread>
+
+namespace h5prism::hdf5 {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Serves one file on loopback, and holds each request back until it is let through.
+class HeldServer {
+public:
+    explicit HeldServer(const std::string& path) : listener_(socket(AF_INET, SOCK_STREAM, 0)) {
+        std::ostringstream content;
+        content << std::ifstream(path).rdbuf();
+        content_ = content.str();
+        sockaddr_in address{};
+        address.sin_family = AF_INET;
+        address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+        socklen_t size = sizeof address;
+        auto* const any = reinterpret_cast<sockaddr*>(&address);
+        test::ok(bind(listener_.get(), any, size) | listen(listener_.get(), 256) |
+                 getsockname(listener_.get(), any, &size));
+        url = fmt::format("http://127.0.0.1:{}/f.h5", ntohs(address.sin_port));
+        thread_ = std::jthread([this] {
+            while (const FileDescriptor client{accept(listener_.get(), nullptr, nullptr)})
+                answer(client.get());
+        });
+    }
+    HeldServer(const HeldServer&) = delete;
+    HeldServer& operator=(const HeldServer&) = delete;
+    ~HeldServer() {
+        shutdown(listener_.get(), SHUT_RDWR);
+        allowed.release(1000);
+    }
+
+    std::string url;
+    std::counting_semaphore<> asked{0};
+    std::counting_semaphore<> allowed{0};
+
+private:
+    void answer(int client) {
+        std::array<char, 4096> request{};
+        if (recv(client, request.data(), request.size() - 1, 0) <= 0) return;
+        char* end = nullptr;
+        const std::size_t first = std::strtoul(std::strstr(request.data(), "bytes=") + 6, &end, 10);
+        const std::string body = content_.substr(first, std::strtoul(end + 1, nullptr, 10) + 1 - first);
+        asked.release();
+        allowed.acquire();
+        const std::string reply =
+            fmt::format("HTTP/1.1 206 OK\r\nConnection: close\r\nContent-Range: bytes "
+                        "{}-{}/{}\r\nContent-Length: {}\r\n\r\n{}",
+                        first, first + body.size() - 1, content_.size(), body.size(), body);
+        send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
+    }
+
+    FileDescriptor listener_;
+    std::string content_;
+    std::jthread thread_;
+};
+
+class Stall : public testing::Test {
+protected:
+    void SetUp() override {
+        setenv("no_proxy", "*", 1);
+        std::iota(values_.begin(), values_.end(), 0);
+        const test::Id file = test::createFile(path_);
+        // The header and the index of the last dataset lie far from the start, and so take requests of their
+        // own.
+        test::writeDataset(file, "/first", {values_.size()}, values_);
+        test::writeDataset(file, "/group/x", {values_.size()}, values_, test::chunked({1000}));
+    }
+
+    static std::vector<std::int32_t> read(const std::string& file) {
+        return datasets::read<std::int32_t>(file + "::/group/x");
+    }
+
+    test::TempFolder folder_;
+    std::string path_ = folder_ / "f.h5";
+    std::vector<std::int32_t> values_ = std::vector<std::int32_t>(300'000);
+};
+
+TEST_F(Stall, AtAnyRequestLeavesLocalFilesReadable) {
+    HeldServer server(path_);
+    auto remote = std::async(std::launch::async, [&] { return read(server.url); });
+    int stalls = 0;
+    while (remote.wait_for(0s) != std::future_status::ready) {
+        if (!server.asked.try_acquire_for(10ms)) continue;
+        ++stalls;
+        EXPECT_EQ(read(path_), values_);
+        server.allowed.release();
+    }
+    EXPECT_EQ(remote.get(), values_);
+    EXPECT_GT(stalls, 4);
+}
+
+TEST_F(Stall, InMetadataCanBeCancelledAndSpoilsNothing) {
+    HeldServer server(path_);
+    const std::stop_source stop;
+    auto remote = std::async(std::launch::async, [&] {
+        const Job job{.stop = stop.get_token()};
+        const CurrentJob current(job);
+        runBesideWriters(job, [&] { read(server.url); });
+    });
+    server.allowed.release();
+    server.asked.acquire();
+    server.asked.acquire();
+    std::stop_source(stop).request_stop();
+    EXPECT_TRUE(test::failsWith(Status::Cancelled, "", [&] { remote.get(); }));
+    server.allowed.release(1000);
+    EXPECT_EQ(read(server.url), values_);
+}
+
+} // namespace
+} // namespace h5prism::hdf5
