@@ -22,6 +22,18 @@ std::size_t schemeLength(std::string_view text) {
     return 0;
 }
 
+/// The length of "user:password@" at the start of what follows a scheme.
+std::size_t userLength(std::string_view rest) {
+    const std::string_view server = rest.substr(0, rest.find_first_of("/?#"));
+    if (const std::size_t at = server.rfind('@'); at != kNone) return at + 1;
+    // A password may hold a '/' that nobody has encoded. Its ':' then has no port after it.
+    const std::size_t afterPort = server.find_first_not_of("0123456789", server.find(':') + 1);
+    if (server.starts_with('[') || server.find(':') == kNone || afterPort == kNone ||
+        server[afterPort] == ':')
+        return 0;
+    return rest.substr(0, rest.find_first_of(" }")).find('@') + 1;
+}
+
 std::size_t findUrl(std::string_view text, std::size_t from) {
     for (std::size_t mark = text.find("://", from); mark != kNone; mark = text.find("://", mark + 1)) {
         for (const std::string_view scheme : kSchemes) {
@@ -68,7 +80,7 @@ UrlParts UrlParts::of(std::string_view url) {
     };
     UrlParts parts;
     parts.scheme = take(schemeLength(url));
-    parts.user = take(url.substr(0, url.find_first_of("/?#")).rfind('@') + 1);
+    parts.user = take(userLength(url));
     parts.host = take(url.find_first_of("/?#"));
     parts.path = take(parts.scheme.size() == kSchemes.back().size() ? kNone : url.find_first_of("?#"));
     parts.query = url;

@@ -101,6 +101,8 @@ Exchange::Exchange(Transfer& transfer)
     set(CURLOPT_BUFFERSIZE, 256L << 10);
     set(CURLOPT_WRITEFUNCTION, &onBytes);
     set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_HEADERFUNCTION, &onHeader);
+    set(CURLOPT_HEADERDATA, this);
     if (!route_.certificates.empty()) {
         set(CURLOPT_CAINFO, route_.certificates.c_str());
         set(CURLOPT_CAPATH, nullptr); // With a folder, each connection would load all certificates again.
@@ -153,6 +155,13 @@ std::size_t Exchange::onBytes(char* data, std::size_t itemBytes, std::size_t ite
         exchange.thrown_ = std::current_exception();
         return 0;
     }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type.
+std::size_t Exchange::onHeader(char* line, std::size_t itemBytes, std::size_t items, void* self) noexcept {
+    const std::string_view text(line, itemBytes * items);
+    static_cast<Exchange*>(self)->hasAllHeaders_ = text == "\r\n" || text == "\n";
+    return text.size();
 }
 
 Exchange::Body Exchange::admit() {
@@ -213,7 +222,7 @@ bool Exchange::take(std::string_view bytes) {
 
 Exchange::Outcome Exchange::conclude(CURLcode result) {
     if (thrown_) std::rethrow_exception(thrown_);
-    if (result == CURLE_OK && body_ == Body::Undecided) body_ = admit();
+    if (result == CURLE_OK && hasAllHeaders_ && body_ == Body::Undecided) body_ = admit();
     if (body_ == Body::ErrorText) return concludeStatus(info<long>(CURLINFO_RESPONSE_CODE));
     if (body_ == Body::Unwanted) return Outcome::Complete;
     if (body_ == Body::WholeFile && result == CURLE_OK) {

@@ -40,6 +40,7 @@ private:
     [[nodiscard]] std::string header(const char* name) const;
 
     static std::size_t onBytes(char* data, std::size_t itemBytes, std::size_t items, void* self) noexcept;
+    static std::size_t onHeader(char* line, std::size_t itemBytes, std::size_t items, void* self) noexcept;
     /// Checks the headers, before any byte of the body is taken.
     [[nodiscard]] Body admit();
     [[nodiscard]] bool take(std::string_view bytes);
@@ -59,6 +60,8 @@ private:
     std::string region_;
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_;
     std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_;
+    /// libcurl may report success for an answer that was cut within its headers.
+    bool hasAllHeaders_ = false;
     Body body_ = Body::Undecided;
     std::string errorText_;
     std::exception_ptr thrown_;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <list>
 #include <map>
 #include <thread>
@@ -20,10 +21,9 @@ public:
     /// destroyed, as transfers may be in flight when the program ends.
     static Network& ofProcess() {
         static std::mutex mutex;
-        static Network* network = nullptr;
         const std::scoped_lock lock(mutex);
-        if (network == nullptr || network->process_ != getpid()) network = new Network;
-        return *network;
+        if (current == nullptr || current->process_ != getpid()) current = new Network;
+        return *current;
     }
 
     std::shared_ptr<const Transfer> start(std::shared_ptr<Transfer> transfer) {
@@ -56,16 +56,22 @@ private:
         if (multi_ == nullptr)
             throw Error(Status::AllocationFailed, "libcurl has no memory for its connections");
         (curl().multi_setopt)(multi_, CURLMOPT_MAXCONNECTS, 2 * static_cast<long>(kMostRequests));
-        std::thread([this] { run(); }).detach();
+        thread_ = std::thread([this] { run(); });
+        // The TLS library frees its state when the program ends, and this handler runs before that.
+        std::atexit([] {
+            if (current->process_ != getpid() || current->isEnding_.exchange(true)) return;
+            curl().multi_wakeup(current->multi_);
+            current->thread_.join();
+        });
     }
 
-    [[noreturn]] void run() {
+    void run() {
         constexpr int kBusyMilliseconds = 20;
         constexpr int kIdleMilliseconds = 3'600'000;
         sigset_t signals;
         sigfillset(&signals); // They are for the program's own threads, and TLS may raise SIGPIPE.
         pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-        for (;;) {
+        while (!isEnding_) {
             int count = 0;
             curl().multi_perform(multi_, &count);
             while (const CURLMsg* const message = curl().multi_info_read(multi_, &count))
@@ -135,8 +141,12 @@ private:
 
     Server& serverOf(const Transfer& transfer) { return servers_[transfer.route_->origin]; }
 
+    static inline Network* current = nullptr;
+
     const pid_t process_ = getpid();
     CURLM* const multi_;
+    std::thread thread_;
+    std::atomic<bool> isEnding_ = false;
     std::mutex mutex_;
     std::list<std::shared_ptr<Transfer>> submitted_;
     // Only the network's thread uses these.

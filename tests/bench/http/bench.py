@@ -41,7 +41,7 @@ PEERS = [
 
 
 def write(path, chunk_rows, is_compressed, size):
-    """Writes frames until the file has this size. Returns the first frame, the number of frames and the sum."""
+    """Writes frames until the file has this size. Returns the first, their number and their sum."""
     frames = values((8, *FRAME), "<u2")
     chunks = [frame.reshape(-1, chunk_rows * FRAME[1]) for frame in frames]
     if is_compressed:
@@ -116,9 +116,8 @@ def measure(table, name, path, port, written, limit):
         picture = time_program("bench_http", f"{url}::/x")
         if picture["sum of bytes"] != [frame.view("u1").sum()]:
             raise ValueError("the picture is wrong")
-        print(
-            f"  {name}: the first picture takes {picture['seconds'][0]:.2f} s and {bytes_sent() / size:.2%} of the file"
-        )
+        share = bytes_sent() / size
+        print(f"  {name}: the first picture takes {picture['seconds'][0]:.2f} s and {share:.2%} of the file")
         seconds = time_calls(lambda: sum_with_h5prism(f"{url}::/x", total), repeats=3, warm_up=False)
         peers = {}
         for peer in PEERS:

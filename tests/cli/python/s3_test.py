@@ -61,7 +61,8 @@ class S3Test(HttpCase):
     def test_profiles_in_the_shared_files(self):
         Path("credentials").write_text(
             "[default]\naws_access_key_id = wrong\naws_secret_access_key = wrong\n"
-            f"[lab]\n# A remark\naws_access_key_id={self.store.KEY_ID}\naws_secret_access_key = {self.store.SECRET}\n"
+            f"[lab]\n# A remark\naws_access_key_id={self.store.KEY_ID}\n"
+            f"aws_secret_access_key = {self.store.SECRET}\n"
         )
         Path("config").write_text(
             "[profile lab]\nregion = eu-west-2\n[profile tool]\ncredential_process = touch ran\n"

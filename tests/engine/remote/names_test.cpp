@@ -27,6 +27,7 @@ TEST(Urls, LoseTheirSecretsInAnyText) {
               "={http://h/a::/x} + raw({HTTP://h/b}, 'u1')");
     EXPECT_EQ(withoutSecrets("Cannot read http://h/a and http://h/b?t=1: no"),
               "Cannot read http://h/a and http://h/b: no");
+    EXPECT_EQ(withoutSecrets("s3://id:se/cret@b/k http://h:80/a@b"), "s3://b/k http://h:80/a@b");
     EXPECT_EQ(withoutSecrets("what?.h5 s3://b/what?.h5"), "what?.h5 s3://b/what?.h5");
 }
 
