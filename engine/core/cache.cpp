@@ -3,6 +3,7 @@
 #include "engine/core/freed_memory.hpp"
 #include "engine/core/gpu_hooks.hpp"
 #include "engine/core/known_files.hpp"
+#include "engine/core/ranks.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -279,6 +280,7 @@ void Cache::dropSpares() {
 }
 
 std::optional<FileVersion> Cache::noteVersion(const std::string& path, const FileVersion& version) {
+    ranks::noteFile(path, version);
     std::optional<FileVersion> old;
     entries_->dropVersions([&](KnownFiles& known) {
         old = known.noteVersion(path, version);

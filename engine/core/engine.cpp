@@ -2,6 +2,7 @@
 
 #include "engine/core/freed_memory.hpp"
 #include "engine/core/gpu_hooks.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/process_limits.hpp"
 
@@ -13,6 +14,11 @@ namespace {
 thread_local unsigned neverWaitDepth = 0;
 
 std::uint64_t lessOrZero(std::uint64_t bytes, std::uint64_t less) { return bytes - std::min(bytes, less); }
+
+/// It is the job's budget, except that a rank has its share of its node, whatever it plans with.
+std::uint64_t hostLimit(const Job& job) {
+    return job.settings.memory != 0 ? job.settings.memory : usableHostMemory() / 2;
+}
 
 /// What long jobs and the cache may take of a limit. The rest is for views and small reservations.
 std::uint64_t longTermRoom(std::uint64_t limit) {
@@ -38,10 +44,10 @@ NeverWait::NeverWait() { ++neverWaitDepth; }
 
 NeverWait::~NeverWait() { --neverWaitDepth; }
 
-Engine::Engine() : threads_(ProcessLimits::atStart().cores), cache_(longTermRoom(Job().hostBudget())) {}
+Engine::Engine() : threads_(ProcessLimits::atStart().cores), cache_(longTermRoom(hostLimit({}))) {}
 
 std::uint64_t Engine::limit(Device device, const Job& job) const {
-    if (!device.isGpu()) return job.hostBudget();
+    if (!device.isGpu()) return hostLimit(job);
     const GpuMemory memory = gpuHooks.memory(device);
     // What a library's user has allocated directly is not the engine's to hand out.
     const std::uint64_t ours = std::min(memory.allocated, cache_.bytes(device) + reserved(device));

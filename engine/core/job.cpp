@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
+#include "engine/core/ranks.hpp"
 
 namespace h5prism {
 
@@ -10,7 +11,8 @@ void Job::throwIfStopped() const {
 }
 
 std::uint64_t Job::hostBudget() const {
-    return settings.memory != 0 ? settings.memory : usableHostMemory() / 2;
+    if (settings.memory != 0) return settings.memory;
+    return ranks::place() != nullptr ? ranks::kPlannedMemory : usableHostMemory() / 2;
 }
 
 } // namespace h5prism

@@ -85,6 +85,11 @@ std::uint64_t unusedAddressSpace() {
     return unused;
 }
 
+ProcessLimits& limitsAtStart() {
+    static ProcessLimits limits = ProcessLimits::now();
+    return limits;
+}
+
 } // namespace
 
 ProcessLimits ProcessLimits::ofControlGroups(const fs::path& root) {
@@ -120,9 +125,8 @@ ProcessLimits ProcessLimits::now() {
                                                             std::min(allowedCores(), groups.cores)))};
 }
 
-const ProcessLimits& ProcessLimits::atStart() {
-    static const ProcessLimits limits = now();
-    return limits;
-}
+const ProcessLimits& ProcessLimits::atStart() { return limitsAtStart(); }
+
+void ProcessLimits::impose() const { limitsAtStart() = *this; }
 
 } // namespace h5prism

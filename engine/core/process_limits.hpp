@@ -15,6 +15,9 @@ struct ProcessLimits {
     [[nodiscard]] static ProcessLimits now();
     /// The same as they were when this was first called, so that all jobs plan with the same numbers.
     [[nodiscard]] static const ProcessLimits& atStart();
+    /// Makes these the limits at the start, for a rank's share of its node. Call it before the engine is
+    /// used.
+    void impose() const;
     /// The lowest limits of the process's control groups, version 1 or 2, and of the groups above them. It
     /// reads "proc/self" and the mounted groups under `root`.
     [[nodiscard]] static ProcessLimits ofControlGroups(const std::filesystem::path& root = "/");

@@ -22,13 +22,14 @@ constexpr auto kPauseInterval = std::chrono::milliseconds(250);
 
 class TileLoop::Run {
 public:
-    Run(const TileLoop& loop, std::size_t slots, const Body& body) : loop_(loop), body_(body) {
+    Run(const TileLoop& loop, std::uint64_t first, std::uint64_t end, std::size_t slots, const Body& body)
+        : loop_(loop), body_(body), end_(end), next_(first), merged_(first) {
         while (slots > 0) freeSlots_.push_back(--slots);
     }
 
     /// Returns false, with all that was started also merged, if it stopped for the deadline.
     bool until(Clock::time_point deadline, unsigned workers) {
-        parallelFor(std::min<std::uint64_t>(workers, loop_.size() - next_), workers,
+        parallelFor(std::min<std::uint64_t>(workers, end_ - next_), workers,
                     [&](std::uint64_t, unsigned worker) {
                         try {
                             while (takeBatch(worker) && Clock::now() < deadline) {
@@ -44,14 +45,14 @@ public:
                         }
                     });
         if (failure_) std::rethrow_exception(failure_);
-        return next_ == loop_.size();
+        return next_ == end_;
     }
 
 private:
     bool takeBatch(unsigned worker) {
         std::unique_lock lock(mutex_);
-        changed_.wait(lock, [&] { return failure_ || next_ == loop_.size() || !freeSlots_.empty(); });
-        if (failure_ || next_ == loop_.size()) return false;
+        changed_.wait(lock, [&] { return failure_ || next_ == end_ || !freeSlots_.empty(); });
+        if (failure_ || next_ == end_) return false;
         const std::uint64_t index = running_[worker] = next_++;
         // The slot that was freed last is the likeliest to be in cache.
         const std::size_t slot = freeSlots_.back();
@@ -99,8 +100,9 @@ private:
     const Body& body_;
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::uint64_t next_ = 0;
-    std::uint64_t merged_ = 0;
+    const std::uint64_t end_;
+    std::uint64_t next_;
+    std::uint64_t merged_;
     std::vector<std::size_t> freeSlots_;
     std::map<unsigned, std::uint64_t> running_;     // Each worker's batch.
     std::map<std::uint64_t, std::size_t> finished_; // The slot of each batch that waits to be merged.
@@ -153,8 +155,9 @@ TileLoop::Step TileLoop::firstStepOf(std::uint64_t batchIndex) const {
             .isUniform = isWhole ? region.isUniform : isUniform_ && isUniform_(batch)};
 }
 
-void TileLoop::run(unsigned workers, std::size_t slots, const Body& body) const {
-    Run run(*this, slots, body);
+void TileLoop::run(std::uint64_t first, std::uint64_t end, unsigned workers, std::size_t slots,
+                   const Body& body) const {
+    Run run(*this, first, end, slots, body);
     while (!run.until(body.onPause ? Clock::now() + kPauseInterval : Clock::time_point::max(), workers))
         body.onPause();
 }

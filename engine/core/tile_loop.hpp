@@ -43,7 +43,12 @@ public:
     [[nodiscard]] std::uint64_t uniformValues() const { return uniformValues_; }
 
     /// `slots` is at least `workers`. More let the others go on while one worker is slow.
-    void run(unsigned workers, std::size_t slots, const Body& body) const;
+    void run(unsigned workers, std::size_t slots, const Body& body) const {
+        run(0, size_, workers, slots, body);
+    }
+    /// The same for the batches from `first` up to, but not including, `end`.
+    void run(std::uint64_t first, std::uint64_t end, unsigned workers, std::size_t slots,
+             const Body& body) const;
 
 private:
     /// A box that is either uniform and one batch, or cut into batches.

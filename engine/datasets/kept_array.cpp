@@ -3,6 +3,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/datasets/tile_job.hpp"
@@ -26,6 +27,7 @@ constexpr double kMostRepeats = 16;
 constexpr double kMostBytesReadAgain = 0x1p33;
 /// The first few boxes say too little about how often a job will ask for each.
 constexpr std::uint64_t kBoxesBeforeForecast = 32;
+constexpr std::string_view kWhatIsKept = "which values to keep";
 
 /// Some of the values, in memory.
 struct KeptBlock {
@@ -75,7 +77,8 @@ public:
 
     void prepare(const Selection& selection, const Job& job) const override {
         const std::scoped_lock computing(computing_);
-        if (blockWith(selection)) return;
+        // Ranks compute the values together, so all of them must if one has to.
+        if (ranks::isTrueOnAll(kWhatIsKept, blockWith(selection) != nullptr)) return;
         // Another job may hold the memory and be waiting for that lock.
         const NeverWait whileLocked;
         const std::optional<Selection> wanted = partToHold(undropped(selection), job);
@@ -181,9 +184,10 @@ private:
         const std::string name =
             fmt::format("{} {} {} {}", key, formatSlice(selection, extents), job.settings.memory,
                         job.settings.device ? job.settings.device->name() : "auto");
-        if (auto known = key.empty() ? nullptr : cache.find<KeptBlock>(name)) return known;
+        auto known = key.empty() ? nullptr : cache.find<KeptBlock>(name);
+        if (ranks::isTrueOnAll(kWhatIsKept, known != nullptr)) return known;
         const stream::Array part = values().sliced(selection);
-        if (!makeRoom(part.bytes(), job)) return nullptr;
+        if (!ranks::isTrueOnAll(kWhatIsKept, makeRoom(part.bytes(), job))) return nullptr;
         if (selection != selectAll(extents)) countAsComputed(selection, job);
         const auto block = std::make_shared<KeptBlock>(KeptBlock{selection, {storedType, part.extents()}});
         compute(part, block->values.view(), job);

@@ -1,5 +1,6 @@
 #include "engine/datasets/summation.hpp"
 
+#include "engine/core/ranks.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/datasets/reductions/reductions.hpp"
 #include "engine/ops/convert/convert.hpp"
@@ -41,6 +42,7 @@ void addOnCpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops
     plan.batches = folding.division().batches;
     plan.isUniform = [&](const Box& box) { return stream::isUnwritten(sum.array, box); };
     plan.partialBytes = folding.partialBytes();
+    for (ranks::Mailing* mailing : plan.mailings) mailing->bytesPerBatch = folding.division().partialBytes;
     plan.onStart = [&] { folding.start(); };
     pass.fold<Partial>(
         plan,
@@ -78,9 +80,14 @@ std::vector<SumResult> sumTogether(const Summation& sum, const Pass& pass) {
 
     stream::TilePlan plan{.inputs = {array},
                           .visits = sum.repeated ? stream::Visits::Many : stream::Visits::One,
-                          .heldBytes = totals.bytes()};
+                          .heldBytes = totals.bytes(),
+                          .isShared = true};
     if (sum.onPartial) plan.onPause = [&] { sum.onPartial(totals.finish(false)); };
-    do (pass.device().isGpu() ? addOnGpu : addOnCpu)(sum, plan, pass, totals);
+    const auto addAll = [&](ranks::Mailing* mailing) {
+        plan.mailings.assign(mailing != nullptr ? 1 : 0, mailing);
+        (pass.device().isGpu() ? addOnGpu : addOnCpu)(sum, plan, pass, totals);
+    };
+    do totals.addAmongRanks(pass.device(), addAll);
     while (totals.needsSecondPass());
     return totals.finish(true);
 }

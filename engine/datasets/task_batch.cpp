@@ -1,6 +1,7 @@
 #include "engine/datasets/task_batch.hpp"
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/ranks.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -12,7 +13,8 @@ void TaskBatch::add(Task task) {
     if (isSmall(task.bytes)) {
         waitingBytes_ += task.bytes;
         waiting_.push_back(std::move(task));
-        if (waiting_.size() == kMostWaiting || waitingBytes_ > 4 * kLargeBytes * availableThreads()) finish();
+        if (waiting_.size() == kMostWaiting || waitingBytes_ > 4 * kLargeBytes * ranks::plannedThreads())
+            finish();
         return;
     }
     finish();
@@ -30,6 +32,28 @@ void TaskBatch::add(Task task) {
 void TaskBatch::finish() {
     const std::vector<Task> tasks = std::exchange(waiting_, {});
     waitingBytes_ = 0;
+    if (tasks.empty()) return;
+    const std::size_t first = tasks.size() * ranks::self() / ranks::count();
+    const std::size_t end = tasks.size() * (ranks::self() + 1) / ranks::count();
+    runOwn(std::span(tasks).subspan(first, end - first));
+    if (ranks::count() > 1) {
+        Letter own;
+        for (std::size_t index = first; index < end; ++index) {
+            own.put(index);
+            tasks[index].carry(own);
+        }
+        ranks::tellAll("which datasets to read\n" + std::to_string(tasks.size()), std::move(own),
+                       [&](Letter& letter) {
+                           while (letter.hasMore()) tasks.at(letter.take<std::size_t>()).carry(letter);
+                       });
+    }
+    for (const Task& task : tasks) {
+        if (task.then) task.then();
+    }
+}
+
+void TaskBatch::runOwn(std::span<const Task> tasks) {
+    const ranks::Alone alone;
     const Job quiet = job_.quiet();
     // A pass inside a parallel loop never waits for memory, so only as many run as the budget has room for.
     const auto threads =
@@ -41,9 +65,6 @@ void TaskBatch::finish() {
         done_ += tasks[index].storedBytes;
         report(done_, done_);
     });
-    for (const Task& task : tasks) {
-        if (task.then) task.then();
-    }
 }
 
 void TaskBatch::report(std::uint64_t done, std::uint64_t atLeast) const {

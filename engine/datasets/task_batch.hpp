@@ -3,12 +3,17 @@
 #include "engine/core/job.hpp"
 
 #include <mutex>
+#include <span>
 #include <vector>
+
+namespace h5prism {
+class Letter;
+}
 
 namespace h5prism::datasets {
 
 /// Runs a job's passes over many datasets. A large one gets all cores, while small ones are gathered and run
-/// side by side, each on one core.
+/// side by side, each on one core of one rank.
 class TaskBatch {
 public:
     struct Task {
@@ -18,6 +23,8 @@ public:
         std::uint64_t storedBytes = 0;
         /// It may run on any thread, so the files that it reads must be open already.
         std::function<void(const Job&)> work;
+        /// Writes what the work has found to a letter, or reads it on a rank that did not do the work.
+        std::function<void(Letter&)> carry;
         /// If set, it is called after the work, on the caller's thread and in the order of the tasks.
         std::function<void()> then{};
     };
@@ -33,6 +40,8 @@ public:
 private:
     static constexpr std::uint64_t kLargeBytes = 8U << 20;
 
+    /// Runs the tasks of this rank, side by side.
+    void runOwn(std::span<const Task> tasks);
     void report(std::uint64_t done, std::uint64_t atLeast) const;
 
     const Job& job_;

@@ -3,6 +3,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/device/gpu_api.hpp"
 #include "engine/device/pool.hpp"
 
@@ -65,7 +66,8 @@ DeviceProperties describeCpu() {
     DeviceProperties cpu;
     cpu.name = systemEntry("/proc/cpuinfo", "model name");
     if (cpu.name.empty()) cpu.name = "CPU";
-    cpu.multiprocessors = engine().threads();
+    // Algorithms are chosen by it, and every rank must choose the same.
+    cpu.multiprocessors = ranks::place() != nullptr ? ranks::plannedThreads() : engine().threads();
     cpu.totalMemory = usableHostMemory();
     cpu.l2Cache = static_cast<std::uint64_t>(std::max(0L, sysconf(_SC_LEVEL2_CACHE_SIZE)));
     cpu.bytesPerSecond = std::min(10e9 * cpu.multiprocessors, 150e9);

@@ -1,6 +1,7 @@
 #include "engine/service/delivery.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/core/strided_copy.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/convert/write.hpp"
@@ -51,6 +52,8 @@ protocol::ResultArray toResultArray(std::string name, const ConstTensor& tensor,
 Delivery::Delivery(protocol::Output output, std::vector<protocol::ResultArray> planned, const Job& job,
                    const std::vector<datasets::Labels>& labels)
     : output_(std::move(output)), results_(std::move(planned)), job_{job.settings, job.stop} {
+    if (!ranks::isFirst()) return;
+    const ranks::Alone alone;
     hdf5::WritePlan plan{.names = {}};
     std::vector<datasets::LabelledResult> labelled;
     std::uint64_t values = 0;
@@ -77,6 +80,8 @@ Delivery::~Delivery() = default;
 
 std::vector<protocol::ResultArray> Delivery::deliver(std::span<const HostTensor> tensors,
                                                      std::span<const MissingMark> marks) {
+    if (!ranks::isFirst()) return {};
+    const ranks::Alone alone;
     for (std::size_t index = 0; index < tensors.size(); ++index) {
         protocol::ResultArray& result = results_.at(index);
         requireSameExtents(result.extents, tensors[index].extents(), "A result");

@@ -3,6 +3,7 @@
 #include "engine/core/current_job.hpp"
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/library/gate.hpp"
@@ -145,6 +146,7 @@ private:
             const CurrentJob current(call.job());
             std::string reply;
             hdf5::runBesideWriters(call.job(), [&] {
+                const ranks::Together together(call.job());
                 reply = router_.find(task.envelope.name).serve(task.envelope.body, call);
             });
             send({FrameKind::Reply, task.id, std::move(reply)});

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/log.hpp"
 #include "engine/core/number_text.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/trip.hpp"
 
@@ -44,6 +45,12 @@ Device Pass::run(const Work& work, const Job& job, const std::function<void(cons
                  GpuStanding& standing) {
     const bool isFixed = work.device || job.settings.device;
     const Device device = work.device ? *work.device : chooseDevice(work, job, standing);
+    if (device.isGpu() && ranks::place() != nullptr) {
+        // Smaller tiles or the CPU would give other bits, so a rank does not try again.
+        static_cast<void>(standing.budget(device, job));
+        attempt(Pass(job, device, job.hostBudget(), work.resultBytes));
+        return device;
+    }
     for (std::uint64_t memory = UINT64_MAX; device.isGpu(); memory /= 4) {
         bool hasStarted = false;
         try {
@@ -72,7 +79,7 @@ Device Pass::run(const Work& work, const Job& job, const std::function<void(cons
 }
 
 std::uint64_t Pass::valuesPerTile(std::uint64_t valueBytes, std::uint64_t wantedBytes) const {
-    const std::uint64_t each = std::min(memory_, job_.hostBudget()) / 4 / availableThreads();
+    const std::uint64_t each = std::min(memory_, job_.hostBudget()) / 4 / ranks::plannedThreads();
     return std::min(wantedBytes, each) / valueBytes;
 }
 
@@ -103,8 +110,7 @@ void Pass::runTrip(const TilePlan& plan, const Kernel& kernel,
         if (plan.holes == nullptr) input.origin().requireReadable(input.selection());
         prepare(input, plan, job_);
     }
-    plan.files.during([&] { Trip(*this, plan).run(kernel, merge); });
-    for (const Array& input : plan.inputs) input.origin().requireUnchanged();
+    Trip(*this, plan).run(kernel, merge);
 }
 
 Box PassTile::distinctBox() const {

@@ -1,6 +1,7 @@
 #include "engine/stream/placement.hpp"
 
 #include "engine/core/log.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/cost_model.hpp"
@@ -137,7 +138,30 @@ private:
     double cpuSeconds_ = 0;
 };
 
+/// The device changes the last bits of a result. So a rank's choice goes by the size of the work alone, and
+/// not by its share of the work or of the cores.
+Choice chooseForRank(const Work& work, const Job& job, const GpuStanding& standing) {
+    constexpr double kLargeBytes = 0x1p32;
+    constexpr double kManyFlops = 1e12;
+    const auto ownGpu = [&](Device first) {
+        const std::vector<DeviceProperties> gpus = standing.gpus();
+        return gpus.at((first.ordinal + ranks::place()->rankOnNode) % gpus.size()).device;
+    };
+    if (const DeviceChoice& wanted = job.settings.device) {
+        device::requireDevice(*wanted);
+        return {wanted->isGpu() ? ownGpu(*wanted) : *wanted, "it was asked for"};
+    }
+    double bytes = 0;
+    for (const Array& input : work.inputs) bytes += static_cast<double>(input.bytes());
+    if (!ranks::areTogether() || (bytes < kLargeBytes && work.flops < kManyFlops))
+        return {Device::cpu(), "the work is small"};
+    if (!ranks::isTrueOnAll("which device to use", standing.whyAbsent().empty()))
+        return {Device::cpu(), "not every rank has a GPU"};
+    return {ownGpu(Device::gpu(0)), "the work is large, and every rank has a GPU"};
+}
+
 Choice choose(const Work& work, const Job& job, GpuStanding& standing) {
+    if (ranks::place() != nullptr) return chooseForRank(work, job, standing);
     if (job.settings.device) {
         device::requireDevice(*job.settings.device);
         return {*job.settings.device, "it was asked for"};

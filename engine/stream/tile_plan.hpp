@@ -6,6 +6,10 @@
 #include "engine/stream/file_watch.hpp"
 #include "engine/stream/origin.hpp"
 
+namespace h5prism::ranks {
+struct Mailing;
+}
+
 namespace h5prism::stream {
 
 /// How the inputs' tiles get to the kernel.
@@ -64,6 +68,12 @@ struct TilePlan {
     std::function<void()> onStart{};
     /// Called a few times a second on the calling thread, while no kernel runs.
     std::function<void()> onPause{};
+
+    /// The ranks of an MPI job each take some of the batches, and the job then combines what they found.
+    /// Otherwise every rank goes through all of them. The tiles must be the same on every rank.
+    bool isShared = false;
+    /// The letters that the ranks exchange during a shared trip.
+    std::vector<ranks::Mailing*> mailings{};
 };
 
 /// A TilePlan::scratchBytes for a kernel that needs this many bytes for each value.

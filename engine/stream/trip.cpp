@@ -2,9 +2,13 @@
 
 #include "engine/core/current_job.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/read_ahead.hpp"
+#include "engine/stream/rounds.hpp"
 #include "engine/stream/upload.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -94,6 +98,13 @@ std::uint64_t Trip::valuesOfInput(std::size_t input, const Extents& tile) const 
     return elementCount(boxOfInput(input, wholeBox(tile)).extents);
 }
 
+bool Trip::isSerial() const {
+    return plan_.inOrder || (pass_.device().isGpu() && usesBuffers_) ||
+           std::ranges::any_of(plan_.inputs, [](const Array& input) {
+               return input.origin().costs.valuesPerParallelRead != 0;
+           });
+}
+
 void Trip::reserveMemory(std::uint64_t batches) {
     constexpr std::uint64_t kPartialBytesPerWorker = 1U << 20;
     const Extents tile = tiles_.within(box_).tileExtents();
@@ -102,19 +113,18 @@ void Trip::reserveMemory(std::uint64_t batches) {
         kPartialBytesPerWorker / (plan_.partialBytes + 1), 2, Pass::kMostSlotsPerWorker);
 
     std::uint64_t workerBytes = 1 + slotsPerWorker * plan_.partialBytes;
-    bool isAlone = plan_.inOrder || (isOnGpu && usesBuffers_);
     if (!isOnGpu || !usesBuffers_) workerBytes += scratchBytes(tile);
     for (std::size_t input = 0; input < plan_.inputs.size(); ++input) {
         const Array& array = plan_.inputs[input];
-        isAlone |= array.origin().costs.valuesPerParallelRead != 0;
         if (!usesBuffers_) workerBytes += readerBytes(array, valuesOfInput(input, tile));
         else if (!isOnGpu && !present_[input])
             workerBytes += TileBuffer::bytesFor(array, valuesOfInput(input, tile));
     }
     // Workers leave the cache its half, unless they fill buffers: those take the cache's place.
-    const std::uint64_t room = job().hostBudget() - (usesBuffers_ ? 0 : hostCacheBytes(job()));
+    const std::uint64_t room =
+        engine().limit(Device::cpu(), job()) - (usesBuffers_ ? 0 : hostCacheBytes(job()));
     workers_ = static_cast<unsigned>(std::clamp<std::uint64_t>(std::min(room / workerBytes, batches), 1,
-                                                               isAlone ? 1 : availableThreads()));
+                                                               isSerial() ? 1 : availableThreads()));
 
     // The GPU comes first, as only a thread's first reservation can wait its turn.
     if (isOnGpu) reserveOnGpu(tile);
@@ -157,7 +167,7 @@ void Trip::run(const Pass::Kernel& kernel, const std::function<void(std::size_t)
         report(elementCount(step.tile.extents), 0);
     };
     try {
-        loop.run(workers_, slots_, {visit, merge, plan_.onPause});
+        runLoop(loop, {visit, merge, plan_.onPause});
     } catch (const Error& error) {
         // A live view cancels its request to make the next, which wants the same values.
         if (error.status() == Status::Cancelled) keepResident();
@@ -166,6 +176,42 @@ void Trip::run(const Pass::Kernel& kernel, const std::function<void(std::size_t)
     keepResident();
     if (plan_.holes != nullptr)
         std::ranges::sort(*plan_.holes, {}, [](const Hole& hole) { return hole.box.origin; });
+}
+
+void Trip::agreeWithRanks(const TileLoop& loop) const {
+    std::vector<FileVersion> files;
+    const std::string name = plan_.inputs.empty() ? "the files" : plan_.inputs[0].name();
+    std::string layout;
+    for (const Array& input : plan_.inputs) {
+        files.insert(files.end(), input.origin().files.begin(), input.origin().files.end());
+        layout += fmt::format("{} {} ", dtypeName(input.dtype()), formatExtents(input.extents()));
+    }
+    ranks::requireSameFiles(files, plan_.inputs.size() > 1 ? name + " or another input" : name);
+    layout += fmt::format("{} {} {} {} {} {}", pass_.device().isGpu(), formatExtents(box_.extents),
+                          formatExtents(tiles_.cell()), formatExtents(plan_.batches.value_or(tiles_).cell()),
+                          loop.size(), isSerial());
+    ranks::tellAll("how to divide the work\n" + layout, {}, [](Letter&) {});
+}
+
+void Trip::runLoop(const TileLoop& loop, const TileLoop::Body& body) {
+    if (plan_.isShared && ranks::areTogether()) {
+        agreeWithRanks(loop);
+        ranks_ = ranks::count();
+        const Rounds rounds{loop.size(), progressBytes_, isSerial(), pass_.memoryForState(), plan_.mailings};
+        return rounds.run(
+            [&](std::uint64_t first, std::uint64_t end) { loop.run(first, end, workers_, slots_, body); },
+            [this] { requireUnchanged(); });
+    }
+    // In a serial trip all ranks come to each tile in turn, so they can share the trips within it.
+    std::optional<ranks::Alone> alone;
+    if (!isSerial()) alone.emplace();
+    loop.run(workers_, slots_, body);
+    requireUnchanged();
+}
+
+void Trip::requireUnchanged() const {
+    plan_.files.during([] {});
+    for (const Array& input : plan_.inputs) input.origin().requireUnchanged();
 }
 
 void Trip::visitAroundHoles(const Pass::Kernel& kernel, const TileLoop::Step& step) {
@@ -218,7 +264,7 @@ void Trip::report(std::uint64_t values, double runningValues) {
     const std::scoped_lock lock(mutex_);
     doneValues_ += values;
     const long double share =
-        (static_cast<long double>(doneValues_) + runningValues) / elementCount(box_.extents);
+        (static_cast<long double>(doneValues_) + runningValues) * ranks_ / elementCount(box_.extents);
     job().onProgress({static_cast<std::uint64_t>(std::min(share, 1.0L) * progressBytes_), progressBytes_});
 }
 

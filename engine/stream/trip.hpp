@@ -39,10 +39,16 @@ private:
     [[nodiscard]] bool isMostlyUniform() const;
     [[nodiscard]] std::uint64_t scratchBytes(const Extents& tile) const;
     [[nodiscard]] std::uint64_t valuesOfInput(std::size_t input, const Extents& tile) const;
+    /// Whether there is one tile at a time, however many cores there are.
+    [[nodiscard]] bool isSerial() const;
     /// Sets the number of workers and slots, for at most this many batches.
     void reserveMemory(std::uint64_t batches);
     void reserveOnGpu(const Extents& tile);
 
+    /// Throws unless all ranks have the same files and tiles.
+    void agreeWithRanks(const TileLoop& loop) const;
+    void runLoop(const TileLoop& loop, const TileLoop::Body& body);
+    void requireUnchanged() const;
     void visitAroundHoles(const Pass::Kernel& kernel, const TileLoop::Step& step);
     void report(std::uint64_t values, double runningValues);
     void keepResident();
@@ -68,6 +74,8 @@ private:
     std::mutex mutex_; // Guards the holes and the progress.
     std::uint64_t progressBytes_ = 0;
     std::uint64_t doneValues_ = 0;
+    /// How many ranks share the tiles. Each reckons that the others have come as far as it has.
+    unsigned ranks_ = 1;
 };
 
 } // namespace h5prism::stream

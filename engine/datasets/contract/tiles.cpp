@@ -1,6 +1,6 @@
 #include "engine/datasets/contract/tiles.hpp"
 
-#include "engine/core/parallel.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/stream/array_internals.hpp"
 
@@ -87,7 +87,7 @@ TiledContraction::TiledContraction(const Contraction& contraction, const stream:
         preference_.algorithm.clear();
     // On the host, the readers need some of the memory too.
     const double usable = static_cast<double>(pass.memory()) * (pass.device().isGpu() ? 0.9 : 0.7);
-    if (!pass.device().isGpu() && chooseTilesForCores(usable / availableThreads())) return;
+    if (!pass.device().isGpu() && chooseTilesForCores(usable / ranks::plannedThreads())) return;
     chooseTile(std::max(0.8 * usable, kLeastBytes));
     chooseSlice(std::max(usable - tileBytes(tile_), kLeastBytes));
 }

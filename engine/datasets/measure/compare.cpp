@@ -1,6 +1,7 @@
 #include "engine/datasets/measure/compare.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/datasets/convert/label_results.hpp"
 #include "engine/datasets/measure/compare_arrays.hpp"
 #include "engine/datasets/measure/compare_folders.hpp"
@@ -10,6 +11,7 @@
 #include "engine/datasets/tables/table_source.hpp"
 #include "engine/hdf5/objects/located.hpp"
 #include "engine/hdf5/write/writer.hpp"
+#include "engine/stream/box_relay.hpp"
 
 #include <fmt/format.h>
 
@@ -61,13 +63,21 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
 
     ArrayPair pair{a.withExactIntegers(), b.withExactIntegers(), options.tolerance};
     std::optional<hdf5::Writer> writer;
+    std::optional<stream::BoxRelay> relay;
     if (options.difference) {
         const hdf5::DatasetLayout layout{differenceType(a.dtype(), b.dtype()), a.extents()};
-        writer.emplace(*options.difference,
-                       hdf5::WritePlan{.bytes = layout.certainBytes(), .layouts = {layout}}, job);
-        result.notes = labelResults(*writer, {{"", a.extents(), labelsOfDifference(a, b, job)}}, job);
-        pair.difference = &writer->createDataset("", layout);
+        stream::BoxRelay::Sink write;
+        if (ranks::isFirst()) {
+            const ranks::Alone alone;
+            writer.emplace(*options.difference,
+                           hdf5::WritePlan{.bytes = layout.certainBytes(), .layouts = {layout}}, job);
+            result.notes = labelResults(*writer, {{"", a.extents(), labelsOfDifference(a, b, job)}}, job);
+            write = [dataset = &writer->createDataset("", layout)](
+                        const Box& box, const ConstTensor& values) { dataset->write(box.origin, values); };
+        }
         result.difference = TensorDescriptor::rowMajor(layout.dtype, layout.extents);
+        pair.difference = &relay.emplace(write);
+        relay->mailing().bytesInAll = result.difference->spanBytes();
     }
     Differences& found = result.report.values.emplace();
     result.device = stream::Pass::run({.inputs = {pair.a, pair.b}, .measures = true}, job,

@@ -3,12 +3,13 @@
 #include "engine/datasets/measure/compare_wide.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/device/scratch.hpp"
-#include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/ops/compare/compare.hpp"
 #include "engine/ops/compare/tally.hpp"
 #include "engine/ops/measure/dense_tiles.hpp"
 #include "engine/ops/measure/measurer.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/box_relay.hpp"
+#include "engine/stream/gather.hpp"
 #include "engine/stream/traverse.hpp"
 
 namespace h5prism::datasets {
@@ -28,11 +29,11 @@ void repeat(Tally& tally, std::uint64_t count) {
     }
 }
 
-void writeDifference(hdf5::DatasetWriter& writer, const Box& box, const ConstTensor& values, const Job& job) {
-    if (!values.device.isGpu()) return writer.write(box.origin, values);
+void writeDifference(stream::BoxRelay& relay, const Box& box, const ConstTensor& values, const Job& job) {
+    if (!values.device.isGpu()) return relay.put(box, values);
     const stream::Array onGpu = stream::Array::of(values);
     stream::forEachTile(onGpu, onGpu.tiles(), job.quiet(), [&](const stream::Tile& tile) {
-        writer.write(placeWithin(box, tile.box).origin, tile.values);
+        relay.put(placeWithin(box, tile.box), tile.values);
     });
 }
 
@@ -45,11 +46,14 @@ stream::TilePlan planFor(const ArrayPair& pair, DType differenceType, Device dev
         return values * writtenBytes +
                (device.isGpu() ? ops::scratchBytesOnGpu(values, 2 * byteSize(differenceType)) : 0);
     };
-    if (pair.difference != nullptr) plan.shortestRow = kShortestWrite;
-    else
+    if (pair.difference != nullptr) {
+        plan.shortestRow = kShortestWrite;
+        plan.mailings = {&pair.difference->mailing()};
+    } else {
         plan.isUniform = [&pair](const Box& box) {
             return stream::isUniform(pair.a, box) && stream::isUniform(pair.b, box);
         };
+    }
     return plan;
 }
 
@@ -66,22 +70,24 @@ Differences compareIn(const stream::Pass& pass, const ArrayPair& pair) {
     const DType written = differenceType(pair.a.dtype(), pair.b.dtype());
     ops::Measurers measurers(pass.device());
     std::vector<device::Memory> differences(pair.difference != nullptr ? availableThreads() : 0);
-    const Tally total = pass.gather(planFor(pair, written, pass.device()), [&](stream::PassTile& tile) {
-        const ConstTensor a = tile.read(0);
-        const ConstTensor b = tile.read(1);
-        ops::Measurer& measurer = measurers[tile.worker()];
-        Tensor difference{TensorDescriptor::rowMajor(written, a.extents()), nullptr, pass.device()};
-        if (pair.difference != nullptr)
-            difference.data =
-                growTo(differences[tile.worker()], difference.descriptor.spanBytes(), measurer.stream());
-        Tally tally = measurer.run(ops::Comparison(a.descriptor, b.descriptor, pair.tolerance)
-                                       .withMarks(pair.a.missingMark(), pair.b.missingMark()),
-                                   {a.data, b.data, difference.data});
-        if (pair.difference != nullptr) writeDifference(*pair.difference, tile.box(), difference, pass.job());
-        if (tile.repeats() != 1) repeat(tally, tile.repeats());
-        ops::placeWithin(tally, tile.box(), pair.a.extents());
-        return tally;
-    });
+    const Tally total =
+        stream::gatherShared(pass, planFor(pair, written, pass.device()), [&](stream::PassTile& tile) {
+            const ConstTensor a = tile.read(0);
+            const ConstTensor b = tile.read(1);
+            ops::Measurer& measurer = measurers[tile.worker()];
+            Tensor difference{TensorDescriptor::rowMajor(written, a.extents()), nullptr, pass.device()};
+            if (pair.difference != nullptr)
+                difference.data =
+                    growTo(differences[tile.worker()], difference.descriptor.spanBytes(), measurer.stream());
+            Tally tally = measurer.run(ops::Comparison(a.descriptor, b.descriptor, pair.tolerance)
+                                           .withMarks(pair.a.missingMark(), pair.b.missingMark()),
+                                       {a.data, b.data, difference.data});
+            if (pair.difference != nullptr)
+                writeDifference(*pair.difference, tile.box(), difference, pass.job());
+            if (tile.repeats() != 1) repeat(tally, tile.repeats());
+            ops::placeWithin(tally, tile.box(), pair.a.extents());
+            return tally;
+        });
     return ops::toDifferences(total, pair.a.extents());
 }
 

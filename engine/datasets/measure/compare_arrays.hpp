@@ -4,8 +4,8 @@
 #include "engine/core/records/comparison.hpp"
 #include "engine/stream/pass.hpp"
 
-namespace h5prism::hdf5 {
-class DatasetWriter;
+namespace h5prism::stream {
+class BoxRelay;
 }
 
 namespace h5prism::datasets {
@@ -15,7 +15,8 @@ struct ArrayPair {
     stream::Array a;
     stream::Array b;
     Tolerance tolerance;
-    hdf5::DatasetWriter* difference = nullptr;
+    /// If set, it takes the values of a - b.
+    stream::BoxRelay* difference = nullptr;
 };
 
 /// Numbers that are wider than float64 are compared on the CPU, whatever the pass's device.

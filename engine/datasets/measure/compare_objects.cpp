@@ -1,6 +1,8 @@
 #include "engine/datasets/measure/compare_objects.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/ranks.hpp"
+#include "engine/datasets/measure/carried_results.hpp"
 #include "engine/datasets/measure/compare_arrays.hpp"
 #include "engine/datasets/measure/compare_attributes.hpp"
 #include "engine/datasets/measure/compare_rows.hpp"
@@ -12,6 +14,7 @@
 #include "engine/hdf5/storage/space_used.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <set>
 
@@ -80,6 +83,8 @@ public:
     }
 
     void compareTrees(const NamedObject& a, const NamedObject& b) {
+        ranks::requireSameFiles(std::array{a.object.file->version(), b.object.file->version()},
+                                a.object.file->path() + " or its reference");
         stream::FileWatch(a.object).add(stream::FileWatch(b.object)).during([&] {
             compareObjects("", a, b);
             while (!pending_.empty()) {
@@ -133,6 +138,7 @@ private:
         const std::uint64_t stored = hdf5::storedBytesOf(a.dataset) + hdf5::storedBytesOf(b.dataset);
         tasks_.add({bytes, stored != 0 ? stored : elementCount(a.extents),
                     [=](const Job& job) { *found = find(job); },
+                    [=](Letter& letter) { letter.carry(*found); },
                     [=, this] {
                         for (Finding& finding : *found) add(std::move(finding));
                     }});
@@ -267,7 +273,8 @@ private:
         // A GPU takes one pair at a time.
         addTask(a, b, result_.device.isGpu() ? UINT64_MAX : bytes,
                 [path, a, b, pair, device = result_.device](const Job& job) -> std::vector<Finding> {
-                    if (haveSameChunks(a, pair.a, b, pair.b, job)) return {};
+                    // Each rank would read all of the chunks to find that out.
+                    if (ranks::count() == 1 && haveSameChunks(a, pair.a, b, pair.b, job)) return {};
                     Differences found;
                     stream::Pass::run({.device = device}, job,
                                       [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
@@ -318,6 +325,8 @@ Compared compareObjects(const NamedObject& a, const NamedObject& b, Tolerance to
 
 Compared compareDatasets(const Located& a, const Located& b, Tolerance tolerance,
                          const Exclusions& exclusions, const Job& job) {
+    ranks::requireSameFiles(std::array{a.dataset.file->version(), b.dataset.file->version()},
+                            a.dataset.file->path() + " or its reference");
     Comparer comparer(tolerance, exclusions, job, false, 0);
     comparer.compareValues("", a, b);
     return comparer.finish();

@@ -1,6 +1,7 @@
 #include "engine/datasets/measure/compare_rows.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/datasets/measure/compare_values.hpp"
 #include "engine/datasets/measure/exact_number.hpp"
 #include "engine/datasets/measure/stored_rows.hpp"
@@ -27,7 +28,19 @@ struct ColumnDifferences {
     Coordinates at;
     std::optional<double> error;
     std::pair<std::string, std::string> texts;
+
+    /// Counts more mismatches. If their worst is the worst so far, `spell` gives its two values.
+    template <class Spell>
+    void add(std::uint64_t count, const Coordinates& worst, std::optional<double> size, const Spell& spell) {
+        if (count != 0 && (mismatches == 0 || size > error || (size == error && worst < at)))
+            *this = {mismatches, worst, size, spell()};
+        mismatches += count;
+    }
 };
+
+void carryFields(Letter& letter, ColumnDifferences& tally) {
+    letter.carry(tally.mismatches, tally.at, tally.error, tally.texts);
+}
 
 template <class T>
 std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
@@ -74,8 +87,18 @@ public:
         plan_.isUniform = [this](const Box& box) { return a_.isUniform(box) && b_.isUniform(box); };
         plan_.scratchBytes = stream::bytesPerValue(2 * rowBytes_);
         plan_.progressBytes = checkedProduct(elementCount(plan_.tiles->extents()), rowBytes_);
+        plan_.isShared = true;
         pass.forEachTile(plan_, [this](stream::PassTile& tile) { compareBox(tile, tile.distinctBox()); });
-        return std::move(tallies_);
+        Letter own;
+        own.carry(tallies_);
+        std::vector<ColumnDifferences> all(tallies_.size());
+        ranks::tellAll("which rows differ", std::move(own), [&](Letter& letter) {
+            const auto theirs = letter.take<std::vector<ColumnDifferences>>();
+            for (std::size_t column = 0; column < all.size(); ++column)
+                all[column].add(theirs[column].mismatches, theirs[column].at, theirs[column].error,
+                                [&] { return theirs[column].texts; });
+        });
+        return all;
     }
 
 private:
@@ -123,9 +146,7 @@ private:
         origin.resize(a.extents.size());
         const Coordinates at = placeWithin({origin, a.extents}, {unravel(unequal.at, a.extents), {}}).origin;
         const std::scoped_lock lock(mutex_);
-        if (tally.mismatches == 0 || error > tally.error || (error == tally.error && at < tally.at))
-            tally = {tally.mismatches, at, error, contrast(a, b, unequal.at, job_)};
-        tally.mismatches += unequal.count * repeats;
+        tally.add(unequal.count * repeats, at, error, [&] { return contrast(a, b, unequal.at, job_); });
     }
 
     const std::vector<ColumnPair>& columns_;

@@ -2,9 +2,10 @@
 
 #include "engine/core/number_text.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
-#include "engine/hdf5/write/dataset_writer.hpp"
 #include "engine/ops/compare/compare.hpp"
 #include "engine/ops/compare/tally.hpp"
+#include "engine/stream/box_relay.hpp"
+#include "engine/stream/gather.hpp"
 
 #include <limits>
 
@@ -47,10 +48,11 @@ Differences compareWide(const ArrayPair& pair, const Job& job) {
     stream::TilePlan plan{.tiles = pass.sharedTiles(pair.a.chunks(), pair.b.chunks(), kBytesEach),
                           .scratchBytes = stream::bytesPerValue(kBytesEach),
                           .progressBytes = pair.a.bytes() + pair.b.bytes()};
+    if (pair.difference != nullptr) plan.mailings = {&pair.difference->mailing()};
     const ExactReader aReader(pair.a, plan);
     const ExactReader bReader(pair.b, plan);
     const DType written = differenceType(pair.a.dtype(), pair.b.dtype());
-    const WideTally total = pass.gather(plan, [&](stream::PassTile& tile) {
+    const WideTally total = stream::gatherShared(pass, plan, [&](stream::PassTile& tile) {
         const Box& box = tile.box();
         const ExactTile a = aReader.read(tile);
         const ExactTile b = bReader.read(tile);
@@ -67,8 +69,7 @@ Differences compareWide(const ArrayPair& pair, const Job& job) {
             if (isComplex(written)) differences.push_back(static_cast<double>(difference.imag()));
         }
         if (pair.difference != nullptr)
-            pair.difference->write(box.origin,
-                                   {TensorDescriptor::rowMajor(written, box.extents), differences.data()});
+            pair.difference->put(box, {TensorDescriptor::rowMajor(written, box.extents), differences.data()});
         ops::placeWithin(partial.tally, box, extents);
         return partial;
     });

@@ -1,6 +1,8 @@
 #include "engine/datasets/measure/group_stats.hpp"
 
 #include "engine/core/name_list.hpp"
+#include "engine/core/ranks.hpp"
+#include "engine/datasets/measure/carried_results.hpp"
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/measure/population.hpp"
 #include "engine/datasets/measure/stats.hpp"
@@ -9,6 +11,7 @@
 #include "engine/hdf5/objects/tree_walk.hpp"
 #include "engine/hdf5/storage/space_used.hpp"
 
+#include <array>
 #include <cmath>
 #include <deque>
 
@@ -18,7 +21,7 @@ namespace {
 /// Records why a dataset cannot be read, unless the whole job is over.
 void noteProblem(DatasetStatistics& row, const Error& error) {
     if (error.status() == Status::Cancelled || error.status() == Status::FileChanged ||
-        error.status() == Status::GpuError)
+        error.status() == Status::GpuError || error.status() == Status::EngineStopped)
         throw;
     row.problem = error.what();
 }
@@ -102,8 +105,8 @@ private:
         };
         const std::uint64_t stored = hdf5::storedBytesOf(located.dataset);
         return {array.bytes(),
-                located.fields.empty() ? stored : stored / located.type->size * located.leaf.type->size,
-                work};
+                located.fields.empty() ? stored : stored / located.type->size * located.leaf.type->size, work,
+                [&row](Letter& letter) { letter.carry(row.statistics, row.problem); }};
     }
 
     const Source& source_;
@@ -125,6 +128,7 @@ bool namesGroup(const Source& source) {
 GroupStatistics groupStatistics(const Source& group, ComplexPart part, const Job& job) {
     const hdf5::Object top = hdf5::resolve(group).object;
     if (top.kind != ObjectKind::Group) throw Error(Status::WrongObjectKind, group.text() + " is not a group");
+    ranks::requireSameFiles(std::array{top.file->version()}, top.file->path());
     GroupDescriber describer(group, top, part, job);
     return stream::FileWatch(top).during([&] {
         hdf5::walkTree(

@@ -1,10 +1,12 @@
 #include "engine/datasets/measure/population.hpp"
 
+#include "engine/core/ranks.hpp"
 #include "engine/ops/measure/dense_tiles.hpp"
 #include "engine/ops/measure/measurer.hpp"
 #include "engine/ops/stats/stats.hpp"
 #include "engine/ops/stats/summary.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/gather.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -32,7 +34,7 @@ public:
     Statistics describe(long double low, long double high) override {
         const ops::Sampling sampling{sampling_.part, sampling_.mark, low, high};
         ops::Measurers measurers(pass_.device());
-        const Summary total = pass_.gather(plan_, [&](PassTile& tile) {
+        const Summary total = stream::gatherShared(pass_, plan_, [&](PassTile& tile) {
             const ConstTensor values = valuesOf(tile);
             Summary summary =
                 measurers[tile.worker()].run(ops::Summarization(values.descriptor, sampling), {values.data});
@@ -62,6 +64,8 @@ public:
             total.merge(totals[worker]);
             if (counters[worker]) total.merge(counters[worker]->total());
         }
+        total.counts.resize(histogram.counts.size() + 2);
+        ranks::addUp("the histogram", total.counts);
         return total;
     }
 
@@ -74,7 +78,8 @@ protected:
                     [](const Extents& tile) {
                         return ops::scratchBytesOnGpu(elementCount(tile), sizeof(double));
                     },
-                .partialBytes = sizeof(Summary)},
+                .partialBytes = sizeof(Summary),
+                .isShared = true},
           extents_(array.extents()),
           sampling_(sampling),
           dtype_(dtype),

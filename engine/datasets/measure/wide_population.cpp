@@ -3,6 +3,7 @@
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/measure/population.hpp"
 #include "engine/ops/stats/summary.hpp"
+#include "engine/stream/gather.hpp"
 
 #include <algorithm>
 
@@ -48,6 +49,8 @@ struct SecondLook {
         squares += other.squares;
     }
 };
+
+void carryFields(Letter& letter, SecondLook& look) { letter.carry(look.bins.counts, look.sum, look.squares); }
 
 void countValue(ops::BinCounts& bins, const Histogram& histogram, long double value) {
     const std::size_t count = histogram.counts.size();
@@ -128,10 +131,10 @@ public:
     }
 
     ops::BinCounts count(const Histogram& histogram) override {
-        return gather<ops::BinCounts>(
-            [&](ops::BinCounts& bins, const ExactNumber& number, std::uint64_t /*at*/) {
-                if (number.isFinite()) countValue(bins, histogram, number.nearest().real());
-            });
+        const auto add = [&](SecondLook& look, const ExactNumber& number, std::uint64_t /*at*/) {
+            if (number.isFinite()) countValue(look.bins, histogram, number.nearest().real());
+        };
+        return gather<SecondLook>(add).bins;
     }
 
 private:
@@ -142,7 +145,7 @@ private:
                               .scratchBytes = stream::bytesPerValue(hdf5::kMaxNumberBytes),
                               .progressBytes = array_.bytes()};
         const ExactReader reader(array_, plan);
-        return stream::Pass(job_).gather(plan, [&](stream::PassTile& tile) {
+        return stream::gatherShared(stream::Pass(job_), plan, [&](stream::PassTile& tile) {
             const ExactTile values = reader.read(tile);
             Result partial;
             for (std::uint64_t at = 0, count = elementCount(tile.box().extents); at < count; ++at)

@@ -2,6 +2,7 @@
 // values by the first digit of their keys tells which digit the middle one has. The next trip counts those
 // that begin with it by their second digit, and so on.
 
+#include "engine/core/ranks.hpp"
 #include "engine/datasets/reductions/reductions.hpp"
 #include "engine/datasets/tile_job.hpp"
 #include "engine/ops/reduce/moments.hpp"
@@ -64,10 +65,12 @@ public:
         known_ = trip == 0 ? 0 : ~std::uint64_t{0} << (shift_ + digitBits_);
         pass.forEachTile({.inputs = {sum_.array},
                           .visits = stream::Visits::Many,
-                          .scratchBytes = stream::bytesPerValue(sizeof(double))},
+                          .scratchBytes = stream::bytesPerValue(sizeof(double)),
+                          .isShared = true},
                          [&](stream::PassTile& tile) { countTile(tile); });
         for (const std::vector<std::uint64_t>& counts : std::span(counts_).subspan(1))
             std::ranges::transform(counts, counts_[0], counts_[0].begin(), std::plus());
+        combineRanks();
         for (std::uint64_t cell = 0; cell < searches_.size(); ++cell) narrow(cell);
     }
 
@@ -81,6 +84,18 @@ public:
 
 private:
     [[nodiscard]] bool isFloat32() const { return fitsFloat32(sum_.array.dtype()); }
+
+    void combineRanks() {
+        if (ranks::count() == 1) return;
+        ranks::addUp("the digits of the medians", counts_[0]);
+        if (known_ != 0) return;
+        missing_ = ranks::sumOverAll("which values are missing", missing_);
+        std::vector<std::uint64_t> nans;
+        nans.reserve(searches_.size());
+        for (const Search& search : searches_) nans.push_back(search.hasNan ? 1 : 0);
+        ranks::addUp("which cells hold NaN", nans);
+        for (std::size_t cell = 0; cell < nans.size(); ++cell) searches_[cell].hasNan = nans[cell] != 0;
+    }
 
     void countTile(stream::PassTile& tile) {
         const ops::Terms terms = makers_[tile.worker()].copy(tile.view().permuted(cellsFirst(fold_)));
@@ -156,7 +171,7 @@ private:
 void findMediansByDigits(const Summation& sum, const ops::Fold& fold, const stream::Pass& pass,
                          SumResult& result) {
     const auto bytesPerCell = [](unsigned bits) {
-        return (2 * sizeof(std::uint64_t) << bits) * availableThreads();
+        return (2 * sizeof(std::uint64_t) << bits) * ranks::plannedThreads();
     };
     const std::uint64_t room = std::min<std::uint64_t>(pass.memoryForState(), 256U << 20);
     const unsigned digitBits = result.empty.size() <= room / bytesPerCell(16) ? 16 : 8;

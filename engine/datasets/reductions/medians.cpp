@@ -1,3 +1,4 @@
+#include "engine/core/ranks.hpp"
 #include "engine/datasets/reductions/reductions.hpp"
 #include "engine/ops/reduce/moments.hpp"
 
@@ -37,10 +38,11 @@ void selectMedians(const Summation& sum, const ops::Fold& fold, const stream::Pa
                           .tiles = tilesOfResult(array, fold, pieceCells),
                           .visits = sum.repeated ? stream::Visits::Many : stream::Visits::One,
                           .heldBytes = availableThreads() * pieceCells * terms * sizeof(double),
-                          .fetchShare = 0.25};
+                          .fetchShare = 0.25,
+                          .isShared = true};
     const std::uint64_t tileValues = elementCount(plan.tiles->tileExtents());
     if (tileValues > pass.valuesPerTile(valueBytes, 64U << 20) ||
-        plan.tiles->size() < 2 * availableThreads()) {
+        plan.tiles->size() < 2 * ranks::plannedThreads()) {
         // Chunks that reach across more cells than fit are decoded once for each tile that meets them.
         const std::uint64_t most = pass.memory() / 2 / valueBytes;
         if (tileValues > most) plan.tiles = tilesOfCells(array.extents(), fold, most / terms);
@@ -76,7 +78,11 @@ void selectMedians(const Summation& sum, const ops::Fold& fold, const stream::Pa
             }
         });
     });
-    result.missing = missing;
+    constexpr double kUnset = std::numeric_limits<double>::quiet_NaN();
+    constexpr std::byte kNotEmpty{};
+    ranks::combine("the medians", std::as_writable_bytes(found), std::as_bytes(std::span(&kUnset, 1)));
+    ranks::combine("the empty cells", std::as_writable_bytes(std::span(result.empty)), {&kNotEmpty, 1});
+    result.missing = ranks::sumOverAll("which values are missing", missing);
 }
 
 } // namespace

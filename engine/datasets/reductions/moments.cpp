@@ -1,7 +1,9 @@
 #include "engine/ops/reduce/moments.hpp"
 
+#include "engine/core/ranks.hpp"
 #include "engine/datasets/reductions/reductions.hpp"
 #include "engine/ops/reduce/division.hpp"
+#include "engine/ops/reduce/stripes.hpp"
 #include "engine/stream/array_internals.hpp"
 
 #include <algorithm>
@@ -61,20 +63,17 @@ private:
         if (isFirst) missing_ += terms.missing * tile.repeats();
     }
 
-    /// Each core reads its own tiles, and has its own moments for the cells that other batches add to as
-    /// well.
-    void addBatches(stream::TilePlan plan) {
+    /// Calls `add(tile, momentsOf)` for each tile, where `momentsOf(fold)` gives what to add it to. A batch
+    /// has its own moments for the cells that other batches add to as well.
+    template <class Add>
+    void foldBatches(stream::TilePlan plan, const Add& add) {
         using Partial = std::vector<ops::Moments>;
-        // Updating a moment costs as much as adding several values, so tiles are twice the size of a sum's.
-        const ops::Division division = ops::divide(
-            {smallest_, divideUp(stream::readCostPerValue(sum_.array), 2)}, folds_, pass_.memory() / 3);
         const auto isShared = [&](std::size_t i) {
-            return ops::boxesPerResult(division.batches, folds_[i]) > 1;
+            return ops::boxesPerResult(*plan.batches, folds_[i]) > 1;
         };
-        plan.tiles = division.tiles;
-        plan.batches = division.batches;
-        plan.partialBytes = division.partialBytes * 3;
-        plan.scratchBytes = stream::bytesPerValue(folds_[0].parts() * sizeof(double));
+        ops::Stripes<ops::Moments> stripes(totals_, plan.partialBytes);
+        plan.isShared = true;
+        plan.mailings = {&stripes.mailing()};
         pass_.fold<Partial>(
             plan,
             [&](PassTile& tile, Partial& partial) {
@@ -84,45 +83,65 @@ private:
                     if (tile.step().startsBatch) partial[i].start(tile.step().batch);
                     return partial[i];
                 };
-                if (tile.step().isUniform) {
-                    for (std::size_t i = 0; i < folds_.size(); ++i) addUniform(tile, momentsOf(i), i == 0);
-                    return;
-                }
-                const ops::Terms terms = makers_[tile.worker()].view(tile.view());
-                missing_ += terms.missing;
-                for (std::size_t i = 0; i < folds_.size(); ++i) momentsOf(i).add(tile.box(), terms);
+                if (!tile.step().isUniform) return add(tile, momentsOf);
+                for (std::size_t i = 0; i < folds_.size(); ++i) addUniform(tile, momentsOf(i), i == 0);
             },
             [&](const Partial& partial) {
                 for (std::size_t i = 0; i < folds_.size(); ++i) {
-                    if (isShared(i)) totals_[i].merge(partial[i]);
+                    if (isShared(i)) stripes.merge(totals_[i], partial[i]);
                 }
             });
+        for (ops::Moments& totals : totals_) totals.combineRanks();
+        missing_ = ranks::sumOverAll("which values are missing", missing_);
     }
 
-    /// The moments of a large frame take many times its memory, so a core has none of its own. All cores
-    /// decode some frames, and then share out the cells.
-    void addFrames(stream::TilePlan plan, const ops::Fold& framed) {
-        constexpr std::uint64_t kEnoughFrames = 16;
-        const std::uint64_t most = pass_.valuesPerLoneTile(byteSize(sum_.array.dtype()), 256U << 20);
-        Tiling tiles = smallest_;
-        for (std::size_t axis = framed.reduced.size(); axis-- > 0;) {
-            while (framed.reduced[axis] && tiles.counts()[axis] > 1 &&
-                   termsPerCell(tiles.tileExtents(), framed) < kEnoughFrames &&
-                   2 * elementCount(tiles.tileExtents()) <= most)
-                tiles = tiles.doubled(axis);
-        }
-        plan.tiles = tiles;
-        plan.fetch = stream::Fetch::ByAllCores;
-        plan.inOrder = true;
-        pass_.forEachTile(plan, [&](PassTile& tile) {
-            for (std::size_t i = 0; i < folds_.size(); ++i) {
-                if (tile.step().isUniform) addUniform(tile, totals_[i], i == 0);
-                else addByCells(tile.box(), tile.view(), i);
-            }
+    /// Each core reads its own tiles.
+    void addBatches(stream::TilePlan plan) {
+        // Updating a moment costs as much as adding several values, so tiles are twice the size of a sum's.
+        const ops::Division division = ops::divide(
+            {smallest_, divideUp(stream::readCostPerValue(sum_.array), 2)}, folds_, pass_.memory() / 3);
+        plan.tiles = division.tiles;
+        plan.batches = division.batches;
+        plan.partialBytes = division.partialBytes * 3;
+        plan.scratchBytes = stream::bytesPerValue(folds_[0].parts() * sizeof(double));
+        foldBatches(plan, [&](PassTile& tile, const auto& momentsOf) {
+            const ops::Terms terms = makers_[tile.worker()].view(tile.view());
+            missing_ += terms.missing;
+            for (std::size_t i = 0; i < folds_.size(); ++i) momentsOf(i).add(tile.box(), terms);
         });
     }
 
-    void addByCells(const Box& box, const ConstTensor& values, std::size_t fold) {
+    /// The moments of a large frame take many times its memory, so a core has none of its own. All cores
+    /// decode some frames, and then share out the cells. A batch is a stack of frames, for one rank.
+    void addFrames(stream::TilePlan plan, const ops::Fold& framed) {
+        constexpr std::uint64_t kFramesInTile = 16;
+        constexpr std::uint64_t kFramesInBatch = 256;
+        const auto stacked = [&](Tiling boxes, std::uint64_t frames, std::uint64_t mostValues) {
+            for (std::size_t axis = framed.reduced.size(); axis-- > 0;) {
+                while (framed.reduced[axis] && boxes.counts()[axis] > 1 &&
+                       termsPerCell(boxes.tileExtents(), framed) < frames &&
+                       elementCount(boxes.tileExtents()) <= mostValues / 2)
+                    boxes = boxes.doubled(axis);
+            }
+            return boxes;
+        };
+        plan.tiles = stacked(smallest_, kFramesInTile,
+                             pass_.valuesPerLoneTile(byteSize(sum_.array.dtype()), 256U << 20));
+        plan.batches = stacked(*plan.tiles, kFramesInBatch, UINT64_MAX);
+        for (const ops::Fold& fold : folds_) {
+            if (ops::boxesPerResult(*plan.batches, fold) == 1) continue;
+            const Box cells = fold.project(wholeBox(plan.batches->tileExtents()));
+            plan.partialBytes += elementCount(cells.extents) * fold.parts() * ops::Moments::kBytesEach;
+        }
+        plan.fetch = stream::Fetch::ByAllCores;
+        plan.inOrder = true;
+        foldBatches(plan, [&](PassTile& tile, const auto& momentsOf) {
+            for (std::size_t i = 0; i < folds_.size(); ++i)
+                addByCells(tile.box(), tile.view(), i, momentsOf(i));
+        });
+    }
+
+    void addByCells(const Box& box, const ConstTensor& values, std::size_t fold, ops::Moments& moments) {
         const Tiling columns =
             tilesOfCells(box.extents, folds_[fold],
                          std::max<std::uint64_t>(kPieceValues / termsPerCell(box.extents, folds_[fold]), 1));
@@ -132,7 +151,7 @@ private:
             for (std::uint64_t i = 0; i < pieces.size(); ++i) {
                 const Box piece = placeWithin(column, pieces[i]);
                 const ops::Terms terms = makers_[worker].view(values.sliced(piece));
-                totals_[fold].add(placeWithin(box, piece), terms);
+                moments.add(placeWithin(box, piece), terms);
                 if (fold == 0) missing_ += terms.missing;
             }
         });

@@ -1,3 +1,4 @@
+#include "engine/core/ranks.hpp"
 #include "engine/ops/contract/back_ends.hpp"
 #include "engine/ops/contract/blas.hpp"
 
@@ -66,6 +67,8 @@ double seconds(const Gemm& gemm, const DeviceProperties& cpu) {
 } // namespace
 
 void offerBlasOnCpu(const Product& product, const DeviceProperties& cpu, ProductAlgorithms& offered) {
+    // The last bits of OpenBLAS's products depend on its number of threads, which ranks need not share.
+    if (ranks::place() != nullptr) return;
     offerBlas(product,
               {.name = kBlasAlgorithm,
                .dtype = product.dtype,

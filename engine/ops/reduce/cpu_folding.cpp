@@ -57,8 +57,9 @@ void CpuFolding::Targets::add(const Box& batch, const Box& box, const ConstTenso
     States::addToAll(side.all, box, tensor);
 }
 
-void CpuFolding::Targets::merge(Partial::Side& side) const {
-    for (std::size_t i = 0; i < shared.size() && !side.all.empty(); ++i) shared[i]->merge(side.own[i]);
+void CpuFolding::Targets::merge(Partial::Side& side,
+                                const std::function<void(States&, const States&)>& mergeOne) const {
+    for (std::size_t i = 0; i < shared.size() && !side.all.empty(); ++i) mergeOne(*shared[i], side.own[i]);
     side.all.clear();
 }
 
@@ -88,8 +89,8 @@ void CpuFolding::addBox(const Box& batch, const Box& box, const ConstTensor& val
 }
 
 void CpuFolding::merge(Partial& partial) {
-    values_.merge(partial.values);
-    flags_.merge(partial.flags);
+    values_.merge(partial.values, [this](States& total, const States& own) { totals_.merge(total, own); });
+    flags_.merge(partial.flags, &States::merge);
     noteOverflow();
 }
 

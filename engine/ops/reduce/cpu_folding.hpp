@@ -42,7 +42,7 @@ private:
         std::vector<States*> shared;
 
         void add(const Box& batch, const Box& box, const ConstTensor& tensor, Partial::Side& side) const;
-        void merge(Partial::Side& side) const;
+        void merge(Partial::Side& side, const std::function<void(States&, const States&)>& mergeOne) const;
     };
 
     [[nodiscard]] Targets targetsAmong(std::vector<States>& totals) const;

@@ -1,6 +1,6 @@
 #include "engine/ops/reduce/division.hpp"
 
-#include "engine/core/parallel.hpp"
+#include "engine/core/ranks.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -70,7 +70,7 @@ std::optional<Division> divideFrames(const Reading& reading, std::span<const Fol
     const bool sharesResult = isInteger(largest->rule.part);
     if (frame < (sharesResult ? kLargeFrame : kLargeFrameOfFloats) || (!sharesResult && !reading.allowsBands))
         return std::nullopt;
-    const std::uint64_t fewestBatches = sharesResult ? 3 * availableThreads() : kEnoughFrames;
+    const std::uint64_t fewestBatches = sharesResult ? 3 * ranks::plannedThreads() : kEnoughFrames;
 
     Tiling batches = reading.smallest;
     const std::uint64_t mostBytes =
@@ -131,7 +131,7 @@ Division divide(const Reading& reading, std::span<const Fold> folds, std::uint64
     const std::uint64_t stateBytes = stateBytesOf(folds.front());
     // Where no order of merging can change a bit, a few batches for each core will do.
     const std::uint64_t toShare = isExact(folds.front())
-                                      ? std::min<std::uint64_t>(kBatchesToShare, 8 * availableThreads())
+                                      ? std::min<std::uint64_t>(kBatchesToShare, 8 * ranks::plannedThreads())
                                       : kBatchesToShare;
     Tiling batches = tiles;
     const auto isUseful = [&](const Tiling& larger) {

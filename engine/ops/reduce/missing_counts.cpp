@@ -1,6 +1,7 @@
 #include "engine/ops/reduce/missing_counts.hpp"
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/core/strided_copy.hpp"
 
 #include <algorithm>
@@ -25,6 +26,12 @@ void MissingCounts::start() {
 
 void MissingCounts::startAsWritten() {
     std::call_once(starting_, [this] { started_ = true; });
+}
+
+void MissingCounts::combineRanks() {
+    if (ranks::isTrueOnAll("which values are missing", !started_)) return;
+    start();
+    for (States& states : states_) states.combineRanks();
 }
 
 HostTensor MissingCounts::maskedIn(const Fold& fold) const {

@@ -25,6 +25,8 @@ public:
     void start();
     /// In place of `start`, after every state has been overwritten.
     void startAsWritten();
+    /// Adds the counts of the other ranks.
+    void combineRanks();
 
     struct Cells {
         /// As float64, if asked for: the values in each cell that are not missing.

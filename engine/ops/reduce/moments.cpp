@@ -2,10 +2,12 @@
 
 #include "engine/core/missing.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/ops/convert/convert.hpp"
 #include "engine/ops/reduce/moment_kernels.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -85,6 +87,12 @@ Terms TermMaker::copy(const ConstTensor& tile) {
     return {floats, marksMissing_ ? missing : 0, hasGaps};
 }
 
+Moments Moments::alikeOver(const Box& input) const {
+    Moments moments(*fold_, op_);
+    moments.start(input);
+    return moments;
+}
+
 void Moments::start(const Box& input) {
     const Extents cells = fold_->project(input).extents;
     input_ = input;
@@ -131,8 +139,7 @@ void Moments::add(const Box& box, const Terms& terms) {
 
 void Moments::addRepeated(const Box& box, const Terms& terms) {
     const Box one{box.origin, Extents(box.extents.size(), 1)};
-    Moments all(*fold_, op_);
-    all.start(one);
+    Moments all = alikeOver(one);
     all.add(one, terms);
     const std::uint64_t repeats = elementCount(box.extents) / elementCount(fold_->project(box).extents);
     const Columns columns = all.columnsAt(one);
@@ -158,13 +165,24 @@ void Moments::merge(const Moments& other) {
     loops.resize(joinLoops(loops).size());
     const Loop line = loops.empty() ? Loop() : loops.back();
     if (!loops.empty()) loops.pop_back();
-    forEachStep(loops, 0, 0, [&](std::int64_t in, std::int64_t out) {
-        for (std::int64_t i = 0; i < line.extent; ++i) {
+    const auto mergeRun = [&](std::int64_t in, std::int64_t out, std::int64_t first, std::int64_t end) {
+        for (std::int64_t i = first; i < end; ++i) {
             Moment moment = to.get(out + i * line.out);
             moment.merge(from.get(in + i * line.in));
             to.set(out + i * line.out, moment);
         }
+    };
+    forEachStep(loops, 0, 0, [&](std::int64_t in, std::int64_t out) {
+        if (!loops.empty()) return mergeRun(in, out, 0, line.extent);
+        forEachRun(line.extent, [&](std::uint64_t first, std::uint64_t end) {
+            mergeRun(in, out, static_cast<std::int64_t>(first), static_cast<std::int64_t>(end));
+        });
     });
+}
+
+void Moments::combineRanks() {
+    constexpr std::array<std::byte, sizeof(double)> kZero{};
+    ranks::combine("the size of a result\n" + std::to_string(bytes()), {data(), bytes()}, kZero);
 }
 
 HostTensor Moments::finish() const {

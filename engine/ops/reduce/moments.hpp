@@ -64,10 +64,14 @@ private:
 class Moments {
 public:
     static constexpr std::uint64_t kBytesEach = sizeof(Moment);
+    /// The memory holds this many arrays over the cells, one for each member.
+    static constexpr std::uint64_t kPlanes = 3;
 
     /// `fold` says which axes are reduced and whether values are complex. It must outlive this.
     Moments(const Fold& fold, ReduceOp op) : fold_(&fold), op_(op) {}
 
+    /// Moments of the same kind, with no values.
+    [[nodiscard]] Moments alikeOver(const Box& input) const;
     /// Starts on a box of the input with no values, keeping the memory if it can.
     void start(const Box& input);
     /// `box` lies within this one's. Threads may add at once to different cells.
@@ -76,6 +80,13 @@ public:
     void addRepeated(const Box& box, const Terms& terms);
     /// `other` covers a box within this one's.
     void merge(const Moments& other);
+    /// Takes in the moments of the other ranks. Only one rank may have added to each cell.
+    void combineRanks();
+
+    [[nodiscard]] const Fold& fold() const { return *fold_; }
+    [[nodiscard]] const Box& input() const { return input_; }
+    [[nodiscard]] std::byte* data() const { return memory_.data(); }
+    [[nodiscard]] std::uint64_t bytes() const { return size_ * kBytesEach; }
 
     /// Of reducedType, and row-major. A cell with no value is NaN, or has the count 0.
     [[nodiscard]] HostTensor finish() const;

@@ -1,11 +1,13 @@
 #include "engine/ops/reduce/states.hpp"
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/core/tiling.hpp"
 #include "engine/ops/reduce/fold_cpu.hpp"
 #include "engine/ops/reduce/fold_simd.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <cstring>
@@ -132,6 +134,16 @@ void States::merge(const States& other) {
         addCompensated(reinterpret_cast<double*>(data())[offset], lost_[offset], value);
         advance(at, extents);
     }
+}
+
+void States::combineRanks() {
+    alignas(Int128) std::array<std::byte, sizeof(Int128)> blank{};
+    clearStates(rule_, blank.data(), 1);
+    const auto merge = [this](std::byte* into, const std::byte* from, std::size_t count) {
+        foldOnCpu(rule_.merging(), {{static_cast<std::int64_t>(count), 1, 1}}, from, into);
+    };
+    ranks::combine("the size of a result\n" + std::to_string(bytes()), {data(), bytes()},
+                   {blank.data(), rule_.stateBytes()}, isInteger(rule_.part) ? merge : ranks::MergeItems());
 }
 
 bool States::finishInto(DType dtype, const double* counts, void* results) const {

@@ -8,9 +8,14 @@ namespace h5prism::ops {
 /// The running states of one fold over a box of its input, in host memory.
 class States {
 public:
+    /// The memory holds this many arrays over the cells.
+    static constexpr std::uint64_t kPlanes = 1;
+
     /// Uninitialised. `fold` must outlive it; `rule` is its rule or its count rule.
     States(const Fold& fold, const FoldRule& rule, const Box& input);
 
+    /// Uninitialised states of the same fold and rule.
+    [[nodiscard]] States alikeOver(const Box& input) const { return {*fold_, rule_, input}; }
     /// Starts again on another box, keeping the memory if it can.
     void moveTo(const Box& input);
     void clear();
@@ -23,9 +28,13 @@ public:
     static void addToAll(std::span<States* const> all, const Box& box, const ConstTensor& values);
     /// `other` covers a box within this one's.
     void merge(const States& other);
+    /// Takes in the states of the other ranks. Unless they are of integers, only one rank may have changed
+    /// each.
+    void combineRanks();
 
     [[nodiscard]] const Fold& fold() const { return *fold_; }
     [[nodiscard]] const FoldRule& rule() const { return rule_; }
+    [[nodiscard]] const Box& input() const { return input_; }
     /// Row-major in the result's axes.
     [[nodiscard]] std::byte* data() const { return memory_.data(); }
     [[nodiscard]] std::uint64_t size() const { return size_; }

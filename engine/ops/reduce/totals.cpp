@@ -4,8 +4,10 @@
 #include "engine/device/lane.hpp"
 #include "engine/ops/reduce/folding.hpp"
 #include "engine/ops/reduce/missing_counts.hpp"
+#include "engine/ops/reduce/stripes.hpp"
 
 #include <algorithm>
+#include <cfenv>
 
 namespace h5prism::ops {
 namespace {
@@ -42,13 +44,13 @@ void foldOnGpu(const std::vector<States>& targets, const ConstTensor& values, co
     stream.synchronize();
 }
 
-void addOnGpu(std::vector<States>& totals, const Box& box, const ConstTensor& values,
-              const Context& context) {
+void addOnGpu(std::vector<States>& totals, const Box& box, const ConstTensor& values, const Context& context,
+              const std::function<void(States&, const States&)>& merge) {
     std::vector<States> partials;
     partials.reserve(totals.size());
     for (const States& states : totals) partials.emplace_back(states.fold(), states.rule(), box);
     foldOnGpu(partials, values, context);
-    for (std::size_t i = 0; i < partials.size(); ++i) totals[i].merge(partials[i]);
+    for (std::size_t i = 0; i < partials.size(); ++i) merge(totals[i], partials[i]);
 }
 
 std::span<double> doublesOf(HostTensor& tensor) {
@@ -79,6 +81,18 @@ void Totals::clearOnce() {
     for (States& states : states_) states.clear();
 }
 
+void Totals::prepareForTilesOfGpu() {
+    clearOnce();
+    for (States& states : states_) {
+        if (states.size() * kManyMerges < elementCount(whole_.extents) / kManyMerges) states.compensate();
+    }
+}
+
+void Totals::merge(States& total, const States& partial) {
+    if (stripes_ != nullptr) stripes_->merge(total, partial);
+    else total.merge(partial);
+}
+
 std::uint64_t Totals::bytes() const {
     std::uint64_t bytes = 0;
     for (const States& states : states_) bytes += states.bytes();
@@ -92,11 +106,8 @@ void Totals::add(const Box& box, const ConstTensor& values, const Context& conte
         foldOnGpu(states_, values, context);
         started_ = true;
     } else {
-        clearOnce();
-        for (States& states : states_) {
-            if (states.size() * kManyMerges < elementCount(whole_.extents) / kManyMerges) states.compensate();
-        }
-        addOnGpu(states_, box, values, context);
+        prepareForTilesOfGpu();
+        addOnGpu(states_, box, values, context, std::bind_front(&Totals::merge, this));
     }
     if (!missing || isSecondPass()) return;
     if (box == whole_) {
@@ -104,8 +115,25 @@ void Totals::add(const Box& box, const ConstTensor& values, const Context& conte
         missing_->startAsWritten();
     } else {
         missing_->start();
-        addOnGpu(missing_->states(), box, *missing, context);
+        addOnGpu(missing_->states(), box, *missing, context, &States::merge);
     }
+}
+
+void Totals::addAmongRanks(Device device, const std::function<void(ranks::Mailing*)>& trip) {
+    if (!ranks::areTogether() || folds_.empty()) return trip(nullptr);
+    // A rank merges its stripes even if it gets no tile of its own.
+    if (device.isGpu()) prepareForTilesOfGpu();
+    Stripes<States> stripes(states_, bytes());
+    // No order can change an integer, so each rank adds up its own.
+    stripes_ = isInteger(folds_[0].rule.part) ? nullptr : &stripes;
+    trip(stripes_ != nullptr ? &stripes.mailing() : nullptr);
+    stripes_ = nullptr;
+
+    clearOnce();
+    for (States& states : states_) states.combineRanks();
+    if (missing_ != nullptr && !isSecondPass()) missing_->combineRanks();
+    const bool hasOverflowed = mayHaveOverflowed_ || std::fetestexcept(FE_OVERFLOW) != 0;
+    mayHaveOverflowed_ = !ranks::isTrueOnAll("whether a sum has overflowed", !hasOverflowed);
 }
 
 bool Totals::needsSecondPass() {

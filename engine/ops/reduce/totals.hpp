@@ -3,10 +3,17 @@
 #include "engine/ops/reduce/states.hpp"
 
 #include <atomic>
+#include <functional>
+
+namespace h5prism::ranks {
+struct Mailing;
+}
 
 namespace h5prism::ops {
 
 class MissingCounts;
+template <class Running>
+class Stripes;
 
 /// Merges after which rounding errors could add up to more than is promised.
 inline constexpr std::uint64_t kManyMerges = 512;
@@ -24,6 +31,9 @@ public:
     /// Folds in one box of the input, which lies on the context's GPU, as do the flags of its missing values.
     void add(const Box& box, const ConstTensor& values, const Context& context,
              const std::optional<ConstTensor>& missing = {});
+    /// Has the ranks of an MPI job each add some of the input. `trip` adds this rank's share, and gets the
+    /// letters to exchange meanwhile, if there are any. Afterwards every rank has the totals of all.
+    void addAmongRanks(Device device, const std::function<void(ranks::Mailing*)>& trip);
     /// Ask once all is added. If a mean's sum has overflowed, the input must be added once more.
     [[nodiscard]] bool needsSecondPass();
 
@@ -45,6 +55,9 @@ private:
 
     void makeStates();
     void clearOnce();
+    void prepareForTilesOfGpu();
+    /// Call it in the order of the batches.
+    void merge(States& total, const States& partial);
     [[nodiscard]] const double* countsOf(std::size_t fold) const;
     [[nodiscard]] bool isSecondPass() const { return !firstPass_.empty(); }
 
@@ -55,6 +68,8 @@ private:
     std::vector<Fold> folds_;
     /// Those of each fold's rule, then those of each count rule.
     std::vector<States> states_;
+    /// Set while ranks share a trip whose order matters.
+    Stripes<States>* stripes_ = nullptr;
     bool started_ = false;
     std::atomic<bool> mayHaveOverflowed_ = false;
     std::vector<Result> firstPass_;

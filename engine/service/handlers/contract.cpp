@@ -1,5 +1,6 @@
 #include "engine/protocol/contract.hpp"
 
+#include "engine/core/ranks.hpp"
 #include "engine/core/stopwatch.hpp"
 #include "engine/datasets/contract/contract.hpp"
 #include "engine/hdf5/write/dataset_writer.hpp"
@@ -59,7 +60,9 @@ ContractReply answer(const ContractRequest& request, Call& call) {
     Delivery delivery(output, {{"", contraction.dtype(), contraction.extents()}}, call.job(), labels);
 
     ContractReply reply;
-    if (output.destination) {
+    if (output.destination && !ranks::isFirst()) {
+        contraction.run(datasets::Contraction::Sink(), call.job());
+    } else if (output.destination) {
         hdf5::DatasetWriter& dataset = delivery.open(0);
         const auto write = [&](const Box& box, const ConstTensor& values) {
             dataset.write(box.origin, values);
