@@ -1,4 +1,7 @@
 add_subdirectory(cli)
+if(TARGET MPI::MPI_C)
+    add_subdirectory(mpi)
+endif()
 if(H5PRISM_WINDOW)
     add_subdirectory(window)
 endif()

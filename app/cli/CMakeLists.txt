@@ -5,7 +5,13 @@ target_compile_definitions(h5prism_cli_parser PRIVATE H5PRISM_VERSION="${PROJECT
 # CLI11 is most of its code, runs once, and takes twice as long to compile when optimised.
 target_compile_options(h5prism_cli_parser PRIVATE -Og)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/parser.cpp)
-add_executable(h5prism-cli ${sources})
-target_link_libraries(h5prism-cli PRIVATE h5prism_cli_parser h5prism_service fmt::fmt nlohmann_json::nlohmann_json)
+# h5prism-mpi links all but `main` and the commands, which register themselves.
+file(GLOB own CONFIGURE_DEPENDS main.cpp commands/*.cpp)
+file(GLOB common CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM common ${own} ${CMAKE_CURRENT_SOURCE_DIR}/parser.cpp)
+add_library(h5prism_cli_common STATIC ${common})
+target_link_libraries(h5prism_cli_common
+    PUBLIC h5prism_cli_parser h5prism_service fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(h5prism-cli ${own})
+target_link_libraries(h5prism-cli PRIVATE h5prism_cli_common)

@@ -47,13 +47,15 @@ struct Program {
 
 void Command::add(std::function<BoundCommand()> bind) { registry().push_back(std::move(bind)); }
 
-Exit runCommand(const std::vector<std::string>& words, CommonOptions& options) {
+Exit runCommand(const std::vector<std::string>& words, CommonOptions& options,
+                const std::function<void()>& beforeRunning) {
     const Program program(options);
     const Parser::Outcome parsed = program.parser().parse(words, options.shared);
     if (!parsed.command) {
         Session::printText(parsed.text);
         return Exit::Done;
     }
+    if (beforeRunning) beforeRunning();
     Session session(options);
     return program.commands.at(*parsed.command).run(session);
 }

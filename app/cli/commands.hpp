@@ -40,8 +40,9 @@ private:
 };
 
 /// Runs the command that `words` name. It fills in `options` first, so that a failure can be reported as they
-/// ask.
-[[nodiscard]] Exit runCommand(const std::vector<std::string>& words, CommonOptions& options);
+/// ask. `beforeRunning` may then refuse the command, by throwing.
+[[nodiscard]] Exit runCommand(const std::vector<std::string>& words, CommonOptions& options,
+                              const std::function<void()>& beforeRunning = {});
 
 [[nodiscard]] ProgramHelp programHelp();
 

@@ -9,6 +9,8 @@ target_compile_definitions(hwy::hwy INTERFACE HWY_DISABLED_TARGETS=0x18FF)
 if(H5PRISM_PROGRAMS)
     find_package(CLI11 CONFIG REQUIRED)
     find_package(nlohmann_json CONFIG REQUIRED)
+    # Only h5prism-mpi links it, and is left out without it.
+    find_package(MPI 3.0 COMPONENTS C)
 endif()
 if(H5PRISM_WINDOW)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg Test)

@@ -1,0 +1,31 @@
+// Each rank is three processes. This one, which the launcher starts, is the only one that calls MPI. Its
+// child runs the command as h5prism-cli does, and so forks a worker and supervises it.
+
+#include "app/cli/commands.hpp"
+#include "app/cli/program.hpp"
+#include "app/mpi/rank.hpp"
+
+int main(int count, char** arguments) {
+    using namespace h5prism;
+    constexpr int kFailed = static_cast<int>(cli::Exit::Failed);
+    cli::prepareEnvironment();
+    const std::vector<std::string> words(arguments + 1, arguments + count);
+    const bool json = cli::asksForJson(words);
+    try {
+        const ProcessLimits limits = ProcessLimits::now();
+        mpi::CommandProcess command(words);
+        mpi::World world;
+        try {
+            command.start(mpi::shareNodes(world, limits, words));
+        } catch (const Error& error) {
+            if (world.rank() == 0) cli::report(error, json);
+            world.finish(protocol::kDefaultWaitSeconds, kFailed);
+            return world.rank() == 0 ? kFailed : 0;
+        }
+        return mpi::Rank(world, command, json).run();
+    } catch (...) {
+        // The launcher ends the other ranks when one leaves like this.
+        cli::report(currentError(), json);
+        return kFailed;
+    }
+}
