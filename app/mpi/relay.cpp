@@ -1,17 +1,34 @@
 #include "app/mpi/relay.hpp"
 
+#include "engine/service/channel.hpp"
+
 #include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
 
 namespace h5prism::mpi {
 namespace {
 
-using protocol::Frame;
-using protocol::FrameKind;
+/// Small enough to stay in the cache from one copy to the next.
+constexpr std::uint64_t kPieceBytes = 256U << 10;
 
-// A frame's id is the other rank. A Request asks for a piece, and a Reply is one.
+/// It goes before each letter, all the way to the other worker. By itself, it asks for a rank's next letter.
+struct Header {
+    std::uint32_t isRequest = 0;
+    std::uint32_t rank = 0;
+    std::uint64_t size = 0;
 
-/// A letter goes in pieces of this size, and ends with a shorter one.
-constexpr std::size_t kPieceBytes = 1U << 20;
+    [[nodiscard]] std::string_view bytes() const {
+        return {reinterpret_cast<const char*>(this), sizeof(Header)};
+    }
+    [[nodiscard]] static Header atStartOf(const std::string& bytes) {
+        Header header;
+        std::memcpy(static_cast<void*>(&header), bytes.data(), sizeof header);
+        return header;
+    }
+};
 
 Error lostConnection() {
     return {Status::EngineStopped, "The engine lost its connection to the other ranks"};
@@ -19,58 +36,98 @@ Error lostConnection() {
 
 } // namespace
 
-void RelayedTransport::write(const Frame& frame) const {
-    if (!service::writeFrame(socket_, frame)) throw lostConnection();
+void RelayedTransport::write(std::string_view bytes) const {
+    if (!service::writeAll(socket_, bytes)) throw lostConnection();
+}
+
+void RelayedTransport::read(std::span<char> bytes, const Job& job) const {
+    constexpr int kMillisecondsToCancel = 20;
+    while (!bytes.empty()) {
+        job.throwIfStopped();
+        const ssize_t count = recv(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT);
+        pollfd readable{socket_, POLLIN, 0};
+        if (count > 0) bytes = bytes.subspan(count);
+        else if (count < 0 && errno == EAGAIN) poll(&readable, 1, kMillisecondsToCancel);
+        else throw lostConnection();
+    }
 }
 
 void RelayedTransport::send(unsigned rank, std::string_view bytes) {
-    for (std::size_t at = 0; at <= bytes.size(); at += kPieceBytes)
-        write({FrameKind::Reply, rank, std::string(bytes.substr(at, kPieceBytes))});
+    write(Header{0, rank, bytes.size()}.bytes());
+    write(bytes);
 }
 
 std::string RelayedTransport::receive(unsigned rank, const Job& job) {
-    constexpr int kMillisecondsToCancel = 20;
-    for (std::string letter;;) {
-        write({FrameKind::Request, rank});
-        std::optional<Frame> piece;
-        while (!piece) {
-            job.throwIfStopped();
-            if (input_.ended()) throw lostConnection();
-            pollfd readable{socket_, POLLIN, 0};
-            if (poll(&readable, 1, kMillisecondsToCancel) > 0) piece = input_.read();
-        }
-        const bool isLast = piece->payload.size() < kPieceBytes;
-        if (letter.empty()) letter = std::move(piece->payload);
-        else letter += piece->payload;
-        if (isLast) return letter;
-    }
+    write(Header{1, rank}.bytes());
+    std::string letter(sizeof(Header), '\0');
+    read(letter, job);
+    letter.resize(Header::atStartOf(letter).size);
+    read(letter, job);
+    return letter;
 }
 
+Relay::Relay(World& world, int socket) : world_(world), socket_(socket) { out_.piece.resize(sizeof(Header)); }
+
 pollfd Relay::awaitedEvents() const {
-    return {input_.ended() ? -1 : socket_, static_cast<short>(unwritten_.empty() ? POLLIN : POLLIN | POLLOUT),
-            0};
+    return {socket_, static_cast<short>(in_.piece.empty() ? POLLIN : POLLIN | POLLOUT), 0};
 }
 
 void Relay::advance(short events) {
+    // The heartbeat must go on during a long letter.
+    constexpr int kMostSteps = 64;
     if (events != 0) world_.noteActivity();
-    if (std::optional<Frame> frame = (events & ~POLLOUT) != 0 ? input_.read() : std::nullopt) {
-        const auto rank = static_cast<unsigned>(frame->id);
-        if (frame->kind == FrameKind::Request) awaited_ = rank;
-        else world_.send(rank, Channel::Data, std::move(frame->payload));
+    for (int step = 0; step < kMostSteps && events != 0 && readFromWorker();) ++step;
+    for (int step = 0; step < kMostSteps && writeToWorker();) ++step;
+}
+
+bool Relay::readFromWorker() {
+    auto& [rank, piece, done, rest] = out_;
+    const ssize_t count = recv(socket_, piece.data() + done, piece.size() - done, MSG_DONTWAIT);
+    if (count == 0 || (count < 0 && errno != EAGAIN)) socket_ = -1;
+    if (count <= 0) return false;
+    done += count;
+    if (done < piece.size()) return false;
+
+    const bool hasOnlyHeader = !rank;
+    if (hasOnlyHeader) {
+        const Header header = Header::atStartOf(piece);
+        if (header.isRequest != 0) {
+            in_.rank = header.rank;
+            done = 0;
+            return true;
+        }
+        rank = header.rank;
+        rest = header.size;
     }
-    if (std::optional<std::string> bytes =
-            awaited_ ? world_.receive(Channel::Data, awaited_) : std::nullopt) {
-        const Frame piece{FrameKind::Reply, 0, std::move(*bytes)};
-        unwritten_.append(piece.header()).append(piece.payload);
-        awaited_.reset();
+    // The first piece is the header and the start of the letter.
+    if (!hasOnlyHeader || rest == 0) {
+        world_.send(*rank, Channel::Data, std::exchange(piece, {}));
+        done = 0;
     }
-    if (unwritten_.empty()) return;
-    const ssize_t count = ::send(socket_, unwritten_.data() + written_, unwritten_.size() - written_,
-                                 MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (count > 0) written_ += count;
-    if (written_ < unwritten_.size()) return;
-    unwritten_.clear();
-    written_ = 0;
+    const std::uint64_t next = std::min(rest, kPieceBytes);
+    rest -= next;
+    piece.resize(next == 0 ? sizeof(Header) : done + next);
+    if (next == 0) rank.reset();
+    return true;
+}
+
+bool Relay::writeToWorker() {
+    auto& [rank, piece, done, rest] = in_;
+    if (piece.empty()) {
+        std::optional<std::string> next = rank ? world_.receive(Channel::Data, rank) : std::nullopt;
+        if (!next) return false;
+        piece = std::move(*next);
+        if (rest == 0) rest = sizeof(Header) + Header::atStartOf(piece).size;
+        rest -= piece.size();
+        if (rest == 0) rank.reset();
+    }
+    const ssize_t count =
+        ::send(socket_, piece.data() + done, piece.size() - done, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count > 0) done += count;
+    if (done < piece.size()) return false;
+    piece.clear();
+    done = 0;
+    return true;
 }
 
 } // namespace h5prism::mpi

@@ -98,6 +98,7 @@ void World::advance() {
     for (std::size_t waiting = 0; waiting < std::min(kMostWaiting, sending.size());) {
         if (sending.front().isComplete()) {
             sending.pop_front();
+            noteActivity();
         } else {
             sending.splice(sending.end(), sending, sending.begin());
             ++waiting;

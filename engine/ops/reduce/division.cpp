@@ -14,8 +14,11 @@ constexpr std::uint64_t kFramesBytes = 10U << 20;
 constexpr std::uint64_t kBatchesToShare = 96;
 constexpr std::uint64_t kSmallestBatchBytes = 1U << 20;
 constexpr std::uint64_t kLargeBatch = 1U << 22;
-/// States touched for each value read, below which a larger batch gains nothing.
+/// States touched for each value read, below which a larger batch gains one process nothing.
 constexpr double kLittleTraffic = 1.0 / 64;
+/// The same where there are plenty of batches. A longer run of additions would round too much.
+constexpr double kLeastTraffic = 1.0 / 512;
+constexpr std::uint64_t kPlentyOfBatches = 256;
 
 std::uint64_t boxSize(const Tiling& tiling) { return elementCount(tiling.tileExtents()); }
 
@@ -145,6 +148,16 @@ Division divide(const Reading& reading, std::span<const Fold> folds, std::uint64
     while (batches.size() > 1 &&
            (boxSize(batches) < kLargeBatch || traffic(batches, folds) > kLittleTraffic)) {
         const auto larger = grown(batches, folds, isUseful);
+        if (!larger) break;
+        batches = *larger;
+    }
+    // Ranks send partial results of floats to each other, so a large input gets larger batches still.
+    const auto leavesPlenty = [&](const Tiling& larger) {
+        return larger.size() >= kPlentyOfBatches &&
+               sharedStates(larger, folds) <= sharedStates(batches, folds);
+    };
+    while (!isInteger(folds.front().rule.part) && traffic(batches, folds) > kLeastTraffic) {
+        const auto larger = grown(batches, folds, leavesPlenty);
         if (!larger) break;
         batches = *larger;
     }

@@ -77,18 +77,18 @@ def write_inputs(folder, size):
             os.link(folder / "in.h5", folder / f"{dataset}{copies}-{number}.h5")
         return f"=concat({{{dataset}{copies}-*.h5::/{dataset}}})"
 
-    some = joined("floats", 8)
+    some = joined("floats", 16)
     return [
         Case(
             "sum of gzip uint16 frames",
-            ["sum", joined("gzip", 16), "--axis", "0"],
+            ["sum", joined("gzip", 64), "--axis", "0"],
             stored_share,
             RESULT_BYTES,
         ),
-        Case("sum of float32 frames", ["sum", joined("floats", 32), "--axis", "0"], 1, RESULT_BYTES, True),
+        Case("sum of float32 frames", ["sum", joined("floats", 128), "--axis", "0"], 1, RESULT_BYTES, True),
         Case("stats of float32", ["stats", some]),
         Case("compare of float32", ["compare", some, some]),
-        Case("contract of float32", ["contract", "nij,nij->i", some, some]),
+        Case("contract of float32", ["contract", "nij,nij->i", some, some, "--memory", "64M"]),
     ]
 
 
@@ -122,7 +122,7 @@ def main():
         "--ranks", type=int, default=8, help="the most ranks; 1, 2, 4 and so on up to this run"
     )
     parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--size", type=int, default=1, help="multiplies the inputs, which have 1 to 8 GiB")
+    parser.add_argument("--size", type=int, default=1, help="multiplies the inputs, which have 4 to 32 GiB")
     options = parser.parse_args()
     if not keep_to_loopback():
         sys.exit("This system allows no network namespace, so the launcher would listen on every address.")
