@@ -6,8 +6,8 @@ int main(int count, char** arguments) {
     using namespace h5prism::cli;
     if (count == 2 && h5prism::service::isAskpass())
         return h5prism::service::runAskpass(arguments[1]) ? 0 : 1;
-    prepareEnvironment();
     const std::vector<std::string> words(arguments + 1, arguments + count);
+    prepareProcess(words);
     CommonOptions options;
     options.shared.json = asksForJson(words);
     try {

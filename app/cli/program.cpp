@@ -1,6 +1,7 @@
 #include "app/cli/program.hpp"
 
 #include "app/cli/advice.hpp"
+#include "app/cli/secrets.hpp"
 #include "app/cli/session.hpp"
 #include "engine/service/channel.hpp"
 
@@ -24,7 +25,8 @@ bool asksForJson(const std::vector<std::string>& words) {
     return std::ranges::find(words, "--json") != words.end();
 }
 
-void prepareEnvironment() {
+void prepareProcess(const std::vector<std::string>& words) {
+    noteSecretsIn(words);
     // Only this variable tells libhdf5 where the external raw storage of a virtual dataset's source lies.
     // With any other value, it would read files other than those that the engine has checked.
     setenv("HDF5_EXTFILE_PREFIX", "${ORIGIN}", 1);

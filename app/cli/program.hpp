@@ -9,8 +9,8 @@
 
 namespace h5prism::cli {
 
-/// Sets the variables that the libraries read. Call it before a thread is started.
-void prepareEnvironment();
+/// Sets the variables that the libraries read, and notes the secrets among the arguments. Call it first.
+void prepareProcess(const std::vector<std::string>& words);
 /// Whether a mistake in these arguments is to be reported as JSON.
 [[nodiscard]] bool asksForJson(const std::vector<std::string>& words);
 /// Prints the one message with which a command fails.

@@ -10,11 +10,11 @@
 int main(int count, char** arguments) {
     using namespace h5prism;
     constexpr int kFailed = static_cast<int>(cli::Exit::Failed);
-    cli::prepareEnvironment();
     // Letters come and go all the time. Fresh pages for each would cost more than all the copying.
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     const std::vector<std::string> words(arguments + 1, arguments + count);
+    cli::prepareProcess(words);
     const bool json = cli::asksForJson(words);
     try {
         const ProcessLimits limits = ProcessLimits::now();

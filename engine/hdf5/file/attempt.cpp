@@ -2,6 +2,7 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/core/log.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/remote/open_remote.hpp"
@@ -80,13 +81,14 @@ void confirmReads() {
 
 void runBesideWriters(const Job& job, const std::function<void()>& work) {
     constexpr int kMostAttempts = 3;
-    constexpr Patience kPatience{500};
+    // A rank cannot repeat its work by itself, and has no other request to give way to.
+    const Patience patience = ranks::place() != nullptr ? Patience(std::chrono::years(1)) : Patience(500);
     std::optional<Error> first;
     for (int number = 1;; ++number) {
         Attempt attempt(job, number > 1);
         try {
             const Within within(&attempt);
-            repeatAfterWaits(work, kPatience);
+            repeatAfterWaits(work, patience);
             return attempt.confirm();
         } catch (const Error& error) {
             if (!attempt.isConfirmed_ && error.status() != Status::Cancelled)
