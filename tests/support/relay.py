@@ -48,6 +48,7 @@ class Relay:
         self.bytes_down = 0
         self._flowing = threading.Event()
         self._flowing.set()
+        self._holds_only_replies = False
         self._lock = threading.RLock()
         self._open = set()
         self._listener = socket.create_server((LOOPBACK, 0), backlog=256)
@@ -74,8 +75,9 @@ class Relay:
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
                 shut(end)
 
-    def stall(self):
-        """Holds all bytes back until `resume`, and keeps the connections open."""
+    def stall(self, only_replies=False):
+        """Holds bytes back until `resume`, and keeps the connections open."""
+        self._holds_only_replies = only_replies
         self._flowing.clear()
 
     def resume(self):
@@ -134,7 +136,8 @@ class Relay:
             while True:
                 due, data = held.get()
                 time.sleep(max(0.0, due - time.monotonic()))
-                self._flowing.wait()
+                if is_down or not self._holds_only_replies:
+                    self._flowing.wait()
                 if not data:
                     shut(sink, socket.SHUT_WR)
                     return

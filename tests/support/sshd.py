@@ -7,9 +7,9 @@ A Python test uses the class:
 
 Under that environment every host name leads to this server, and nothing of the user's ~/.ssh is read.
 
-Any other test runs `sshd.py CLI`. That prints one line of JSON with the `environment`, the `home` folder and the
-relay's `port`, answers each line of its standard input with one line (see `SshServer.obey`), and ends when the
-input closes.
+Any other test runs `sshd.py CLI`. That prints one line of JSON with the `environment`, the `home` folder
+and the relay's `port`, answers each line of its standard input with one line (see `SshServer.obey`), and ends
+when the input closes.
 """
 
 import getpass
@@ -159,7 +159,7 @@ class SshServer:
         write_script(folder / "bin/ssh", f'exec {shlex.quote(program("ssh"))} -F {folder}/ssh_config "$@"')
 
     def _without_privileges(self, words):
-        """As root, sshd needs a system account. So root runs it as an ordinary user of a private namespace."""
+        """As root, sshd needs a system account, so it runs as an ordinary user of a private namespace."""
         if os.geteuid() != 0:
             return words
         (self.folder / "passwd").write_text(f"{self.user}:*:1000:1000::{self.home}:/bin/sh\n")

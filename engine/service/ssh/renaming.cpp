@@ -33,8 +33,10 @@ std::string inBraces(std::string_view content) {
     return text + '}';
 }
 
-void renameSource(Source& source, const Renaming& renaming) {
-    // Sources stand in braces in an expression, and in the filter of a table.
+/// Sources stand in braces in an expression, and in the filter of a table, which may itself be in braces.
+void renameWithin(Source& source, const Renaming& renaming, unsigned depth) {
+    constexpr unsigned kDeepest = 16;
+    if (depth > kDeepest) throw Error(Status::LimitExceeded, "A source has too many others within it");
     const std::size_t from =
         source.isExpression() ? 0 : std::min(source.path.find("[where "), source.path.size());
     const std::string_view text = std::string_view(source.path).substr(from);
@@ -46,18 +48,23 @@ void renameSource(Source& source, const Renaming& renaming) {
         usesFile |= isObject;
         std::optional<Source> inner = isObject ? std::nullopt : plainSourceIn(braces.content);
         if (!inner) continue;
-        const std::string before = inner->file;
-        renaming.file(inner->file);
-        if (inner->file == before) continue;
-        std::string content = inner->file + braces.content.substr(before.size());
-        if (namesObject(content, source)) content = inner->text();
+        const Source before = *inner;
+        renameWithin(*inner, renaming, depth + 1);
+        if (*inner == before) continue;
+        std::string content = inner->file + braces.content.substr(before.file.size());
+        if (inner->path != before.path || namesObject(content, source)) content = inner->text();
         path.append(text.substr(copied, braces.begin - copied)).append(inBraces(content));
         copied = braces.end;
     }
     path += text.substr(copied);
-    if (path != source.path) renaming.onExpression(source.path, path);
     source.path = std::move(path);
     if (!source.file.empty()) (usesFile ? renaming.file : renaming.unusedFile)(source.file);
+}
+
+void renameSource(Source& source, const Renaming& renaming) {
+    const Source before = source;
+    renameWithin(source, renaming, 0);
+    renaming.source(before, source);
 }
 
 /// Goes through every field of a message. A text is known as a file's name or as a sentence by its field's

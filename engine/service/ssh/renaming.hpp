@@ -2,6 +2,7 @@
 
 // Finds the names of files in any request or reply, and changes them.
 
+#include "engine/core/source.hpp"
 #include "engine/protocol/messages.hpp"
 #include "engine/protocol/purpose.hpp"
 
@@ -25,9 +26,8 @@ struct Renaming {
     Change unusedFile = [](std::string&) {};
     /// Sentences, which may mention files.
     Change text = [](std::string&) {};
-    /// Is told of each source whose braces were changed.
-    std::function<void(const std::string& before, const std::string& after)> onExpression =
-        [](const std::string&, const std::string&) {};
+    /// Gets each source once its files are renamed, and may change it further.
+    std::function<void(const Source& before, Source& after)> source = [](const Source&, Source&) {};
     /// A place in the text of the request's expression.
     std::function<void(std::uint64_t&)> place = [](std::uint64_t&) {};
 };

@@ -18,7 +18,6 @@ std::string forSh(std::string_view word) {
     std::string text(1, '\'');
     for (const char letter : word) {
         if (letter == '\'') text += "'\\'";
-        if (letter == '\'') text += letter;
         text += letter;
     }
     return text + '\'';

@@ -55,8 +55,8 @@ Translation::Translation(std::string host, HostFolders folders, protocol::Envelo
         if (protocol::hostOf(name) == host_) translate(name);
         else name.clear();
     };
-    renaming.onExpression = [this](const std::string& given, const std::string& sent) {
-        expressions_.push_back({given, sent});
+    renaming.source = [this](const Source& given, const Source& sent) {
+        if (given.path != sent.path) expressions_.push_back({given, sent});
     };
     kind_->renameRequest(envelope, renaming);
     sentBody_ = envelope.body;
@@ -93,7 +93,8 @@ std::string Translation::nameFor(const std::string& path) const {
 }
 
 // The paths of objects start with '/' too. So a file is one that the request named, one that has an object
-// after it, or one with an extension near those of the request.
+// after it, or one near those of the request. An object may share a folder as short as "/data/" with them,
+// so there a file also needs an extension.
 std::size_t Translation::leadingPath(std::string_view text) const {
     std::size_t named = 0;
     std::size_t folder = 0;
@@ -108,7 +109,8 @@ std::size_t Translation::leadingPath(std::string_view text) const {
     text = text.substr(0, folder + kLongestRest);
     const std::size_t end = std::min(text.find_first_of(" '\":,;)}\n", folder), text.size());
     const bool hasExtension = folder > 1 && text.find('.', folder) < end - 1;
-    return hasExtension || text.substr(end).starts_with("::") ? end : 0;
+    const bool isDeep = std::ranges::count(text.substr(0, folder), '/') > 2;
+    return hasExtension || isDeep || text.substr(end).starts_with("::") ? end : 0;
 }
 
 std::string Translation::withGivenPlace(std::string text) const {
@@ -120,7 +122,9 @@ std::string Translation::withGivenPlace(std::string text) const {
     std::size_t character = 0;
     const std::size_t end = std::from_chars(&text[begin], &text[text.size()], character).ptr - text.data();
     if (!std::string_view(text).substr(end).starts_with(kAfter)) return text;
-    for (const auto& [given, sent] : expressions_) {
+    for (const Expression& expression : expressions_) {
+        const std::string& given = expression.given.path;
+        const std::string& sent = expression.sent.path;
         const std::size_t byte = byteOfCharacter(sent, character);
         if (sent[byte] != text[end + kAfter.size()]) continue;
         const auto before =
@@ -147,9 +151,14 @@ std::string Translation::sentence(std::string_view text) const {
 std::string Translation::reply(std::string_view bytes) const {
     Renaming renaming{[this](std::string& path) { path = nameFor(path); }};
     renaming.unusedFile = renaming.file;
+    renaming.source = [this](const Source& sent, Source& named) {
+        const auto known = std::ranges::find(expressions_, sent, &Expression::sent);
+        if (known != expressions_.end()) named = known->given;
+    };
     renaming.text = [this](std::string& text) { text = sentence(text); };
     renaming.place = [this](std::uint64_t& place) {
-        if (!expressions_.empty()) place = givenPlace(place, expressions_[0].sent, expressions_[0].given);
+        if (!expressions_.empty())
+            place = givenPlace(place, expressions_[0].sent.path, expressions_[0].given.path);
     };
     return kind_->renameReply(bytes, renaming, &sentBody_);
 }

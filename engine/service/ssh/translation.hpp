@@ -30,9 +30,10 @@ public:
     [[nodiscard]] const std::set<std::string>& scratchFolders() const { return scratchFolders_; }
 
 private:
+    /// A source with other sources in braces.
     struct Expression {
-        std::string given;
-        std::string sent;
+        Source given;
+        Source sent;
     };
 
     [[nodiscard]] std::string pathFor(const std::string& name);

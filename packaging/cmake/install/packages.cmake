@@ -15,6 +15,7 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.34)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, fontconfig-config, libx11-data, shared-mime-info, xkb-data")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS openssh-client)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "A window and a command line that show every value of an HDF5 file, and sum,\nconvert, contract and compare datasets on the GPU or the CPU.")
 set(CPACK_VERBATIM_VARIABLES ON)
