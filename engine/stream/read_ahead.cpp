@@ -10,8 +10,8 @@ namespace {
 using hdf5::RemoteFile;
 using Stretch = RemoteBytes::Stretch;
 
-/// With a round trip of 50 ms, this much in flight fills a link of 10 Gbit/s.
-constexpr std::uint64_t kWindowBytes = 64U << 20;
+/// With a round trip of 50 ms, this much in flight fills a link of 20 Gbit/s.
+constexpr std::uint64_t kWindowBytes = 128U << 20;
 /// What a tile and a request count for besides their bytes. They bound the lists.
 constexpr std::uint64_t kTileCost = 4096;
 constexpr std::uint64_t kRequestCost = 8192;
@@ -39,7 +39,7 @@ ReadAhead::ReadAhead(const TilePlan& plan, Tiling tiles, Box box, unsigned worke
       window_(reserveWindow(job)),
       bytes_(job, window_.bytes() / 2),
       ofWorkers_(workers) {
-    const std::uint64_t most = job.settings.keepResident ? job.hostBudget() / 4 : window_.bytes();
+    const std::uint64_t most = job.settings.keepResident ? job.hostBudget() / 4 : window_.bytes() / 2;
     keeps_ = std::ranges::all_of(plan.inputs, [&](const Array& input) { return input.bytes() <= most; });
 }
 

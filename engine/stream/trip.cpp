@@ -156,7 +156,7 @@ void Trip::run(const Pass::Kernel& kernel, const std::function<void(std::size_t)
     else readers_.resize(workers_ * plan_.inputs.size());
     if (plan_.onStart) plan_.onStart();
 
-    const Job quiet = job().quiet();
+    const Job quiet = (job().stop.stop_possible() ? job() : CurrentJob::get()).quiet();
     const CurrentJob current(quiet); // It stops the waits for a server.
     // Buffers are filled by passes of their own.
     const auto ahead = usesBuffers_ ? nullptr : ReadAhead::of(plan_, tiles_, box_, workers_, job());

@@ -4,6 +4,7 @@
 #include "engine/hdf5/conventions/conventions.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/library/compat.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/objects/slices.hpp"
 
 #include <fmt/format.h>
@@ -114,26 +115,30 @@ Selection Located::selectElement(const Coordinates& at) const {
 }
 
 Located locate(const Source& source, const Resolved& resolved) {
-    if (resolved.object.kind != ObjectKind::Dataset) {
-        throw Error(Status::WrongObjectKind, fmt::format("{} is a {}, not a dataset", source.text(),
-                                                         objectKindName(resolved.object.kind)));
-    }
-    Located located{source, resolved.object};
-    located.source.path.resize(source.path.size() - resolved.rest.size());
-    const Gate gate = located.dataset.enter();
-    Handle type = openType(located.dataset);
-    located.type = std::make_shared<TypeNode>(describeType(type.get()));
-    located.space = spaceOf(located.dataset);
-    const std::string_view slices = takeFields(located, resolved.rest);
-    located.memoryType = std::make_shared<Handle>(pruneType(std::move(type), *located.type, located.fields));
-    located.extents = located.space.extents;
-    located.extents.insert(located.extents.end(), located.leaf.extents.begin(), located.leaf.extents.end());
-    if (!source.raw) {
-        applyMatlabShape(located);
-        padToNetcdfDimensions(located);
-    }
-    located.selection = parseSlices(located.source, slices, located.extents);
-    return located;
+    return givingWay([&]() -> Located {
+        if (resolved.object.kind != ObjectKind::Dataset) {
+            throw Error(Status::WrongObjectKind, fmt::format("{} is a {}, not a dataset", source.text(),
+                                                             objectKindName(resolved.object.kind)));
+        }
+        Located located{source, resolved.object};
+        located.source.path.resize(source.path.size() - resolved.rest.size());
+        const Gate gate = located.dataset.enter();
+        Handle type = openType(located.dataset);
+        located.type = std::make_shared<TypeNode>(describeType(type.get()));
+        located.space = spaceOf(located.dataset);
+        const std::string_view slices = takeFields(located, resolved.rest);
+        located.memoryType =
+            std::make_shared<Handle>(pruneType(std::move(type), *located.type, located.fields));
+        located.extents = located.space.extents;
+        located.extents.insert(located.extents.end(), located.leaf.extents.begin(),
+                               located.leaf.extents.end());
+        if (!source.raw) {
+            applyMatlabShape(located);
+            padToNetcdfDimensions(located);
+        }
+        located.selection = parseSlices(located.source, slices, located.extents);
+        return located;
+    });
 }
 
 DatasetHandle locate(const Source& source) {

@@ -17,7 +17,8 @@
 namespace h5prism::hdf5 {
 namespace {
 
-constexpr std::uint64_t kPieceBytes = 1U << 20;
+/// One huge page, which is far cheaper to touch for the first time than small pages are.
+constexpr std::uint64_t kPieceBytes = 2U << 20;
 /// A small read fetches the whole block that it lies in, as metadata lies close together.
 constexpr std::uint64_t kBlockBytes = 64U << 10;
 constexpr std::uint64_t kMostAtOnce = 32U << 20;
@@ -158,7 +159,7 @@ RemoteFile::Pieces RemoteFile::fetch(std::uint64_t offset, std::uint64_t size) c
         while (next != pieces_.end() && next->first < last && next->second.expired())
             next = pieces_.erase(next);
         const std::uint64_t lacking = (next != pieces_.end() ? std::min(next->first, last) : last) - offset;
-        const std::uint64_t bytes = lacking < kPieceBytes + kPieceBytes / 2 ? lacking : kPieceBytes;
+        const std::uint64_t bytes = std::min(lacking, kPieceBytes);
         found.back() = startTransfer(
             std::make_shared<Transfer>(route_, Transfer::Purpose::Read, offset, bytes, start_->identity()));
         pieces_[offset] = found.back();

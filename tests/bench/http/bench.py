@@ -23,8 +23,8 @@ import numpy as np
 from harness import Table, program, time_calls, time_program
 from inputs import values
 
-SUPPORT = Path(__file__).resolve().parents[2] / "support"
-sys.path.append(str(SUPPORT))
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parents[1] / "support"))
 import web_servers  # noqa: E402
 
 FRAME = (512, 1024)
@@ -32,10 +32,10 @@ ROUND_TRIP = 0.05
 MIB = 1 << 20
 #: The number of processes, and fsspec's cache and block size. Without a cache it is ros3.
 PEERS = [
-    (1, "background", 32 * MIB),
+    (1, "background", 64 * MIB),
     (8, "readahead", 16 * MIB),
+    (4, "background", 16 * MIB),
     (16, "readahead", 4 * MIB),
-    (32, "none", 0),
     (32, None, 0),
 ]
 
@@ -65,7 +65,7 @@ def sum_of_share(url, cache, block, first, end):
         keys = {"aws_region": b"eu-west-2", "secret_id": b"unused", "secret_key": b"unused"}
         file = h5py.File(url, driver="ros3", **keys)
     else:
-        file = h5py.File(fsspec.open(url, cache_type=cache, block_size=block or MIB).open())
+        file = h5py.File(fsspec.open(url, cache_type=cache, block_size=block).open())
     data = file["x"]
     return sum(int(data[index].sum(dtype="u8")) for index in range(first, end))
 
@@ -98,12 +98,12 @@ def sum_with_h5prism(source, total):
 @contextlib.contextmanager
 def slow_link(port):
     """Gives its URL, and a function that tells how many bytes the server has sent."""
-    command = [sys.executable, SUPPORT / "relay.py", str(port), str(ROUND_TRIP / 2)]
+    command = [sys.executable, HERE / "link.py", str(port), str(ROUND_TRIP)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as link:
 
         def bytes_sent():
-            print("count", file=link.stdin, flush=True)
-            return int(link.stdout.readline().split()[2])
+            print(file=link.stdin, flush=True)
+            return int(link.stdout.readline())
 
         yield f"http://{web_servers.LOOPBACK}:{link.stdout.readline().strip()}", bytes_sent
 
