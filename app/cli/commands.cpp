@@ -16,12 +16,13 @@ void declareCommonOptions(Syntax& syntax, CommonOptions& options) {
     static constexpr std::array<std::string_view, 5> kLevels{"debug", "info", "warning", "error", "off"};
     declareOptions(syntax, options.shared);
     protocol::Option& wait = syntax.option(
-        "--wait", "SECONDS", "How long libhdf5 may work on one slow object", options.waitSeconds);
+        "--wait", "SECONDS", "How long the HDF5 library may work on one object before h5prism gives up",
+        options.waitSeconds);
     wait.parse = [&options](const protocol::TypedValue& typed) {
         parseValue(typed, options.waitSeconds);
         if (!(options.waitSeconds > 0)) throw typed.mismatch("a number above 0, or inf");
     };
-    syntax.choice("--log-level", kLevels, "What to log", options.logLevel);
+    syntax.choice("--log-level", kLevels, "How much to log", options.logLevel);
 }
 
 /// Every command, in the order of their names, and the options that they all take.

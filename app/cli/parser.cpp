@@ -13,10 +13,15 @@ using protocol::Option;
 using protocol::OptionValues;
 using protocol::Syntax;
 
-constexpr std::string_view kOverview = R"(A SOURCE is file.h5::/path, then struct fields, then a NumPy slice.
-It may also be an expression with NumPy's names: '=log({a.h5::/x} / mean({a.h5::/x}, axis=0))'.
-A DEST is out.h5::/name. Axes count from 0 in HDF5's order; negative ones from the end.
-Exit status: 0 done, 1 'compare' found differences, 2 error.
+constexpr std::string_view kOverview = R"(A SOURCE names the data to read:
+  run.h5::/events/energy                  a dataset, or a field of a dataset of structs
+  'run.h5::/x[::2, -1]'                   a slice, as in NumPy
+  'run.h5::/events[where e > 5][sort t]'  the rows of a table, filtered and sorted
+  '=log({run.h5::/x} / 2)'                an expression, with NumPy's function names
+  reference.npy                           a NumPy file
+A DEST names the dataset to write, as in out.h5::/name.
+Axes count from 0 in HDF5's order, and a negative number counts from the end.
+The exit status is 0 for success, 1 if 'compare' found differences, and 2 for an error.
 
 Examples:
   h5prism-cli demo demo.h5

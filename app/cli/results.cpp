@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace h5prism::cli {
 namespace {
@@ -13,17 +14,26 @@ namespace {
 using protocol::ResultArray;
 
 constexpr std::size_t kLineWidth = 100;
+constexpr int kBriefDigits = 7;
 
 bool isMissingAt(const ResultArray& array, std::size_t at) {
     return isMarked(array.missingMark, &array.values[at], byteSize(array.dtype));
 }
 
+/// A real or complex number's text, with kBriefDigits significant digits.
+std::string rounded(const std::string& number) {
+    char* rest = nullptr;
+    const std::string real = fmt::format("{:.{}g}", std::strtod(number.c_str(), &rest), kBriefDigits);
+    return *rest == '\0' ? real : fmt::format("{}{:+.{}g}j", real, std::strtod(rest, nullptr), kBriefDigits);
+}
+
 /// The values in nested brackets, as NumPy prints them, with "..." where `edgeItems` left some out.
 class ValuePrinter {
 public:
-    explicit ValuePrinter(const ResultArray& array) : array_(array) {
+    explicit ValuePrinter(const ResultArray& array, bool rounds = false) : array_(array) {
         for (std::size_t at = 0; at < array.values.size(); at += byteSize(array.dtype)) {
             cells_.push_back(isMissingAt(array, at) ? "nan" : formatNumber(array.dtype, &array.values[at]));
+            if (rounds) cells_.back() = rounded(cells_.back());
             width_ = std::max(width_, cells_.back().size());
         }
     }
@@ -33,6 +43,9 @@ public:
         printBlock(0);
         return text_;
     }
+
+    /// Whether `print` had to break a row over several lines.
+    [[nodiscard]] bool wrapped() const { return wrapped_; }
 
 private:
     void printBlock(std::size_t axis) {
@@ -60,6 +73,7 @@ private:
             text_ += ' ';
             return;
         }
+        wrapped_ |= axesBelow == 0;
         lineStart_ = text_.append(std::max<std::size_t>(axesBelow, 1), '\n').size();
         text_.append(axis + 1, ' ');
     }
@@ -70,6 +84,7 @@ private:
     std::size_t next_ = 0;
     std::string text_;
     std::size_t lineStart_ = 0;
+    bool wrapped_ = false;
 };
 
 std::string toText(const ResultArray& array) {
@@ -78,7 +93,15 @@ std::string toText(const ResultArray& array) {
     // A single number is printed without a heading, so that scripts can read it.
     if (array.name.empty() && array.extents.empty()) return ValuePrinter(array).print() + "\n";
     const std::string heading = array.name.empty() ? kind : printable(array.name) + ": " + kind;
-    return heading + "\n" + ValuePrinter(array).print() + "\n";
+    ValuePrinter exact(array);
+    const std::string values = exact.print();
+    // A matrix is hard to read once its rows wrap, so it is rounded if that keeps each row on one line.
+    if (exact.wrapped() && array.extents.size() > 1 && !isInteger(array.dtype)) {
+        ValuePrinter brief(array, true);
+        if (const std::string briefValues = brief.print(); !brief.wrapped())
+            return fmt::format("{}, shown to {} digits\n{}\n", heading, kBriefDigits, briefValues);
+    }
+    return heading + "\n" + values + "\n";
 }
 
 Json toJson(const ResultArray& array) {

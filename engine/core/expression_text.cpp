@@ -52,7 +52,8 @@ Source sourceInBraces(std::string_view content, const Source& expression) {
     Source source = isInCurrentFile(content, expression) ? Source{expression.file, std::string(content)}
                                                          : Source::parse(content);
     if (source.isExpression())
-        throw Error(Status::InvalidArgument, "Braces hold a source; put an expression in parentheses");
+        throw Error(Status::InvalidArgument,
+                    "Braces can hold only a source; put an expression in parentheses");
     source.raw = expression.raw;
     source.allowExternal = expression.allowExternal;
     return source;

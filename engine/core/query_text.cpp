@@ -62,7 +62,8 @@ std::optional<QueriedSource> splitFrom(const Source& source, std::size_t from) {
         const bool sorts = path.substr(begin).starts_with(kSort);
         if (end == kNone || path[end - 1] != ']')
             throw Error(Status::InvalidExpression, "A bracket or a quote is not closed in " + source.path);
-        if (steps > kMostSteps) throw Error(Status::LimitExceeded, "A source can have 8 filters and orders");
+        if (steps > kMostSteps)
+            throw Error(Status::LimitExceeded, "A source can have at most 8 [where] and [sort] steps");
         if (!sorts || !split || begin != from || !split->query.sortColumn.empty()) {
             split = {source, {}, {}};
             split->table.path.resize(begin);

@@ -49,7 +49,7 @@ Range parseRange(std::string_view text, std::size_t axis, std::uint64_t extent) 
         const Int128 index = fromEnd(parseBound(text).value_or(0));
         if (index < 0 || index >= length) {
             throw Error(Status::BadCoordinates,
-                        fmt::format("Index {} is outside axis {}, whose extent is {}", text, axis, extent));
+                        fmt::format("Index {} is outside axis {}, whose length is {}", text, axis, extent));
         }
         return Range::index(static_cast<std::uint64_t>(index));
     }
@@ -114,7 +114,7 @@ void checkSelection(const Selection& selection, const Extents& extents) {
         const Int128 last = range.start + static_cast<Int128>(range.count - 1) * range.step;
         if (range.start >= extents[axis] || last < 0 || last >= extents[axis]) {
             throw Error(Status::BadCoordinates,
-                        fmt::format("The selection reaches outside axis {}, whose extent is {}", axis,
+                        fmt::format("The selection reaches outside axis {}, whose length is {}", axis,
                                     extents[axis]));
         }
     }

@@ -69,7 +69,8 @@ void ComputedOrigin::setKey(const std::string& operation) {
         if (own.empty()) return key.clear();
         key += '(' + std::to_string(own.size()) + ':' + own + ')';
         if (key.size() > kLongestKey)
-            throw Error(Status::LimitExceeded, "This reads too many arrays, or the same ones too many times");
+            throw Error(Status::LimitExceeded,
+                        "The expression reads too many arrays, or the same ones too many times");
     }
 }
 

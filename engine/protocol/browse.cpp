@@ -22,10 +22,9 @@ void declareCommand(Syntax& command, ExportRequest& request) {
         "export", "Write a dataset, a field or a slice to a CSV or NumPy file",
         {"export run.h5::/events -o events.csv", "export 'cube.h5::/x[10]' --permute 1,0 -o plane.npy"});
     command.argument("SOURCE", "The values, as file.h5::/path[slice]", request.source);
-    command.option("--permute", "1,0", "The source's axes in their new order", request.options.permute);
-    command.outputFile("-o,--output", "OUT.csv|OUT.npy",
-                       "The file to write; --force replaces one that is there", request.file,
-                       request.options.replace);
+    command.option("--permute", "1,0", "Reorder the axes, as numpy.transpose does", request.options.permute);
+    command.outputFile("-o,--output", "OUT.csv|OUT.npy", "The file to write; if it exists, add --force",
+                       request.file, request.options.replace);
 }
 
 } // namespace h5prism::protocol

@@ -7,21 +7,24 @@ void declareCommand(Syntax& command, ContractRequest& request) {
                      {"contract 'ijk,ijk->i' demo.h5::/volume demo.h5::/volume",
                       "contract 'ij,kj->ik' 'demo.h5::/volume[0]' 'demo.h5::/volume[1]' -o product.h5::/gram",
                       "contract 'ijk,ljk->il' demo.h5::/volume demo.h5::/volume --plan"});
-    Option& expression = command.argument("EXPRESSION", "Such as 'ij,jk->ik'", request.expression);
+    Option& expression =
+        command.argument("EXPRESSION", "The einsum subscripts, such as 'ij,jk->ik'", request.expression);
     expression.format = [&text = request.expression](SharedOptions& /*shared*/) {
         return OptionValues{text.starts_with('-') ? " " + text : text}; // "->" would read as an option.
     };
-    command.argument("SOURCE", "One file.h5::/dataset for each term of the expression", request.operands);
+    command.argument("SOURCE", "The operands: one file.h5::/dataset for each term of the expression",
+                     request.operands);
     ContractOptionsFor<Source>& options = request.options;
     command.option("--conj", "N", "Conjugate these operands, counted from 0", options.conjugate);
     command.option("--alpha", "X", "A factor for the product, such as 0.5 or 1-2j", options.alpha);
-    command.option("--add", "SOURCE", "Add this to the product, broadcast as in NumPy", options.addend);
-    command.option("--beta", "X", "A factor for what is added", options.beta).needs = "--add";
+    command.option("--add", "SOURCE", "Add this source to the product; it is broadcast as in NumPy",
+                   options.addend);
+    command.option("--beta", "X", "A factor for the source that --add names", options.beta).needs = "--add";
     command.choice("--compute", kComputeTypeNames,
-                   "The precision of the arithmetic and the result (default: the operands')",
+                   "The precision of the arithmetic and the result (default: that of the operands)",
                    options.compute);
     command.option("--algorithm", "NAME",
-                   "direct, tiled, blas or blas64 (default: the one expected to be quickest)",
+                   "Use direct, tiled, blas or blas64 (default: the one expected to be quickest)",
                    options.preference.algorithm);
     command.choice("--workspace", kWorkspacePreferenceNames, "How much scratch memory the algorithm may take",
                    options.preference.workspace);

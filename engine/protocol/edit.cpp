@@ -17,8 +17,9 @@ constexpr std::array<EditOption, 5> kEditOptions{{
     {EditKind::Set, "--set", "PATH VALUE", "Set values, as in /x[2:4], or an attribute, as in /x@units"},
     {EditKind::Move, "--move", "OLD NEW", "Rename or move an object or an attribute"},
     {EditKind::Delete, "--delete", "PATH", "Delete an object or an attribute"},
-    {EditKind::Group, "--group", "PATH", "Make a group"},
-    {EditKind::Copy, "--copy", "SOURCE NEW", "Copy in a dataset or a group, as in other.h5::/x"},
+    {EditKind::Group, "--group", "PATH", "Create a group"},
+    {EditKind::Copy, "--copy", "SOURCE NEW",
+     "Copy a dataset or a group, such as other.h5::/x, into the file"},
 }};
 
 Edit parseEdit(const Step& step, const SharedOptions& shared) {
@@ -42,11 +43,11 @@ Step formatEdit(const Edit& edit, SharedOptions& shared) {
 } // namespace
 
 void declareCommand(Syntax& command, EditRequest& request) {
-    command.describe("edit",
-                     "Set values and attributes, and move, delete, make or copy objects, in this order",
-                     {"edit run.h5 --set '/x[2, 0:3]' '[1, 2, 3]' --set /x@units mm",
-                      "edit run.h5 --group /old --move /x /old/x --delete /tmp -o tidy.h5",
-                      "edit run.h5 --copy dark.h5::/frames /entry/dark"});
+    command.describe(
+        "edit", "Set values and attributes, and move, delete, create or copy objects, in the order given",
+        {"edit run.h5 --set '/x[2, 0:3]' '[1, 2, 3]' --set /x@units mm",
+         "edit run.h5 --group /old --move /x /old/x --delete /tmp -o tidy.h5",
+         "edit run.h5 --copy dark.h5::/frames /entry/dark"});
     command.add({"FILE", "", "The file to edit",
                  [&request](const TypedValue& typed) { request.file = typed.text; },
                  [&request](SharedOptions& /*shared*/) { return OptionValues{formatFileName(request.file)}; },

@@ -34,12 +34,12 @@ std::string formatRange(const Binning& binning) {
 
 void declareBinning(Syntax& command, Binning& binning) {
     command.preset([&binning](const SharedOptions& shared) { binning.clipsOutliers = !shared.json; });
-    command.add(
-        {"--range", "LOW:HIGH",
-         "The histogram's range. auto leaves out far-off values; all, the default with --json, does not",
-         [&binning](const TypedValue& typed) { parseRange(typed, binning); },
-         [&binning](SharedOptions& /*shared*/) { return OptionValues{formatRange(binning)}; }});
-    command.add({"--bins", "N", "The number of the histogram's bins (default: up to 256)",
+    command.add({"--range", "LOW:HIGH",
+                 "The histogram's range: two numbers, auto to leave out outliers, or all to cover every "
+                 "value. With --json the default is all",
+                 [&binning](const TypedValue& typed) { parseRange(typed, binning); },
+                 [&binning](SharedOptions& /*shared*/) { return OptionValues{formatRange(binning)}; }});
+    command.add({"--bins", "N", "The number of bins in the histogram (default: up to 256)",
                  [&binning](const TypedValue& typed) {
                      double bins = 0;
                      parseValue(typed, bins);
@@ -53,13 +53,16 @@ void declareBinning(Syntax& command, Binning& binning) {
 } // namespace
 
 void declareCommand(Syntax& command, StatsRequest& request) {
-    command.describe("stats", "Count, extremes, mean, deviation and histogram of the finite values",
-                     {"stats stack.h5::/stack", "stats 'run.h5::/events/energy[:1000]' --json",
-                      "stats slot.h5::/DataRx --part phase", "stats stack.h5::/stack --range 0:100 --bins 50",
-                      "stats model.h5"});
-    command.argument("SOURCE", "A dataset, a struct field or a slice, or a group for a row on each dataset",
+    command.describe(
+        "stats",
+        "Print the count, minimum, maximum, mean, standard deviation and histogram of the finite values",
+        {"stats stack.h5::/stack", "stats 'run.h5::/events/energy[:1000]' --json",
+         "stats slot.h5::/DataRx --part phase", "stats stack.h5::/stack --range 0:100 --bins 50",
+         "stats model.h5"});
+    command.argument("SOURCE",
+                     "A dataset, field, slice or expression. For a group or a file, each dataset gets a row",
                      request.source);
-    command.choice("--part", kComplexPartNames, "What to take of complex values", request.part);
+    command.choice("--part", kComplexPartNames, "The part of complex values to describe", request.part);
     declareBinning(command, request.binning);
 }
 
@@ -70,16 +73,20 @@ void declareCommand(Syntax& command, CompareRequest& request) {
          "compare new.h5::/x old.h5::/x -o out.h5::/difference", "compare new.h5 old.h5 --rtol 1e-6",
          "compare results reference --exclude '*@date' --exclude /log"});
     Tolerance& tolerance = request.options.tolerance;
-    command.argument("A", "A dataset, a field or slice of one, a group, a file or a folder", request.a);
-    command.argument("B", "The reference", request.b);
-    command.option("--rtol", "X", "Equal means abs(a - b) <= atol + rtol * abs(b)", tolerance.relative);
-    command.option("--atol", "X", "See --rtol", tolerance.absolute);
+    command.argument("A", "The data to check: a dataset, field, slice, expression, group, file or folder",
+                     request.a);
+    command.argument("B", "The reference to compare it with", request.b);
+    command.option("--rtol", "X",
+                   "The relative tolerance. Two values are equal if abs(a - b) <= atol + rtol * abs(b)",
+                   tolerance.relative);
+    command.option("--atol", "X", "The absolute tolerance", tolerance.absolute);
     std::vector<std::string>& exclusions = request.options.exclusions;
     command.add({"--exclude", "PATH[@ATTRIBUTE]",
                  "Leave out the objects, attributes or files that match; * and ? are wildcards",
                  [&exclusions](const TypedValue& typed) { exclusions.push_back(typed.text); },
                  [&exclusions](SharedOptions& /*shared*/) { return exclusions; }, Option::Kind::Repeatable});
-    command.output("Write A - B there, as float64 or complex128", request.options.difference);
+    command.output("Write the difference A - B to out.h5::/name, as float64 or complex128",
+                   request.options.difference);
 }
 
 } // namespace h5prism::protocol

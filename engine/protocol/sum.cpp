@@ -3,18 +3,21 @@
 namespace h5prism::protocol {
 
 void declareCommand(Syntax& command, SumRequest& request) {
-    command.describe("sum", "Sum, mean, deviation, median and more over any axes",
+    command.describe("sum",
+                     "Compute the sum, mean, standard deviation, median or another reduction over any axes",
                      {"sum demo.h5::/volume", "sum 'demo.h5::/volume[10:20]' --axis 1,2 --op max",
                       "sum demo.h5::/volume --each-axis -o sums.h5::/volume"});
-    command.argument("SOURCE", "file.h5::/dataset, with any fields and a slice", request.source);
-    command.option("--axis", "0,2", "The axes to reduce; negative counts from the end (default: all)",
-                   request.axes);
+    command.argument("SOURCE", "A dataset, field, slice or expression", request.source);
+    command.option("--axis", "0,2",
+                   "The axes to reduce; a negative number counts from the end (default: all)", request.axes);
     command
-        .flag("--each-axis", "One result for each axis, from one pass: axis0, axis1, ...", request.eachAxis)
+        .flag("--each-axis",
+              "Compute one result for each axis, in a single pass. The result axis0 is reduced over axis 0",
+              request.eachAxis)
         .excludes = "--axis";
     command.choice("--op", kReduceOpNames, "What to compute", request.options.op);
-    command.choice("--part", kComplexPartNames, "The real number to take of each value first", request.part);
-    command.flag("--skip-nan", "Leave NaN out", request.options.skipNan);
+    command.choice("--part", kComplexPartNames, "Take this part of each value before reducing", request.part);
+    command.flag("--skip-nan", "Leave out NaN", request.options.skipNan);
     command.output(request.output);
 }
 

@@ -76,7 +76,7 @@ void Syntax::outputOrFile(std::string help, Destination& destination) {
 }
 
 void Syntax::output(Output& output) {
-    this->output("Write to out.h5::/name instead of printing", output.destination);
+    this->output("Write the result to out.h5::/name instead of printing it", output.destination);
     preset([&output](const SharedOptions& shared) { output.abridge = !shared.json; });
 }
 
@@ -115,14 +115,17 @@ OptionValues Syntax::formatChoice(std::size_t index, std::span<const std::string
 
 void declareOptions(Syntax& syntax, SharedOptions& shared) {
     std::uint64_t& memory = shared.settings.memory;
-    syntax.flag("--json", "Print one JSON object, for a failure too", shared.json);
-    syntax.flag("--force", "Replace a destination that exists", shared.force);
-    syntax.flag("--raw", "The stored numbers, without the scaling and masking that the file declares",
+    syntax.flag("--json", "Print one JSON object, even if the command fails", shared.json);
+    syntax.flag("--force", "When writing, replace a destination that exists", shared.force);
+    syntax.flag("--raw",
+                "Use the numbers as they are stored, without the scaling and masking that the file declares",
                 shared.raw);
-    syntax.flag("--allow-external", "Read external raw storage outside the file's folder",
+    syntax.flag("--allow-external", "Allow external raw storage to be read from outside the file's folder",
                 shared.allowExternal);
     syntax.option("--device", "auto|cpu|gpu|gpu:N", "Where to compute", shared.settings.device);
-    syntax.add({"--memory", "SIZE", "Budget for buffers, such as 512M or 4G",
+    syntax.add({"--memory", "SIZE",
+                "The memory limit for buffers, such as 512M or 4G (default: half of the host's memory, and "
+                "most of the GPU's)",
                 [&memory](const TypedValue& typed) { memory = parseSize(typed); },
                 [&memory](SharedOptions& /*shared*/) {
                     return memory == 0 ? OptionValues{} : OptionValues{formatSize(memory)};

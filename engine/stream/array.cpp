@@ -90,7 +90,8 @@ std::string Array::name() const { return origin_->name() + formatSlice(selection
 std::vector<std::string> Array::notes(std::optional<std::uint64_t> missing) const {
     std::vector<std::string> notes = origin_->packing.explained(missing);
     if (isWideInteger(origin_->storedType) && !isInteger(dtype()))
-        notes.emplace_back("64-bit integers are rounded to float64 here, which changes those beyond 2^53.");
+        notes.emplace_back(
+            "64-bit integers are rounded to float64 here, which can change those beyond 2^53.");
     return notes;
 }
 

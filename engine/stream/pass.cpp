@@ -36,7 +36,7 @@ bool leavesHole(Status status) {
 void requireRoomForResult(const Work& work, const Job& job) {
     if (work.resultBytes <= std::max(kLeastMemory, job.hostBudget())) return;
     throw Error(Status::LimitExceeded,
-                "The result takes " + formatBytes(work.resultBytes) + ", and the memory allowed is " +
+                "The result takes " + formatBytes(work.resultBytes) + ", and the memory limit is " +
                     formatBytes(job.hostBudget()),
                 Remedy::WriteToFile);
 }

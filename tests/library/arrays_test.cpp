@@ -148,7 +148,7 @@ TEST_F(Library, TakesAnExpressionAsAnArray) {
 
 TEST_F(Library, PassesMissingValuesFromJobToJob) {
     const Array columns = datasets::sum(open("/holes"), {0});
-    EXPECT_THAT(columns.notes(), testing::Contains(testing::HasSubstr("there are 3")));
+    EXPECT_THAT(columns.notes(), testing::Contains(testing::HasSubstr("3 values are missing")));
     EXPECT_EQ(datasets::statistics(columns).statistics.missing, 1);
     EXPECT_THAT(read<std::int64_t>(datasets::sum(columns)), ElementsAre(kLarge + 3));
     EXPECT_THAT(read<std::int64_t>(datasets::reduce(columns, {0}, ReduceOp::Min)), ElementsAre(1));

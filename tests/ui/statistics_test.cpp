@@ -58,7 +58,7 @@ TEST_F(StatisticsPanel, ShowsTheDataBesideHugeValuesAndTakesARange) {
     enter(find("Bins"), "3");
     EXPECT_THAT(labels(panel), HasSubstr("Clipped: 900 below 12, 3,200 above 21"));
     enter(find("To"), "5");
-    EXPECT_THAT(labels(panel), HasSubstr("must rise"));
+    EXPECT_THAT(labels(panel), HasSubstr("from low to high"));
 }
 
 TEST_F(StatisticsPanel, DescribesWhatRandomViewStatesShow) {

@@ -3,25 +3,38 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace h5prism::cli {
 namespace {
 
-std::string placeOf(const Finding& finding) {
-    if (!finding.file.empty())
-        return finding.path.empty() ? finding.file : finding.file + "::" + finding.path;
-    return finding.path.empty() ? "." : finding.path;
+/// A path is absolute if whole files were compared, and otherwise relative to what was compared.
+std::string placeOf(const Finding& finding, bool wholeFiles) {
+    const std::string path = (wholeFiles ? "/" : "") + finding.path;
+    if (!finding.file.empty()) return finding.path.empty() ? finding.file : finding.file + "::" + path;
+    return path.empty() ? "." : path;
 }
 
-std::string comparisonText(const ComparisonReport& report) {
+bool onlyTypesDiffer(const ComparisonReport& report) {
+    return !report.findings.empty() && report.unlistedFindings == 0 &&
+           std::ranges::all_of(report.findings, [](const Finding& finding) {
+               return finding.aspect == Finding::Aspect::Type;
+           });
+}
+
+std::string comparisonText(const ComparisonReport& report, bool wholeFiles) {
     std::vector<std::vector<std::string>> rows;
-    rows.reserve(report.findings.size());
+    if (!report.findings.empty()) rows.push_back({"aspect", "object", "difference from the reference"});
     for (const Finding& finding : report.findings) {
-        rows.push_back({std::string(aspectName(finding.aspect)), placeOf(finding), finding.detail});
+        rows.push_back(
+            {std::string(aspectName(finding.aspect)), placeOf(finding, wholeFiles), finding.detail});
     }
     if (!report.values) {
         std::string text = formatTable(rows);
         if (report.unlistedFindings != 0) text += fmt::format("and {} more\n", report.unlistedFindings);
-        return text + fmt::format("{}; objects compared: {}\n",
+        if (onlyTypesDiffer(report))
+            text += "Only types differ. All values that can be compared are within the tolerance.\n";
+        return text + fmt::format("{}; objects compared: {}, counting groups\n",
                                   report.mismatches == 0 ? "equal" : "different", report.objects);
     }
     const Differences& found = *report.values;
@@ -81,9 +94,10 @@ Json comparisonJson(const ComparisonReport& report) {
 
 Exit compare(Session& session, const protocol::CompareRequest& request) {
     const protocol::CompareReply reply = session.run(request);
+    const bool wholeFiles = request.a.path == "/" && request.b.path == "/";
     if (session.json())
         Session::printJson(toJson(reply.computed).set("comparison", comparisonJson(reply.report)));
-    else Session::printText(comparisonText(reply.report) + toText(reply.computed));
+    else Session::printText(comparisonText(reply.report, wholeFiles) + toText(reply.computed));
     return reply.report.mismatches == 0 ? Exit::Done : Exit::Different;
 }
 

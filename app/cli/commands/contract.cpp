@@ -42,7 +42,8 @@ std::string planText(const protocol::ContractReply& reply) {
         add("mode " + mode.name, fmt::format("{}{}", mode.extent, mode.summed ? ", summed" : ""));
     }
     add("result", fmt::format("{}, {}", formatExtents(result.extents), dtypeName(result.dtype)));
-    if (!plan.order.empty()) add("order", plan.order);
+    if (!plan.order.empty())
+        add("order", plan.order + ", where operands count from 0 and inner brackets are multiplied first");
     add("FLOPs", fmt::format("{:.4g}", plan.flops));
     add("bytes", formatBytes(plan.movedBytes));
     add("workspace", formatBytes(plan.workspaceBytes));
@@ -60,7 +61,8 @@ struct Arguments {
 
 void declareCommand(Syntax& command, Arguments& arguments) {
     protocol::declareCommand(command, arguments.request);
-    command.flag("--plan", "Print the shape, cost, algorithm and device instead of running",
+    command.flag("--plan",
+                 "Print the result's shape, the cost, the algorithm and the device, and compute nothing",
                  arguments.planOnly);
 }
 

@@ -9,16 +9,19 @@ namespace h5prism::cli {
 namespace {
 
 std::string lossText(const protocol::Loss& loss, double relativeError) {
-    if (loss.changed == 0) return "Nothing was lost.\n";
+    if (loss.changed == 0) return "All values were written exactly.\n";
     const auto at = [](const char* words, const std::optional<Coordinates>& place) {
         return place ? words + formatCoordinates(*place) : "";
     };
-    return formatTable(
-        {{"Changed", fmt::format("{} of {} values", loss.changed, loss.values)},
-         {"Clamped", fmt::format("{}{}", loss.clamped, at(", the first at ", loss.firstClamped))},
-         {"Flushed to zero", std::to_string(loss.flushed)},
-         {"Largest error", fmt::format("{:.6g}{}", loss.largestError, at(" at ", loss.worst))},
-         {"Relative error", fmt::format("{:.3g}", relativeError)}});
+    std::vector<std::vector<std::string>> rows{{loss.clamped == 0 ? "Rounded" : "Changed",
+                                                fmt::format("{} of {} values", loss.changed, loss.values)}};
+    if (loss.clamped != 0)
+        rows.push_back(
+            {"Clamped", fmt::format("{}{}", loss.clamped, at(", the first at ", loss.firstClamped))});
+    if (loss.flushed != 0) rows.push_back({"Flushed to zero", std::to_string(loss.flushed)});
+    rows.push_back({"Largest error", fmt::format("{:.6g}{}", loss.largestError, at(" at ", loss.worst))});
+    rows.push_back({"Relative error", fmt::format("{:.3g}", relativeError)});
+    return formatTable(rows);
 }
 
 Json lossJson(const protocol::Loss& loss, double relativeError) {
@@ -51,11 +54,11 @@ std::string treeText(const TreeConversion& tree) {
              fmt::format("{:.3g}", row.relativeError)});
     }
     const Source& place = tree.writtenTo;
-    return fmt::format(
-        "Wrote {} (datasets: {} converted, {} repacked, {} copied)\nThe values take {}, from {}.\n{}",
-        printable(place.path == "/" ? place.file : place.text()), counts[0], counts[1], counts[2],
-        formatBytes(tree.storedBytes), formatBytes(tree.sourceStoredBytes),
-        lostAny ? formatTable(rows) : "Nothing was lost.\n");
+    return fmt::format("Wrote {} (datasets: {} converted, {} repacked, {} copied)\nThe values now take {}, "
+                       "and took {} before.\n{}",
+                       printable(place.path == "/" ? place.file : place.text()), counts[0], counts[1],
+                       counts[2], formatBytes(tree.storedBytes), formatBytes(tree.sourceStoredBytes),
+                       lostAny ? formatTable(rows) : "All values were written exactly.\n");
 }
 
 Json treeJson(const protocol::Computed& computed, const TreeConversion& tree) {

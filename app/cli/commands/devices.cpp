@@ -42,8 +42,8 @@ Facts describe(const protocol::DeviceEntry& entry) {
                   fmt::format("{}.{}", found.capabilityMajor, found.capabilityMinor));
     facts.addCount("multiprocessors", "multiprocessors", found.multiprocessors);
     facts.addBytes("constant_memory", "constant memory", found.constantMemory);
-    facts.addBytes("shared_memory_per_block", "shared memory a block", found.sharedMemoryPerBlock);
-    facts.addCount("registers_per_block", "registers a block", found.registersPerBlock);
+    facts.addBytes("shared_memory_per_block", "shared memory per block", found.sharedMemoryPerBlock);
+    facts.addCount("registers_per_block", "registers per block", found.registersPerBlock);
     facts.addCount("warp_size", "warp size", found.warpSize);
     facts.addText("driver_version", "driver version", found.driverVersion);
     facts.addText("runtime_version", "runtime version", found.runtimeVersion);
@@ -67,7 +67,8 @@ void declareCommand(Syntax& command, Arguments& arguments) {
     command.describe("devices", "List the CPU and the GPUs",
                      {"devices", "devices --bandwidth --device gpu:0", "devices ssh://gpu-node"});
     command.option("HOST", "", "Another machine, as ssh://[user@]host[:port]", arguments.host);
-    command.flag("--bandwidth", "Also time copies on each device, or on the one that --device names",
+    command.flag("--bandwidth",
+                 "Also measure how fast each device copies memory, or only the one that --device names",
                  arguments.bandwidth);
 }
 

@@ -13,8 +13,8 @@ Exit exportValues(Session& session, const protocol::ExportRequest& request) {
         Session::printJson(Json::object(
             {{"file", done.file}, {"shape", done.extents}, {"bytes", done.bytes}, {"notes", done.notes}}));
     } else {
-        Session::printText(fmt::format("Wrote {} ({}, {})\n", printable(done.file), formatShape(done.extents),
-                                       formatBytes(done.bytes)));
+        Session::printText(fmt::format("Wrote {} (shape {}, {})\n", printable(done.file),
+                                       formatShape(done.extents), formatBytes(done.bytes)));
         for (const std::string& note : done.notes) Session::printText("Note: " + printable(note) + "\n");
     }
     return Exit::Done;

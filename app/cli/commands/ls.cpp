@@ -58,20 +58,20 @@ Json& addSpace(Json& object, const SpaceUse& use) {
 void addSpace(std::vector<std::string>& row, const SpaceUse* use) {
     const bool counts = use != nullptr && use->countedAt.empty();
     if (use != nullptr && !counts && row.back().empty()) row.back() = "counted at " + use->countedAt;
-    row.insert(row.end() - 1, {counts ? formatLargeBytes(use->bytes) : "",
+    row.insert(row.end() - 1, {counts ? formatLargeBytes(use->bytes) + " of values" : "",
                                counts ? formatLargeBytes(use->storedBytes) + " stored" : ""});
 }
 
 std::string totalText(const SpaceReport& space) {
-    std::string text = fmt::format("In all: {}, {} stored", formatLargeBytes(space.total.bytes),
+    std::string text = fmt::format("In all: {} of values, stored in {}", formatLargeBytes(space.total.bytes),
                                    formatLargeBytes(space.total.storedBytes));
     if (space.fileBytes) {
         const double rest = std::max(static_cast<double>(*space.fileBytes) - space.total.storedBytes, 0.0);
-        text += fmt::format(". The file has {}, of which {} is metadata, attributes and free space",
-                            formatBytes(*space.fileBytes), formatLargeBytes(rest));
+        text += fmt::format(".\nMetadata, attributes and free space add {}, so the file takes {}",
+                            formatLargeBytes(rest), formatBytes(*space.fileBytes));
     }
     if (space.unreadable != 0)
-        text += fmt::format(". Objects that could not be measured: {}", space.unreadable);
+        text += fmt::format(".\nObjects that could not be measured: {}", space.unreadable);
     return text + ".\n";
 }
 
@@ -82,7 +82,7 @@ struct ListArguments {
 
 void declareCommand(Syntax& command, ListArguments& arguments) {
     protocol::declareCommand(command, arguments.walk);
-    command.flag("--size", "Add the size of the values and the space that they take, summed for groups",
+    command.flag("--size", "Add the size of each object's values, and the space that they take in the file",
                  arguments.withSizes);
 }
 

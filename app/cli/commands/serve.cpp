@@ -19,7 +19,7 @@ struct ServeArguments {
 };
 
 void declareCommand(Syntax& command, ServeArguments& arguments) {
-    command.describe("serve", "Be the window's engine, over standard input and output",
+    command.describe("serve", "Run the engine for the window or for ssh, which start it by themselves",
                      {"serve --log-level debug", "serve --identify"});
     command.flag("--identify", "Only print the version and the layout of the messages", arguments.identify);
     command.option("--for", "IDENTITY", "Serve the engine of this identity on another machine",
@@ -41,7 +41,7 @@ Exit serve(Session& session, const ServeArguments& arguments) {
         return Exit::Done;
     }
     if (isatty(STDOUT_FILENO) != 0) {
-        throw Error(Status::InvalidArgument, "'serve' speaks binary messages; the window starts it");
+        throw Error(Status::InvalidArgument, "'serve' is not for use in a terminal; the window starts it");
     }
     service::serve(service::makeRouter(), options, STDIN_FILENO, STDOUT_FILENO);
     // A window that crashes closes its pipes just before the lock on its results is released.

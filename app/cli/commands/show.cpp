@@ -18,6 +18,9 @@ constexpr std::uint64_t kShownColumns = 8;
 constexpr std::uint64_t kShownFields = 256;
 /// A struct with more columns than this is printed with one line for each column.
 constexpr std::size_t kFieldsAcross = 8;
+/// A plane of floats is rounded to kBriefDigits if its rows would be longer than kLineWidth.
+constexpr std::size_t kLineWidth = 100;
+constexpr int kBriefDigits = 7;
 
 bool hasValues(const ObjectInfo& info) {
     return info.kind == ObjectKind::Dataset || info.kind == ObjectKind::Field;
@@ -255,12 +258,25 @@ std::string valuesText(const ObjectInfo& info, const TableWindow& window, const 
         rows.erase(rows.begin()); // It names nothing.
     std::string place;
     for (std::size_t axis = 0; axis < window.rowAxis.value_or(0); ++axis) place += "0, ";
-    return (place.empty() ? "Values\n" : "Values at [" + place + "...]\n") + formatTable(rows, "  ");
+    const std::string heading = place.empty() ? "Values" : "Values at [" + place + "...]";
+    const std::string table = formatTable(rows, "  ");
+    const bool isPlane = window.columnAxis && info.dtype == DType::Float64 && info.meaning.calendar.empty();
+    if (!isPlane || table.size() <= kLineWidth * rows.size()) return heading + "\n" + table;
+    for (std::size_t index = 0; index < page.cells.size(); ++index) {
+        if (const Cell& cell = page.cells[index]; cell.kind == CellKind::Number)
+            rows.at(1 + index / width).at(1 + index % width) =
+                fmt::format("{:.{}g}", std::strtold(cell.text.c_str(), nullptr), kBriefDigits);
+    }
+    return fmt::format("{}, shown to {} digits\n{}", heading, kBriefDigits, formatTable(rows, "  "));
 }
 
 std::string toText(const ObjectInfo& info, const TableWindow& window, const TablePage& page) {
     Rows facts, fields, attributes;
-    for (const Fact& fact : info.facts) facts.push_back({fact.label, fact.value});
+    for (const Fact& fact : info.facts) {
+        // With its file, an expression can be pasted into a command.
+        const bool isFormula = fact.kind == FactKind::DefaultPlot && info.meaning.defaultPlot->isExpression();
+        facts.push_back({fact.label, isFormula ? info.meaning.defaultPlot->text() : fact.value});
+    }
     if (info.type) addFieldRows(*info.type, "", fields);
     for (const AttributeInfo& attribute : info.attributes) {
         const bool isScalar = attribute.shape && attribute.shape->empty();

@@ -5,13 +5,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
+#include <cmath>
 
 namespace h5prism::cli {
 namespace {
 
-/// One line of bars, from the lowest value to the highest.
-std::string sparkline(const Histogram& histogram) {
+/// One line of bars, from the lowest value to the highest, and a line that says what they span.
+std::array<std::string, 2> sparkline(const Histogram& histogram) {
     constexpr std::size_t kColumns = 64;
     constexpr std::array kBars{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const std::uint64_t binsEach = divideUp(histogram.counts.size(), kColumns);
@@ -20,9 +22,19 @@ std::string sparkline(const Histogram& histogram) {
         columns[bin / binsEach] += histogram.counts[bin];
     const std::uint64_t step =
         divideUp(std::max<std::uint64_t>(std::ranges::max(columns), 1), kBars.size() - 1);
+    // Where one peak would flatten most other bars to the same height, a logarithm tells them apart.
+    const auto flat =
+        std::ranges::count_if(columns, [&](std::uint64_t count) { return count > 1 && count <= step; });
+    const bool logarithmic = 4 * flat > 3 * std::ssize(columns);
+    const double top = std::log1p(static_cast<double>(std::ranges::max(columns)));
     std::string line;
-    for (const std::uint64_t count : columns) line += kBars.at(divideUp(count, step));
-    return line;
+    for (const std::uint64_t count : columns) {
+        const double share = std::log1p(static_cast<double>(count)) / top;
+        line += kBars.at(logarithmic ? static_cast<std::size_t>(std::ceil(share * (kBars.size() - 1)))
+                                     : divideUp(count, step));
+    }
+    return {line, fmt::format("from {} to {}{}", formatLimit(histogram.low), formatLimit(histogram.high),
+                              logarithmic ? ", with counts on a log scale" : "")};
 }
 
 std::string statsText(const Statistics& found) {
@@ -40,7 +52,9 @@ std::string statsText(const Statistics& found) {
     rows.push_back({"-inf", std::to_string(found.negativeInfinity)});
     const Histogram& histogram = found.histogram;
     if (histogram.counts.empty()) return formatTable(rows);
-    rows.push_back({"histogram", sparkline(histogram)});
+    const auto [bars, span] = sparkline(histogram);
+    rows.push_back({"histogram", bars});
+    rows.push_back({"", span});
     if (histogram.below != 0)
         rows.push_back(
             {"not drawn", fmt::format("{} below {}", histogram.below, formatLimit(histogram.low))});

@@ -21,8 +21,9 @@ void Binning::check() const {
     if (!std::isfinite(low.value_or(0)) || !std::isfinite(high.value_or(0)))
         throw Error(Status::InvalidArgument, "The ends of a histogram's range must be finite");
     if (low && high && *low >= *high) {
-        throw Error(Status::InvalidArgument, fmt::format("A histogram's range must rise, but is {} to {}",
-                                                         formatLimit(*low), formatLimit(*high)));
+        throw Error(Status::InvalidArgument,
+                    fmt::format("A histogram's range must go from low to high, but is {} to {}",
+                                formatLimit(*low), formatLimit(*high)));
     }
 }
 

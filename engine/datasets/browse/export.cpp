@@ -63,8 +63,8 @@ bool keepsIntegersInNpy(const ValueReader& reader, const Job& job) {
     if (hasMissing && wouldRound) {
         throw Error(Status::ValueOutOfRange,
                     reader.located().name() +
-                        " has missing values, which a .npy file holds only among floats, and integers that "
-                        "float64 would round; export it as .csv, or export its raw values");
+                        " has missing values, which a .npy file can hold only as NaN, but float64 would "
+                        "round its integers; export it as .csv, or export its raw values");
     }
     return !hasMissing;
 }

@@ -66,7 +66,8 @@ Course surveyTile(std::span<const T> values, std::uint64_t start, MissingMark ma
 Survey surveyOf(const Source& source, const Job& job) {
     const stream::Array array = stream::Array::open(source).withExactIntegers();
     if (array.extents().size() != 1 || array.extents()[0] == 0 || isComplex(array.dtype()))
-        throw Error(Status::InvalidArgument, array.name() + " is not one run of real numbers");
+        throw Error(Status::InvalidArgument,
+                    array.name() + " is not a one-dimensional array of real numbers");
     const std::uint64_t extent = array.extents()[0];
     Survey survey{extent, divideUp(extent, Graduation::kMostValues), array.dtype()};
     survey.kept.resize(divideUp(extent - 1, survey.spacing) + 1);

@@ -71,11 +71,11 @@ std::vector<std::string> Contraction::notes() const {
         if (std::ranges::count(notes, note) == 0) notes.push_back(note);
     };
     for (const stream::Array& input : inputs()) {
-        std::ranges::for_each(input.notes(), add);
+        std::ranges::for_each(input.notes(0), add); // No value is left out.
         if (input.marksMissing())
-            add("A contraction cannot leave missing values out: each result that one enters is NaN.");
+            add("A contraction cannot leave missing values out, so each result that depends on one is NaN.");
         if (isInteger(input.dtype()) && byteSize(partType(input.dtype())) == 8) {
-            add("Integers are multiplied as floats, which round them beyond 2^53.");
+            add("Integers are multiplied as floats, so those beyond 2^53 are rounded.");
         }
     }
     if (options_.compute == ComputeType::Tf32)

@@ -207,8 +207,8 @@ void carryAttributes(const hdf5::Object& source, const Changes& changes, bool ke
         writer.setAttribute(name, "_FillValue", {TensorDescriptor::rowMajor(stored, {1}), &*changes.mark});
     }
     if (!dropped.empty())
-        notes.push_back(
-            fmt::format("Attributes that no longer fit were left out: {}", fmt::join(dropped, ", ")));
+        notes.push_back(fmt::format("Attributes that do not apply to the new values were left out: {}",
+                                    fmt::join(dropped, ", ")));
 }
 
 } // namespace h5prism::datasets

@@ -219,7 +219,8 @@ hdf5::DatasetLayout ConversionPlan::layout(const ConvertOptions& options) const 
     if (options.complexStyle) layout.complex = hdf5::ComplexSpelling::of(*options.complexStyle);
     if (format == FileFormat::Matlab &&
         options.complexStyle.value_or(ComplexStyle::Matlab) != ComplexStyle::Matlab)
-        throw Error(Status::NotSupported, "MATLAB reads complex numbers only with the parts real and imag");
+        throw Error(Status::NotSupported,
+                    "MATLAB reads complex numbers only if their fields are named real and imag");
     if (!source) return layout;
     layout.sparse = hasUnwrittenStorage(array);
     layout.fill = chooseFill(*this, layout.sparse);

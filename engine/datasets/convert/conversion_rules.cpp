@@ -9,7 +9,7 @@ namespace h5prism::datasets {
 void ConversionRules::requirePart(const std::string& name, DType source, DType target) const {
     if (part || !isComplex(source) || isComplex(target)) return;
     throw Error(Status::ConversionFailed,
-                fmt::format("{} is {}, so converting it to {} needs one part of each value", name,
+                fmt::format("{} is {}, so converting it to {} needs a choice of which part to keep", name,
                             dtypeName(source), dtypeName(target)),
                 Remedy::ChoosePart);
 }

@@ -64,13 +64,13 @@ LossReport withLossBeforeScaling(const ConversionPlan& plan, const LossReport& l
 void requireMeaningKept(const ConversionPlan& plan, const PassReport& report) {
     const stream::Array& array = plan.array;
     if (report.marks.collisions != 0 && !plan.marks->nudges) {
-        throw Error(
-            Status::ValueOutOfRange,
-            fmt::format("The value of {} at {} would read as missing in {}, which has no other mark for that",
-                        array.name(),
-                        formatCoordinates(unravel(report.marks.firstCollision, array.extents())),
-                        dtypeName(plan.target)),
-            plan.isRaw() ? Remedy::UnpackOrWidenType : Remedy::WidenType);
+        throw Error(Status::ValueOutOfRange,
+                    fmt::format("The value of {} at {} would read as missing in {}, which has no unused "
+                                "number to serve as the fill value",
+                                array.name(),
+                                formatCoordinates(unravel(report.marks.firstCollision, array.extents())),
+                                dtypeName(plan.target)),
+                    plan.isRaw() ? Remedy::UnpackOrWidenType : Remedy::WidenType);
     }
     if (report.firstConfused != kNowhere) {
         throw Error(
@@ -86,10 +86,11 @@ void requireMeaningKept(const ConversionPlan& plan, const PassReport& report) {
         return !number || Element(*number, plan.target).fits;
     };
     if (std::ranges::all_of(packing.missing, fits) && fits(packing.lowest) && fits(packing.highest)) return;
-    throw Error(Status::ConversionFailed,
-                fmt::format("Clamping the stored values of {} to {} would make numbers of missing ones",
-                            array.name(), dtypeName(plan.target)),
-                Remedy::Unpack);
+    throw Error(
+        Status::ConversionFailed,
+        fmt::format("Clamping the stored values of {} to {} would turn missing values into ordinary numbers",
+                    array.name(), dtypeName(plan.target)),
+        Remedy::Unpack);
 }
 
 Changes describeChanges(const ConversionPlan& plan, const PassReport& report) {

@@ -14,13 +14,13 @@ namespace {
 
 void requireTreeOptions(const Source& source, const ConvertOptions& options) {
     options.check();
-    const char* const choice = options.part                   ? "A part can be taken"
+    const char* const choice = options.part                   ? "A complex part can be taken"
                                : !options.permutation.empty() ? "Axes can be reordered"
-                               : options.to == DType::Bit     ? "Bits can be made"
+                               : options.to == DType::Bit     ? "The type bit can be written"
                                                               : nullptr;
     if (choice == nullptr) return;
     throw Error(Status::InvalidArgument,
-                std::string(choice) + " only for one dataset, and " + source.text() + " is none");
+                std::string(choice) + " only for one dataset, and " + source.text() + " is not a dataset");
 }
 
 /// FileCopy sees only the file that holds the group, and not one whose external link led there.
@@ -30,7 +30,7 @@ void requireLinkingFileKept(const Source& source, const hdf5::Object& group, con
         std::filesystem::equivalent(group.file->path(), destination.file, absent))
         return;
     throw Error(Status::NotAllowed, "Cannot replace '" + destination.file + "' with what its link " +
-                                        source.path + " leads to: all else in it would be lost");
+                                        source.path + " leads to: everything else in the file would be lost");
 }
 
 ConvertedTree copyWithChanges(const hdf5::Object& top, const ConvertOptions& options, hdf5::CopyTarget target,

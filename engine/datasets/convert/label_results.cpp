@@ -80,7 +80,7 @@ void requireNamedTiesKept(const hdf5::Writer& writer, const LabelledResult& resu
         if (std::ranges::any_of(after, &AxisLabels::hasCoordinates) &&
             !haveSameCoordinates(before[axis], after.at(axis), job)) {
             throw refuse(
-                fmt::format("its NeXus group says that axis {} is {}, which is untrue of the new values",
+                fmt::format("its NeXus group says that axis {} is {}, which is not true of the new values",
                             axis, before[axis].name));
         }
     }

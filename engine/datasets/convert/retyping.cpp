@@ -210,9 +210,10 @@ std::vector<std::string> Retyper::notes() const {
     for (const auto& [words, names] :
          {std::pair("Axes keep their type", &keptAxes_),
           std::pair("The sources of virtual datasets keep their type", &keptSources_),
-          std::pair("These keep their type, since it is committed or their packing depends on it",
+          std::pair("These datasets keep their type, because it is a named datatype or their scaling or "
+                    "missing values depend on it",
                     &keptForMeaning_),
-          std::pair("These have a new _FillValue, since the old one does not fit the new type",
+          std::pair("These datasets have a new _FillValue, because the old one does not fit the new type",
                     &markedAnew_)}) {
         if (!names->empty()) notes.push_back(fmt::format("{}: {}.", words, shortList(*names)));
     }

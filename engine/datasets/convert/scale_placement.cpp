@@ -171,7 +171,8 @@ std::vector<ScalePlacement::Scale> ScalePlacement::place(const Wish& wish) {
             return AxisValues(from, axis, job_);
         } catch (const Error& error) {
             job_.throwIfStopped();
-            notes_.push_back(fmt::format("The axis {} is left without a scale: {}", axis.name, error.what()));
+            notes_.push_back(
+                fmt::format("The axis {} is left without coordinates: {}", axis.name, error.what()));
             return std::nullopt;
         }
     };

@@ -170,8 +170,9 @@ std::vector<std::string> TreeRecoder::notes() const {
                                     options_.chunks.size(), formatExtents(options_.chunks)));
     }
     if (!undecodable_.empty())
-        notes.push_back("These are copied as they are stored, since this build lacks their filter: " +
-                        shortList(undecodable_) + '.');
+        notes.push_back(
+            "These datasets are copied as they are stored, because this build lacks their filter: " +
+            shortList(undecodable_) + '.');
     if (!gzipInstead_.empty())
         notes.push_back("Values of variable length and references are compressed only by gzip: " +
                         shortList(gzipInstead_) + '.');

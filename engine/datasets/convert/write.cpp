@@ -73,9 +73,10 @@ MissingMark markInNetcdf(const ConstTensor& tensor) {
     UnusedValues unused(dtype);
     unused.add(tensor);
     if (unused.pick()) return unused.pick();
-    throw Error(Status::ValueOutOfRange,
-                fmt::format("netCDF takes one value of {} for missing, and the result needs them all",
-                            dtypeName(dtype)));
+    throw Error(
+        Status::ValueOutOfRange,
+        fmt::format("netCDF reserves one value of {} to mean missing, but the result uses every value",
+                    dtypeName(dtype)));
 }
 
 ConvertOptions asConversion(const WriteOptions& options) {

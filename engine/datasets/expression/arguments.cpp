@@ -46,7 +46,7 @@ const Function& functionNamed(const std::string& name) {
     const Function& nearest = *std::ranges::max_element(all, {}, likeness);
     throw Error(Status::InvalidExpression,
                 fmt::format("There is no function '{}'{}", name,
-                            likeness(nearest) >= 3 ? "; there is " + nearest.signature : ""));
+                            likeness(nearest) >= 3 ? "; the closest name is " + nearest.signature : ""));
 }
 
 std::vector<std::pair<std::string, Value>>

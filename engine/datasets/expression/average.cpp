@@ -28,11 +28,10 @@ stream::Array weightsFor(const stream::Array& x, const Axes& axes, const Value& 
     });
     const auto isReached = [&](std::size_t axis) { return std::ranges::count(places, axis) != 0; };
     if (!fits || !std::ranges::all_of(axes, isReached)) {
-        given.fail(
-            {Status::TensorMismatch,
-             fmt::format("Weights of the shape {} do not fit the axes {} of the shape {}. Give them an axis "
-                         "for each, as in w[:, None]",
-                         formatExtents(own), fmt::join(axes, ", "), formatExtents(x.extents()))});
+        given.fail({Status::TensorMismatch,
+                    fmt::format("Weights of the shape {} do not fit the axes {} of the shape {}. Give the "
+                                "weights as many axes as the values, as in w[:, None]",
+                                formatExtents(own), fmt::join(axes, ", "), formatExtents(x.extents()))});
     }
     std::vector<std::optional<std::size_t>> order(rank);
     for (std::size_t axis = 0; axis < places.size(); ++axis) order[places[axis]] = axis;

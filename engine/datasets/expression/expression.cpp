@@ -33,7 +33,7 @@ Term numberIn(std::string text) {
     double number = 0;
     if (const auto [stop, error] = std::from_chars(begin, end, number);
         isHex || stop != end || error != std::errc())
-        throw Error(Status::InvalidExpression, "This is not a number that float64 holds");
+        throw Error(Status::InvalidExpression, "This is not a valid float64 number");
     if (!isImaginary) return Term::ofFloat(number);
     Term term = Term::ofFloat(0);
     term.type = DType::Complex128;
@@ -75,8 +75,10 @@ public:
         const Size outer = std::exchange(size_, {});
         try {
             if (++visits_ > kMaxVisits)
-                throw Error(Status::LimitExceeded,
-                            fmt::format("The patterns give over {} operations", kMaxVisits));
+                throw Error(
+                    Status::LimitExceeded,
+                    fmt::format("With its patterns expanded, the expression has more than {} operations",
+                                kMaxVisits));
             const Value value = valueOf(node);
             // Numbers cost nothing when the values are read.
             if (size_.operations != 0 || node.kind == Kind::Source || node.kind == Kind::List)
@@ -173,7 +175,7 @@ private:
             function != allFunctions().end() ? "This is a function; call it as " + function->signature
             : context_.options.lookUp
                 ? fmt::format("Nothing is named '{}'{}", name, context_.options.knownNames)
-                : fmt::format("Nothing is named '{}'; a source stands in braces, and text in quotes", name));
+                : fmt::format("Nothing is named '{}'; write a source in braces, and text in quotes", name));
     }
 
     Value block(const Node& node) {
@@ -236,7 +238,7 @@ private:
             const std::size_t own = matches.back().size();
             if (own == 0 || (own != count && own != 1 && count != 1))
                 pattern.fail({Status::TensorMismatch,
-                              fmt::format("This pattern has {} matches, and not {}", own, count)});
+                              fmt::format("This pattern has {} matches, but needs {}", own, count)});
             count = std::max(count, own);
         }
         // Each value is read from one match only, so the others do not add to the size.

@@ -53,7 +53,7 @@ Term ofIntegers(Op op, Operands& in) {
         in.mask(apply(Op::Equal, b, b.like(0)));
     if (op == Op::Power && in[1].range.low < 0) {
         b = in.unless(b, apply(Op::Less, b, b.like(0)),
-                      "An integer has no integer power below 0; make one of them a float");
+                      "An integer cannot be raised to a negative integer power; make one of them a float");
     }
     const bool squares = op == Op::Power && b.isConstant() && b.integer() == 2;
     return in.integers(squares ? a * a : apply(op, a, b), range);
@@ -104,7 +104,7 @@ Term comparison(std::string_view sign, const Term& first, const Term& second) {
 void requireBits(std::string_view sign, const Term& term) {
     if (term.isIntegral()) return;
     throw Error(Status::UnsupportedDatatype,
-                fmt::format("'{}' takes truth values or integers and not {}; a comparison beside it needs "
+                fmt::format("'{}' takes booleans or integers, not {}; a comparison beside it needs "
                             "parentheses",
                             sign, dtypeName(term.type)));
 }

@@ -200,7 +200,7 @@ private:
         bool hasKeywords = false;
         while (!sees(")")) {
             const bool isKeyword = peek().kind == Token::Kind::Name && sees("=", 1);
-            if (hasKeywords && !isKeyword) expected("an argument with a name, after another with one");
+            if (hasKeywords && !isKeyword) expected("name=value, because the argument before it has a name");
             hasKeywords = isKeyword;
             add(call, isKeyword ? binding() : expression());
             if (!takes(",")) break;
@@ -234,7 +234,7 @@ private:
         if (kind == Token::Kind::Source) return leaf(Kind::Source);
         if (kind == Token::Kind::QuotedName) return leaf(Kind::Name);
         if (sees("(") || sees("[")) return bracketed();
-        if (sees("/")) expected("a value; a source stands in braces, as in {file.h5::/path}");
+        if (sees("/")) expected("a value; write a source in braces, as in {file.h5::/path}");
         if (kind != Token::Kind::Name || sees("and") || sees("or")) expected("a value");
         Node node = leaf(Kind::Name);
         if (sees("(")) addArguments(node);

@@ -49,7 +49,7 @@ public:
 Term counting(Int128 count, const Call& call) {
     count = std::max<Int128>(count, 0);
     if (count > INT64_MAX / sizeof(double))
-        throw Error(Status::DimensionTooLarge, "These are too many values");
+        throw Error(Status::DimensionTooLarge, "The result would have too many values");
     Term term = Term::of(stream::Array(std::make_shared<const CountingArray>(count, call.text)));
     term.range = {0, count};
     return term;

@@ -86,7 +86,7 @@ Value sampled(const Call& call) {
 
 std::vector<Function> shapeFunctions() {
     return {{"transpose(x, *axes)", "Puts the axes in the given order, or reverses them.", transposed},
-            {"reshape(x, *shape)", "The same values in another shape. One extent may be -1.", reshaped},
+            {"reshape(x, *shape)", "The same values in another shape. One length may be -1.", reshaped},
             {"frames(x, length, hop=None, axis=-1)", "Cuts an axis into frames that start every hop values.",
              framed},
             {"sampled(x, rate, axis=-1)", "Gives an axis its times, from a sample rate in Hz.", sampled}};

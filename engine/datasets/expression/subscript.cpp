@@ -20,12 +20,12 @@ bool isAdvanced(const Index& index) { return index.kind == Kind::Value && !isNew
 
 std::uint64_t position(const Value& index, std::size_t axis, std::uint64_t extent) {
     if (index.term().isBoolean)
-        index.fail({Status::NotSupported, "Truth values cannot be indices; use mask or where"});
+        index.fail({Status::NotSupported, "Booleans cannot be indices; use mask or where"});
     const Int128 given = index.integer();
     if (given >= -Int128{extent} && given < extent)
         return static_cast<std::uint64_t>(given < 0 ? given + extent : given);
     index.fail({Status::BadCoordinates,
-                fmt::format("Index {} is outside axis {}, whose extent is {}", given, axis, extent)});
+                fmt::format("Index {} is outside axis {}, whose length is {}", given, axis, extent)});
 }
 
 /// It goes through text, so that slices have one meaning here and in a source.

@@ -26,11 +26,10 @@ Extents broadcast(const std::vector<Term>& terms) {
         for (auto own = term.extents.rbegin(); own != term.extents.rend(); ++own, ++shared) {
             if (*shared == 1) *shared = *own;
             if (*own == *shared || *own == 1) continue;
-            throw Error(
-                Status::TensorMismatch,
-                fmt::format("The shapes {} and {} do not broadcast: counted from the last axis, their "
-                            "extents must be equal or 1",
-                            formatExtents(before), formatExtents(term.extents)));
+            throw Error(Status::TensorMismatch,
+                        fmt::format("The shapes {} and {} do not broadcast: counted from the last axis, "
+                                    "their lengths must be equal or 1",
+                                    formatExtents(before), formatExtents(term.extents)));
         }
     }
     return extents;

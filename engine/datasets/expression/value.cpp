@@ -3,6 +3,7 @@
 #include "engine/datasets/expression/operators.hpp"
 #include "engine/datasets/expression/term.hpp"
 #include "engine/datasets/joining/closed_array.hpp"
+#include "engine/datasets/rearranged_array.hpp"
 #include "engine/stream/memory_array.hpp"
 
 #include <fmt/format.h>
@@ -15,12 +16,12 @@ namespace h5prism::expression {
 namespace {
 
 template <class T>
-stream::Array arrayOf(std::vector<T> numbers) {
+stream::Array arrayOf(std::vector<T> numbers, const std::string& name) {
     const auto kept = std::make_shared<const std::vector<T>>(std::move(numbers));
     const auto origin = std::make_shared<stream::MemoryArray>(
         ConstTensor{TensorDescriptor::rowMajor(kDTypeOf<T>, {kept->size()}), kept->data()}, kept);
     origin->key = fmt::format("{}[{}]", dtypeName(kDTypeOf<T>), fmt::join(*kept, ","));
-    return stream::Array(origin);
+    return datasets::relabelled(stream::Array(origin), name, [](const Job&) { return datasets::Labels{}; });
 }
 
 /// A complex dataset may declare that its NaNs are missing values, which the dataset's array cannot express.
@@ -53,14 +54,14 @@ stream::Array Value::array() const {
     const std::vector<Value> all = items();
     const auto isIntegral = [](const Value& item) { return !item.isList() && item.term().isIntegral(); };
     if (std::ranges::all_of(all, isIntegral)) {
-        const stream::Array whole = arrayOf(integers());
+        const stream::Array whole = arrayOf(integers(), written());
         const auto isTruth = [](const Value& item) { return item.term().isBoolean; };
         const bool areTruths = !all.empty() && std::ranges::all_of(all, isTruth);
         return areTruths ? toArray(operate("!=", Term::of(whole), Term::ofInteger(0)), written()) : whole;
     }
     std::vector<double> numbers(all.size());
     std::ranges::transform(all, numbers.begin(), &Value::number);
-    return arrayOf(std::move(numbers));
+    return arrayOf(std::move(numbers), written());
 }
 
 Term Value::term() const {

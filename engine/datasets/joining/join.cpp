@@ -88,7 +88,7 @@ void joinDates(const Parts& parts, std::vector<JoinedPart>& joined, JoinOptions&
         const std::optional<TimeUnits> own = timeIn(options.time.calendar, labels.units, labels.calendar);
         if (!own) {
             throw Error(Status::TensorMismatch,
-                        fmt::format("{} does not fit: its calendar is {}, and that of {} is {}",
+                        fmt::format("{} cannot be joined: its calendar is {}, and that of {} is {}",
                                     parts[i].array.name(), labels.calendar, parts[0].array.name(),
                                     first.calendar));
         }

@@ -123,7 +123,7 @@ private:
                 length = std::exchange(shape[options.axis], first.extents()[options.axis]);
             if (shape != first.extents()) {
                 throw Error(Status::TensorMismatch,
-                            fmt::format("{} does not fit: its shape is {}, and that of {} is {}",
+                            fmt::format("{} cannot be joined: its shape is {}, and that of {} is {}",
                                         part.array.name(), formatExtents(part.array.extents()), first.name(),
                                         formatExtents(first.extents())));
             }
@@ -153,7 +153,8 @@ private:
         }
         if (notes.size() > kMostNotes) {
             notes.resize(1);
-            notes.emplace_back("That is one part. Each of the others is read as its own file declares.");
+            notes.emplace_back("That note describes one of the joined parts. Each of the others is read as "
+                               "its own file declares.");
         }
         packing.notes = std::move(notes);
     }

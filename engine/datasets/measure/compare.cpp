@@ -24,12 +24,13 @@ namespace {
 std::vector<std::string> notesOn(const stream::Array& a, const stream::Array& b, const Differences& found) {
     std::vector<std::string> notes;
     for (const auto& [prefix, array] : {std::pair("Data: ", &a), std::pair("Reference: ", &b)}) {
-        for (const std::string& note : array->notes()) notes.push_back(prefix + note);
+        for (const std::string& note : array->notes(0)) notes.push_back(prefix + note);
         if (!hasWideNumbers(*array)) addRoundingNote(*array, prefix, notes);
     }
+    if (found.missing != 0) notes.emplace_back("Missing values are compared as NaN.");
     if (found.nonFinite != 0 && found.worst) {
         notes.push_back(fmt::format("The RMS error, SNR and EVM leave out the elements that are missing, NaN "
-                                    "or infinite on either side: {}.",
+                                    "or infinite on either side ({} in all).",
                                     found.nonFinite));
     }
     return notes;

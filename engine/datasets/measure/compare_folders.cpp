@@ -104,7 +104,9 @@ Compared compareFolders(const Source& a, const Source& b, const CompareOptions& 
                     fmt::format("'{}' is a folder, and '{}' is not", (namesFolder(a) ? a : b).file,
                                 (namesFolder(a) ? b : a).file));
     }
-    if (options.difference) throw Error(Status::InvalidArgument, "Folders have no difference to write");
+    if (options.difference)
+        throw Error(Status::InvalidArgument,
+                    "A difference can be written for two datasets, but not for folders");
     FilePairs files(hdf5::naturallyBefore);
     const auto isExcluded = [&](const std::string& name) {
         return Exclusions(options.exclusions, a, b, name).hasFile();
@@ -146,7 +148,7 @@ Compared compareFolders(const Source& a, const Source& b, const CompareOptions& 
         throw Error(Status::NotHdf5,
                     fmt::format("Neither '{}' nor '{}' holds an HDF5 file to compare", a.file, b.file));
     if (!others.empty())
-        all.notes.push_back("Files that are not HDF5 were passed over: " + shortList(others) + '.');
+        all.notes.push_back("Files that are not HDF5 were skipped: " + shortList(others) + '.');
     return all;
 }
 

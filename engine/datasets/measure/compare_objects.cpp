@@ -114,8 +114,8 @@ public:
         tasks_.finish();
         result_.report.objects = std::max<std::uint64_t>(visited_.size(), 1);
         if (unpacked_)
-            result_.notes.emplace_back(
-                "Packed values were compared by what they mean; raw compares what is stored.");
+            result_.notes.emplace_back("Values were scaled and masked as their files declare before they "
+                                       "were compared. A raw comparison uses the stored numbers.");
         return std::move(result_);
     }
 

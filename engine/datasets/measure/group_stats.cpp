@@ -8,6 +8,7 @@
 #include "engine/datasets/measure/stats.hpp"
 #include "engine/datasets/open_array.hpp"
 #include "engine/datasets/task_batch.hpp"
+#include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/tree_walk.hpp"
 #include "engine/hdf5/storage/space_used.hpp"
 
@@ -74,6 +75,10 @@ private:
         const TypeNode& type = *located.leaf.type;
         row.type = typeName(type);
         if (!located.space.isNull) row.shape = located.extents;
+        // A netCDF dimension without a variable has a length, but no values.
+        if (located.extents.size() == 1 && hdf5::storedBytesOf(dataset) == 0 &&
+            hdf5::isBareDimension(dataset))
+            return;
         if (type.dtype) return tasks.push_back(taskFor(row, located));
         for (const TypeNode& member : type.children) {
             if (!type.isStruct() || !(member.innermost().dtype || member.innermost().isStruct())) continue;

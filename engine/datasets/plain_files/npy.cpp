@@ -49,7 +49,7 @@ public:
 
 private:
     [[nodiscard]] Error damaged(std::string_view cause) const {
-        return {Status::Damaged, fmt::format("{} is not a sound .npy file: {}", path_, cause)};
+        return {Status::Damaged, fmt::format("{} is not a valid .npy file: {}", path_, cause)};
     }
     [[nodiscard]] Error pickled() const {
         return {Status::UnsupportedDatatype,
@@ -73,27 +73,26 @@ private:
             throw Error(Status::UnsupportedDatatype,
                         path_ + " holds structs, not numbers; save one field of them by itself");
         }
-        if (!value.starts_with('\'') && !value.starts_with('"')) throw damaged("its descr is no text");
+        if (!value.starts_with('\'') && !value.starts_with('"')) throw damaged("its descr is not text");
         const std::string_view code = value.substr(1, std::min<std::size_t>(value.find(value[0], 1) - 1, 20));
         if (const std::optional<PlainType> known = PlainType::ofNumpy(code)) return *known;
         if (withoutLeading(code, "<>|=").starts_with('O')) throw pickled();
-        throw Error(
-            Status::UnsupportedDatatype,
-            fmt::format("{} holds values of NumPy's type {:?}; only truth values, integers, and floats and "
-                        "complex numbers of up to 64 bits a part can be read",
-                        path_, code));
+        throw Error(Status::UnsupportedDatatype,
+                    fmt::format("{} holds values of NumPy's type {:?}; h5prism reads booleans, integers, "
+                                "floats up to float64 and complex numbers up to complex128",
+                                path_, code));
     }
 
     [[nodiscard]] Extents shape() const {
         std::string_view rest = valueOf("shape");
-        if (!rest.starts_with('(')) throw damaged("its shape is no tuple");
+        if (!rest.starts_with('(')) throw damaged("its shape is not a tuple");
         Extents extents;
         // Python 2 wrote an L after each number.
         for (rest = withoutLeading(rest.substr(1), " \t\r\n"); !rest.starts_with(')');
              rest = withoutLeading(rest, "L, \t\r\n")) {
             const auto [end, error] =
                 std::from_chars(rest.data(), rest.data() + rest.size(), extents.emplace_back());
-            if (error != std::errc()) throw damaged("its shape is no tuple of numbers");
+            if (error != std::errc()) throw damaged("its shape is not a tuple of numbers");
             rest.remove_prefix(end - rest.data());
         }
         return extents;

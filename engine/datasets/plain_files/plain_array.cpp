@@ -179,7 +179,8 @@ stream::Array openRaw(const std::string& path, std::string_view type, const std:
         const auto open = std::ranges::find(shape, -1);
         if (std::ranges::count_if(shape, [](std::int64_t extent) { return extent < 0; }) !=
             (open != shape.end() ? 1 : 0))
-            throw Error(Status::InvalidArgument, "A shape may have one extent of -1, and no other below 0");
+            throw Error(Status::InvalidArgument,
+                        "A shape may have one length of -1, and no other negative length");
         PlainLayout layout{rawType(type), {shape.begin(), shape.end()}, static_cast<std::uint64_t>(offset)};
         if (open == shape.end()) return layout;
 
@@ -189,10 +190,9 @@ stream::Array openRaw(const std::string& path, std::string_view type, const std:
         if (each == 0) throw Error(Status::InvalidArgument, "A shape cannot have both -1 and 0");
         extent = (bytes.end() - layout.offset) / each;
         if (const std::uint64_t rest = (bytes.end() - layout.offset) % each; rest != 0) {
-            layout.notes.push_back(
-                fmt::format("{} ends with {} of the {} bytes that one more index needs. They "
-                            "are left out.",
-                            withoutSecrets(path), rest, each));
+            layout.notes.push_back(fmt::format("The end of {} is left out, because it has only {} of the {} "
+                                               "bytes that one more index needs.",
+                                               withoutSecrets(path), rest, each));
         }
         return layout;
     });

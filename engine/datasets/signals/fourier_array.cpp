@@ -74,7 +74,7 @@ public:
         if (bytes <= std::max(job.hostBudget(), kAlwaysAllowed)) return;
         throw Error(
             Status::LimitExceeded,
-            fmt::format("A transform of {} values takes {}, and the memory allowed is {}; take a slice, or "
+            fmt::format("A transform of {} values takes {}, and the memory limit is {}; take a slice, or "
                         "cut the values into frames",
                         transform.length, formatBytes(bytes), formatBytes(job.hostBudget())));
     }

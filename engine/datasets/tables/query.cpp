@@ -88,8 +88,8 @@ private:
                 (codes ? arrayOf(codes) : stream::Array::open(column)).withExactIntegers());
         } else {
             throw Error(Status::UnsupportedDatatype,
-                        fmt::format("The column {} holds {} values, which have no order", quotedColumn(name),
-                                    typeName(type)));
+                        fmt::format("The column {} holds {} values, which cannot be sorted",
+                                    quotedColumn(name), typeName(type)));
         }
     }
 
@@ -185,7 +185,7 @@ private:
 
 PickedRows pickRows(const Source& table, const RowQuery& query, const Job& job) {
     if (query.empty())
-        throw Error(Status::InvalidExpression, "A filter needs a condition, and an order a column");
+        throw Error(Status::InvalidExpression, "[where] needs a condition, and [sort] needs a column");
     return Scan(table, query).run(job);
 }
 

@@ -22,7 +22,8 @@ void Spill::append(std::span<const std::byte> bytes) {
 void Spill::flush() {
     std::error_code noFolder;
     const std::filesystem::path folder = std::filesystem::temp_directory_path(noFolder);
-    const std::string failure = "Cannot keep the rows that do not fit the memory in the temporary folder";
+    const std::string failure =
+        "The rows do not fit in memory, and cannot be written to the temporary folder";
     if (noFolder) throw Error(Status::WriteFailed, failure + ": " + noFolder.message());
     if (!file_) {
         std::string name = folder / "h5prism-rows-XXXXXX";

@@ -81,7 +81,8 @@ stream::Array compareWithDate(const TimeUnits& units, const stream::Array& numbe
                               const std::string& text) {
     const std::optional<TimeUnits> date =
         TimeUnits::parse("seconds since " + text, calendarName(units.calendar));
-    if (!date) throw Error(Status::InvalidArgument, "'" + text + "' is no date, as '2024-01-31 12:00' is");
+    if (!date)
+        throw Error(Status::InvalidArgument, "'" + text + "' is not a date; write one as '2024-01-31 12:00'");
     const Instant since = date->epoch - units.epoch;
     const Instant beyond = (since % units.nanoseconds + units.nanoseconds) % units.nanoseconds;
     const Instant count = (since - beyond) / units.nanoseconds;
@@ -121,11 +122,10 @@ TableColumns::TableColumns(Source table)
     : table_(std::move(table)), records_(openRecords(table_)), columns_(columnsOf(*records_->type)) {
     const std::size_t rank = records_->extents.size();
     if (rank == 1 || (rank == 2 && !records_->type->isStruct())) return;
-    throw Error(
-        Status::UnsupportedRank,
-        fmt::format("{} has the shape {}. Rows can be filtered and sorted only along one axis of structs, "
-                    "or in two axes of other values; slice it first",
-                    records_->name, formatExtents(records_->extents)));
+    throw Error(Status::UnsupportedRank,
+                fmt::format("{} has the shape {}. Rows can be filtered and sorted only in data with one "
+                            "axis, or with two if it does not hold structs; slice it first",
+                            records_->name, formatExtents(records_->extents)));
 }
 
 std::optional<Source> TableColumns::find(const std::string& name) const {
@@ -164,9 +164,10 @@ stream::Array TableColumns::evaluate(const std::string& condition) const {
     options.lookUp = [this](const std::string& name) -> std::optional<stream::Array> {
         const std::optional<Source> column = find(name);
         if (column && openRecords(*column)->type->isText()) {
-            throw Error(Status::UnsupportedDatatype,
-                        fmt::format("The column {0} holds text; compare it with one, as in {0} == 'abc'",
-                                    quotedColumn(name)));
+            throw Error(
+                Status::UnsupportedDatatype,
+                fmt::format("The column {0} holds text; compare it with quoted text, as in {0} == 'abc'",
+                            quotedColumn(name)));
         }
         return column ? std::optional(stream::Array::open(*column)) : std::nullopt;
     };
@@ -179,8 +180,9 @@ stream::Array TableColumns::evaluate(const std::string& condition) const {
     source.path = '=' + condition;
     const stream::Array keep = expression::open(source, options).withExactIntegers();
     if (!isBoolean(keep))
-        throw Error(Status::InvalidExpression,
-                    fmt::format("'{0}' is no condition, as '{0} > 0' would be", condition));
+        throw Error(
+            Status::InvalidExpression,
+            fmt::format("'{0}' is not a condition; write a comparison, such as '{0} > 0'", condition));
     if (keep.extents() != Extents{records_->extents[0]}) {
         throw Error(
             Status::InvalidExpression,

@@ -47,7 +47,7 @@ public:
         constexpr std::size_t kMostDepth = 32;
         depth_ = outer_ != nullptr ? outer_->depth_ + 1 : 0;
         if (depth_ > kMostDepth)
-            throw Error(Status::LimitExceeded, "Filters and orders are nested too deeply");
+            throw Error(Status::LimitExceeded, "[where] and [sort] are nested too deeply");
         current = this;
     }
     Opening(const Opening&) = delete;

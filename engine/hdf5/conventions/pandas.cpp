@@ -81,7 +81,7 @@ std::string labelAttribute(const Object& object, const std::string& name) {
 std::uint64_t countAttribute(const Object& object, const std::string& name, std::uint64_t most) {
     const std::vector<long double> numbers = numbersOf(object, name);
     require(numbers.size() == 1 && numbers[0] >= 0 && numbers[0] <= most, object.name() + '@' + name,
-            "it is no count");
+            "it is not a count");
     return static_cast<std::uint64_t>(numbers[0]);
 }
 
@@ -161,7 +161,7 @@ public:
 
     PandasTable tableFormat() && {
         const Located rows = member("table");
-        require(rows.extents.size() == 1 && rows.type->isStruct(), rows.name(), "it is no table");
+        require(rows.extents.size() == 1 && rows.type->isStruct(), rows.name(), "it is not a table");
         table_.rows = rows.extents[0];
         // The levels of a MultiIndex are stored as columns, and the index then only counts the rows.
         Names order = listAttribute(group_, "levels");
@@ -301,12 +301,12 @@ private:
         const bool isSized = !block.isPickled && !standsForEmpty(block.values);
         block.width = !isSized ? names.size() : extents.size() == 2 ? extents[1 - block.rowAxis] : 1;
         require(extents.size() <= 2 && (block.isPickled || block.rows() == table_.rows), place,
-                "it has another length than the index");
+                "its length differs from that of the index");
         require(block.width <= kMostColumns - table_.columns.size(), place, "it has too many columns");
         const TypeNode& type = *block.values.leaf.type;
         require(block.isPickled || type.dtype || type.kind == TypeClass::String, place,
                 "its type is unknown");
-        require(!block.labels || (type.dtype && isInteger(*type.dtype)), place, "its codes are no integers");
+        require(!block.labels || (type.dtype && isInteger(*type.dtype)), place, "its codes are not integers");
         if (names.size() != block.width) names.assign(block.width, "");
         if ((block.labels ? *block.labels : block).dtype.starts_with("period") && !names.empty())
             table_.notes.push_back(fmt::format(

@@ -25,7 +25,7 @@ Located listIn(const Source& source, const Object& group, const std::string& nam
     Located list = locateMember(source, name);
     const std::optional<DType> dtype = list.leaf.type->dtype;
     require(list.extents.size() == 1 && dtype && (!ofIntegers || (isInteger(*dtype) && !isComplex(*dtype))),
-            source, fmt::format("'{}' is no list of {}", name, ofIntegers ? "integers" : "numbers"));
+            source, fmt::format("'{}' is not a list of {}", name, ofIntegers ? "integers" : "numbers"));
     return list;
 }
 

@@ -214,7 +214,7 @@ void Copier::addNotes() {
     const auto list = [this](const char* words, const std::vector<std::string>& names) {
         if (!names.empty()) report_.notes.push_back(fmt::format("{}: {}.", words, shortList(names)));
     };
-    list("What the copy refers to was copied with it", broughtAlong_);
+    list("These objects were copied too, because the copy refers to them", broughtAlong_);
     list("These links were rewritten, so that they still lead to the same objects", redirected_);
     list("Values from external raw files are now in the file itself", takenIn_);
     if (lostReferences_ != 0) {

@@ -42,9 +42,11 @@ void FileCopy::requireReplaceable(const Object& group, const Destination& destin
     if (!findSuperblock(*old))
         throw Error(Status::NotHdf5, destination.file + " " + explainOtherFormat(*old));
     if (old->version().isSameFile(group.file->version()) && group.address != openRoot(group.file).address) {
-        throw Error(Status::NotAllowed,
-                    fmt::format("Cannot replace '{}' with its own group {}: all else in it would be lost",
-                                destination.file, group.path));
+        throw Error(
+            Status::NotAllowed,
+            fmt::format(
+                "Cannot replace '{}' with its own group {}: everything else in the file would be lost",
+                destination.file, group.path));
     }
     if (!destination.replace)
         throw Error(Status::AlreadyExists, destination.file + " already exists", Remedy::Replace);

@@ -118,7 +118,7 @@ std::string findHiddenDimension(const EditedFile& file, const Names& variables) 
 /// Why the program whose file this is could not read what was copied to `path`; empty if it could.
 std::string objectionToCopy(const EditedFile& file, const std::string& path) {
     if (file.format() == FileFormat::Matlab && !hasAttribute(openPath(file.root(), path), "MATLAB_class"))
-        return "it is no MATLAB variable; convert writes a dataset as one";
+        return "it is not a MATLAB variable; convert writes a dataset as one";
     if (file.format() != FileFormat::Netcdf) return {};
     Names copies;
     std::string objection;
@@ -238,7 +238,7 @@ Change deleteLink(const EditedFile& file, const std::string& path) {
     Dependants dependants(old.group, old.name, file.job);
     Change change{.kind = EditKind::Delete, .place = {old.path}, .summary = "Deleted " + old.path};
     if (old.link.kind == LinkKind::Hard && dependants.below.empty())
-        change.notes.emplace_back("The object lives on under another name.");
+        change.notes.emplace_back("The object still exists under another name.");
     else if (old.link.kind == LinkKind::Hard && file.format() == FileFormat::Netcdf &&
              openHardLink(old.group, old.name).kind == ObjectKind::Datatype)
         old.refuse("delete", "it is a type, which netCDF's variables need");

@@ -86,8 +86,8 @@ std::byte* NewValues::writeList(const Literal& literal, const TypeNode& type,
         return to + type.size;
     }
     if (literal.kind != Kind::List || literal.items.size() != extents.front()) {
-        refuse(Status::TensorMismatch,
-               fmt::format("{} stands where a list of {} is needed", literal.described(), extents.front()));
+        refuse(Status::TensorMismatch, fmt::format("{} was given where a list of {} is needed",
+                                                   literal.described(), extents.front()));
     }
     for (const Literal& item : literal.items) to = writeList(item, type, extents.subspan(1), to);
     return to;
@@ -102,7 +102,7 @@ void NewValues::write(const Literal& literal, const TypeNode& type, std::byte* t
         writeStruct(literal, type, to);
     } else if (literal.kind == Kind::List || literal.kind == Kind::Struct) {
         refuse(Status::TensorMismatch,
-               fmt::format("{} stands where one {} is needed", literal.described(), typeName(type)));
+               fmt::format("{} was given where one {} is needed", literal.described(), typeName(type)));
     } else if (type.isText()) {
         writeText(literal, type, to);
     } else if (type.isReference()) {
@@ -122,7 +122,7 @@ void NewValues::write(const Literal& literal, const TypeNode& type, std::byte* t
 
 void NewValues::writeSequence(const Literal& literal, const TypeNode& type, std::byte* to) {
     if (literal.kind != Kind::List)
-        refuse(Status::TensorMismatch, literal.described() + " stands where a list is needed");
+        refuse(Status::TensorMismatch, literal.described() + " was given where a list is needed");
     const TypeNode& item = type.children.front();
     std::byte* const items = allocate(checkedProduct(literal.items.size(), item.size));
     writeList(literal, item, Extents{literal.items.size()}, items);
@@ -232,9 +232,10 @@ void NewValues::writeReal(const Literal& literal, TypeNode type, std::byte* to) 
     if (isNan) return;
     const long double stored = realAt(type, to);
     if (packing.excludes(stored)) {
-        refuse(Status::ValueOutOfRange,
-               fmt::format("{} would be read as missing ({}); for that, enter the word missing", literal.text,
-                           fmt::join(packing.missingRules, ", ")));
+        refuse(
+            Status::ValueOutOfRange,
+            fmt::format("{} would be read as missing ({}); if that is what you want, enter the word missing",
+                        literal.text, fmt::join(packing.missingRules, ", ")));
     }
     if (!rounding_.empty() || (!isFloat && !packing.scales())) return;
     const std::string shown = packing.scales() ? scaling.format(type, stored) : formatStored(type, to);

@@ -38,7 +38,7 @@ std::optional<Superblock> findSuperblock(const ByteSource& file) {
 std::string explainOtherFormat(const ByteSource& file) {
     const std::string start = file.textAt(0, 64);
     if (start.starts_with("CDF\x01") || start.starts_with("CDF\x02") || start.starts_with("CDF\x05")) {
-        return "is a netCDF-3 file, not HDF5. 'nccopy -k nc4' converts it to netCDF-4, which is";
+        return "is a netCDF-3 file, not HDF5. 'nccopy -k nc4' converts it to netCDF-4, which is HDF5";
     }
     if (start.starts_with("\x0e\x03\x13\x01"sv)) return "is an HDF4 file, not HDF5. 'h4toh5' converts it";
     if (start.starts_with("MATLAB 5.0")) {
@@ -47,6 +47,8 @@ std::string explainOtherFormat(const ByteSource& file) {
     if (start.starts_with("version https://git-lfs")) {
         return "is a Git LFS pointer, not HDF5. 'git lfs pull' fetches the file";
     }
+    if (start.starts_with("PK\x03\x04"))
+        return "is a zip archive, as .npz files are, not HDF5. Unzip it first";
     return "is not an HDF5 file";
 }
 

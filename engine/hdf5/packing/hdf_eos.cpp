@@ -23,11 +23,11 @@ void readHdfEosPacking(PackingReading& reading) {
     const MaybeDeclared offset = isEos ? reading.attribute("Offset") : std::nullopt;
     if (isOtherThan(offset, 0))
         reading.refuseScaling(scale ? "ScaleFactor with Offset" : "Offset",
-                              "products differ in their formula");
+                              "HDF-EOS products apply these with different formulas");
     else reading.scaleBy(scale, std::nullopt, PackingReading::Formula::ScaleThenAdd);
 
     if (reading.packing().scales()) return;
-    constexpr const char* kUnknown = "it belongs to no convention with a certain formula";
+    constexpr const char* kUnknown = "no convention that h5prism knows defines its formula";
     for (const char* const name : {"SCALE_FACTOR", "Scale_Factor", "Scale Factor", "scaleFactor", "Slope"}) {
         if (isOtherThan(reading.attribute(name), 1)) reading.refuseScaling(name, kUnknown);
     }

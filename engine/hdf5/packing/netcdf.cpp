@@ -70,7 +70,7 @@ void readNetcdfPacking(PackingReading& reading) {
     const MaybeDeclared offset = reading.attribute("add_offset");
     // Files from HDF4 have calibrated_nt and the same names, but many of them subtract the offset first.
     if (offset && offset->numbers != std::vector{0.0L} && reading.has("calibrated_nt"))
-        reading.refuseScaling("add_offset", "files from HDF4 differ in their formula");
+        reading.refuseScaling("add_offset", "files converted from HDF4 apply it with different formulas");
     else reading.scaleBy(scale, offset, PackingReading::Formula::ScaleThenAdd);
 
     const bool hasFill = reading.markMissing(reading.attribute("_FillValue"));

@@ -18,12 +18,15 @@ bool Packing::excludes(long double stored) const {
 
 std::vector<std::string> Packing::explained(std::optional<std::uint64_t> missingValues) const {
     std::vector<std::string> sentences = notes;
-    if (!marksMissing() || (onlyDefaultFill && missingValues.value_or(0) == 0)) return sentences;
-    std::string sentence = fmt::format("Missing values ({}) are left out", fmt::join(missingRules, ", "));
-    if (!missingValues) sentence += " of sums and statistics.";
-    else if (*missingValues == 0) sentence += "; there are none.";
-    else sentence += fmt::format("; there {} {}.", *missingValues == 1 ? "is" : "are", *missingValues);
-    sentences.push_back(std::move(sentence));
+    if (!marksMissing() || missingValues == 0U || (onlyDefaultFill && !missingValues)) return sentences;
+    const std::string rules = fmt::to_string(fmt::join(missingRules, ", "));
+    if (!missingValues)
+        sentences.push_back(fmt::format("Missing values ({}) are left out of sums and statistics.", rules));
+    else if (*missingValues == 1)
+        sentences.push_back(fmt::format("1 value is missing ({}) and was left out.", rules));
+    else
+        sentences.push_back(
+            fmt::format("{} values are missing ({}) and were left out.", *missingValues, rules));
     return sentences;
 }
 

@@ -97,10 +97,11 @@ void PackingReading::scaleBy(const MaybeDeclared& scale, const MaybeDeclared& of
         scale && offset ? scale->name + " with " + offset->name : (scale ? scale : offset)->name;
     std::string obstacle;
     for (const MaybeDeclared& declared : {scale, offset}) {
-        if (declared && !isOneNumber(*declared)) obstacle = declared->name + " is not one finite number";
+        if (declared && !isOneNumber(*declared))
+            obstacle = (scale && offset ? declared->name : "it") + " is not one finite number";
     }
     if (packing_.scale || packing_.offset || packing_.shift) obstacle = "another scaling is declared as well";
-    if (located_.leaf.type->kind == TypeClass::Enum) obstacle = "the values are names";
+    if (located_.leaf.type->kind == TypeClass::Enum) obstacle = "the values are an enum";
     if (!dtype_) obstacle = whyNothingApplies();
     if (!obstacle.empty()) return refuseScaling(names, obstacle);
 
@@ -113,11 +114,11 @@ void PackingReading::scaleBy(const MaybeDeclared& scale, const MaybeDeclared& of
     for (const MaybeDeclared& declared : {scale, offset}) {
         if (declared) applied(*declared);
     }
-    const std::string times = numberText(scale, 1);
-    const std::string plus = numberText(offset, 0);
-    packing_.notes.push_back(
-        addsFirst ? fmt::format("Values are scaled: (stored + {}) * {} ({}).", plus, times, names)
-                  : fmt::format("Values are scaled: stored * {} + {} ({}).", times, plus, names));
+    const std::string times = equals(scale, 1) ? "" : " * " + numberText(scale, 1);
+    const std::string plus = equals(offset, 0) ? "" : " + " + numberText(offset, 0);
+    packing_.notes.push_back(addsFirst && !times.empty() && !plus.empty()
+                                 ? fmt::format("Values are scaled: (stored{}){} ({}).", plus, times, names)
+                                 : fmt::format("Values are scaled: stored{}{} ({}).", times, plus, names));
 }
 
 void PackingReading::scaleChannelsBy(const Declared& scales) {
@@ -180,8 +181,8 @@ bool PackingReading::markMissing(const MaybeDeclared& values) {
         anyFits |= stored.has_value();
     }
     if (!anyFits) {
-        refuse(values->name,
-               dtype_ ? fmt::format("it is no {} value", dtypeName(*dtype_)) : whyNothingApplies());
+        refuse(values->name, dtype_ ? fmt::format("it is not a value of the type {}", dtypeName(*dtype_))
+                                    : whyNothingApplies());
         return false;
     }
     packing_.nanIsMissing = true;
@@ -206,7 +207,8 @@ void PackingReading::limit(const MaybeDeclared& declared, Limit which) {
     if (const std::optional<long double> stored = asStored(given)) return setLimit(*declared, which, *stored);
     // A whole number that the type cannot hold lies beyond it. On the right side, it excludes nothing.
     const bool excludesNothing = given == std::trunc(given) && (given < 0) == (which == Limit::Lowest);
-    if (!excludesNothing) refuse(declared->name, fmt::format("it is no {} value", dtypeName(*dtype_)));
+    if (!excludesNothing)
+        refuse(declared->name, fmt::format("it is not a value of the type {}", dtypeName(*dtype_)));
 }
 
 bool PackingReading::limitTo(const MaybeDeclared& range) {
@@ -242,7 +244,7 @@ void PackingReading::mask(Located mask, const std::string& name) {
 void PackingReading::refuseScaling(const std::string& name, const std::string& reason) {
     packing_.unitHolds = false;
     addOnce(packing_.notes,
-            fmt::format("{} is not applied, because {}. The unit is withheld.", name, reason));
+            fmt::format("{} is not applied, because {}. The values therefore have no unit.", name, reason));
 }
 
 void PackingReading::refuse(const std::string& name, const std::string& reason) {

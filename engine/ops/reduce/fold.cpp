@@ -34,7 +34,8 @@ Fold::Fold(DType input, const Extents& extents, const Axes& axes, const Reductio
     if (options.op == ReduceOp::Max) rule.combine = Combine::Max;
     if (rule.combine != Combine::Add && count == 0 && isInteger(input)) {
         throw Error(Status::InvalidArgument, "There is no " + std::string(reduceOpName(options.op)) +
-                                                 " of no integers: the shape is " + formatExtents(extents));
+                                                 " of an empty array of integers: the shape is " +
+                                                 formatExtents(extents));
     }
     rule.part = partType(input);
     rule.pairs = isComplex(input);

@@ -22,8 +22,9 @@ stream::Array partOf(const stream::Array& array, std::optional<ComplexPart> part
     const DType dtype = array.valueType();
     if (isComplex(dtype)) return array.withPart(*part);
     if (part == ComplexPart::Imag || part == ComplexPart::Phase) {
-        throw Error(Status::InvalidArgument, fmt::format("{} holds real numbers, which have no part {}",
-                                                         array.name(), complexPartName(*part)));
+        throw Error(Status::InvalidArgument,
+                    fmt::format("{} holds real numbers, but the part '{}' needs complex ones", array.name(),
+                                complexPartName(*part)));
     }
     // Where the part changes nothing, integers stay exact.
     return part == ComplexPart::Real || isUnsigned(dtype) ? array : array.withPart(*part);

@@ -227,7 +227,7 @@ class Links(EditCase):
     def test_an_object_with_another_name_lives_on(self):
         with h5py.File("a.h5", "r+") as file:
             file["alias"] = file["target"]
-        self.assertIn("lives on", self.edit("--delete", "/target"))
+        self.assertIn("still exists", self.edit("--delete", "/target"))
         self.refuse_edit("not_allowed", "--delete", "/alias")
 
     def test_an_external_link_to_its_own_file_is_named(self):

@@ -192,7 +192,7 @@ class Language(ExpressionCase):
         np.testing.assert_array_equal(self.values("x[0] + 1", "--raw"), [2, -8, 4])
         reply = self.succeed("sum", self.source("mask(x, x == 1)"))
         self.assertEqual(reply["results"][0]["values"], [7])
-        self.assertIn("(_FillValue, masked by the expression) are left out; there are 3.", reply["notes"][0])
+        self.assertIn("3 values are missing (_FillValue, masked by the expression)", reply["notes"][0])
 
     def test_an_error_names_its_place_and_its_cause(self):
         self.store(x=np.ones((3, 4)), z=np.ones(5, "c8"), t=np.array([b"a"]))
@@ -201,7 +201,7 @@ class Language(ExpressionCase):
             ("unsupported_datatype", "z < 1", "not complex64", "z < 1"),
             ("unsupported_datatype", "t + 1", "not numbers", "t"),
             ("invalid_expression", "x > 1 & x < 2", "(a > b) & (c < d)", "1 & x"),
-            ("invalid_expression", "sqr(x)", "there is sqrt(x)", "sqr(x)"),
+            ("invalid_expression", "sqr(x)", "the closest name is sqrt(x)", "sqr(x)"),
             ("invalid_expression", "sum(x, axes=0)", "has no parameter 'axes'", "0"),
             ("invalid_expression", "x + y", "Nothing is named 'y'", "y"),
             ("bad_coordinates", "x[1, 40]", "Index 40 is outside axis 1", "40"),

@@ -114,8 +114,10 @@ class Joining(CliCase):
             with h5py.File(f"p{number}.h5", "w") as file:
                 put(file, "x", np.zeros(shape))
         message = self.refuse("tensor_mismatch", "sum", "=concat({p?.h5::/x})")
-        self.assertIn("p2.h5::/x does not fit: its shape is 2 x 4", message)
-        self.assertIn("p1.h5::/x does not fit", self.refuse("tensor_mismatch", "sum", "=stack({p?.h5::/x})"))
+        self.assertIn("p2.h5::/x cannot be joined: its shape is 2 x 4", message)
+        self.assertIn(
+            "p1.h5::/x cannot be joined", self.refuse("tensor_mismatch", "sum", "=stack({p?.h5::/x})")
+        )
         self.assertIn("No file matches q*.h5", self.refuse("file_io", "sum", "=concat({q*.h5::/x})"))
         self.assertIn("p0.h5::/y*", self.refuse("no_such_name", "sum", "=concat({p*.h5::/y*})"))
         self.refuse("invalid_expression", "sum", "=concat()")
@@ -214,7 +216,7 @@ class Joining(CliCase):
             sums = frames.sum(0, "u8")
             reply = self.succeed("sum", source, "--axis", "0")
             self.assertEqual(reply["results"][0]["values"], [v or "nan" for v in sums.ravel().tolist()])
-            self.assertIn(f"there are {frames.mask.sum()}.", " ".join(reply["notes"]))
+            self.assertIn(f"{frames.mask.sum()} values are missing", " ".join(reply["notes"]))
         self.assert_same(
             self.computed("=stack({a_master.h5::/entry/data/data_*[0]}, axis=1)"), first[::4].swapaxes(0, 1)
         )

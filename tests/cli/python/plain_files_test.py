@@ -106,9 +106,7 @@ class PlainFiles(CliCase):
             np.testing.assert_array_equal(found, samples[::-2])
             found = self.exported(f"=raw({{iq.bin}}, '{order}i2', shape=(-1, 2), offset=5)")
             np.testing.assert_array_equal(found, pairs)
-        self.assertIn(
-            "ends with 1 of the 4", self.succeed("sum", "=raw({iq.bin}, 'f4', offset=5)")["notes"][0]
-        )
+        self.assertIn("only 1 of the 4", self.succeed("sum", "=raw({iq.bin}, 'f4', offset=5)")["notes"][0])
         self.assertIn("too short", self.refuse("damaged", "sum", "=raw({iq.bin}, 'f4', shape=(8, 4))"))
         for arguments in "'float'", "'u1', offset=999", "'u1', offset=-1", "'u1', (-1, -1)", "'u1', (0, -1)":
             self.refuse("invalid_argument", "sum", f"=raw({{iq.bin}}, {arguments})")

@@ -155,7 +155,7 @@ class Queries(CliCase):
             f["cube"] = np.ones((2, 2, 2), "c8")
         for source, status, message in (
             ("t[where z > 0]", "invalid_expression", "the columns are id, x, small"),
-            ("t[where x]", "invalid_expression", "no condition"),
+            ("t[where x]", "invalid_expression", "not a condition"),
             ("t[where x > (1]", "invalid_expression", "not closed"),
             ("t[where 1 > 0]", "invalid_expression", "each of the 5 rows"),
             ("t[where tag > 1]", "unsupported_datatype", "holds text"),
@@ -164,7 +164,7 @@ class Queries(CliCase):
             ("t[sort z]", "no_such_field", "`pos/y`"),
             ("t[sort x]/z", "no_such_field", "'z'"),
             ("cube[sort 0]", "unsupported_rank", "slice it first"),
-            ("cube[0][sort 0]", "unsupported_datatype", "no order"),
+            ("cube[0][sort 0]", "unsupported_datatype", "cannot be sorted"),
         ):
             self.assertIn(message, self.refuse(status, "show", f"a.h5::/{source}"))
 

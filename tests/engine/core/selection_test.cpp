@@ -32,7 +32,7 @@ TEST(Slice, AnEllipsisStandsForTheAxesNotNamed) {
 }
 
 TEST(Slice, BadTextIsRefusedWithItsCause) {
-    EXPECT_TRUE(failsWith(Status::BadCoordinates, "extent is 5", [] { return parseSlice("5", {5}); }));
+    EXPECT_TRUE(failsWith(Status::BadCoordinates, "length is 5", [] { return parseSlice("5", {5}); }));
     EXPECT_TRUE(failsWith(Status::InvalidArgument, "step", [] { return parseSlice("::0", {5}); }));
     EXPECT_TRUE(failsWith(Status::InvalidArgument, "rank 1", [] { return parseSlice("1,1", {5}); }));
     EXPECT_TRUE(failsWith(Status::InvalidArgument, "'1.5'", [] { return parseSlice("1.5", {5}); }));
