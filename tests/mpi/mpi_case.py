@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import unittest
@@ -30,7 +31,8 @@ class MpiCase(CliCase):
     def finish(self, job):
         """The exit status, the output and the messages."""
         output, messages = job.communicate(timeout=120)
-        return job.returncode, output, messages
+        # Open MPI tells of any status but 0, between two lines of dashes.
+        return job.returncode, output, re.sub(r"(?ms)^-{70,}\n.*?^-{70,}\n", "", messages)
 
     def reply_of(self, commands, status=0):
         """The JSON of a job that ends with this status, and has nothing else to say."""
