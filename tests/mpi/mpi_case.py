@@ -32,7 +32,7 @@ class MpiCase(CliCase):
         """The exit status, the output and the messages."""
         output, messages = job.communicate(timeout=120)
         # Open MPI tells of any status but 0, between two lines of dashes.
-        return job.returncode, output, re.sub(r"(?ms)^-{70,}\n.*?^-{70,}\n", "", messages)
+        return job.returncode, output, re.sub(r"(?ms)^-{70,}\n.*?^-{70,}\n|\0", "", messages)
 
     def reply_of(self, commands, status=0):
         """The JSON of a job that ends with this status, and has nothing else to say."""

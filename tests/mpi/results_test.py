@@ -2,12 +2,16 @@
 
 import os
 import subprocess
+from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
 from cli_case import CLI
+from http_case import Mock
 from local_mpi import accounted, read_account
 from mpi_case import MPI, MpiCase, main
+from web_servers import isolated_environment
 
 CORES = sorted(os.sched_getaffinity(0))
 ON_CPU = ("--device", "cpu")
@@ -214,6 +218,14 @@ class Results(MpiCase):
         self.assertEqual(
             self.reply_of([on_one_core + words, words, with_little_memory + words])["results"], alone
         )
+
+    def test_a_file_on_a_web_server(self):
+        values = noise(64, 100, 200)
+        write(x=values, chunks=(2, 100, 200))
+        self.enterContext(mock.patch.dict(os.environ, isolated_environment(os.getcwd())))
+        server = self.enterContext(Mock(Path("in.h5").read_bytes()))
+        (found,) = self.sums([3], f"{server.url}/in.h5::/x", "--axis", "0")
+        np.testing.assert_allclose(found, values.sum(0), rtol=0, atol=1e-9)
 
     def test_help_and_text_are_printed_once(self):
         write(x=np.arange(10))
