@@ -38,6 +38,16 @@ TEST(Codec, RefusesABoolThatIsNeitherZeroNorOne) {
         test::failsWith(Status::InvalidArgument, "malformed", [] { return decode<Outer>("\2\0\0\0"s); }));
 }
 
+struct Tree {
+    std::vector<Tree> children;
+};
+
+TEST(Codec, RefusesNestingThatWouldOverflowTheStack) {
+    const auto chainOf = [](std::size_t depth) { return decode<Tree>(std::string(depth, '\1') + '\0'); };
+    EXPECT_EQ(chainOf(500).children.size(), 1);
+    EXPECT_TRUE(test::failsWith(Status::InvalidArgument, "malformed", [&] { return chainOf(1'000'000); }));
+}
+
 /// A damaged message is either refused, or is exactly the encoding of what it decodes to.
 template <class Message>
 void checkRandomMessages() {
