@@ -4,12 +4,13 @@
 #include <array>
 
 namespace h5prism::ranks {
+namespace {
+
+constexpr std::size_t kItemsInBlock = 4096;
 
 // Each rank merges some of the blocks, and then tells them to all. Blank blocks are never sent.
-void combine(std::string_view step, std::span<std::byte> items, std::span<const std::byte> blank,
-             const MergeItems& merge) {
-    constexpr std::size_t kItemsInBlock = 4096;
-    if (count() == 1) return;
+void combineAtOnce(std::string_view step, std::span<std::byte> items, std::span<const std::byte> blank,
+                   const MergeItems& merge) {
     const std::size_t blockBytes = kItemsInBlock * blank.size();
     const std::size_t blocks = divideUp(items.size(), blockBytes);
     std::vector<std::byte> blanks;
@@ -58,6 +59,18 @@ void combine(std::string_view step, std::span<std::byte> items, std::span<const 
     readEach([](std::span<std::byte> block, const std::byte* all) {
         std::memcpy(block.data(), all, block.size());
     });
+}
+
+} // namespace
+
+// A part at a time, so that the letters take little memory, and the same memory each time.
+void combine(std::string_view step, std::span<std::byte> items, std::span<const std::byte> blank,
+             const MergeItems& merge) {
+    constexpr std::size_t kBlocksPerRank = 32;
+    if (count() == 1) return;
+    const std::size_t partBytes = count() * kBlocksPerRank * kItemsInBlock * blank.size();
+    for (std::size_t at = 0; at < items.size(); at += partBytes)
+        combineAtOnce(step, items.subspan(at, std::min(partBytes, items.size() - at)), blank, merge);
 }
 
 void addUp(std::string_view step, std::span<std::uint64_t> counts) {
