@@ -112,14 +112,18 @@ std::vector<std::string_view> urlsIn(std::string_view text) {
 
 std::string withoutSecrets(std::string_view text) {
     std::string shown;
-    const char* copied = text.data();
+    std::size_t copied = 0;
     for (const std::string_view url : urlsIn(text)) {
         const UrlParts parts = UrlParts::of(url);
-        shown.append(copied, url.data()).append(parts.scheme).append(parts.host).append(parts.path);
+        const auto start = static_cast<std::size_t>(url.data() - text.data());
+        shown.append(text.substr(copied, start - copied))
+            .append(parts.scheme)
+            .append(parts.host)
+            .append(parts.path);
         shown += publicPartOf(parts.query);
-        copied = url.data() + url.size();
+        copied = start + url.size();
     }
-    return shown.append(copied, text.data() + text.size());
+    return shown.append(text.substr(copied));
 }
 
 } // namespace h5prism

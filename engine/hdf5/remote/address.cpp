@@ -80,11 +80,10 @@ std::string webAddress(std::string_view name) {
 
 std::string originOf(std::string_view url) {
     const UrlParts parts = UrlParts::of(url);
-    std::string origin = std::string(parts.scheme).append(parts.host);
+    std::string origin = fmt::format("{}{}", parts.scheme, parts.host);
     std::ranges::transform(origin, origin.begin(), [](unsigned char letter) { return std::tolower(letter); });
     const std::string_view usualPort = origin.starts_with("https:") ? ":443" : ":80";
-    if (origin.ends_with(usualPort)) origin.resize(origin.size() - usualPort.size());
-    return origin;
+    return origin.substr(0, origin.size() - (origin.ends_with(usualPort) ? usualPort.size() : 0));
 }
 
 std::optional<std::string> urlBeside(std::string_view url, std::string_view name) {

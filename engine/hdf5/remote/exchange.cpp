@@ -12,7 +12,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cinttypes>
+#include <charconv>
 #include <cstring>
 #include <filesystem>
 #include <random>
@@ -44,6 +44,12 @@ std::string firstWord(std::string_view text) {
 std::string wordInTag(std::string_view xml, std::string_view tag) {
     const std::size_t at = xml.find(tag);
     return at != std::string_view::npos ? firstWord(xml.substr(at + tag.size())) : "";
+}
+
+bool readNumberAfter(char mark, const std::string& text, std::uint64_t& number) {
+    const std::size_t at = text.find(mark);
+    return at != std::string::npos &&
+           std::from_chars(text.data() + at + 1, text.data() + text.size(), number).ec == std::errc();
 }
 
 bool isCompression(const std::string& encoding) {
@@ -91,7 +97,7 @@ Exchange::Exchange(Transfer& transfer)
     set(CURLOPT_URL, address_.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     // Many connections carry more than the one that HTTP/2 would share.
-    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
     set(CURLOPT_USERAGENT, "h5prism");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_QUICK_EXIT, 1L); // Or giving up a request would wait for a name server.
@@ -178,8 +184,8 @@ Exchange::Body Exchange::admit() {
                       std::max<std::int64_t>(curl().getdate(header("Last-Modified").c_str(), nullptr), 0)};
     std::uint64_t first = 0;
     if (status == 206) {
-        if (std::sscanf(header("Content-Range").c_str(), "bytes %" SCNu64 "-%*u/%" SCNu64, &first,
-                        &told.size.emplace()) != 2)
+        const std::string range = header("Content-Range"); // As in "bytes 0-99/1000".
+        if (!readNumberAfter(' ', range, first) || !readNumberAfter('/', range, told.size.emplace()))
             throw failure("the server does not say which bytes it sends, or how long the file is");
     } else if (const auto length = info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T); length >= 0) {
         told.size = length;
