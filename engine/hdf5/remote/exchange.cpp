@@ -97,7 +97,7 @@ Exchange::Exchange(Transfer& transfer)
     set(CURLOPT_URL, address_.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     // Many connections carry more than the one that HTTP/2 would share.
-    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set<long>(CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
     set(CURLOPT_USERAGENT, "h5prism");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_QUICK_EXIT, 1L); // Or giving up a request would wait for a name server.

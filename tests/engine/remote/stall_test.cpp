@@ -4,6 +4,7 @@
 #include "engine/core/file_descriptor.hpp"
 #include "engine/datasets/convert/read.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/h5_file.hpp"
 #include "tests/support/temp_folder.hpp"
@@ -27,8 +28,9 @@ namespace h5prism::hdf5 {
 namespace {
 
 using namespace std::chrono_literals;
+using Values = std::vector<std::int32_t>;
 
-/// Serves one file on loopback, and holds each request back until it is let through.
+/// Serves one file on loopback under any name, and holds each request back until it is let through.
 class HeldServer {
 public:
     explicit HeldServer(const std::string& path) : listener_(socket(AF_INET, SOCK_STREAM, 0)) {
@@ -90,29 +92,47 @@ protected:
         // own.
         test::writeDataset(file, "/first", {values_.size()}, values_);
         test::writeDataset(file, "/group/x", {values_.size()}, values_, test::chunked({1000}));
+        const test::Id creation = H5Pcreate(H5P_DATASET_CREATE);
+        const test::Id space = test::makeSpace({values_.size()});
+        test::ok(H5Pset_virtual(creation, space, "source.h5", "/group/x", space));
+        test::writeDataset(file, "/virtual", H5T_NATIVE_INT32, {values_.size()}, nullptr, creation);
     }
 
-    static std::vector<std::int32_t> read(const std::string& file) {
-        return datasets::read<std::int32_t>(file + "::/group/x");
+    static Values read(const std::string& file) { return datasets::read<std::int32_t>(file + "::/group/x"); }
+
+    /// The server holds each request until the local file has been read.
+    void expectLocalReadsDuring(Values (*readRemote)(const std::string& url)) const {
+        HeldServer server(path_);
+        auto remote = std::async(std::launch::async, readRemote, server.url);
+        int stalls = 0;
+        while (remote.wait_for(0s) != std::future_status::ready) {
+            if (!server.asked.try_acquire_for(10ms)) continue;
+            ++stalls;
+            EXPECT_EQ(read(path_), values_);
+            server.allowed.release();
+        }
+        EXPECT_EQ(remote.get(), values_);
+        EXPECT_GT(stalls, 4);
     }
 
     test::TempFolder folder_;
     std::string path_ = folder_ / "f.h5";
-    std::vector<std::int32_t> values_ = std::vector<std::int32_t>(300'000);
+    Values values_ = Values(300'000);
 };
 
 TEST_F(Stall, AtAnyRequestLeavesLocalFilesReadable) {
-    HeldServer server(path_);
-    auto remote = std::async(std::launch::async, [&] { return read(server.url); });
-    int stalls = 0;
-    while (remote.wait_for(0s) != std::future_status::ready) {
-        if (!server.asked.try_acquire_for(10ms)) continue;
-        ++stalls;
-        EXPECT_EQ(read(path_), values_);
-        server.allowed.release();
-    }
-    EXPECT_EQ(remote.get(), values_);
-    EXPECT_GT(stalls, 4);
+    expectLocalReadsDuring([](const std::string& url) { return read(url); });
+}
+
+TEST_F(Stall, InAVirtualSourceLeavesLocalFilesReadable) {
+    expectLocalReadsDuring([](const std::string& url) {
+        Values values;
+        runBesideWriters({}, [&] {
+            values =
+                datasets::read<std::int32_t>(stream::viaLibhdf5(stream::Array::open(url + "::/virtual")));
+        });
+        return values;
+    });
 }
 
 TEST_F(Stall, InMetadataCanBeCancelledAndSpoilsNothing) {
