@@ -1,5 +1,7 @@
 #include "app/window/options.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
+#include "ui/session/hosts.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/shell/figure.hpp"
 #include "ui/shell/figure_file.hpp"
@@ -26,7 +28,7 @@ using window::Options;
 constexpr int kExitError = 2;
 
 void say(const QString& problem) {
-    std::cerr << "h5prism: " << ui::oneLine(problem.toStdString()).toStdString() << '\n';
+    std::cerr << "h5prism: " << ui::oneLine(withoutSecrets(problem.toStdString())).toStdString() << '\n';
 }
 
 int fail(const QString& problem) {
@@ -93,6 +95,19 @@ int saveFigure(ui::MainWindow& window, const Options& options) {
     return 0;
 }
 
+/// With nobody to answer, a connection that would wait for the user ends.
+void refuseQuestions(ui::Hosts& hosts) {
+    QObject::connect(&hosts, &ui::Hosts::changed, &hosts, [&hosts](const std::string& host) {
+        const ui::Hosts::Connection& connection = hosts.all().at(host);
+        if (connection.prompt && connection.prompt->kind != protocol::HostPrompt::Kind::Notice)
+            say(ui::toText("Nobody can answer " + host + ", which asks: " + connection.prompt->text));
+        else if (hosts.isIn(host, ui::Hosts::Phase::NeedsEngine) || hosts.isIn(host, ui::Hosts::Phase::Lost))
+            say(ui::toText(connection.state.message));
+        else return;
+        hosts.disconnectFrom(std::string(host));
+    });
+}
+
 int runWindow(const Options& options, char** argv) {
     const bool interactive = options.isInteractive();
     const bool hasDisplay =
@@ -112,11 +127,16 @@ int runWindow(const Options& options, char** argv) {
     ui::MainWindow window(interactive ? std::make_unique<QSettings>("h5prism", "h5prism") : nullptr);
     if (options.theme) ui::applyTheme(*options.theme);
     if (options.size.isValid()) window.resize(options.size);
-    window.session().engine().setSettings({.device = options.device});
+    window.session().engine().setDefaultSettings({.device = options.device});
     // With nobody to read the window's notice, a state that cannot be opened is the program's error.
     for (const Source& source : options.sources) {
-        if (!interactive && ui::isStateFile(source.file)) std::ignore = ui::readWorkspace(source.file);
+        if (interactive || !ui::isStateFile(source.file)) continue;
+        if (!ui::readWorkspace(source.file).remoteFiles().empty() && !options.connects)
+            throw Error(Status::NotAllowed,
+                        "'" + source.file + "' names remote files; add --connect to read them");
     }
+    window.keeper().connectsUnasked = options.connects;
+    if (!interactive) refuseQuestions(window.session().hosts());
     window.open(options.sources);
     if (options.sources.empty() && !options.demo && !options.empty) window.reopen();
     if (options.demo) window.openDemo();

@@ -21,8 +21,10 @@ Usage: h5prism [SOURCE... | STATE.h5prism] [OPTIONS]
 
   SOURCE                FILE or FILE::/path, perhaps with struct fields and a NumPy slice; FILE.npy;
                         or = and an expression with its sources in braces
+  FILE                  A local file, ssh://[user@]host[:port]/path, https://... or s3://bucket/key
   STATE.h5prism         A saved state. With no source, the window reopens as it was left
   --empty               Start with no file open
+  --connect             Let a saved state read its remote files without asking
   --view VIEW           table, struct, plot, image, sums or volume (default: the most telling)
   --panel PANEL         %1
   --demo                Generate the demo file and show its sums
@@ -41,6 +43,7 @@ With --figure:
 
 Examples:
   h5prism run.h5
+  h5prism ssh://gpu1/data/run.h5
   h5prism 'run.h5::/events/pos/x[1000:2000]' --view plot
   h5prism '={run.h5::/data} - mean({run.h5::/dark}, axis=0)'
   h5prism cube.h5::/x --view sums --screenshot sums.png
@@ -109,7 +112,7 @@ ui::FigureSettings FigureOptions::appliedTo(ui::FigureSettings settings) const {
 
 // Qt's parser would decode the arguments, and names are bytes.
 Options parseOptions(int argc, char** argv) {
-    const std::array<option, 18> known{{{"figure", required_argument, nullptr, 'f'},
+    const std::array<option, 19> known{{{"figure", required_argument, nullptr, 'f'},
                                         {"dpi", required_argument, nullptr, 'r'},
                                         {"text-size", required_argument, nullptr, 'x'},
                                         {"title", required_argument, nullptr, 'T'},
@@ -117,6 +120,7 @@ Options parseOptions(int argc, char** argv) {
                                         {"y-label", required_argument, nullptr, 'Y'},
                                         {"bar-label", required_argument, nullptr, 'B'},
                                         {"empty", no_argument, nullptr, 'e'},
+                                        {"connect", no_argument, nullptr, 'c'},
                                         {"view", required_argument, nullptr, 'v'},
                                         {"panel", required_argument, nullptr, 'p'},
                                         {"demo", no_argument, nullptr, 'm'},
@@ -158,6 +162,7 @@ Options parseOptions(int argc, char** argv) {
         case 'Y': figure.texts[ui::TextKind::YAxis] = value; break;
         case 'B': figure.texts[ui::TextKind::ColourBar] = value; break;
         case 'e': options.empty = true; break;
+        case 'c': options.connects = true; break;
         case 'm': options.demo = true; break;
         case 'd': options.device = parseDeviceChoice(optarg); break;
         case 's': options.screenshot = value; break;

@@ -29,6 +29,7 @@ struct Options {
     std::optional<ui::Operation> operation;
     bool demo = false;
     bool empty = false;
+    bool connects = false;
     DeviceChoice device;
     std::optional<ui::Theme> theme;
     QSize size;

@@ -169,7 +169,7 @@ TEST_F(SavedState, ADamagedOrNewerFileIsExplainedAndChangesNothing) {
         {"", "not JSON"},
         {std::string(100'000, '['), "not JSON"},
         {"[1]", "not a state that h5prism saved"},
-        {head + R"(3, "panes": 7})", "newer h5prism saved it in version 3"},
+        {head + R"(4, "panes": 7})", "newer h5prism saved it in version 4"},
         {head + R"("1"})", "version must be"},
         {head + R"(1, "panes": [{}, {}, {}, {}, {}]})", "panes must be a list of at most 4"},
         {head + R"(1, "panes": [{"source": {"path": "/x"}}]})", "panes[0].source.file must be a name"},

@@ -6,6 +6,7 @@
 #include <QCoreApplication>
 #include <QThread>
 
+#include <filesystem>
 #include <utility>
 
 namespace h5prism::ui {
@@ -48,7 +49,10 @@ Failure inWindowWords(Failure failure) {
 } // namespace
 
 struct EngineClient::State {
-    Settings settings;
+    Settings defaultSettings;
+    std::map<std::string, Settings> settingsByHost;
+    std::string host;
+    std::vector<Ticket> removals;
     std::vector<ShownDraft> drafts;
     /// Shared, as a callback may drop the ticket that it belongs to.
     std::map<std::uint64_t, std::shared_ptr<const Receiver>> receivers;
@@ -84,6 +88,7 @@ EngineClient::EngineClient(const QString& program, QObject* parent)
 
 EngineClient::~EngineClient() {
     std::exchange(state_->receivers, {}).clear(); // A callback may own a ticket, which looks here.
+    state_->removals.clear();
     state_->onLinkThread([](EngineLink& link) {
         link.stop();
         link.thread()->quit();
@@ -91,11 +96,35 @@ EngineClient::~EngineClient() {
     state_->thread.wait();
 }
 
-const Settings& EngineClient::settings() const { return state_->settings; }
+const std::string& EngineClient::host() const { return state_->host; }
+
+void EngineClient::setHost(const std::string& host) {
+    const DeviceChoice before = settings().device;
+    if (std::exchange(state_->host, host) == host) return;
+    emit hostChosen();
+    if (settings().device != before) emit settingsChanged();
+}
+
+const Settings& EngineClient::settingsOn(const std::string& host) const {
+    const auto found = state_->settingsByHost.find(host);
+    return found == state_->settingsByHost.end() ? state_->defaultSettings : found->second;
+}
 
 void EngineClient::setSettings(const Settings& settings) {
-    state_->settings = settings;
+    state_->settingsByHost[host()] = settings;
     emit settingsChanged();
+}
+
+void EngineClient::setDefaultSettings(const Settings& settings) {
+    state_->defaultSettings = settings;
+    emit settingsChanged();
+}
+
+void EngineClient::order(const protocol::HostOrder& order) {
+    state_->onLinkThread([payload = encode(order)](EngineLink& link) {
+        link.start();
+        link.send({FrameKind::HostOrder, 0, payload});
+    });
 }
 
 void EngineClient::setDrafts(std::vector<ShownDraft> drafts) { state_->drafts = std::move(drafts); }
@@ -117,7 +146,8 @@ void EngineClient::skipSlowObject() {
     state_->onLinkThread([](EngineLink& link) { link.send({FrameKind::Skip}); });
 }
 
-std::string EngineClient::newScratchFile(const std::string& stem) {
+std::string EngineClient::newScratchFile(const std::string& stem, const std::string& host) {
+    if (!host.empty()) return protocol::newScratchFileOn(host, stem);
     try {
         if (!state_->scratch) state_->scratch.emplace();
     } catch (const Error& error) {
@@ -127,7 +157,19 @@ std::string EngineClient::newScratchFile(const std::string& stem) {
     return state_->scratch->newFile(stem);
 }
 
-Ticket EngineClient::submit(protocol::Envelope envelope, Decoder decoder, Receiver receiver) {
+void EngineClient::removeScratchFile(const std::string& file) {
+    if (protocol::isOnHost(file)) {
+        std::erase_if(state_->removals, [](const Ticket& ticket) { return !ticket.pending(); });
+        state_->removals.push_back(send(protocol::RemoveScratchRequest{file}, [](const auto&) {}));
+        return;
+    }
+    std::error_code ignored; // The scratch folder goes with the window in any case.
+    std::filesystem::remove(file, ignored);
+}
+
+Ticket EngineClient::submit(protocol::Envelope envelope, const std::string& host, Decoder decoder,
+                            Receiver receiver) {
+    envelope.host = host;
     envelope.drafts = state_->drafts;
     const std::uint64_t id = ++state_->lastId;
     const EngineLink::Request request{
@@ -141,8 +183,11 @@ Ticket EngineClient::submit(protocol::Envelope envelope, Decoder decoder, Receiv
 void EngineClient::dispatch(const Frame& frame, void* reply) {
     if (frame.kind == FrameKind::Log) emit logged(protocol::decode<protocol::LogLine>(frame.payload));
     if (frame.kind == FrameKind::Restarted) emit restarted(protocol::decode<Failure>(frame.payload));
-
     if (frame.kind == FrameKind::Slow) emit slowChanged(QString::fromStdString(frame.payload));
+    if (frame.kind == FrameKind::HostState)
+        emit hostChanged(protocol::decode<protocol::HostState>(frame.payload));
+    if (frame.kind == FrameKind::HostPrompt)
+        emit hostAsked(protocol::decode<protocol::HostPrompt>(frame.payload));
 
     Failure failure = frame.kind == FrameKind::Failure
                           ? inWindowWords(protocol::decode<Failure>(frame.payload))

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "engine/protocol/frame.hpp"
+#include "engine/protocol/hosts.hpp"
 #include "engine/protocol/requests.hpp"
 #include "ui/client/ticket.hpp"
+#include "ui/client/url_secrets.hpp"
 
 #include <QObject>
 #include <QString>
@@ -43,13 +45,26 @@ public:
             };
         }
         const Decoder decoder = [](std::string_view bytes) -> std::shared_ptr<void> {
-            return std::make_shared<Reply>(protocol::decode<Reply>(bytes));
+            auto reply = std::make_shared<Reply>(protocol::decode<Reply>(bytes));
+            if (hasSecretNames()) renameUrlsIn(*reply, publicName);
+            return reply;
         };
-        return submit(protocol::wrap(request, settings()), decoder, std::move(receiver));
+        const std::string where = kIsAboutDevices<Request> ? host() : hostOfRequest(request);
+        Request sent = request;
+        if (hasSecretNames()) renameUrlsIn(sent, secretName);
+        return submit(protocol::wrap(sent, settingsOn(where)), where, decoder, std::move(receiver));
     }
 
-    [[nodiscard]] const Settings& settings() const;
+    /// The ssh host whose devices are listed and chosen. Empty is this machine.
+    [[nodiscard]] const std::string& host() const;
+    void setHost(const std::string& host);
+    /// Each host has its own, as it has its own GPUs. These two are for `host()`.
+    [[nodiscard]] const Settings& settings() const { return settingsOn(host()); }
     void setSettings(const Settings& settings);
+    /// For every machine that `setSettings` has not been called for.
+    void setDefaultSettings(const Settings& settings);
+    void order(const protocol::HostOrder& order);
+
     /// From the next request on, the engine reads those files with their pending edits.
     void setDrafts(std::vector<ShownDraft> drafts);
     /// Whether any request is in flight.
@@ -66,7 +81,9 @@ public:
     /// A path for a new file, named after `stem`, in this session's folder in the user's cache.
     /// The folder goes when the client does, or after a crash. If it cannot be made, a request
     /// that writes to the path fails and says why.
-    [[nodiscard]] std::string newScratchFile(const std::string& stem);
+    /// With a `host` the file is there, and goes when the connection is closed.
+    [[nodiscard]] std::string newScratchFile(const std::string& stem, const std::string& host = {});
+    void removeScratchFile(const std::string& file);
 
 signals:
     void logged(const h5prism::protocol::LogLine& line);
@@ -80,6 +97,10 @@ signals:
     /// The first request in flight was sent, or the last one ended.
     void busyChanged(bool busy);
     void settingsChanged();
+    /// `host()` is another one.
+    void hostChosen();
+    void hostChanged(const h5prism::protocol::HostState& state);
+    void hostAsked(const h5prism::protocol::HostPrompt& prompt);
 
 private:
     friend class Ticket;
@@ -91,7 +112,13 @@ private:
     };
     struct State;
 
-    Ticket submit(protocol::Envelope envelope, Decoder decoder, Receiver receiver);
+    template <class Request>
+    static constexpr bool kIsAboutDevices =
+        protocol::RequestList<protocol::DevicesRequest, protocol::ActivityRequest, protocol::StartGpuRequest,
+                              protocol::BandwidthRequest>::kHas<Request>;
+
+    [[nodiscard]] const Settings& settingsOn(const std::string& host) const;
+    Ticket submit(protocol::Envelope envelope, const std::string& host, Decoder decoder, Receiver receiver);
     void dispatch(const protocol::Frame& frame, void* reply);
     void announceBusy();
     [[nodiscard]] bool awaits(std::uint64_t id) const;

@@ -1,6 +1,7 @@
 #include "engine/protocol/measure.hpp"
 #include "ui/forms/form.hpp"
 #include "ui/session/difference_list.hpp"
+#include "ui/session/file_names.hpp"
 #include "ui/widgets/file_dialogs.hpp"
 #include "ui/widgets/text.hpp"
 
@@ -110,8 +111,8 @@ private:
         if (!options) return;
         const QDir data(aFolder_->text());
         const QDir reference(bFolder_->text());
-        protocol::CompareRequest request{{data.absolutePath().toStdString(), "/", session().raw()},
-                                         {reference.absolutePath().toStdString(), "/", session().raw()},
+        protocol::CompareRequest request{{absoluteName(aFolder_->text().toStdString()), "/", session().raw()},
+                                         {absoluteName(bFolder_->text().toStdString()), "/", session().raw()},
                                          *options};
         preview().add("Compares", "The HDF5 files of the same names");
         propose<protocol::CompareRequest>(

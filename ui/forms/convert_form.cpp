@@ -1,14 +1,15 @@
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
 #include "engine/protocol/convert.hpp"
 #include "ui/forms/form.hpp"
 #include "ui/forms/tree_loss_list.hpp"
-#include "ui/widgets/file_dialogs.hpp"
+#include "ui/session/file_names.hpp"
+#include "ui/session/host_dialogs.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDir>
-#include <QFileInfo>
 #include <QFormLayout>
 #include <QRegularExpression>
 #include <QTimer>
@@ -82,6 +83,14 @@ void addLoss(Facts& facts, const protocol::Loss& loss, bool saturate) {
     facts.add("Largest error", QString::number(loss.largestError, 'g', 6));
 }
 
+/// A bare name lies beside the source, unless that is a URL, where nothing can be written.
+QString wholeDestination(const QString& typed, const std::string& source) {
+    const std::string name = typed.toStdString();
+    const bool liesBeside = !name.starts_with('/') && !isRemote(name) && !isUrl(source);
+    const std::string whole = absoluteName(liesBeside ? folderOf(source) + name : name);
+    return isRemote(whole) ? toText(whole) : QDir::cleanPath(toText(whole));
+}
+
 class ConvertForm : public Form {
 public:
     explicit ConvertForm(Session& session)
@@ -141,11 +150,10 @@ private:
         QAction* choose = file_->addAction(icon(Icon::Save), QLineEdit::TrailingPosition);
         choose->setToolTip("Choose the file to write");
         connect(choose, &QAction::triggered, this, [this] {
-            const QFileInfo source(toText(source_->subject()->source.file));
-            askWhereToSave(this, "Write the copy to",
-                           source.dir().filePath(source.completeBaseName() + "-converted"),
-                           {"HDF5 file (*." + (source.suffix().isEmpty() ? "h5" : source.suffix()) + ')'},
-                           false, [this](const QString& chosen) { file_->setText(chosen); });
+            askWhereToWrite(
+                session(), this,
+                questionAboutCopy("Write the copy to", source_->subject()->source.file, "-converted", false),
+                [this](const std::string& chosen) { file_->setText(toText(chosen)); });
         });
         addField("Write to", file_);
         replace_->setObjectName("Replace");
@@ -192,16 +200,14 @@ private:
         }
         if (file_->text().isEmpty()) return refuse("Choose the file to write.", Tone::Muted);
 
-        // A bare name lies beside the source.
-        const QString file =
-            QDir::cleanPath(QFileInfo(toText(subject.source.file)).dir().absoluteFilePath(file_->text()));
+        const QString file = wholeDestination(file_->text(), subject.source.file);
         const std::string& path = subject.description->source.path;
         protocol::ConvertRequest request{
             subject.source,
             options,
             {file.toStdString(), isGroup ? "/" : path.substr(path.rfind('/')), replace_->isChecked()}};
         propose<protocol::ConvertRequest>(
-            "Convert " + subject.name() + " into " + QFileInfo(file).fileName(), "converted",
+            "Convert " + subject.name() + " into " + file.section('/', -1), "converted",
             [this, request](const Destination& place) {
                 if (place.isTemporary) losses_->hide(); // It is being run, and not only spelled out.
                 return request;

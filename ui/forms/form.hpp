@@ -46,11 +46,12 @@ protected:
     void propose(const QString& title, const std::string& resultName,
                  const std::function<Request(const Destination&)>& makeRequest,
                  const std::function<void(const typename Request::Reply&)>& onDone = {}) {
-        const std::string command =
-            commandLine(makeRequest({resultName + ".h5", '/' + resultName}), engine().settings());
+        const Request spelled = makeRequest({resultName + ".h5", '/' + resultName});
+        const std::string command = commandLine(spelled, engine().settings());
+        const std::string host = hostOfRequest(spelled);
         accept(command, [=, this] {
             earlier_->setText("From an earlier run: " + title);
-            const Destination place{.file = engine().newScratchFile(resultName),
+            const Destination place{.file = engine().newScratchFile(resultName, host),
                                     .path = '/' + resultName,
                                     .command = command,
                                     .isTemporary = true};

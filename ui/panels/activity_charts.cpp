@@ -1,5 +1,6 @@
 #include "ui/panels/activity_charts.hpp"
 
+#include "ui/client/url_secrets.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/session/session.hpp"
 #include "ui/widgets/controls.hpp"
@@ -79,7 +80,8 @@ void ActivityCharts::addMemory(double seconds, const protocol::DeviceUse& use) {
     std::uint64_t rest = use.residentBytes;
     for (const Holding& holding : use.largest) {
         if (holding.file.empty()) continue;
-        listed << bytesText(holding.bytes) << oneLine(distinctName(holding.file, session_.files()));
+        listed << bytesText(holding.bytes)
+               << oneLine(distinctName(publicName(holding.file), session_.files()));
         rest -= holding.bytes;
     }
     if (rest > 0) listed << bytesText(rest) << "Other files and idle buffers";

@@ -1,6 +1,7 @@
 #include "engine/protocol/devices.hpp"
 #include "ui/panels/activity_charts.hpp"
 #include "ui/panels/panels.hpp"
+#include "ui/session/hosts.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/session.hpp"
 #include "ui/widgets/controls.hpp"
@@ -62,9 +63,12 @@ public:
             settings.device = parseDeviceChoice(choice_->currentData().toString().toStdString());
             session_.engine().setSettings(settings);
         });
-        connect(&session.engine(), &EngineClient::restarted, this, [this] {
+        const auto askAgain = [this] {
             if (isVisible()) ask();
-        });
+        };
+        connect(&session.engine(), &EngineClient::restarted, this, askAgain);
+        connect(&session.engine(), &EngineClient::hostChosen, this, askAgain);
+        connect(&session.hosts(), &Hosts::retried, this, askAgain);
         connect(&sampler_, &QTimer::timeout, this, [this] {
             if (!sample_.pending()) takeSample({});
         });
@@ -77,6 +81,7 @@ public:
         top->addWidget(caption("Compute on"));
         top->addWidget(choice_, 1);
         QBoxLayout* layout = column(this, 12, 10);
+        layout->addWidget(host_);
         layout->addLayout(top);
         layout->addWidget(charts_);
         layout->addWidget(release, 0, Qt::AlignLeft);
@@ -99,6 +104,11 @@ private:
     }
 
     void ask() {
+        const QString host = "On " + oneLine(session_.engine().host());
+        // Another machine's devices must not stand under this name while the answer is on its way.
+        if (host != host_->text()) list({});
+        host_->setText(host);
+        host_->setVisible(!session_.engine().host().empty());
         charts_->clear();
         takeSample({});
         sampler_.start(kSampleMilliseconds);
@@ -151,6 +161,7 @@ private:
     }
 
     Session& session_;
+    Label* host_ = new Label;
     QComboBox* choice_;
     ActivityCharts* charts_;
     QWidget* cards_;

@@ -1,5 +1,6 @@
 #include "ui/session/edit_prompts.hpp"
 
+#include "engine/core/url.hpp"
 #include "ui/session/edits.hpp"
 #include "ui/session/session.hpp"
 #include "ui/theme/theme.hpp"
@@ -148,7 +149,9 @@ void whenEditable(Session& session, QWidget* window, const std::string& file,
                   const std::function<void()>& act) {
     if (session.edits().historyOf(file)) return act();
     if (!session.edits().canAllow(file)) {
-        tell(window, "Only an open file can be edited. Save a result first, and open that.",
+        tell(window,
+             isUrl(file) ? "A file on a web server or in S3 cannot be edited. Convert makes a copy that can."
+                         : "Only an open file can be edited. Save a result first, and open that.",
              QMessageBox::Close);
         return;
     }

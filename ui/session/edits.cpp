@@ -1,23 +1,21 @@
 #include "ui/session/edits.hpp"
 
+#include "engine/core/url.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/session/session.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace h5prism::ui {
 namespace {
 
 using EditState = EditHistory::State;
 
-void keepSteps(EditHistory& history, std::size_t count) {
-    for (; history.steps.size() > count; history.steps.pop_back()) {
-        std::error_code ignored; // The scratch folder goes with the window in any case.
-        std::filesystem::remove(history.steps.back().made.draft.layer, ignored);
-    }
+void keepSteps(EngineClient& engine, EditHistory& history, std::size_t count) {
+    for (; history.steps.size() > count; history.steps.pop_back())
+        engine.removeScratchFile(history.steps.back().made.draft.layer);
     history.pending = std::min(history.pending, count);
 }
 
@@ -39,7 +37,7 @@ Edits::Edits(Session& session) : session_(session) {
 }
 
 bool Edits::canAllow(const std::string& file) const {
-    return std::ranges::count(session_.files(), file) != 0;
+    return !isUrl(file) && std::ranges::count(session_.files(), file) != 0;
 }
 
 void Edits::allow(const std::string& file) {
@@ -88,8 +86,12 @@ void Edits::makeNext() {
         return receive({{}, {Status::FileInUse, "No edit can be made while the file is being saved"}});
     if (history.isOutdated())
         return receive({{}, {Status::FileChanged, "No edit can be added to those of an older version"}});
-    const protocol::DraftRequest request{next.file, history.layer(), next.edit,
-                                         session_.engine().newScratchFile("edit")};
+    protocol::DraftRequest request{next.file, history.layer(), next.edit,
+                                   session_.engine().newScratchFile("edit", protocol::hostOf(next.file))};
+    if (next.edit.kind == EditKind::Copy && isUrl(next.edit.value)) {
+        const Source copied = Source::parse(next.edit.value);
+        request.edit.value = Source{secretName(copied.file), copied.path}.text();
+    }
     making_ = session_.engine().send(
         request, [this](const Outcome<protocol::DraftReply>& outcome) { receive(outcome); }, {},
         [this](Progress progress) {
@@ -111,7 +113,7 @@ void Edits::receive(const Outcome<protocol::DraftReply>& outcome) {
     }
     if (failure.status == Status::Ok) {
         const Change& change = outcome.reply->change;
-        keepSteps(history, history.pending);
+        keepSteps(session_.engine(), history, history.pending);
         history.steps.push_back({finished.edit, *outcome.reply});
         ++history.pending;
         std::string news = change.summary + '.';
@@ -157,7 +159,7 @@ void Edits::discard(const std::string& file) {
     EditHistory& history = files_.at(file);
     const EditHistory old = std::exchange(history, {});
     history.steps = old.steps;
-    keepSteps(history, 0);
+    keepSteps(session_.engine(), history, 0);
     if (old.pending != 0) show(file, {});
     for (std::size_t step = old.isOutdated() ? 0 : old.pending; step-- > 0;)
         announce(file, old.steps[step].made.change, true);
@@ -197,7 +199,7 @@ void Edits::save(const std::string& file, const std::string& output, const Done&
         history.wasSaveCutOff |= outcome.failure.status == Status::EngineStopped;
         setNews(history, outcome.failure.message, true);
         if (outcome && output.empty()) {
-            keepSteps(history, 0);
+            keepSteps(session_.engine(), history, 0);
             history.wasSaveCutOff = false;
             show(file, {});
         } else if (outcome) {
@@ -258,7 +260,7 @@ void Edits::checkVersion(const std::string& file) {
             if (!outcome || history.state != EditState::Open || history.steps.empty() ||
                 outcome.reply->versions.at(0) == expectedVersion(history))
                 return;
-            keepSteps(history, history.pending);
+            keepSteps(session_.engine(), history, history.pending);
             if (history.pending != 0)
                 history.state = history.wasSaveCutOff ? EditState::PerhapsSaved : EditState::Outdated;
             if (!history.isBadNews) setNews(history, {});

@@ -71,7 +71,7 @@ std::vector<Source> browsableSourcesIn(const Source& source) {
     std::vector<Source> sources = sourcesIn(source);
     if (!source.isExpression()) return sources;
     std::erase_if(sources, [](const Source& each) {
-        return isPattern(each.file) || (isWholeFile(each) && !isNpyFile(each.file));
+        return isPattern(each.file) || (isWholeFile(each) && !isNpyFile(withoutQuery(each.file)));
     });
     return sources;
 }

@@ -4,6 +4,7 @@
 // has its whole name, so that it means the same in every pane, form and command. Only what is shown is short.
 
 #include "engine/core/source.hpp"
+#include "engine/core/url.hpp"
 
 #include <QString>
 
@@ -23,7 +24,7 @@ namespace h5prism::ui {
                                       const std::function<std::string(const std::string&)>& rename);
 
 [[nodiscard]] inline bool isPattern(const std::string& name) {
-    return name.find_first_of("*?") != std::string::npos;
+    return !isUrl(name) && name.find_first_of("*?") != std::string::npos;
 }
 /// Whether it names no object in its file, as with .npy and plain binary files.
 [[nodiscard]] bool isWholeFile(const Source& source);

@@ -1,11 +1,36 @@
 #include "ui/session/file_names.hpp"
 
+#include "engine/core/url.hpp"
+#include "engine/protocol/hosts.hpp"
+#include "ui/client/url_secrets.hpp"
+
 #include <algorithm>
 #include <filesystem>
 
 namespace h5prism::ui {
 
+bool isRemote(std::string_view file) { return isUrl(file) || protocol::isOnHost(file); }
+
+std::string originOf(const std::string& file) {
+    if (!isUrl(file)) return protocol::hostOf(file);
+    const UrlParts parts = UrlParts::of(file);
+    return std::string(parts.scheme).append(parts.host);
+}
+
+std::string folderOf(const std::string& file) {
+    if (protocol::isOnHost(file) && protocol::pathOnHost(file).empty()) return file + '/';
+    return file.substr(0, withoutQuery(file).rfind('/') + 1);
+}
+
 std::string absoluteName(const std::string& file) {
+    if (isUrl(file)) return publicName(file);
+    if (protocol::isOnHost(file)) {
+        // ssh takes no password from a name, and asks for it instead.
+        std::string host = protocol::hostOf(file);
+        if (const std::size_t at = host.rfind('@'); at != std::string::npos && host.find(':') < at)
+            host.erase(host.find(':'), at - host.find(':'));
+        return protocol::nameOn(host, protocol::pathOnHost(file));
+    }
     std::error_code ignored;
     std::filesystem::path name;
     for (const auto& part : std::filesystem::absolute(file.empty() ? "." : file, ignored)) {

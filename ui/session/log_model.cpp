@@ -1,6 +1,7 @@
 #include "ui/session/log_model.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/url.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/widgets/safe_file.hpp"
 #include "ui/widgets/text.hpp"
@@ -25,7 +26,8 @@ void LogModel::add(LogLevel level, std::string_view message, Status status) {
         endRemoveRows();
     }
     beginInsertRows({}, rowCount({}), rowCount({}));
-    lines_.push_back({QTime::currentTime(), level, status, oneLine(message, kLongestMessage)});
+    lines_.push_back(
+        {QTime::currentTime(), level, status, oneLine(withoutSecrets(message), kLongestMessage)});
     endInsertRows();
 }
 

@@ -4,6 +4,7 @@
 #include "ui/session/edits.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/session/file_names.hpp"
+#include "ui/session/hosts.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/session/typed_expression.hpp"
@@ -16,6 +17,7 @@ namespace h5prism::ui {
 
 Session::Session()
     : log_(std::make_unique<LogModel>()),
+      hosts_(std::make_unique<Hosts>(engine_, *log_)),
       jobs_(std::make_unique<JobList>(engine_)),
       edits_(std::make_unique<Edits>(*this)) {
     connect(&engine_, &EngineClient::logged, this,
@@ -62,7 +64,15 @@ QString Session::shortText(const Source& source) const {
     return name.isEmpty() ? toText(rewriteSources(brief, shortOperand)) : '=' + name;
 }
 
+bool Session::leadsToNewOrigin(const Source& source) const {
+    const std::vector<std::string> known = knownFiles();
+    return std::ranges::any_of(sourcesIn(source), [&](const Source& each) {
+        return isRemote(each.file) && std::ranges::count(known, originOf(each.file), originOf) == 0;
+    });
+}
+
 std::string Session::resolveFile(const std::string& typed, const std::string& current) const {
+    if (isRemote(typed)) return absoluteName(typed);
     std::set<std::string> named;
     for (const std::string& file : knownFiles()) {
         if (pathEndsWith(file, typed)) named.insert(file);
@@ -76,7 +86,7 @@ Source Session::resolve(const QString& text) const {
     if (text.startsWith('=')) return withChoices(TypedExpression(*this, text, shown).source());
     const std::string typed = text.toStdString();
     const std::string home = homeFileOf(shown);
-    if (!home.empty() && !text.contains("::"))
+    if (!home.empty() && !text.contains("::") && !isRemote(typed))
         return withChoices({home, text.startsWith('/') ? typed : '/' + typed});
     Source source = Source::parse(typed);
     source.file = resolveFile(source.file, home);
@@ -94,9 +104,16 @@ void Session::explain(Notice& notice, const protocol::Failure& failure, const So
     if (failure.status == Status::NotHdf5 && !source.isExpression())
         notice.offer("Read it as plain binary",
                      [this, file = source.file] { emit binaryFileRequested(file); });
-    if (!forbidden) return;
     std::set<std::string> files;
     for (const Source& each : sourcesIn(source)) files.insert(each.file);
+    const bool mayPass = failure.status == Status::FileIo || failure.status == Status::Cancelled ||
+                         failure.status == Status::FileChanged || failure.status == Status::EngineStopped;
+    if (mayPass && std::ranges::any_of(files, isRemote)) {
+        notice.offer("Try again", [this, files] {
+            for (const std::string& file : files) emit reloadRequested(file);
+        });
+    }
+    if (!forbidden) return;
     notice.offer(files.size() == 1 ? "Allow for this file" : "Allow for the files of this expression",
                  [this, files] {
                      externalAllowed_.insert(files.begin(), files.end());
@@ -110,6 +127,7 @@ void Session::reportUnreadable(Status status, const std::string& reason) {
 
 void Session::setSubject(std::optional<Subject> subject) {
     subject_ = std::move(subject);
+    if (subject_) engine_.setHost(hostOfSource(subject_->source));
     log_->forgetRepeats();
     shown_.reset();
     region_.reset();
@@ -130,10 +148,12 @@ void Session::setReversedAxes(bool reversed) {
 
 void Session::setFiles(std::vector<std::string> files) {
     files_ = std::move(files);
+    if (!subject_ && std::ranges::count(files_, engine_.host(), protocol::hostOf) == 0) engine_.setHost({});
     emit filesChanged();
 }
 
 void Session::release(const std::string& file) {
+    if (!hosts_->canReach(file)) return;
     std::erase_if(releasing_, [](const Ticket& ticket) { return !ticket.pending(); });
     releasing_.push_back(engine_.send(protocol::CloseFileRequest{file}, [](const auto&) {}));
 }

@@ -12,6 +12,7 @@
 namespace h5prism::ui {
 
 class Edits;
+class Hosts;
 class JobList;
 class LogModel;
 class Notice;
@@ -28,6 +29,7 @@ public:
     [[nodiscard]] EngineClient& engine() { return engine_; }
     [[nodiscard]] JobList& jobs() const { return *jobs_; }
     [[nodiscard]] Edits& edits() const { return *edits_; }
+    [[nodiscard]] Hosts& hosts() const { return *hosts_; }
     [[nodiscard]] LogModel& log() const { return *log_; }
     [[nodiscard]] NamedExpressions& expressions() { return expressions_; }
     [[nodiscard]] const NamedExpressions& expressions() const { return expressions_; }
@@ -55,6 +57,8 @@ public:
     [[nodiscard]] Source withChoices(Source source) const;
     /// "run.h5::/x": with only as many folders as tell the file from the other open ones.
     [[nodiscard]] QString shortText(const Source& source) const;
+    /// Whether reading it would reach a host or a server that no open file is on.
+    [[nodiscard]] bool leadsToNewOrigin(const Source& source) const;
     /// Reads that, or a full source, or a path in the subject's file, or an expression.
     [[nodiscard]] Source resolve(const QString& text) const;
     /// The known file whose name ends in `typed`, or else `typed`. Of several it is `current`, or none.
@@ -83,6 +87,8 @@ signals:
     void filesChanged();
     /// A file was changed by another program or by an edit, and whatever was read of it is stale.
     void fileChanged(const std::string& file);
+    /// The user wants a remote file tried again.
+    void reloadRequested(const std::string& file);
     void openRequested(const h5prism::Source& source, const std::optional<h5prism::Coordinates>& at);
     /// A comparison asks for its findings to be shown.
     void differencesFound(const h5prism::ui::DifferenceList& list);
@@ -95,6 +101,7 @@ signals:
 private:
     EngineClient engine_;
     std::unique_ptr<LogModel> log_;
+    std::unique_ptr<Hosts> hosts_;
     std::unique_ptr<JobList> jobs_;
     NamedExpressions expressions_;
     std::unique_ptr<Edits> edits_;

@@ -10,7 +10,6 @@
 #include <QRegularExpression>
 
 #include <algorithm>
-#include <filesystem>
 
 namespace h5prism::ui {
 namespace {
@@ -22,11 +21,10 @@ std::function<std::string(const std::string&)> fileFinder(const Session& session
     const std::string neighbour =
         shown.empty() || protocol::isScratchFile(shown[0].file) ? "" : shown[0].file;
     return [&session, neighbour, home = homeFileOf(context)](const std::string& typed) {
-        if (typed.starts_with('/')) return absoluteName(typed);
+        if (typed.starts_with('/') || isRemote(typed)) return absoluteName(typed);
         const std::string known = session.resolveFile(typed, home);
         const bool liesBeside = known.find('/') == std::string::npos;
-        return absoluteName(liesBeside ? std::filesystem::path(neighbour).replace_filename(known).string()
-                                       : known);
+        return absoluteName(liesBeside ? folderOf(neighbour) + known : known);
     };
 }
 
@@ -88,7 +86,8 @@ QString typedText(const Session& session, const Source& expression) {
 
 std::string shortOperand(const Source& source) {
     std::string text = asOperand(source);
-    if (source.path == "/" && !source.file.starts_with('/')) text.erase(text.rfind("::/"), 3);
+    if (source.path == "/" && !source.file.starts_with('/') && !isRemote(source.file))
+        text.erase(text.rfind("::/"), 3);
     return text;
 }
 

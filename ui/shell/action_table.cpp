@@ -170,7 +170,7 @@ std::vector<Menu> MainWindow::menus() {
     const auto reload = [=, this] {
         std::set<std::string> files;
         for (const Source& each : sourcesIn(here())) files.insert(each.file);
-        for (const std::string& file : files) files_->reload(file);
+        for (const std::string& file : files) files_->tryAgain(file);
     };
     const auto showsExpression = [this] {
         return session_->subject() && session_->subject()->source.isExpression();
@@ -194,6 +194,8 @@ std::vector<Menu> MainWindow::menus() {
         {"File",
          {{"Open…", Key("Ctrl+O"), [this] { askForFiles(); }, Icon::Open},
           {.text = "Open recent", .entries = recent},
+          {"Connect…", Key("Ctrl+Shift+O"), [this] { askForRemoteFiles(); }, Icon::Link},
+          {.text = "Disconnect", .entries = [this] { return disconnectActions(); }},
           {"Open a plain binary file…", {}, openBinary},
           {"Open the demo", {}, [this] { openDemo(); }},
           Action{"Reload", Key("F5"), reload, Icon::Reload, somewhere}.as(ActionId::Reload),

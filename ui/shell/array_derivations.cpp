@@ -1,4 +1,5 @@
 #include "engine/core/error.hpp"
+#include "engine/protocol/hosts.hpp"
 #include "engine/protocol/scratch.hpp"
 #include "ui/forms/source_field.hpp"
 #include "ui/session/expression_sources.hpp"
@@ -31,7 +32,8 @@ std::vector<Parts> partsToJoin(const Session& session, const Starting& from) {
     std::vector<Source> inOpenFiles;
     const QString suffix = toText(own.file).section('.', -1);
     for (const std::string& file : session.files()) {
-        if (toText(file).section('.', -1) == suffix && !protocol::isScratchFile(file))
+        if (toText(file).section('.', -1) == suffix && !protocol::isScratchFile(file) &&
+            protocol::hostOf(file) == protocol::hostOf(own.file))
             inOpenFiles.push_back({file, own.path});
     }
     std::ranges::sort(inOpenFiles, [](const Source& first, const Source& second) {
@@ -47,7 +49,7 @@ std::vector<Parts> partsToJoin(const Session& session, const Starting& from) {
     }
     if (inOpenFiles.size() > 1)
         found.push_back({"This path in " + countText(inOpenFiles.size()) + " open files", inOpenFiles});
-    if (const std::string pattern = recipes::patternLike(own.file, true); !pattern.empty())
+    if (const std::string pattern = recipes::patternLike(own.file, true); isPattern(pattern))
         found.push_back({"This path in files named " + briefName({pattern}), {{pattern, own.path}}});
     return found;
 }

@@ -2,13 +2,12 @@
 
 #include "ui/session/edit_prompts.hpp"
 #include "ui/session/edits.hpp"
+#include "ui/session/host_dialogs.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/shell/panes.hpp"
-#include "ui/widgets/file_dialogs.hpp"
 #include "ui/widgets/questions.hpp"
 #include "ui/widgets/text.hpp"
 
-#include <QFileInfo>
 #include <QPushButton>
 
 namespace h5prism::ui {
@@ -194,20 +193,18 @@ void Editing::confirmSave(const std::string& file, const Outcome<SaveCost>& cost
 }
 
 void Editing::askToSaveCopy(const std::string& file, const std::function<void()>& then) {
-    const QFileInfo original(toText(file));
-    const QString suffix = original.suffix().isEmpty() ? "h5" : original.suffix();
-    askWhereToSave(window_, "Save a whole copy of the file, with the edits",
-                   original.path() + '/' + original.completeBaseName() + "-edited",
-                   {"HDF5 file (*." + suffix + ')'}, true, [=, this](const QString& chosen) {
-                       const std::string output = absoluteName(chosen.toStdString());
-                       const auto open = [=, this](const protocol::Failure& failure) {
-                           if (failure.status != Status::Ok) return;
-                           session_.open({output});
-                           then();
-                       };
-                       session_.edits().whenIdle(
-                           [=, this] { session_.edits().save(file, output == file ? "" : output, open); });
-                   });
+    askWhereToWrite(session_, window_,
+                    questionAboutCopy("Save a whole copy of the file, with the edits", file, "-edited", true),
+                    [=, this](const std::string& chosen) {
+                        const std::string output = absoluteName(chosen);
+                        const auto open = [=, this](const protocol::Failure& failure) {
+                            if (failure.status != Status::Ok) return;
+                            session_.open({output});
+                            then();
+                        };
+                        session_.edits().whenIdle(
+                            [=, this] { session_.edits().save(file, output == file ? "" : output, open); });
+                    });
 }
 
 void Editing::askToDiscard(const std::string& file) {

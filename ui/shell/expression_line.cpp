@@ -74,6 +74,11 @@ void ExpressionLine::check() {
     const TypedExpression typed(session_, field_.text(), context_());
     // What is shown may have names that are not UTF-8, which the field cannot hold.
     const bool isShown = !field_.isModified() && context_().isExpression();
+    // A name that is half typed may be that of a stranger's machine.
+    if (!isShown && !isSubmitted_ && session_.leadsToNewOrigin(typed.source())) {
+        status_->setTone(Tone::Muted);
+        return status_->setText("Press Enter to connect.");
+    }
     checking_ = session_.engine().send(
         protocol::ExpressionRequest{session_.withChoices(isShown ? context_() : typed.source())},
         [this, typed](const Outcome<protocol::ExpressionOutline>& outcome) {

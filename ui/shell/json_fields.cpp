@@ -96,18 +96,20 @@ void JsonFields::name(const char* key, std::string& value) {
     if (value.empty() || value.find('\0') != std::string::npos) throw wrong(key, "a name");
 }
 
-std::string JsonFields::storedName(const std::string& file) const {
-    return folder_.empty() ? file : relativeName(file, folder_).string();
+std::string JsonFields::storedName(const std::string& file) {
+    if (isRemote(file)) needVersion(kRemoteVersion);
+    return folder_.empty() || isRemote(file) ? file : relativeName(file, folder_).string();
 }
 
-std::string JsonFields::localName(const std::string& stored) const {
-    return absoluteName(resolvedName(stored, folder_));
+std::string JsonFields::wholeName(const std::string& stored) const {
+    if (isRemote(stored) && neededVersion() >= kRemoteVersion) return absoluteName(stored);
+    return absoluteName("." / resolvedName(stored, folder_));
 }
 
 void JsonFields::fileName(const char* key, std::string& value) {
     std::string stored = reading_ ? value : storedName(value);
     name(key, stored);
-    if (reading_) value = localName(stored);
+    if (reading_) value = wholeName(stored);
 }
 
 void JsonFields::expression(const char* key, Source& value) {
@@ -118,7 +120,7 @@ void JsonFields::expression(const char* key, Source& value) {
     needVersion(2);
     if (!stored.isExpression()) throw wrong(key, "a text that starts with '='");
     if (reading_)
-        value = withFilesRenamed(stored, [this](const std::string& file) { return localName(file); });
+        value = withFilesRenamed(stored, [this](const std::string& file) { return wholeName(file); });
 }
 
 qsizetype JsonFields::choice(const char* key, const QStringList& words, qsizetype chosen) {

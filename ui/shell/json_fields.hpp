@@ -25,6 +25,9 @@ class JsonFields {
 public:
     using Describe = std::function<void(JsonFields&)>;
 
+    /// The first version of the format in which a name may be remote.
+    static constexpr int kRemoteVersion = 3;
+
     /// For writing. File names are relative to `folder`, or with none absolute.
     explicit JsonFields(std::filesystem::path folder) : folder_(std::move(folder)) {}
     /// For reading. `place` goes before a key in messages.
@@ -35,6 +38,7 @@ public:
     [[nodiscard]] const QJsonObject& written() const { return object_; }
 
     /// Says that a reader of an earlier version of the format would refuse or misread what is being written.
+    /// A reader gives the version that it has found.
     void needVersion(int version) { *version_ = std::max(*version_, version); }
     /// The highest that this object or any within it needs.
     [[nodiscard]] int neededVersion() const { return *version_; }
@@ -48,7 +52,7 @@ public:
     void text(const char* key, QString& value);
     /// Bytes, which are written as {"hex": ...} unless they are UTF-8.
     void name(const char* key, std::string& value);
-    /// The value is an absolute name on this machine, whatever the text says.
+    /// The value is an absolute name. Below kRemoteVersion it is on this machine, whatever the text says.
     void fileName(const char* key, std::string& value);
     /// The same holds for each file that it names.
     void expression(const char* key, Source& value);
@@ -81,8 +85,8 @@ public:
     [[nodiscard]] Error wrong(const QString& key, const QString& expectation) const;
 
 private:
-    [[nodiscard]] std::string storedName(const std::string& file) const;
-    [[nodiscard]] std::string localName(const std::string& stored) const;
+    [[nodiscard]] std::string storedName(const std::string& file);
+    [[nodiscard]] std::string wholeName(const std::string& stored) const;
     [[nodiscard]] qsizetype choice(const char* key, const QStringList& words, qsizetype chosen);
     [[nodiscard]] std::size_t lengthOf(const char* key, std::size_t most) const;
     void objects(const char* key, std::size_t count,

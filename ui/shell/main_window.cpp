@@ -6,6 +6,7 @@
 #include "ui/panels/panels.hpp"
 #include "ui/session/edits.hpp"
 #include "ui/session/expression_sources.hpp"
+#include "ui/session/host_bars.hpp"
 #include "ui/session/log_model.hpp"
 #include "ui/shell/derive_bar.hpp"
 #include "ui/shell/editing.hpp"
@@ -71,10 +72,15 @@ QTabWidget* makeTabs(const char* name) {
     return tabs;
 }
 
-QStringList localFiles(const QMimeData& data) {
+QStringList droppedFiles(const QMimeData& data) {
     QStringList files;
     for (const QUrl& url : data.urls()) {
         if (url.isLocalFile()) files.append(url.toLocalFile());
+        // Only a web address spells its name with percent signs.
+        const bool isWeb = url.scheme().startsWith("http");
+        const QString name =
+            isWeb ? url.toString(QUrl::FullyEncoded) : QUrl::fromPercentEncoding(url.toEncoded());
+        if (isRemote(name.toStdString())) files.append(name);
     }
     return files;
 }
@@ -121,7 +127,10 @@ void MainWindow::noteMove() {
     const Place* place = navigator().place();
     pages_->setCurrentIndex(tree_->rowCount({}) > 0 || place ? 1 : 0);
     const std::vector<Source> sources = place ? sourcesIn(place->source) : std::vector<Source>();
-    setWindowTitle(sources.empty() ? "h5prism" : tree_->titleOf(sources[0].file) + " — h5prism");
+    if (sources.empty()) return setWindowTitle("h5prism");
+    const std::string& file = sources[0].file;
+    setWindowTitle(tree_->titleOf(file) + (isRemote(file) ? " on " + oneLine(originOf(file)) : "") +
+                   " — h5prism");
 }
 
 void MainWindow::layOut() {
@@ -182,12 +191,14 @@ void MainWindow::layOut() {
     columns_->setChildrenCollapsible(false);
     treePanel_->setMinimumWidth(170);
 
-    welcome_ = new WelcomePage([this] { askForFiles(); }, [this] { openDemo(); },
-                               [this](const QString& file) { openFiles({file}); });
+    welcome_ =
+        new WelcomePage([this] { askForFiles(); }, [this] { openDemo(); }, [this] { askForRemoteFiles(); },
+                        [this](const QString& file) { openFiles({file}); });
     setCentralWidget(new QWidget);
     QBoxLayout* centre = column(centralWidget());
     centre->addWidget(recoveryBanner_);
     centre->addWidget(stateBanner_);
+    centre->addWidget(makeHostBars(session.hosts(), HostBarsPlace::Window));
     centre->addWidget(makeEditBars(session, *editing_));
     centre->addLayout(pages_ = new QStackedLayout, 1);
     pages_->addWidget(welcome_);
@@ -272,7 +283,7 @@ void MainWindow::openState(const std::string& file) try {
 void MainWindow::askToSaveState() {
     // Beside the data, its names stay right when the folder is given away.
     const std::string beside = session_->files().empty() ? std::string() : session_->files()[0];
-    const bool hasFolder = !beside.empty() && !protocol::isScratchFile(beside);
+    const bool hasFolder = !beside.empty() && !isRemote(beside) && !protocol::isScratchFile(beside);
     QString proposal = hasFolder ? QFileInfo(toText(beside)).path() + "/work" : "work";
     if (isStateFile(keeper_->file())) proposal = toText(keeper_->file()).section('.', 0, -2);
     askWhereToSave(this, "Save the state of the window", proposal, {"h5prism state (*.h5prism)"}, true,
@@ -288,7 +299,9 @@ void MainWindow::openFiles(const QStringList& files) {
 }
 
 QString MainWindow::recentFolder() const {
-    return recent_.isEmpty() ? QString() : QFileInfo(recent_[0]).path();
+    const auto local =
+        std::ranges::find_if(recent_, [](const QString& file) { return !isRemote(file.toStdString()); });
+    return local == recent_.end() ? QString() : QFileInfo(*local).path();
 }
 
 void MainWindow::askForFiles() {
@@ -311,16 +324,17 @@ void MainWindow::openDemo() {
                            });
 }
 
+void MainWindow::forgetFile(const std::string& file) {
+    panes().forget(file);
+    files_->remove(file);
+    results_->discard(file);
+    emit panes().moved();
+}
+
 void MainWindow::closeFile(const std::string& file) {
-    const auto forget = [this, file] {
-        panes().forget(file);
-        files_->remove(file);
-        results_->discard(file);
-        emit panes().moved();
-    };
     editing_->askBeforeLosing(file, [=, this] {
         session_->edits().stop(file);
-        results_->askBeforeLosing(file, forget);
+        results_->askBeforeLosing(file, [=, this] { forgetFile(file); });
     });
 }
 
@@ -418,13 +432,13 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (localFiles(*event->mimeData()).isEmpty()) return;
+    if (droppedFiles(*event->mimeData()).isEmpty()) return;
     event->setDropAction(Qt::CopyAction); // After a move, a file manager would delete the file.
     event->accept();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    openFiles(localFiles(*event->mimeData()));
+    openFiles(droppedFiles(*event->mimeData()));
     event->setDropAction(Qt::CopyAction);
     event->accept();
 }

@@ -77,9 +77,14 @@ private:
     void askToSaveState();
     void openFiles(const QStringList& files);
     void askForFiles();
+    void askForRemoteFiles();
+    /// Closes the host's files, and then the connection. It asks first if that would lose anything.
+    void disconnectFrom(const std::string& host);
+    [[nodiscard]] std::vector<Action> disconnectActions();
     void openAsBinary(const std::string& file);
     [[nodiscard]] QString recentFolder() const;
     void closeFile(const std::string& file);
+    void forgetFile(const std::string& file);
     void closeAllFiles();
     void noteMove();
     void compareSideBySide();

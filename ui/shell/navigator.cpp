@@ -1,5 +1,6 @@
 #include "ui/shell/navigator.hpp"
 
+#include "engine/core/url.hpp"
 #include "engine/protocol/browse.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/shell/open_files.hpp"
@@ -63,6 +64,16 @@ void Navigator::stop() {
     history_.clear();
     position_ = 0;
     pane_.showSubject({});
+}
+
+bool Navigator::waitsForServer() const {
+    return describing_.pending() && std::ranges::any_of(sourcesIn(place()->shown()), isUrl, &Source::file);
+}
+
+void Navigator::cancel() {
+    describing_ = {};
+    difference_.reset();
+    if (place()) pane_.showFailure({Status::Cancelled, "It has not been read."}, place()->shown());
 }
 
 void Navigator::moveTo(Place place) {
@@ -153,7 +164,8 @@ void Navigator::describeExpression(const std::optional<Coordinates>& at) {
         linkedFiles_ = {request.files.begin(), request.files.end()};
         describing_ =
             session_.engine().send(request, [=, this](const Outcome<protocol::FileVersions>& found) {
-                for (std::size_t i = 0; found && i < request.files.size(); ++i)
+                for (std::size_t i = 0;
+                     found && i < std::min(request.files.size(), found.reply->versions.size()); ++i)
                     files_.noteVersion(request.files[i], found.reply->versions[i]);
                 if (!outcome || !outcome.reply->problem) return describeSource(source, at, false);
                 pane_.showFailure({outcome.reply->problem->status, outcome.reply->problem->message}, source);

@@ -31,6 +31,10 @@ public:
     void forget(const std::string& file);
     /// The pane is being closed: drops all places, and whatever is being read.
     void stop();
+    /// Whether a URL is being looked up, which may take long.
+    [[nodiscard]] bool waitsForServer() const;
+    /// Gives up waiting for the place to be read.
+    void cancel();
 
     /// Null while nothing is selected.
     [[nodiscard]] const Place* place() const { return history_.empty() ? nullptr : &history_[position_]; }

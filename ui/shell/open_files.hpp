@@ -25,6 +25,8 @@ public:
     void remove(const std::string& file);
     /// Reads the file again, whether it has changed or not.
     void reload(const std::string& file);
+    /// The same for the user, who also wants a connection that has failed tried again.
+    void tryAgain(const std::string& file);
     /// The same after an edit gave it that version, which is all zero if it is not known.
     void reloadAs(const std::string& file, const FileVersion& version);
     /// Notes the version of the file in which a subject really is. An external link makes that another one.
@@ -43,16 +45,25 @@ private:
         QDeadlineTimer quiet{};
     };
 
+    /// The files of each origin are asked about apart, so that a slow one holds up no other.
+    struct Check {
+        Ticket ticket{};
+        /// A web server is asked seldom.
+        QDeadlineTimer pause{};
+    };
+
     void checkVersions();
+    void checkVersionsOf(const std::vector<std::string>& files);
+    [[nodiscard]] std::vector<std::string> watchedFiles() const;
     /// Jobs on large data will want a GPU, which takes a while to start.
     void startGpuIfLarge(const Subject& subject);
 
     Session& session_;
     TreeModel& tree_;
     std::map<std::string, Watched> versions_;
-    Ticket checking_;
+    std::map<std::string, Check> checks_;
     Ticket startingGpu_;
-    bool hasStartedGpu_ = false;
+    std::set<std::string> hostsWithGpuStarted_;
     QTimer watchTimer_;
 };
 

@@ -3,6 +3,7 @@
 #include "engine/core/expression_text.hpp"
 #include "engine/protocol/browse.hpp"
 #include "ui/session/expression_sources.hpp"
+#include "ui/session/file_names.hpp"
 #include "ui/shell/expression_line.hpp"
 #include "ui/shell/panes.hpp"
 #include "ui/shell/path_field.hpp"
@@ -89,7 +90,7 @@ void PathBar::submit() {
     if (typed.startsWith('=')) return expression_->submit();
     // After a wrong path there is no subject to say which file is meant.
     const std::string file = homeFileOf(shown());
-    if (!file.empty() && !typed.contains("::"))
+    if (!file.empty() && !typed.contains("::") && !isRemote(typed.toStdString()))
         session_.open({file, (typed.startsWith('/') ? typed : '/' + typed).toStdString()});
     else session_.open(session_.resolve(typed));
 }

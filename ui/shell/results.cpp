@@ -1,6 +1,7 @@
 #include "ui/shell/results.hpp"
 
 #include "engine/protocol/convert.hpp"
+#include "ui/session/host_dialogs.hpp"
 #include "ui/session/job_list.hpp"
 #include "ui/shell/open_files.hpp"
 #include "ui/widgets/banner.hpp"
@@ -13,7 +14,6 @@
 #include <QPushButton>
 
 #include <exception>
-#include <filesystem>
 
 namespace h5prism::ui {
 namespace {
@@ -45,7 +45,8 @@ Results::Results(Session& session, QWidget* window) : session_(session), window_
     connect(&session_, &Session::resultMade, this,
             [this](const Source& result, const QString& title, const QString& command) {
                 results_[result.file] = {result.path, title};
-                protocol::keepAfterCrash(result.file, noteFor({result, title, command}));
+                if (!isRemote(result.file))
+                    protocol::keepAfterCrash(result.file, noteFor({result, title, command}));
             });
 }
 
@@ -84,6 +85,13 @@ std::optional<std::string> Results::savedAs(const std::string& file) const {
     return holds(file) ? results_.at(file).savedAs : std::nullopt;
 }
 
+std::vector<std::string> Results::files() const {
+    std::vector<std::string> names;
+    names.reserve(results_.size());
+    for (const auto& each : results_) names.push_back(each.first);
+    return names;
+}
+
 QWidget* Results::makeSaveButton() {
     QPushButton* button = pushButton("Save result…", [this] { save(session_.subject()->source.file); });
     button->hide();
@@ -103,9 +111,16 @@ void Results::saveValues(const Subject& expression) {
 
 void Results::askAndWrite(const Source& source, const std::string& path) {
     // A file that exists is added to, never replaced.
-    askWhereToSave(window_, "Save the result in a new file, or add it to one",
-                   fileStem(toText(path.substr(1))), {"HDF5 file (*.h5)"}, false,
-                   [=, this](const QString& chosen) { write(source, {chosen.toStdString(), path}); });
+    std::string folder;
+    if (const std::string host = hostOfSource(source); !host.empty()) {
+        const auto beside = std::ranges::find(session_.files(), host, protocol::hostOf);
+        folder = beside == session_.files().end() ? protocol::nameOn(host, protocol::kHomeOnHost)
+                                                  : folderOf(*beside);
+    }
+    const WriteQuestion question{"Save the result in a new file, or add it to one",
+                                 folder + fileStem(toText(path.substr(1))).toStdString(), "h5"};
+    askWhereToWrite(session_, window_, question,
+                    [=, this](const std::string& chosen) { write(source, {chosen, path}); });
 }
 
 void Results::write(const Source& result, const Destination& destination) {
@@ -129,8 +144,7 @@ void Results::write(const Source& result, const Destination& destination) {
 void Results::discard(const std::string& file) {
     if (results_.erase(file) == 0) return;
     protocol::stopKeeping(file);
-    std::error_code ignored; // The scratch folder goes with the window in any case.
-    std::filesystem::remove(file, ignored);
+    session_.engine().removeScratchFile(file);
 }
 
 std::vector<std::string> Results::unsaved(const std::string& file) const {

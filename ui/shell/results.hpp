@@ -25,6 +25,7 @@ public:
     [[nodiscard]] std::optional<std::string> savedAs(const std::string& file) const;
 
     [[nodiscard]] bool holds(const std::string& file) const { return results_.contains(file); }
+    [[nodiscard]] std::vector<std::string> files() const;
     /// Asks for a name, and copies the result there.
     void save(const std::string& file);
     /// Asks for a name, and writes all values of an expression there.

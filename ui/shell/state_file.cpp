@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kStateFormat = "h5prism state";
 /// The highest that can be read. A file gets the lowest that its content needs.
-constexpr int kStateVersion = 2;
+constexpr int kStateVersion = 3;
 constexpr qint64 kMostStateBytes = 16 << 20;
 constexpr std::size_t kMostSavedLabels = 1000;
 constexpr std::size_t kMostSavedFiles = 10'000;
@@ -107,6 +107,7 @@ Workspace parseWorkspace(const QByteArray& bytes, const std::string& file) {
                                               " of the format, and this one reads up to version " +
                                               std::to_string(kStateVersion));
     }
+    fields.needVersion(static_cast<int>(version));
     Workspace workspace;
     describeWorkspace(fields, workspace);
     return workspace;
@@ -140,6 +141,9 @@ Workspace decodeWorkspace(const QByteArray& bytes, const std::string& file) try 
 }
 
 Workspace readWorkspace(const std::string& file) {
+    if (isRemote(file))
+        throw Error(Status::NotSupported,
+                    cannotOpenState(absoluteName(file)) + ": a state must be on this machine");
     // A pipe must not make the window wait.
     const FileDescriptor descriptor(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (!descriptor) throw systemError(Status::FileIo, cannotOpenState(file));

@@ -18,6 +18,8 @@ namespace h5prism::ui {
 namespace {
 
 constexpr const char* kStateSetting = "state";
+constexpr qsizetype kMostOriginsNamed = 12;
+constexpr std::size_t kLongestOrigin = 300;
 constexpr int kAutosaveMilliseconds = 2000;
 
 } // namespace
@@ -75,19 +77,20 @@ QByteArray StateKeeper::snapshot() const {
 }
 
 void StateKeeper::remember() {
-    remembered_ = snapshot();
-    if (settings_ != nullptr) settings_->setValue(kStateSetting, QString::fromUtf8(remembered_));
+    const QByteArray before = std::exchange(remembered_, snapshot());
+    if (settings_ != nullptr && !(isAsking_ && before == remembered_))
+        settings_->setValue(kStateSetting, QString::fromUtf8(remembered_));
 }
 
 void StateKeeper::reopen() try {
     if (settings_ != nullptr && settings_->contains(kStateSetting))
-        apply(decodeWorkspace(settings_->value(kStateSetting).toString().toUtf8()));
+        applyOrAsk(decodeWorkspace(settings_->value(kStateSetting).toString().toUtf8()));
 } catch (const Error& error) {
     report(error);
 }
 
 void StateKeeper::open(const std::string& file) {
-    apply(readWorkspace(file));
+    applyOrAsk(readWorkspace(file));
     file_ = absoluteName(file);
 }
 
@@ -118,7 +121,29 @@ bool StateKeeper::save(const std::string& file) try {
     return false;
 }
 
+void StateKeeper::applyOrAsk(const Workspace& workspace) {
+    QStringList origins;
+    const std::set<std::string> open(session_.files().begin(), session_.files().end());
+    for (const std::string& file : workspace.remoteFiles()) {
+        if (!open.contains(file)) origins << oneLine(originOf(absoluteName(file)), kLongestOrigin);
+    }
+    origins.removeDuplicates();
+    if (origins.isEmpty() || connectsUnasked) return apply(workspace);
+    if (origins.size() > kMostOriginsNamed) {
+        const auto others = static_cast<std::uint64_t>(origins.size() - kMostOriginsNamed);
+        origins.resize(kMostOriginsNamed);
+        origins << "and " + countText(others) + " more";
+    }
+    std::vector<Banner::Choice> choices{{"Connect", [=, this] { apply(workspace); }}};
+    if (const Workspace local = workspace.localPart(); !local.files.empty() || !local.panes.empty())
+        choices.push_back({"Open only the local files", [=, this] { apply(local); }});
+    choices.push_back({"Cancel", [this] { isAsking_ = false; }});
+    isAsking_ = true;
+    banner_.present("The saved state reads files on " + origins.join(", ") + '.', Tone::Normal, choices);
+}
+
 void StateKeeper::apply(const Workspace& workspace) {
+    isAsking_ = false;
     banner_.hide();
     files_.addAll(workspace.files);
     for (const NamedExpression& each : workspace.expressions)
@@ -142,6 +167,7 @@ void StateKeeper::nameMissingFiles(const Workspace& workspace) {
             }
         }
     }
+    std::erase_if(named, isRemote); // Their own panes and rows say why they cannot be read.
     const protocol::VersionsRequest request{{named.begin(), named.end()}};
     checking_ =
         session_.engine().send(request, [this, request](const Outcome<protocol::FileVersions>& outcome) {

@@ -21,6 +21,9 @@ public:
     StateKeeper(Session& session, OpenFiles& files, Panes& panes, Results& results, Banner& banner,
                 QSettings* settings);
 
+    /// A state that names remote files is shown only once the user agrees to connect, unless this is set.
+    bool connectsUnasked = false;
+
     /// Throws, and changes nothing, if the file is no state that this release reads.
     void open(const std::string& file);
     /// False if it could not be written.
@@ -48,6 +51,7 @@ private:
     /// What lies only in scratch files is left out, and counted.
     [[nodiscard]] Workspace capture(LeftOut& leftOut) const;
     [[nodiscard]] QByteArray snapshot() const;
+    void applyOrAsk(const Workspace& workspace);
     void apply(const Workspace& workspace);
     void nameMissingFiles(const Workspace& workspace);
     void warn(const std::string& message, Status status);
@@ -63,6 +67,8 @@ private:
     QTimer autosave_;
     QByteArray seen_;
     QByteArray remembered_;
+    /// A state waits for an answer. If none comes, the last window's state stays in the settings.
+    bool isAsking_ = false;
     Ticket checking_;
 };
 

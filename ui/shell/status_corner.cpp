@@ -43,21 +43,24 @@ QWidget* makeStatusCorner(Session& session, const Panes& panes, std::function<vo
 
     const auto nameDevice = [device, &engine] {
         const DeviceChoice choice = engine.settings().device;
-        device->setText(" Device: " + (choice ? toText(choice->name()) : "auto"));
+        const QString where = engine.host().empty() ? "" : " on " + oneLine(engine.host(), 24);
+        device->setText(" Device: " + (choice ? toText(choice->name()) : "auto") + where);
     };
     nameDevice();
     QObject::connect(&engine, &EngineClient::settingsChanged, line, nameDevice);
+    QObject::connect(&engine, &EngineClient::hostChosen, line, nameDevice);
 
     QObject::connect(problem, &QToolButton::clicked, problem, &QWidget::hide);
     QObject::connect(&panes, &Panes::reading, problem, &QWidget::hide);
     QObject::connect(&session, &Session::filesChanged, problem, &QWidget::hide);
     QObject::connect(&session.jobs(), &JobList::rowsInserted, problem, &QWidget::hide);
     QObject::connect(&session.log(), &LogModel::modelReset, problem, &QWidget::hide);
-    QObject::connect(&session.log(), &LogModel::rowsInserted, line, [problem, line, &session] {
+    QObject::connect(&session.log(), &LogModel::rowsInserted, line, [=, &session] {
         const LogModel::Line& newest = session.log().lines().back();
         if (newest.level < LogLevel::Warning) return;
-        constexpr int kTabsAndDevice = 370;
-        const int room = std::clamp(line->parentWidget()->width() - kTabsAndDevice, 80, 900);
+        constexpr int kTabs = 260;
+        const int room =
+            std::clamp(line->parentWidget()->width() - kTabs - device->sizeHint().width(), 80, 900);
         problem->setText(
             ' ' +
             problem->fontMetrics().elidedText(newest.message, Qt::ElideMiddle, room).replace('&', "&&"));

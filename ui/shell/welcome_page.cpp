@@ -12,7 +12,7 @@
 namespace h5prism::ui {
 
 WelcomePage::WelcomePage(std::function<void()> onOpen, std::function<void()> onDemo,
-                         std::function<void(const QString&)> onRecent)
+                         std::function<void()> onConnect, std::function<void(const QString&)> onRecent)
     : onRecent_(std::move(onRecent)), recent_(column(nullptr, 0, 2)) {
     setObjectName("Welcome");
     setBackgroundRole(QPalette::Base);
@@ -41,7 +41,9 @@ WelcomePage::WelcomePage(std::function<void()> onOpen, std::function<void()> onD
     layout->addSpacing(18);
     layout->addLayout(buttons);
     layout->addWidget(caption("or drop files anywhere in this window"), 0, Qt::AlignHCenter);
-    layout->addSpacing(22);
+    layout->addWidget(wordButton(Icon::Link, "Connect to a host or a URL…", "Connect", std::move(onConnect)),
+                      0, Qt::AlignHCenter);
+    layout->addSpacing(12);
     layout->addLayout(recent_);
     layout->addStretch(3);
 }
@@ -62,8 +64,9 @@ void WelcomePage::setRecent(const QStringList& files) {
     for (const QString& file : files.mid(0, 6)) listed.push_back(file.toStdString());
     for (const std::string& each : listed) {
         const QString file = toText(each);
+        const QString where = isRemote(each) ? " on " + oneLine(originOf(each)) : "";
         const QString name =
-            fontMetrics().elidedText(oneLine(distinctName(each, listed)), Qt::ElideMiddle, 260);
+            fontMetrics().elidedText(oneLine(distinctName(each, listed)) + where, Qt::ElideMiddle, 260);
         QToolButton* button =
             wordButton(Icon::File, QString(name).replace('&', "&&"), file, [this, file] { onRecent_(file); });
         button->setToolTip(plainTip(file));

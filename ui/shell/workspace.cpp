@@ -1,11 +1,62 @@
 #include "ui/shell/workspace.hpp"
 
 #include "engine/core/expression_text.hpp"
+#include "engine/core/url.hpp"
 #include "ui/session/expression_sources.hpp"
+#include "ui/session/file_names.hpp"
 
 #include <algorithm>
 
 namespace h5prism::ui {
+namespace {
+
+/// Any brace may open a source: in an expression, in one within it, and in a table's filter.
+void addRemoteFilesInBraces(std::set<std::string>& files, std::string_view text) {
+    for (std::size_t brace = text.find('{'); brace != std::string_view::npos;
+         brace = text.find('{', brace + 1)) {
+        const std::string_view name = text.substr(brace + 1, text.find_first_of("{}", brace + 1) - brace - 1);
+        if (isRemote(name)) files.emplace(name.substr(0, endOfFileName(name)));
+    }
+}
+
+std::set<std::string> remoteFilesOf(const Source& source) {
+    std::set<std::string> files;
+    if (isRemote(source.file)) files.insert(source.file);
+    addRemoteFilesInBraces(files, source.path);
+    return files;
+}
+
+std::set<std::string> remoteFilesOf(const NamedExpression& named) { return remoteFilesOf(named.source); }
+
+std::set<std::string> remoteFilesOf(PaneState pane) {
+    std::set<std::string> files;
+    for (const Source* source : pane.sources()) files.merge(remoteFilesOf(*source));
+    if (pane.view) {
+        // These become a part of the source's text.
+        addRemoteFilesInBraces(files, pane.view->rows.filter);
+        addRemoteFilesInBraces(files, pane.view->rows.sortColumn);
+    }
+    return files;
+}
+
+} // namespace
+
+std::set<std::string> Workspace::remoteFiles() const {
+    std::set<std::string> found;
+    for (const Source& each : files) found.merge(remoteFilesOf(each));
+    for (const NamedExpression& each : expressions) found.merge(remoteFilesOf(each));
+    for (const PaneState& each : panes) found.merge(remoteFilesOf(each));
+    return found;
+}
+
+Workspace Workspace::localPart() const {
+    Workspace local = *this;
+    const auto readsRemote = [](const auto& each) { return !remoteFilesOf(each).empty(); };
+    std::erase_if(local.files, readsRemote);
+    std::erase_if(local.expressions, readsRemote);
+    if (std::erase_if(local.panes, readsRemote) > 0) local.activePane = 0;
+    return local;
+}
 
 Source Place::shown() const {
     return minus ? Source{{}, '=' + asOperand(source) + " - " + asOperand(*minus)} : source;

@@ -8,6 +8,8 @@
 
 #include <QRect>
 
+#include <set>
+
 namespace h5prism::ui {
 
 constexpr std::size_t kMostPanes = 4;
@@ -43,6 +45,11 @@ struct Workspace {
     Arrangement arrangement = Arrangement::Automatic;
     Links links{};
     FigureSettings figure{};
+
+    /// Every file on a host or a server that showing it could read.
+    [[nodiscard]] std::set<std::string> remoteFiles() const;
+    /// Without the files, expressions and panes that read any of those.
+    [[nodiscard]] Workspace localPart() const;
 };
 
 /// The places of `count` panes in `room`, row by row and `gap` apart.

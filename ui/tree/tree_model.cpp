@@ -314,7 +314,10 @@ QVariant TreeModel::data(const QModelIndex& index, int role) const {
     switch (index.column()) {
     case ShapeColumn: return shapeOf(entry, session_.reversedAxes());
     case TypeColumn: return oneLine(entry.type);
-    case RemarkColumn: return (markOf(index) + ' ' + remarkOn(entry)).trimmed();
+    case RemarkColumn:
+        if (holder.listsFiles() && isRemote(entry.name) && remarkOn(entry).isEmpty())
+            return (markOf(index) + ' ' + oneLine(originOf(entry.name))).trimmed();
+        return (markOf(index) + ' ' + remarkOn(entry)).trimmed();
     case AttributesColumn: return entry.attributeCount == 0 ? QString() : countText(entry.attributeCount);
     case ValueColumn: {
         const QString value = entry.value ? cellText(*entry.value) : QString();

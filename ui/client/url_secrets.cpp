@@ -1,0 +1,67 @@
+#include "ui/client/url_secrets.hpp"
+
+#include "engine/core/expression_text.hpp"
+#include "engine/core/url.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+namespace h5prism::ui {
+namespace {
+
+/// Replies are renamed on the link's thread.
+struct SecretNames {
+    std::mutex mutex;
+    std::map<std::string, std::string> byPublicName;
+    std::map<std::string, std::string> bySecretName;
+};
+
+SecretNames& secretNames() {
+    static SecretNames names;
+    return names;
+}
+
+} // namespace
+
+std::string publicName(const std::string& file) {
+    const std::string bare = isUrl(file) ? withoutSecrets(file) : file;
+    if (bare == file) return file;
+    SecretNames& names = secretNames();
+    const std::scoped_lock lock(names.mutex);
+    if (names.byPublicName.contains(file)) return file;
+    if (names.bySecretName.contains(file)) return names.bySecretName.at(file);
+    std::string name = bare;
+    for (int number = 2; names.byPublicName.contains(name); ++number)
+        name = bare + '#' + std::to_string(number);
+    names.byPublicName.emplace(name, file);
+    names.bySecretName.emplace(file, name);
+    return name;
+}
+
+std::string secretName(const std::string& file) {
+    SecretNames& names = secretNames();
+    const std::scoped_lock lock(names.mutex);
+    const auto found = names.byPublicName.find(file);
+    return found == names.byPublicName.end() ? file : found->second;
+}
+
+bool hasSecretNames() {
+    const std::scoped_lock lock(secretNames().mutex);
+    return !secretNames().byPublicName.empty();
+}
+
+void renameUrls(Source& source, Rename rename) {
+    source.file = rename(source.file);
+    if (!source.isExpression()) return;
+    std::vector<Braces> all = bracesIn(source.path);
+    std::ranges::reverse(all); // Renaming moves what follows.
+    for (const Braces& braces : all) {
+        if (!isUrl(braces.content)) continue;
+        const Source inner = sourceInBraces(braces.content, source);
+        if (const std::string file = rename(inner.file); file != inner.file)
+            source.path.replace(braces.begin, braces.end - braces.begin, asOperand({file, inner.path}));
+    }
+}
+
+} // namespace h5prism::ui
