@@ -2,7 +2,7 @@
 
 A Python test uses the classes. Any other test runs `web_servers.py FOLDER [--s3]`. That serves the folder's
 files, prints one line of JSON with the addresses, and ends when its standard input closes. With --s3 the
-files are also put in the bucket "data", and the line has the AWS variables that reach it.
+files are also put in the bucket "data", and the line has the AWS variables and signed URLs for them.
 """
 
 import contextlib
@@ -197,9 +197,11 @@ def main():
         facts = {"http": web.url, "port": web.port, "https": web.tls_url, "certificate": web.certificate}
         if "--s3" in sys.argv[2:]:
             store = servers.enter_context(Minio())
-            for file in filter(Path.is_file, root.rglob("*")):
-                store.put(str(file.relative_to(root)), file.read_bytes())
-            facts |= {"s3_port": store.port, "environment": store.environment()}
+            keys = [str(file.relative_to(root)) for file in root.rglob("*") if file.is_file()]
+            for key in keys:
+                store.put(key, (root / key).read_bytes())
+            signed = {key: store.url + store.signed_path("GET", key) for key in keys}
+            facts |= {"s3_port": store.port, "environment": store.environment(), "signed": signed}
         print(json.dumps(facts), flush=True)
         sys.stdin.read()
 

@@ -46,7 +46,7 @@ public:
         }
         const Decoder decoder = [](std::string_view bytes) -> std::shared_ptr<void> {
             auto reply = std::make_shared<Reply>(protocol::decode<Reply>(bytes));
-            if (hasSecretNames()) renameUrlsIn(*reply, publicName);
+            if (hasSecretNames()) hideSecretsIn(*reply);
             return reply;
         };
         const std::string where = kIsAboutDevices<Request> ? host() : hostOfRequest(request);

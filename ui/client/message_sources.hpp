@@ -9,19 +9,19 @@
 
 namespace h5prism::ui {
 
-/// Calls `visit` with each source in a request or a reply, however deep it lies.
-template <class Part>
-void forEachSource(Part& part, const std::function<void(Source&)>& visit) {
-    if constexpr (std::is_same_v<Part, Source>) {
+/// Calls `visit` with each `Wanted` in a request or a reply, however deep it lies.
+template <class Wanted, class Part>
+void forEachPart(Part& part, const std::function<void(Wanted&)>& visit) {
+    if constexpr (std::is_same_v<Part, Wanted>) {
         visit(part);
     } else if constexpr (requires { part.has_value(); }) {
-        if (part) forEachSource(*part, visit);
+        if (part) forEachPart(*part, visit);
     } else if constexpr (requires { typename Part::value_type; }) {
         if constexpr (std::is_class_v<typename Part::value_type>) {
-            for (auto& item : part) forEachSource(item, visit);
+            for (auto& item : part) forEachPart(item, visit);
         }
     } else if constexpr (std::is_class_v<Part>) {
-        protocol::forEachField(part, [&](auto& field) { forEachSource(field, visit); });
+        protocol::forEachField(part, [&](auto& field) { forEachPart(field, visit); });
     }
 }
 
@@ -32,7 +32,7 @@ void forEachSource(Part& part, const std::function<void(Source&)>& visit) {
 template <class Request>
 [[nodiscard]] std::string hostOfRequest(Request request) {
     std::string host;
-    forEachSource(request, [&](const Source& source) {
+    forEachPart<Source>(request, [&](const Source& source) {
         if (host.empty()) host = hostOfSource(source);
     });
     return host;

@@ -51,6 +51,19 @@ bool hasSecretNames() {
     return !secretNames().byPublicName.empty();
 }
 
+void hideSecretNames(std::string& text) {
+    if (text.find("://") == std::string::npos) return;
+    const std::scoped_lock lock(secretNames().mutex);
+    // Backwards, a name comes before those that it starts with.
+    const auto& names = secretNames().bySecretName;
+    for (auto each = names.rbegin(); each != names.rend(); ++each) {
+        const auto& [secret, name] = *each;
+        for (std::size_t at = text.find(secret); at != std::string::npos;
+             at = text.find(secret, at + name.size()))
+            text.replace(at, secret.size(), name);
+    }
+}
+
 void renameUrls(Source& source, Rename rename) {
     source.file = rename(source.file);
     if (!source.isExpression()) return;

@@ -26,11 +26,20 @@ void renameUrls(Source& source, Rename rename);
 /// Renames the files that a request or a reply reads. Other text stays, as it may be written into a file.
 template <class Message>
 void renameUrlsIn(Message& message, Rename rename) {
-    forEachSource(message, [rename](Source& source) { renameUrls(source, rename); });
+    forEachPart<Source>(message, [rename](Source& source) { renameUrls(source, rename); });
     if constexpr (requires { message.file = std::string(); }) message.file = rename(message.file);
     if constexpr (requires { message.files = std::vector<std::string>(); }) {
         for (std::string& file : message.files) file = rename(file);
     }
+}
+
+/// Puts public names in place of the secret ones that a text quotes.
+void hideSecretNames(std::string& text);
+
+template <class Reply>
+void hideSecretsIn(Reply& reply) {
+    renameUrlsIn(reply, publicName);
+    forEachPart<std::string>(reply, hideSecretNames);
 }
 
 } // namespace h5prism::ui

@@ -106,7 +106,8 @@ private:
         case HostPhase::Copying:
             return set("Copying the engine to " + host + ": " + bytesText(state.progress.done) + " sent",
                        Tone::Muted, "Cancel");
-        case HostPhase::Lost: return set(message, Tone::Warning, "Stop trying", "Try now", retry);
+        case HostPhase::Lost:
+            return set(message + ". Trying again…", Tone::Warning, "Stop trying", "Try now", retry);
         case HostPhase::Stalled: return set(message, Tone::Warning, {});
         case HostPhase::Failed: return set(message, Tone::Error, "Dismiss", "Try again", retry);
         }

@@ -13,7 +13,7 @@ namespace h5prism::ui {
 namespace {
 
 constexpr int kWatchMilliseconds = 700;
-constexpr int kWatchUrlMilliseconds = 30'000;
+constexpr int kWatchUrlMilliseconds = 10'000;
 constexpr int kQuietMilliseconds = 60'000;
 
 } // namespace

@@ -173,8 +173,7 @@ void Pane::expect(const QString& what, Patience patience) {
     if (patience == Patience::Some) return patience_.start();
     patience_.stop();
     notice_->set(Icon::Reload, what);
-    if (navigator_.waitsForServer())
-        notice_->offer("Cancel", [this] { navigator_.cancel(); });
+    if (navigator_.waitsForServer()) notice_->offer("Cancel", [this] { navigator_.cancel(); });
     showNotice();
 }
 

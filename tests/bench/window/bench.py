@@ -2,20 +2,31 @@
 
 import argparse
 import collections
+import os
 import statistics
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
 from harness import program, time_calls, time_program
 from inputs import EVENT, Data, Many
 
+sys.path.append(str(Path(__file__).resolve().parents[2] / "support"))
+from sshd import SERVERS, SshServer
+
 SCENARIOS = "launch", "expand", "search", "table", "stack", "flat-field", "volume", "signal", "region", "turn"
+SCENARIOS += ("ssh",) if SERVERS else ()
 
 
 def write_files(folder, scenarios):
+    if "ssh" in scenarios:
+        Data((32, 1024, 1024), "u2").write(folder / "frames.h5", "frames")
+    if list(scenarios) == ["ssh"]:
+        return
     if not (folder / "demo.h5").exists():
         subprocess.run([program("h5prism-cli"), "demo", folder / "demo.h5"], check=True, capture_output=True)
     if (folder / "signal.h5").exists() or list(scenarios) == ["turn"]:
@@ -38,7 +49,20 @@ def time_launch(repeats, *sources):
         return time_calls(lambda: subprocess.run(command, check=True), repeats)
 
 
+def time_over_ssh(folder, repeats):
+    """The goal is the round trip plus 40 ms. A second round trip would show on the slowest link."""
+    samples = collections.defaultdict(list)
+    with SshServer(program("h5prism-cli")) as server, mock.patch.dict(os.environ, server.environment):
+        for milliseconds in [0, 50, 250] * repeats:
+            server.relay.delay = milliseconds / 2000
+            for name, values in time_program("bench_window", "ssh", folder.resolve()).items():
+                samples[f"{milliseconds} ms round trip: {name}"] += values
+    return samples
+
+
 def measure(scenario, folder, repeats):
+    if scenario == "ssh":
+        return time_over_ssh(folder, repeats)
     if scenario == "launch":
         return {
             "launch, paint and exit": time_launch(repeats),

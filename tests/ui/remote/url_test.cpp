@@ -1,0 +1,183 @@
+#include "tests/ui/remote/remote_fixture.hpp"
+#include "tests/ui/sample_file.hpp"
+#include "ui/forms/form.hpp"
+#include "ui/session/file_names.hpp"
+#include "ui/shell/state_keeper.hpp"
+#include "ui/tree/tree_model.hpp"
+
+#include <QAbstractItemView>
+#include <QApplication>
+#include <QClipboard>
+#include <QDropEvent>
+#include <QLineEdit>
+#include <QMimeData>
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace h5prism::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class AtAUrl : public RemoteTest {
+protected:
+    void start(const QStringList& options = {}) {
+        facts = startServers("web_servers.py", QStringList{QString::fromStdString(served.path())} + options);
+        setVariable("no_proxy", "127.0.0.1");
+        setVariable("CURL_CA_BUNDLE", facts.value("certificate").toString().toUtf8());
+        url = facts.value("https").toString().toStdString() + "/run.h5";
+        newWindow();
+    }
+
+    /// Every text of every widget and list, in sight or not.
+    [[nodiscard]] std::string allTexts() const {
+        QString texts = window->windowTitle();
+        for (const QWidget* widget : window->findChildren<QWidget*>()) {
+            for (const char* property : {"text", "toolTip", "accessibleName", "plainText"})
+                texts += widget->property(property).toString() + '\n';
+            const auto* list = qobject_cast<const QAbstractItemView*>(widget);
+            const QAbstractItemModel* model = list ? list->model() : nullptr;
+            for (int row = 0; model && row < model->rowCount(); ++row) {
+                for (int column = 0; column < model->columnCount(); ++column) {
+                    for (const int role : {Qt::DisplayRole, Qt::ToolTipRole})
+                        texts += model->index(row, column).data(role).toString() + '\n';
+                }
+            }
+        }
+        return texts.toStdString() + logText();
+    }
+
+    QJsonObject facts;
+    std::string url;
+};
+
+TEST(PublicNames, TellApartUrlsThatDifferOnlyInTheirSecrets) {
+    const std::string first = ui::absoluteName("https://me:word@server.invalid/get?id=1");
+    const std::string second = ui::absoluteName("https://server.invalid/get?id=2");
+    EXPECT_EQ(first, "https://server.invalid/get");
+    EXPECT_EQ(second, "https://server.invalid/get#2");
+    EXPECT_EQ(ui::absoluteName(second), second);
+    EXPECT_EQ(ui::secretName(first), "https://me:word@server.invalid/get?id=1");
+    EXPECT_EQ(ui::secretName(second), "https://server.invalid/get?id=2");
+    EXPECT_EQ(ui::absoluteName("ssh://me:word@host.invalid:22/a?b"), "ssh://me@host.invalid:22/a?b");
+}
+
+TEST_F(AtAUrl, AFileOpensFromTheDialogThePathBarAndADrop) {
+    for (const char* name : {"typed.h5", "dropped one.h5"}) std::filesystem::copy_file(file, served / name);
+    start();
+    window->viewArea().prefer(ui::ViewId::Table);
+    trigger("Connect");
+    enter(find("Address"), QString::fromStdString(url + "::/g/g2"));
+    window->activateWindow();
+    EXPECT_EQ(cell(2), "6");
+
+    const std::string base = ui::folderOf(url);
+    enter(find("Path"), QString::fromStdString(base + "typed.h5"));
+    QMimeData data;
+    data.setUrls({QUrl(QString::fromStdString(base + "dropped one.h5"))});
+    QDragEnterEvent entering({1, 1}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDropEvent dropping({1, 1}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(window.get(), &entering);
+    QApplication::sendEvent(window.get(), &dropping);
+    settle();
+    EXPECT_THAT(session().files(), ElementsAre(url, base + "typed.h5", base + "dropped%20one.h5"));
+    EXPECT_NE(session().subject(), nullptr) << labels();
+}
+
+TEST_F(AtAUrl, AReplacedFileIsReadAgain) {
+    start();
+    open(url, "/g/g2", "Table");
+    EXPECT_EQ(cell(2), "6");
+    writeDataset<double>(createFile(served / "new.h5"), "/g/g2", {3}, {7, 8, 9});
+    std::filesystem::rename(served / "new.h5", file);
+    trigger("Reload");
+    EXPECT_EQ(cell(2), "9");
+}
+
+TEST_F(AtAUrl, ASilentServerHoldsUpNoLocalFileAndCanBeCancelled) {
+    start();
+    // The system accepts its connections, and nobody answers them.
+    const int silent = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    sockaddr_in address{
+        .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+    socklen_t size = sizeof(address);
+    auto* place = reinterpret_cast<sockaddr*>(&address);
+    ASSERT_TRUE(bind(silent, place, size) == 0 && listen(silent, 16) == 0 &&
+                getsockname(silent, place, &size) == 0);
+    const std::string stalled = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)) + "/run.h5";
+    window->open({{stalled}});
+    pressWhenShown("Cancel");
+    EXPECT_THAT(labels(), HasSubstr("Cancelled"));
+
+    window->viewArea().prefer(ui::ViewId::Table);
+    window->open({{file, "/g/g2"}});
+    waitUntil([this] { return session().subject() && window->viewArea().current()->isDrawn(); });
+    EXPECT_EQ(cell(2), "6");
+    EXPECT_TRUE(session().engine().busy());
+    close(silent);
+}
+
+TEST_F(AtAUrl, S3TakesTheUsersKeyAndNamesARefusal) {
+    start({"--s3"});
+    open("s3://data/run.h5", "/cube", "Table");
+    EXPECT_EQ(window->windowTitle(), "run.h5 on s3://data — h5prism");
+    sumFirstAxis();
+    EXPECT_EQ(cell(1, 2), "336");
+    trigger("Save result");
+    chooseFile(folder / "sum.h5");
+
+    setVariable("AWS_SECRET_ACCESS_KEY", "a-wrong-secret");
+    newWindow();
+    open("s3://data/run.h5", "/cube");
+    EXPECT_THAT(labels(), HasSubstr("403"));
+    EXPECT_THAT(allTexts(), Not(HasSubstr("a-wrong-secret")));
+}
+
+TEST_F(AtAUrl, ASignatureReachesTheServerAndNothingElse) {
+    start({"--s3"});
+    const std::string link = facts.value("signed").toObject().value("run.h5").toString().toStdString();
+    const std::string bare = link.substr(0, link.find('?'));
+    open(bare, "/cube", "Table");
+    EXPECT_THAT(labels(), HasSubstr("403"));
+    open(link, "/cube", "Image");
+    EXPECT_THAT(session().files(), ElementsAre(bare));
+    EXPECT_TRUE(window->tree().locate({bare, "/cube"}).isValid());
+
+    std::string seen;
+    for (const ui::Panel panel :
+         {ui::Panel::Inspector, ui::Panel::Statistics, ui::Panel::Devices, ui::Panel::Log}) {
+        window->showPanel(panel);
+        settle();
+        seen += allTexts();
+    }
+    sumFirstAxis();
+    EXPECT_EQ(cell(1, 2), "336");
+    seen += allTexts() + contentsOf(session().subject()->source.file);
+    open(link, "/missing");
+    seen += allTexts();
+    window->viewArea().prefer(ui::ViewId::Table);
+    enter(find("Path"), QString::fromStdString("={" + link + "::/g/g2} * 2"));
+    EXPECT_EQ(cell(2), "12");
+    trigger("Copy path");
+    ASSERT_TRUE(window->keeper().save(folder / "work.h5prism"));
+    seen +=
+        allTexts() + QApplication::clipboard()->text().toStdString() + contentsOf(folder / "work.h5prism");
+    trigger("Save result");
+    chooseFile(folder / "values.h5");
+    window->keeper().remember();
+    window.reset();
+    seen += contentsOf(folder / "values.h5") + contentsOf(settingsFile);
+
+    EXPECT_NE(contentsOf(settingsFile).find(bare), std::string::npos);
+    const std::size_t leak = seen.find("X-Amz");
+    EXPECT_EQ(leak, std::string::npos) << seen.substr(leak - 200, 400);
+}
+
+} // namespace
+} // namespace h5prism::test
