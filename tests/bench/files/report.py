@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import statistics
 from pathlib import Path
 
@@ -263,7 +264,11 @@ def progress(row):
 
 def replace_figures(page, figures):
     before, rest = page.read_text().split(BEGIN)
-    page.write_text(f"{before}{BEGIN}\n\n{figures}\n\n{END}{rest.split(END)[1]}")
+    old, after = rest.split(END)
+    # Each machine has a section under its name. Those of machines that were not timed again stay.
+    sections = re.split(r"^(?=#)", f"{old}\n{figures}", flags=re.MULTILINE)
+    latest = {text.partition("\n")[0]: text.strip() for text in sections if text.strip()}
+    page.write_text(before + "\n\n".join([BEGIN, *latest.values(), END]) + after)
 
 
 def main():
