@@ -9,15 +9,18 @@
 
 namespace h5prism {
 
+Error::Error(Status status, const std::string& cause, Remedy remedy)
+    : std::runtime_error(withoutSecrets(cause)), status_(status), remedy_(remedy) {}
+
 Error currentError() {
     try {
         throw;
     } catch (const Error& error) {
-        return {error.status(), withoutSecrets(error.what()), error.remedy()};
+        return error;
     } catch (const std::bad_alloc&) {
         return {Status::AllocationFailed, "Out of host memory"};
     } catch (const std::filesystem::filesystem_error& error) {
-        return {Status::FileIo, withoutSecrets(error.what())};
+        return {Status::FileIo, error.what()};
     } catch (const std::exception& error) {
         return {Status::Internal, error.what()};
     } catch (...) {

@@ -11,8 +11,8 @@ namespace h5prism {
 /// of any program: the command line and the window each put the remedy in their own words.
 class Error : public std::runtime_error {
 public:
-    Error(Status status, const std::string& cause, Remedy remedy = Remedy::None)
-        : std::runtime_error(cause), status_(status), remedy_(remedy) {}
+    /// Any URL in `cause` loses its secrets.
+    Error(Status status, const std::string& cause, Remedy remedy = Remedy::None);
 
     [[nodiscard]] Status status() const noexcept { return status_; }
     [[nodiscard]] Remedy remedy() const noexcept { return remedy_; }
