@@ -83,6 +83,9 @@ TEST_F(OverSsh, TheDialogBrowsesFromTheHomeFolderByKeyboard) {
     trigger("Connect");
     enter(find("Address"), "far");
     EXPECT_THAT(listed(), ElementsAre("..", "data", "startup"));
+    press(find("Address"), Qt::Key_Down);
+    press(find("Folder"), Qt::Key_Return);
+    EXPECT_THAT(listed(), testing::Contains("home"));
     enter(find("Address"), "far:data");
     EXPECT_THAT(listed(), ElementsAre("..", "<b>bold.h5", "run2.h5", "run10.h5"));
     enter(find("Address"), "far:data/none.h5");
@@ -303,12 +306,13 @@ TEST_F(OverSsh, NoPartOfAStateConnectsUnasked) {
                                                << R"(, "files": [)" << local << "], " << keys << '}';
         open(folder / "work.h5prism");
     };
-    for (const std::string& keys : {
-             R"("expressions": [{"name": "e", "expression": "=)" + braces + R"("}])",
-             R"("panes": [{"source": {"expression": "=2 * )" + braces + R"("}}])",
-             R"("panes": [{"source": {"difference": [)" + local + R"(, {"file": ")" + remote + R"("}]}}])",
-             R"("panes": [{"source": )" + local + R"(, "view": {"filter": "id > )" + braces + R"("}}])",
-         }) {
+    const std::vector<std::string> parts{
+        R"("expressions": [{"name": "e", "expression": "=)" + braces + R"("}])",
+        R"("panes": [{"source": {"expression": "=2 * )" + braces + R"("}}])",
+        R"("panes": [{"source": {"difference": [)" + local + R"(, {"file": ")" + remote + R"("}]}}])",
+        R"("panes": [{"source": )" + local + R"(, "view": {"filter": "id > )" + braces + R"("}}])",
+    };
+    for (const std::string& keys : parts) {
         openState(3, keys);
         EXPECT_THAT(labels(), HasSubstr("reads files on far.")) << keys;
         click(find("Open only the local files"));
