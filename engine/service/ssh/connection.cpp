@@ -133,9 +133,7 @@ void Connection::obey(const std::string& line) {
 }
 
 void Connection::sendStart(bool search) {
-    const std::string options =
-        fmt::format("--log-level {} --wait {}", logLevelName(options_.logLevel), options_.waitSeconds);
-    link_.sendBytes(startScript(mark_, options, search));
+    link_.sendBytes(startScript(mark_, options_.logLevel, options_.waitSeconds, search));
 }
 
 void Connection::noteMissing(const std::string& answer) {

@@ -30,7 +30,8 @@ std::string prefixScript(const std::string& mark, const std::string& prefix) {
     return fmt::format("{{ eval {}; exit; }}\n", forSh(prefix + ' ' + shell));
 }
 
-std::string startScript(const std::string& mark, const std::string& options, bool search) {
+std::string startScript(const std::string& mark, LogLevel logLevel, double waitSeconds, bool search) {
+    const std::string options = fmt::format("--log-level {} --wait {}", logLevelName(logLevel), waitSeconds);
     // A login through ssh seldom has ~/.local/bin on its PATH.
     const std::string places = fmt::format(R"({}/{}/h5prism-cli h5prism-cli "$HOME/.local/bin/h5prism-cli")",
                                            kEngines, engineIdentity());

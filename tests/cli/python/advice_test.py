@@ -22,7 +22,11 @@ class Advice(CliCase):
         sources = [path for path in ENGINE.rglob("*.*") if path.suffix in (".cpp", ".hpp", ".cu", ".cuh")]
         self.assertGreater(len(sources), 100)
         for path in sources:
-            if "protocol" not in path.relative_to(ENGINE).parts:  # It declares the options.
+            # The protocol declares the options, and the scripts start h5prism-cli on a host.
+            if (
+                "protocol" not in path.relative_to(ENGINE).parts
+                and path != ENGINE / "service/ssh/scripts.cpp"
+            ):
                 self.assertEqual(options_named_in(path.read_text()), [], path)
 
     def test_the_advice_makes_the_command_succeed(self):
