@@ -94,6 +94,35 @@ TEST_F(Browsing, LabelsLinksAndDoesNotExpandACycle) {
     EXPECT_FALSE(window->tree().hasChildren(indexOf("/loop")));
 }
 
+TEST_F(Browsing, TheColonsOfASliceEndNoFileName) {
+    open(sample);
+    enter(find("Path"), "/cube[::2, -1]");
+    ASSERT_NE(session().subject(), nullptr) << labels();
+    EXPECT_EQ(session().subject()->extents(), (Extents{2, 5}));
+
+    const std::string other = folder / "run[1].h5";
+    writeSampleFile(other);
+    enter(find("Path"), QString::fromStdString(other + "::/g/g2[::2]"));
+    ASSERT_NE(session().subject(), nullptr) << labels();
+    EXPECT_EQ(session().subject()->source.file, other);
+    EXPECT_EQ(session().subject()->extents(), Extents{2});
+}
+
+TEST_F(Browsing, AnAbsoluteNameOpensAFileUnlessItNamesAnObject) {
+    const std::string other = folder / "other.h5";
+    writeDataset<double>(createFile(other), sample, {2}, {1, 2});
+    open(sample);
+    enter(find("Path"), "/usr");
+    EXPECT_THAT(labels(), HasSubstr("does not exist"));
+    EXPECT_EQ(session().files().size(), 1U);
+    enter(find("Path"), QString::fromStdString(other));
+    EXPECT_THAT(session().files(), testing::ElementsAre(sample, other));
+    enter(find("Path"), QString::fromStdString(sample));
+    ASSERT_NE(session().subject(), nullptr);
+    EXPECT_EQ(session().subject()->source.file, other);
+    EXPECT_EQ(place(), sample);
+}
+
 TEST_F(Browsing, OpensWhatIsClickedOrReachedByKeyAndGoesBackAndForward) {
     open(sample);
     click(tree().viewport(), tree().visualRect(indexOf("/cube")).center());

@@ -10,6 +10,9 @@
 namespace h5prism::ui {
 namespace {
 
+/// An expression may name a filtered table, whose condition may name another, and so on.
+constexpr int kDeepestSource = 8;
+
 /// Replies are renamed on the link's thread.
 struct SecretNames {
     std::mutex mutex;
@@ -20,6 +23,26 @@ struct SecretNames {
 SecretNames& secretNames() {
     static SecretNames names;
     return names;
+}
+
+void renameUrlsToDepth(Source& source, Rename rename, int depth) {
+    source.file = rename(source.file);
+    // Braces before a condition are a part of an object's name.
+    const std::size_t start = source.isExpression() ? 0 : source.path.find("[where ");
+    if (start == std::string::npos || depth == 0) return;
+    std::vector<Braces> all = bracesIn(std::string_view(source.path).substr(start));
+    std::ranges::reverse(all); // Renaming moves what follows.
+    for (const Braces& braces : all) {
+        const std::string& text = braces.content;
+        // The engine explains braces that hold no source.
+        if (text.find("://") == std::string::npos || text.starts_with("::") || text.starts_with('='))
+            continue;
+        const Source given = sourceInBraces(text, source);
+        Source renamed = given;
+        renameUrlsToDepth(renamed, rename, depth - 1);
+        if (renamed.file != given.file || renamed.path != given.path)
+            source.path.replace(start + braces.begin, braces.end - braces.begin, asOperand(renamed));
+    }
 }
 
 } // namespace
@@ -64,17 +87,12 @@ void hideSecretNames(std::string& text) {
     }
 }
 
-void renameUrls(Source& source, Rename rename) {
-    source.file = rename(source.file);
-    if (!source.isExpression()) return;
-    std::vector<Braces> all = bracesIn(source.path);
-    std::ranges::reverse(all); // Renaming moves what follows.
-    for (const Braces& braces : all) {
-        if (!isUrl(braces.content)) continue;
-        const Source inner = sourceInBraces(braces.content, source);
-        if (const std::string file = rename(inner.file); file != inner.file)
-            source.path.replace(braces.begin, braces.end - braces.begin, asOperand({file, inner.path}));
-    }
+void renameUrls(Source& source, Rename rename) { renameUrlsToDepth(source, rename, kDeepestSource); }
+
+std::string withPublicNames(const std::string& condition) {
+    Source expression{{}, '=' + condition};
+    renameUrls(expression, publicName);
+    return expression.path.substr(1);
 }
 
 } // namespace h5prism::ui

@@ -20,8 +20,10 @@ namespace h5prism::ui {
 
 using Rename = std::string (*)(const std::string& file);
 
-/// Renames its file, and the URLs in an expression.
+/// Renames its file, and the URLs in an expression or in a table's condition.
 void renameUrls(Source& source, Rename rename);
+/// A table's condition, with the public name of each URL in its braces.
+[[nodiscard]] std::string withPublicNames(const std::string& condition);
 
 /// Renames the files that a request or a reply reads. Other text stays, as it may be written into a file.
 template <class Message>

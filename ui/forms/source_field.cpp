@@ -1,5 +1,6 @@
 #include "ui/forms/source_field.hpp"
 
+#include "engine/core/url.hpp"
 #include "engine/protocol/browse.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/tree/entry_look.hpp"
@@ -47,6 +48,8 @@ void SourceField::setSubject(const Subject& subject) {
 void SourceField::readText() {
     if (!isModified()) return;
     setModified(false);
+    if (const std::string typed = text().toStdString(); withoutSecrets(typed) != typed)
+        return setSource(session_.resolve(text()));
     if (!text().isEmpty()) return lookUp(session_.resolve(text()));
     lookup_ = {};
     source_.reset();

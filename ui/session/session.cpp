@@ -86,10 +86,12 @@ Source Session::resolve(const QString& text) const {
     if (text.startsWith('=')) return withChoices(TypedExpression(*this, text, shown).source());
     const std::string typed = text.toStdString();
     const std::string home = homeFileOf(shown);
-    if (!home.empty() && !text.contains("::") && !isRemote(typed))
-        return withChoices({home, text.startsWith('/') ? typed : '/' + typed});
-    Source source = Source::parse(typed);
-    source.file = resolveFile(source.file, home);
+    Source source{home, text.startsWith('/') ? typed : '/' + typed};
+    if (home.empty() || startsWithFile(text)) {
+        source = Source::parse(typed);
+        source.file = resolveFile(source.file, home);
+    }
+    renameUrls(source, publicName); // Those in conditions.
     return withChoices(source);
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/expression_text.hpp"
 #include "engine/protocol/scratch.hpp"
+#include "ui/client/url_secrets.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/session/session.hpp"
@@ -51,6 +52,7 @@ TypedExpression::TypedExpression(const Session& session, const QString& text, co
     std::string home = homeFileOf(context);
     if (home.empty() && !session.files().empty()) home = session.files().back();
     source_ = withFilesRenamed({home, typed_}, fileFinder(session, context));
+    renameUrls(source_, publicName); // Those in conditions.
     resolved_ = source_.path;
     if (const NamedExpression* named = session.expressions().named(text.mid(1).trimmed()))
         source_ = named->source;
@@ -89,6 +91,11 @@ std::string shortOperand(const Source& source) {
     if (source.path == "/" && !source.file.starts_with('/') && !isRemote(source.file))
         text.erase(text.rfind("::/"), 3);
     return text;
+}
+
+bool startsWithFile(const QString& typed) {
+    static const QRegularExpression kSlicedPath(R"(^/((?!::|\.npy\[).)*\[[^\]]*::.*\])");
+    return isRemote(typed.toStdString()) || (typed.contains("::") && !typed.contains(kSlicedPath));
 }
 
 } // namespace h5prism::ui

@@ -33,4 +33,7 @@ private:
 /// In braces, with no "::/" after the name of a file that is an array by itself.
 [[nodiscard]] std::string shortOperand(const Source& source);
 
+/// Whether a typed source starts with a file's name. The "::" in "/cube[::2]" does not end one.
+[[nodiscard]] bool startsWithFile(const QString& typed);
+
 } // namespace h5prism::ui

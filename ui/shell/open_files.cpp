@@ -4,6 +4,7 @@
 #include "engine/protocol/browse.hpp"
 #include "engine/protocol/devices.hpp"
 #include "engine/protocol/scratch.hpp"
+#include "ui/client/url_secrets.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/session/hosts.hpp"
 #include "ui/session/log_model.hpp"
@@ -43,6 +44,7 @@ OpenFiles::OpenFiles(Session& session, TreeModel& tree) : session_(session), tre
 
 Source OpenFiles::add(const Source& source) {
     Source whole = withFilesRenamed(source, absoluteName);
+    renameUrls(whole, publicName); // Those in conditions.
     if (!whole.isExpression() && !whole.path.starts_with('/')) whole.path.insert(0, 1, '/');
     // A state names a file without its signature, and the file could not be read until now.
     if (isUrl(whole.file) && whole.file != source.file && tree_.holds(whole.file)) reload(whole.file);

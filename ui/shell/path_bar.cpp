@@ -3,7 +3,7 @@
 #include "engine/core/expression_text.hpp"
 #include "engine/protocol/browse.hpp"
 #include "ui/session/expression_sources.hpp"
-#include "ui/session/file_names.hpp"
+#include "ui/session/typed_expression.hpp"
 #include "ui/shell/expression_line.hpp"
 #include "ui/shell/panes.hpp"
 #include "ui/shell/path_field.hpp"
@@ -12,6 +12,8 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QToolButton>
+
+#include <filesystem>
 
 namespace h5prism::ui {
 
@@ -48,6 +50,7 @@ PathBar::PathBar(Session& session, TreeModel& tree, Panes& panes)
     connect(path_, &QLineEdit::returnPressed, this, &PathBar::submit);
     connect(raw_, &QCheckBox::clicked, &session_, &Session::setRaw);
     connect(&panes_, &Panes::moved, this, &PathBar::refresh);
+    connect(&panes_, &Panes::moved, this, [this] { lookingUp_ = {}; });
     connect(&session_, &Session::subjectChanged, this, [this] {
         if (!path_->isModified()) refresh();
     });
@@ -90,9 +93,26 @@ void PathBar::submit() {
     if (typed.startsWith('=')) return expression_->submit();
     // After a wrong path there is no subject to say which file is meant.
     const std::string file = homeFileOf(shown());
-    if (!file.empty() && !typed.contains("::") && !isRemote(typed.toStdString()))
-        session_.open({file, (typed.startsWith('/') ? typed : '/' + typed).toStdString()});
-    else session_.open(session_.resolve(typed));
+    const std::string name = typed.toStdString();
+    lookingUp_ = {};
+    if (file.empty() || startsWithFile(typed)) session_.open(session_.resolve(typed));
+    else if (name.starts_with('/')) openObjectOrFile({file, name});
+    else session_.open({file, '/' + name});
+}
+
+void PathBar::openObjectOrFile(const Source& object) {
+    const Source file = Source::parse(object.path);
+    const auto choose = [=, this](const Outcome<protocol::Description>& described) {
+        session_.open(described ? object : file);
+    };
+    const auto onLooked = [=, this](const Outcome<protocol::FileVersions>& found) {
+        const bool exists = found && found.reply->versions.at(0) != FileVersion();
+        std::error_code ignored;
+        if (!exists || std::filesystem::is_directory(file.file, ignored)) return session_.open(object);
+        lookingUp_ = session_.engine().send(protocol::DescribeRequest{session_.withChoices(object)}, choose);
+    };
+    // The engine looks first, as a stalled disk must not make the window wait.
+    lookingUp_ = session_.engine().send(protocol::VersionsRequest{{file.file}}, onLooked);
 }
 
 void PathBar::startExpression() {

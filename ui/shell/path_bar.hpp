@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/source.hpp"
+#include "ui/client/ticket.hpp"
 
 #include <QWidget>
 
@@ -32,6 +33,8 @@ private:
     /// Its file is empty if nothing is shown.
     [[nodiscard]] Source shown() const;
     void submit();
+    /// "/data/run.h5" may be an object of the open file or a file on this machine. The object comes first.
+    void openObjectOrFile(const Source& object);
     void refresh();
 
     Session& session_;
@@ -41,6 +44,7 @@ private:
     PathField* path_;
     ExpressionLine* expression_;
     QCheckBox* raw_;
+    Ticket lookingUp_;
 };
 
 } // namespace h5prism::ui

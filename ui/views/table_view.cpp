@@ -1,5 +1,6 @@
 #include "engine/protocol/browse.hpp"
 #include "engine/protocol/tables.hpp"
+#include "ui/client/url_secrets.hpp"
 #include "ui/views/all_views.hpp"
 #include "ui/views/cell_editor.hpp"
 #include "ui/views/table_field.hpp"
@@ -232,7 +233,7 @@ private:
     }
 
     void filter(const std::string& condition) {
-        changeQuery({condition, state().rows.sortColumn, state().rows.descending});
+        changeQuery({withPublicNames(condition), state().rows.sortColumn, state().rows.descending});
     }
 
     /// Asking for the order that the rows already have takes it away, as does asking when none are shown.

@@ -1,3 +1,4 @@
+#include "engine/core/expression_text.hpp"
 #include "tests/ui/remote/remote_fixture.hpp"
 #include "tests/ui/sample_file.hpp"
 #include "ui/forms/form.hpp"
@@ -66,6 +67,47 @@ TEST(PublicNames, TellApartUrlsThatDifferOnlyInTheirSecrets) {
     EXPECT_EQ(ui::secretName(first), "https://me:word@server.invalid/get?id=1");
     EXPECT_EQ(ui::secretName(second), "https://server.invalid/get?id=2");
     EXPECT_EQ(ui::absoluteName("ssh://me:word@host.invalid:22/a?b"), "ssh://me@host.invalid:22/a?b");
+}
+
+TEST(PublicNames, ReplaceTheUrlsInConditionsButNotThoseInNamesOrQuotes) {
+    const std::string secret = "{https://server.invalid/mask.h5?sig=1::/m}";
+    const std::string bare = "{https://server.invalid/mask.h5::/m}";
+    EXPECT_EQ(ui::withPublicNames(secret + " > 0 and link != '" + secret + "'"),
+              bare + " > 0 and link != '" + secret + "'");
+
+    const auto filtered = [](const std::string& mask) {
+        return Source{"/run.h5", "/it's {https://server.invalid/a?b}[where " + mask + " > 0]"};
+    };
+    Source expression{{}, '=' + asOperand(filtered(secret))};
+    ui::renameUrls(expression, ui::publicName);
+    EXPECT_EQ(expression.path, '=' + asOperand(filtered(bare)));
+    ui::renameUrls(expression, ui::secretName);
+    EXPECT_EQ(expression.path, '=' + asOperand(filtered(secret)));
+}
+
+TEST_F(AtAUrl, ASignatureInAFilterIsNotSavedAndItsStateAsks) {
+    start({"--s3"});
+    const std::string link = facts.value("signed").toObject().value("run.h5").toString().toStdString();
+    const std::string condition = "{" + link + "::/g/g2} > 5";
+    const std::string work = folder / "work.h5prism";
+    const auto expectOneRowAndNoSecret = [&] {
+        EXPECT_EQ(cell(0), "3") << labels();
+        ASSERT_TRUE(window->keeper().save(work));
+        EXPECT_THAT(contentsOf(work), HasSubstr("/run.h5::/g/g2} > 5"));
+        EXPECT_THAT(contentsOf(work) + allTexts(), Not(HasSubstr("X-Amz")));
+    };
+    open(file, "/g/g1", "Table");
+    enter(find("Path"), QString::fromStdString(file + "::/g/g1[where " + condition + ']'));
+    expectOneRowAndNoSecret();
+    open(file, "/g/g1", "Table");
+    enter(find("Filter rows"), QString::fromStdString(condition));
+    expectOneRowAndNoSecret();
+
+    newWindow();
+    window->open({{work}});
+    settle();
+    EXPECT_THAT(labels(), HasSubstr("The saved state reads files on"));
+    EXPECT_EQ(session().subject(), nullptr);
 }
 
 TEST_F(AtAUrl, AFileOpensFromTheDialogThePathBarAndADrop) {
