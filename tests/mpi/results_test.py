@@ -121,6 +121,17 @@ class Results(MpiCase):
         (found,) = self.sums([2], "in.h5::/x", "--axis", "0", "--op", "std")
         np.testing.assert_allclose(found[::15], frames[:, ::15].std(0), rtol=1e-12)
 
+    def test_the_deviation_of_a_few_scattered_frames(self):
+        frames = np.random.default_rng(3).integers(0, 200, (4, 256, 512), "u1")
+        with h5py.File("in.h5", "w") as file:
+            data = file.create_dataset("x", (2000, 256, 512), "u1", chunks=(1, 256, 512), fillvalue=7)
+            for index, frame in enumerate(frames):
+                data[500 * index] = frame
+        (found,) = self.sums([3], "in.h5::/x", "--axis", "0", "--op", "std")
+        distances = frames - 7.0
+        variance = (distances**2).sum(0) / 2000 - (distances.sum(0) / 2000) ** 2
+        np.testing.assert_allclose(found, np.sqrt(variance), rtol=1e-12)
+
     def test_a_median_of_more_values_than_fit(self):
         values = noise(1_500_001, dtype="f4")
         write(x=values)

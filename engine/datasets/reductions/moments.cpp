@@ -17,6 +17,19 @@ using stream::PassTile;
 /// As many values as a core takes at once from a tile that all cores share.
 constexpr std::uint64_t kPieceValues = 1U << 17;
 
+/// Whether few of the small boxes are written, and they lie far apart. Each makes a whole large box count as
+/// written, so with the large ones most of the time would go into fill values.
+bool areScattered(const Tiling& small, const Tiling& large, const TileLoop::IsUniform& isUniform) {
+    if (small.size() == large.size()) return false;
+    const Box whole = wholeBox(small.extents());
+    const std::uint64_t values = elementCount(whole.extents);
+    const auto writtenIn = [&](const Tiling& boxes) {
+        return values - TileLoop(boxes, {}, whole, isUniform).uniformValues();
+    };
+    const std::uint64_t inSmall = writtenIn(small);
+    return inSmall <= values / 4 && 2 * inSmall < writtenIn(large);
+}
+
 class MomentJob {
 public:
     MomentJob(const Summation& sum, const stream::Pass& pass)
@@ -39,8 +52,12 @@ public:
             start();
             return results();
         }
+        const auto isUniform = [&](const Box& box) {
+            pass_.job().throwIfStopped();
+            return stream::isUniform(array, box);
+        };
         stream::TilePlan plan{.inputs = {array},
-                              .isUniform = [&](const Box& box) { return stream::isUniform(array, box); },
+                              .isUniform = isUniform,
                               .visits = sum_.repeated ? stream::Visits::Many : stream::Visits::One,
                               .onStart = start};
         for (const ops::Fold& fold : folds_)
@@ -98,8 +115,12 @@ private:
     /// Each core reads its own tiles.
     void addBatches(stream::TilePlan plan) {
         // Updating a moment costs as much as adding several values, so tiles are twice the size of a sum's.
-        const ops::Division division = ops::divide(
-            {smallest_, divideUp(stream::readCostPerValue(sum_.array), 2)}, folds_, pass_.memory() / 3);
+        ops::Reading reading{smallest_, divideUp(stream::readCostPerValue(sum_.array), 2)};
+        const ops::Division withLong = ops::divide(reading, folds_, pass_.memory() / 3);
+        reading.allowsLongBatches = false;
+        const ops::Division withShort = ops::divide(reading, folds_, pass_.memory() / 3);
+        const ops::Division& division =
+            areScattered(withShort.batches, withLong.batches, plan.isUniform) ? withShort : withLong;
         plan.tiles = division.tiles;
         plan.batches = division.batches;
         plan.partialBytes = division.partialBytes * 3;
@@ -127,17 +148,29 @@ private:
         };
         plan.tiles = stacked(smallest_, kFramesInTile,
                              pass_.valuesPerLoneTile(byteSize(sum_.array.dtype()), 256U << 20));
-        plan.batches = stacked(*plan.tiles, kFramesInBatch, UINT64_MAX);
+        plan.fetch = stream::Fetch::ByAllCores;
+        plan.inOrder = true;
+        const Tiling stacks = stacked(*plan.tiles, kFramesInBatch, UINT64_MAX);
+        if (areScattered(*plan.tiles, stacks, plan.isUniform)) return addScatteredFrames(plan);
+        plan.batches = stacks;
         for (const ops::Fold& fold : folds_) {
             if (ops::boxesPerResult(*plan.batches, fold) == 1) continue;
             const Box cells = fold.project(wholeBox(plan.batches->tileExtents()));
             plan.partialBytes += elementCount(cells.extents) * fold.parts() * ops::Moments::kBytesEach;
         }
-        plan.fetch = stream::Fetch::ByAllCores;
-        plan.inOrder = true;
         foldBatches(plan, [&](PassTile& tile, const auto& momentsOf) {
             for (std::size_t i = 0; i < folds_.size(); ++i)
                 addByCells(tile.box(), tile.view(), i, momentsOf(i));
+        });
+    }
+
+    /// Without stacks, so every rank reads all that is written.
+    void addScatteredFrames(const stream::TilePlan& plan) {
+        pass_.forEachTile(plan, [&](PassTile& tile) {
+            for (std::size_t i = 0; i < folds_.size(); ++i) {
+                if (tile.step().isUniform) addUniform(tile, totals_[i], i == 0);
+                else addByCells(tile.box(), tile.view(), i, totals_[i]);
+            }
         });
     }
 

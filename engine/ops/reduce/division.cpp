@@ -156,7 +156,8 @@ Division divide(const Reading& reading, std::span<const Fold> folds, std::uint64
         return larger.size() >= kPlentyOfBatches &&
                sharedStates(larger, folds) <= sharedStates(batches, folds);
     };
-    while (!isInteger(folds.front().rule.part) && traffic(batches, folds) > kLeastTraffic) {
+    while (reading.allowsLongBatches && !isInteger(folds.front().rule.part) &&
+           traffic(batches, folds) > kLeastTraffic) {
         const auto larger = grown(batches, folds, leavesPlenty);
         if (!larger) break;
         batches = *larger;

@@ -19,6 +19,8 @@ struct Reading {
     std::uint64_t valueBytes = 0;
     /// Those boxes can also be read a band at a time, if one thread reads all the bands of a batch in order.
     bool allowsBands = false;
+    /// Batches of floats may be larger than one process needs, so that ranks have less to exchange.
+    bool allowsLongBatches = true;
 };
 
 struct Division {
