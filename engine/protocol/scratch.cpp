@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 
 namespace h5prism::protocol {
 namespace {
@@ -123,8 +124,10 @@ std::vector<KeptFile> ScratchFolder::keptFiles() const {
 std::string ScratchFolder::newFile(const std::string& stem) { return path_ + "/" + fileName(stem, ++files_); }
 
 std::string newScratchFileOn(const std::string& host, const std::string& stem) {
-    static const std::string folder = randomName();
+    static const std::string process = randomName();
     static std::atomic<int> files = 0;
+    // Hosts may share a home folder, and closing the connection to one must not remove the files of another.
+    const std::string folder = process + std::to_string(std::hash<std::string>{}(host));
     return nameOn(host, std::string(kScratchOnHost) + folder + "/" + fileName(stem, ++files));
 }
 

@@ -159,6 +159,22 @@ class Serving(SshCase):
             np.testing.assert_array_equal(np.load(f"x_frame_{index}.npy"), CUBE[index])
         self.wait_until(lambda: os.listdir(self.scratch()[0]) == [])
 
+    def test_leaving_a_host_keeps_the_scratch_of_another_with_the_same_home(self):
+        def download_from(host):
+            cut = wire.frame_cut(self.file.replace("//far", f"//{host}"), "/cube", 0, *CUBE.shape[1:])
+            drawing = wire.items(wire.text("frame") + cut + b"\0") + b"\0\0"
+            self.engine.run("export drawing", drawing + wire.text(f"{host}.npy") + b"\0")
+
+        download_from("far")
+        result = self.scratch()[0] / "result.h5"
+        result.touch()
+        on_far = set(self.server.engines())
+        download_from("other")
+        self.engine.order("other", Action.DISCONNECT)
+        self.wait_until(lambda: set(self.server.engines()) <= on_far)
+        self.assertEqual(self.scratch(), [result.parent])
+        self.assertTrue(result.exists())
+
     def test_a_folder_is_listed(self):
         (self.server.home / "runs").mkdir()
         reply = wire.Reader(self.engine.run("folder", wire.text("ssh://far/~/runs/..")))
