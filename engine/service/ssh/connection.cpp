@@ -145,8 +145,8 @@ void Connection::noteMissing(const std::string& answer) {
     if (hasCopied_) throw Error(Status::NotSupported, "The engine that was copied there does not start");
     if (parts[1] != thisMachine()) {
         throw Error(Status::NotSupported,
-                    fmt::format("{}. This one is for {} and cannot run on {}, so install "
-                                "the same version of h5prism there",
+                    fmt::format("{}. This one is for {} and cannot run on {}; both sides need "
+                                "the same kind of processor",
                                 need_, thisMachine(), parts[1]));
     }
     copy_.emplace();

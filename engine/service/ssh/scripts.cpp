@@ -9,9 +9,15 @@ namespace {
 
 constexpr const char* kEngines = R"("${XDG_CACHE_HOME:-$HOME/.cache}/h5prism/engines")";
 
-/// What stands in the cache folder as h5prism-cli.
+/// What stands in the cache folder as h5prism-cli. The folder's time tells when it was last used.
 constexpr const char* kLauncher = R"(#!/bin/sh
+touch -c "${0%/*}" 2>/dev/null
 LD_LIBRARY_PATH="${0%/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" exec "${0%/*}/engine" "$@")";
+
+/// Arguments of `find`. Copies that are in use stay, because the user's other machines may have other
+/// versions.
+constexpr const char* kUnusedCopies =
+    R"(-mindepth 1 -maxdepth 1 \( -name '[0-9]*.*.*-*' -o -name '.new-*' \) -mtime +29)";
 
 /// Unlike protocol::shellQuote, this is for any sh.
 std::string forSh(std::string_view word) {
@@ -54,7 +60,8 @@ std::string copyScript(const std::string& mark, const EngineCopy& copy) {
                         forSh(file.name), file.bytes);
     }
     // Another connection may be running an older copy, so that is moved away before it is removed.
-    return fmt::format(R"sh({{ mkdir -p {0} && new=$(mktemp -d {0}/.new-XXXXXX) &&
+    return fmt::format(R"sh({{ find {0}/ {6} -exec rm -rf {{}} + 2>/dev/null
+mkdir -p {0} && new=$(mktemp -d {0}/.new-XXXXXX) &&
 trap 'rm -rf "$new"' EXIT && trap exit HUP PIPE TERM && mkdir "$new/lib" && echo {1}send &&
 {2}[ "$(wc -c <"$new/engine")" -eq {3} ] && printf '%s\n' {4} >"$new/h5prism-cli" &&
 chmod +x "$new/engine" "$new/h5prism-cli" && "$new/h5prism-cli" serve --identify </dev/null >/dev/null &&
@@ -62,7 +69,7 @@ chmod +x "$new/engine" "$new/h5prism-cli" && "$new/h5prism-cli" serve --identify
 rm -rf "$new.old"; echo {1}copied; }}
 )sh",
                        kEngines, mark, receiving, copy.files().back().bytes, forSh(kLauncher),
-                       engineIdentity());
+                       engineIdentity(), kUnusedCopies);
 }
 
 } // namespace h5prism::service

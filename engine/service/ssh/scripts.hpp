@@ -20,7 +20,7 @@ namespace h5prism::service {
                                       bool search);
 
 /// Answers "send", reads the bytes of `copy` into the cache folder, and answers "copied". It ends the shell
-/// if that fails, and leaves nothing behind.
+/// if that fails, and leaves nothing behind. It first removes the copies that have not run for 30 days.
 [[nodiscard]] std::string copyScript(const std::string& mark, const EngineCopy& copy);
 
 } // namespace h5prism::service

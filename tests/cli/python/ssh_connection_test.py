@@ -5,6 +5,7 @@ import pty
 import signal
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
@@ -56,6 +57,19 @@ class Engine(SshCase):
         names = {path.name.split(".")[0].removesuffix("_serial") for path in libraries.iterdir()}
         self.assertLessEqual({"libhdf5", "libopenblas", "libzstd", "libstdc++"}, names)
         self.assertNotIn("libc", names)
+
+    def test_a_copy_removes_those_that_have_not_run_for_a_month(self):
+        engines = self.server.home / ".cache/h5prism/engines"
+        recent, old = "0.0.9-0123456789abcdef", "0.0.8-0123456789abcdef"
+        for name, days in (recent, 29), (old, 31), (".new-abcdef", 31), ("notes", 31):
+            (engines / name / "lib").mkdir(parents=True)
+            os.utime(engines / name, (0, time.time() - days * 86400))
+        self.succeed("connect", "ssh://far", "--copy-engine")
+        self.assertEqual(self.copies(), sorted([recent, identity(), "notes"]))
+
+        os.utime(engines / identity(), (0, 0))
+        self.succeed("ls", self.cube)
+        self.assertGreater((engines / identity()).stat().st_mtime, time.time() - 86400)
 
     def test_a_terminal_is_offered_the_copy(self):
         self.server.engine.unlink()
@@ -121,11 +135,16 @@ class Ending(SshCase):
         command = subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True)
         self.addCleanup(command.communicate)
         self.addCleanup(command.kill)
-        self.wait_until(lambda: any(len(os.listdir(f"/proc/{pid}/task")) > 1 for pid in self.workers()))
+        self.wait_until(lambda: any(map(self.is_at_work, self.server.engines())))
         return command
 
-    def workers(self):
-        return [pid for pid in self.server.engines() if b"--for" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    @staticmethod
+    def is_at_work(pid):
+        try:
+            is_guest = b"--for" in Path(f"/proc/{pid}/cmdline").read_bytes()
+            return is_guest and len(os.listdir(f"/proc/{pid}/task")) > 1
+        except OSError:  # It only printed its identity, and has ended.
+            return False
 
     def tearDown(self):
         self.assertEqual(os.listdir(), ["a.h5"])
