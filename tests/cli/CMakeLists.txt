@@ -10,6 +10,7 @@ file(GLOB scripts CONFIGURE_DEPENDS python/*_test.py)
 foreach(script ${scripts})
     cmake_path(GET script STEM name)
     add_test(NAME cli.python.${name} COMMAND ${Python3_EXECUTABLE} -B ${script})
-    set_tests_properties(cli.python.${name} PROPERTIES
+    # unittest prints an "s" for each test that it skips, so a script that ran none is not shown as passed.
+    set_tests_properties(cli.python.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^s+\n-+\nRan "
         ENVIRONMENT H5PRISM_CLI=$<TARGET_FILE:h5prism-cli> TIMEOUT 300)
 endforeach()

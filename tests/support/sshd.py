@@ -9,7 +9,7 @@ Under that environment every host name leads to this server, and nothing of the 
 
 Any other test runs `sshd.py CLI`. That prints one line of JSON with the `environment`, the `home` folder
 and the relay's `port`, answers each line of its standard input with one line (see `SshServer.obey`), and ends
-when the input closes.
+when the input closes. Where no server can run, that line has only the reason, as `skip`.
 """
 
 import getpass
@@ -29,6 +29,24 @@ SERVERS = os.environ.get("H5PRISM_SERVERS")
 
 def program(name):
     return f"{SERVERS}/bin/{name}"
+
+
+def as_ordinary_user(passwd, words):
+    """As root, sshd needs a system account, so it runs as an ordinary user of a private namespace."""
+    if os.geteuid() != 0:
+        return words
+    inner = 'mount --bind "$0" /etc/passwd && exec unshare --map-user=1000 --map-group=1000 "$@"'
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", inner, passwd, *words]
+
+
+def reason_to_skip():
+    """Why no server can run here, or None."""
+    if not SERVERS:
+        return "H5PRISM_SERVERS names no folder with bin/sshd"
+    trial = subprocess.run(as_ordinary_user("/etc/passwd", ["true"]), capture_output=True, text=True)
+    if trial.returncode != 0:
+        return f"As root, the tests of ssh need user namespaces: {trial.stderr.strip()}"
+    return None
 
 
 def write_script(path, text):
@@ -133,6 +151,7 @@ class SshServer:
 
     def _configure(self):
         folder = self.folder
+        (folder / "passwd").write_text(f"{self.user}:*:1000:1000::{self.home}:/bin/sh\n")
         write_script(folder / "login", 'cd && . ./startup; eval "$SSH_ORIGINAL_COMMAND"')
         (folder / "sshd_config").write_text(f"""
             HostKey {folder}/host_key
@@ -158,18 +177,10 @@ class SshServer:
         """)
         write_script(folder / "bin/ssh", f'exec {shlex.quote(program("ssh"))} -F {folder}/ssh_config "$@"')
 
-    def _without_privileges(self, words):
-        """As root, sshd needs a system account, so it runs as an ordinary user of a private namespace."""
-        if os.geteuid() != 0:
-            return words
-        (self.folder / "passwd").write_text(f"{self.user}:*:1000:1000::{self.home}:/bin/sh\n")
-        inner = 'mount --bind "$0" /etc/passwd && exec unshare --map-user=1000 --map-group=1000 "$@"'
-        return ["unshare", "--map-root-user", "--mount", "sh", "-c", inner, self.folder / "passwd", *words]
-
     def _accept(self):
         """Starts an sshd for each connection, as inetd would, so that it needs no port of its own."""
         words = [program("sshd"), "-i", "-f", self.folder / "sshd_config", "-E", self.folder / "sshd.log"]
-        words = self._without_privileges(words)
+        words = as_ordinary_user(self.folder / "passwd", words)
         while True:
             try:
                 connection, _ = self._listener.accept()
@@ -181,6 +192,9 @@ class SshServer:
 
 
 def main():
+    if reason := reason_to_skip():
+        print(json.dumps({"skip": reason}))
+        return
     with SshServer(sys.argv[1]) as server:
         facts = {"environment": server.environment, "home": str(server.home), "port": server.relay.port}
         print(json.dumps(facts), flush=True)

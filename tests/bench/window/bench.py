@@ -16,10 +16,10 @@ from harness import program, time_calls, time_program
 from inputs import EVENT, Data, Many
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "support"))
-from sshd import SERVERS, SshServer
+from sshd import SshServer, reason_to_skip
 
 SCENARIOS = "launch", "expand", "search", "table", "stack", "flat-field", "volume", "signal", "region", "turn"
-SCENARIOS += ("ssh",) if SERVERS else ()
+SCENARIOS += () if reason_to_skip() else ("ssh",)
 
 
 def write_files(folder, scenarios):

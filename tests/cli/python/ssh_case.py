@@ -14,14 +14,15 @@ from cli_case import CLI, CliCase
 sys.path.append(str(Path(__file__).parents[2] / "support"))
 
 import engine_client as wire
-from sshd import SERVERS, SshServer, write_script
+from sshd import SshServer, reason_to_skip, write_script
 
 __all__ = ["CLI", "CUBE", "SshCase", "wire", "write_script"]
 
 CUBE = np.random.default_rng(7).integers(0, 1000, (6, 40, 50), dtype="u2")
+REASON_TO_SKIP = reason_to_skip()
 
 
-@unittest.skipUnless(SERVERS, "H5PRISM_SERVERS names no folder with bin/sshd")
+@unittest.skipIf(REASON_TO_SKIP, REASON_TO_SKIP)
 class SshCase(CliCase):
     """Each test starts with the file a.h5, and ends by checking that nothing is left on the host."""
 

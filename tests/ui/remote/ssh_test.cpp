@@ -30,6 +30,7 @@ protected:
         if (IsSkipped()) return;
         const QJsonObject facts =
             startServers("sshd.py", {QApplication::applicationDirPath() + "/h5prism-cli"});
+        if (facts.contains("skip")) GTEST_SKIP() << facts.value("skip").toString().toStdString();
         home = facts.value("home").toString().toStdString();
         newWindow();
     }
