@@ -14,7 +14,12 @@ void h5prism::fuzz::tryInput(FuzzedDataProvider& input) {
 
     refuses([&] {
         const Source source = Source::parse(text);
-        require(Source::parse(source.text()).text() == source.text() || source.file.ends_with(':'));
+        // The "::" that is added cannot be told from a last ':', nor from a part of a host with no path.
+        const std::size_t scheme = source.file.find("://");
+        const bool isUnclear =
+            source.file.ends_with(':') ||
+            (scheme != std::string::npos && source.file.find('/', scheme + 3) == std::string::npos);
+        require(isUnclear || Source::parse(source.text()).text() == source.text());
         static_cast<void>(Destination::parse(text));
     });
 
