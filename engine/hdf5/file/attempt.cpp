@@ -77,12 +77,13 @@ bool Attempt::mayHaveMetWriter() const {
 
 void confirmReads() {
     if (running != nullptr) running->confirm();
+    stopRepeating();
 }
 
 void runBesideWriters(const Job& job, const std::function<void()>& work) {
     constexpr int kMostAttempts = 3;
     // A rank cannot repeat its work by itself, and has no other request to give way to.
-    const Patience patience = ranks::place() != nullptr ? Patience(std::chrono::years(1)) : Patience(500);
+    const Patience patience = ranks::place() != nullptr ? kNeverRepeat : Patience(500);
     std::optional<Error> first;
     for (int number = 1;; ++number) {
         Attempt attempt(job, number > 1);

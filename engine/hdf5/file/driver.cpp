@@ -9,6 +9,7 @@
 #include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/remote/open_remote.hpp"
 #include "engine/hdf5/remote/remote_file.hpp"
+#include "engine/hdf5/remote/whole_header.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -27,6 +28,7 @@ struct DriverFile : H5FD_t {
     std::uint64_t instance = 0; ///< 0 for a file that libhdf5 opened by itself.
     haddr_t endOfAddresses = 0;
     std::shared_ptr<const ByteSource> bytes; ///< Null unless it is one of the holders.
+    WholeHeader remoteHeader;
 };
 
 // The gate guards all that follows.
@@ -148,9 +150,11 @@ herr_t readFile(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t addre
         std::ranges::fill(to.subspan(done), std::byte{});
         if (const auto witness = file.source.witness.lock(); witness && isValues && Gate::isReadingValues())
             witness->noteBytes(address, to.first(done));
-        if (const RemoteFile* const remote = RemoteFile::of(file.source.members.get());
-            remote != nullptr && kind == H5FD_MEM_BTREE)
-            remote->fetchChildNodes({static_cast<const char*>(buffer), size});
+        if (const RemoteFile* const remote = RemoteFile::of(file.source.members.get())) {
+            const std::string_view text(static_cast<const char*>(buffer), size);
+            if (kind == H5FD_MEM_BTREE) remote->fetchChildNodes(text);
+            if (kind == H5FD_MEM_OHDR) file.remoteHeader.complete(*remote, address, text);
+        }
         return 0;
     } catch (...) {
         if (isRemote(base)) noteServerError();
@@ -181,8 +185,10 @@ H5FD_class_t describeDriver(const char* name) {
         return report("the file is open for reading only");
     };
     driver.query = [](const H5FD_t* file, unsigned long* flags) {
-        *flags = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_SUPPORTS_SWMR_IO;
-        if (!isRemote(file)) *flags |= H5FD_FEAT_POSIX_COMPAT_HANDLE;
+        *flags = H5FD_FEAT_SUPPORTS_SWMR_IO;
+        // A remote read may fail and be repeated, and libhdf5 would then serve a buffer that it never filled.
+        if (!isRemote(file))
+            *flags |= H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_POSIX_COMPAT_HANDLE;
         // This flag makes libhdf5 require the root group to lie in the same member as the superblock.
         if (file == nullptr || !static_cast<const DriverFile*>(file)->source.members)
             *flags |= H5FD_FEAT_DEFAULT_VFD_COMPATIBLE;

@@ -21,6 +21,8 @@ std::optional<Superblock> findSuperblock(const ByteSource& file) {
         Superblock block{position};
         const std::uint64_t version = numberAt(bytes, 8, 1);
         const std::size_t width = std::clamp<std::size_t>(numberAt(bytes, version < 2 ? 13 : 9, 1), 1, 8);
+        block.addressBytes = width;
+        block.lengthBytes = numberAt(bytes, version < 2 ? 14 : 10, 1);
         if (bytes.size() < (version < 2 ? 64 : 16 + 4 * width)) return block;
         const auto address = [&](std::size_t index) {
             return numberAt(bytes, (version < 2 ? 24 + 4 * version : 12) + index * width, width);

@@ -24,6 +24,9 @@ struct Superblock {
     std::optional<std::uint64_t> driverNote;
     /// The note is then a message in an object header, and not a block of its own.
     bool hasExtension = false;
+    /// How many bytes an address and a length take in this file.
+    std::size_t addressBytes = 0;
+    std::size_t lengthBytes = 0;
 };
 
 [[nodiscard]] std::optional<Superblock> findSuperblock(const ByteSource& file);

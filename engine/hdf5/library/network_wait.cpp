@@ -76,7 +76,10 @@ void await(const std::shared_ptr<const Awaited>& awaited, const std::stop_token&
 }
 
 void repeatAfterWaits(const std::function<void()>& work, Patience patience) {
-    if (isInsideGate()) return work();
+    if (isInsideGate()) {
+        work();
+        return throwIfInterrupted(); // Or the caller might keep a result that has gaps.
+    }
     throwIfInterrupted();
     ThreadState& own = state();
     const WithPatience scope(patience);
@@ -95,6 +98,10 @@ void repeatAfterWaits(const std::function<void()>& work, Patience patience) {
         arrived.push_back(std::exchange(own.interruptedBy, nullptr));
         if (isStopped(std::exchange(own.stop, {}))) throw Error(Status::Cancelled, "Cancelled");
     }
+}
+
+void stopRepeating() {
+    if (state().patience) state().patience = kNeverRepeat;
 }
 
 DriverCall::DriverCall() { ++state().driverCalls; }

@@ -28,8 +28,9 @@ void await(const std::shared_ptr<const Awaited>& awaited, const std::stop_token&
 
 /// How long one wait may keep another thread out of the gate. Work that is dear to repeat is given some time.
 using Patience = std::chrono::milliseconds;
+inline constexpr Patience kNeverRepeat = std::chrono::years(1);
 
-/// Calls `work` until it has run without having to leave the gate. Inside the gate it only calls it.
+/// Calls `work` until it has run without having to leave the gate. Inside the gate it calls it once.
 void repeatAfterWaits(const std::function<void()>& work, Patience patience);
 
 /// The same for a short piece of work that enters the gate and has a result.
@@ -39,6 +40,9 @@ template <class Work>
     repeatAfterWaits([&] { result.emplace(work()); }, Patience::zero());
     return std::move(*result);
 }
+
+/// The work of the innermost `repeatAfterWaits` is about to do what must not be done twice.
+void stopRepeating();
 
 /// While one lives, libhdf5 is in the middle of a read, and none of its objects may be closed.
 class DriverCall {

@@ -3,6 +3,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/driver.hpp"
+#include "engine/hdf5/file/header_form.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/library/network_wait.hpp"
 
@@ -12,32 +13,18 @@
 namespace h5prism::hdf5 {
 namespace {
 
-using Bytes = std::span<const unsigned char>;
-
-/// The kind of an object, as far as the first messages of its header tell it. Headers come in two versions.
-ObjectKind kindOfHeader(Bytes header) {
-    if (header.size() < 16) return ObjectKind::Unknown;
-    const auto number = [&](std::size_t at, std::size_t width) {
-        std::uint64_t value = 0;
-        if (at + width <= header.size()) std::memcpy(&value, &header[at], width);
-        return value;
-    };
-    const bool old = header[0] == 1;
-    if (!old && std::memcmp(header.data(), "OHDR", 4) != 0) return ObjectKind::Unknown;
-    const unsigned flags = old ? 0 : header[5];
-    const std::size_t sizeAt = old ? 8 : 6 + ((flags & 0x20) != 0 ? 16 : 0) + ((flags & 0x10) != 0 ? 4 : 0);
-    const std::size_t sizeWidth = old ? 4 : 1U << (flags & 3);
-    const std::size_t first = old ? 16 : sizeAt + sizeWidth;
-    const std::size_t end = std::min(header.size(), first + number(sizeAt, sizeWidth));
-    const std::size_t typeWidth = old ? 2 : 1;
-    const std::size_t prefix = old ? 8 : 4 + ((flags & 4) != 0 ? 2 : 0);
-    for (std::size_t at = first; at + prefix <= end; at += prefix + number(at + typeWidth, 2)) {
-        constexpr unsigned kDataspace = 0x1, kLinkInfo = 0x2, kSymbolTable = 0x11;
-        const std::uint64_t type = number(at, typeWidth);
-        if (type == kDataspace) return ObjectKind::Dataset;
-        if (type == kLinkInfo || type == kSymbolTable) return ObjectKind::Group;
-    }
-    return ObjectKind::Unknown;
+/// The kind of an object, as far as the first messages of its header tell it.
+ObjectKind kindOfHeader(std::string_view header) {
+    constexpr unsigned kDataspace = 0x1, kLinkInfo = 0x2, kSymbolTable = 0x11;
+    ObjectKind kind = ObjectKind::Unknown;
+    const std::optional<HeaderForm> form = HeaderForm::of(header);
+    if (!form) return kind;
+    form->forEachMessage(header.substr(0, form->end), form->first, [&](std::uint64_t type, std::string_view) {
+        if (type == kDataspace) kind = ObjectKind::Dataset;
+        if (type == kLinkInfo || type == kSymbolTable) kind = ObjectKind::Group;
+        return kind == ObjectKind::Unknown;
+    });
+    return kind;
 }
 
 /// Reads the starts of the headers in a few sweeps, where libhdf5 would parse and cache each.
@@ -49,7 +36,7 @@ void peekAtKinds(const File& file, Children& children, const Job& job) {
         if (child.link == LinkKind::Hard && child.address < file.version().size) byAddress.push_back(&child);
     }
     std::ranges::sort(byAddress, {}, &Child::address);
-    std::vector<unsigned char> sweep;
+    std::vector<char> sweep;
     for (auto first = byAddress.begin(); first != byAddress.end();) {
         job.throwIfStopped();
         const std::uint64_t start = (*first)->address;
@@ -59,10 +46,11 @@ void peekAtKinds(const File& file, Children& children, const Job& job) {
             ++last;
         }
         sweep.resize((*last)->address - start + kHeaderBytes);
-        const Bytes read(sweep.data(), file.bytes()->readAt(file.userBlock() + start,
-                                                            std::as_writable_bytes(std::span(sweep))));
+        const std::string_view read(
+            sweep.data(),
+            file.bytes()->readAt(file.userBlock() + start, std::as_writable_bytes(std::span(sweep))));
         for (; first <= last; ++first) {
-            (*first)->kind = kindOfHeader(read.subspan(std::min((*first)->address - start, read.size())));
+            (*first)->kind = kindOfHeader(read.substr(std::min((*first)->address - start, read.size())));
         }
     }
 }

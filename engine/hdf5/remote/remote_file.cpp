@@ -104,7 +104,8 @@ RemoteFile::Pieces RemoteFile::fetchAround(std::uint64_t first, std::uint64_t la
     const bool isSmall = last - first < kBlockBytes;
     const bool wasHeld = isHeld(first, last);
     const std::uint64_t ahead = plans_ == 0 ? std::min(expectAfter(first, last), bytesAtOnce()) : 0;
-    if (!wasHeld && isSmall && plans_ == 0) {
+    // No plan lists what libhdf5 reads, and that may be one value at a time.
+    if (!wasHeld && isSmall && (plans_ == 0 || isInsideGate())) {
         first = first / kBlockBytes * kBlockBytes;
         last = (last + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
     }

@@ -4,6 +4,8 @@
 #include "engine/core/file_descriptor.hpp"
 #include "engine/datasets/convert/read.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/hdf5/library/network_wait.hpp"
+#include "engine/hdf5/objects/attributes.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/h5_file.hpp"
@@ -23,12 +25,13 @@
 #include <semaphore>
 #include <sstream>
 #include <thread>
+#include <tuple>
 
 namespace h5prism::hdf5 {
 namespace {
 
 using namespace std::chrono_literals;
-using Values = std::vector<std::int32_t>;
+using Numbers = std::vector<std::int32_t>;
 
 /// Serves one file on loopback under any name, and holds each request back until it is let through.
 class HeldServer {
@@ -87,7 +90,10 @@ protected:
     void SetUp() override {
         setenv("no_proxy", "*", 1);
         std::iota(values_.begin(), values_.end(), 0);
-        const test::Id file = test::createFile(path_);
+        write(test::createFile(path_));
+    }
+
+    void write(hid_t file) const {
         // The header and the index of the last dataset lie far from the start, and so take requests of their
         // own.
         test::writeDataset(file, "/first", {values_.size()}, values_);
@@ -96,12 +102,18 @@ protected:
         const test::Id space = test::makeSpace({values_.size()});
         test::ok(H5Pset_virtual(creation, space, "source.h5", "/group/x", space));
         test::writeDataset(file, "/virtual", H5T_NATIVE_INT32, {values_.size()}, nullptr, creation);
+        // Each attribute continues the header in a block of its own.
+        for (const char* const name : {"a", "b", "c"}) {
+            test::writeAttribute(file, "/first", name, H5T_NATIVE_INT32, {100}, values_.data());
+            test::writeDataset(file, std::string("/after_") + name, {values_.size()}, values_);
+        }
     }
 
-    static Values read(const std::string& file) { return datasets::read<std::int32_t>(file + "::/group/x"); }
+    static Numbers read(const std::string& file) { return datasets::read<std::int32_t>(file + "::/group/x"); }
 
     /// The server holds each request until the local file has been read.
-    void expectLocalReadsDuring(Values (*readRemote)(const std::string& url)) const {
+    template <class Result>
+    Result withLocalReads(Result (*readRemote)(const std::string& url), int leastStalls) const {
         HeldServer server(path_);
         auto remote = std::async(std::launch::async, readRemote, server.url);
         int stalls = 0;
@@ -111,13 +123,17 @@ protected:
             EXPECT_EQ(read(path_), values_);
             server.allowed.release();
         }
-        EXPECT_EQ(remote.get(), values_);
-        EXPECT_GT(stalls, 4);
+        EXPECT_GE(stalls, leastStalls);
+        return remote.get();
+    }
+
+    void expectLocalReadsDuring(Numbers (*readRemote)(const std::string& url)) const {
+        EXPECT_EQ(withLocalReads(readRemote, 5), values_);
     }
 
     test::TempFolder folder_;
     std::string path_ = folder_ / "f.h5";
-    Values values_ = Values(300'000);
+    Numbers values_ = Numbers(300'000);
 };
 
 TEST_F(Stall, AtAnyRequestLeavesLocalFilesReadable) {
@@ -126,13 +142,61 @@ TEST_F(Stall, AtAnyRequestLeavesLocalFilesReadable) {
 
 TEST_F(Stall, InAVirtualSourceLeavesLocalFilesReadable) {
     expectLocalReadsDuring([](const std::string& url) {
-        Values values;
+        Numbers values;
         runBesideWriters({}, [&] {
             values =
                 datasets::read<std::int32_t>(stream::viaLibhdf5(stream::Array::open(url + "::/virtual")));
         });
         return values;
     });
+}
+
+TEST_F(Stall, WithinAnObjectsHeaderLosesNoAttribute) {
+    const auto names = [](const std::string& url) {
+        return attributeNames(openHardPath(File::open(url), "/first"));
+    };
+    EXPECT_EQ(withLocalReads(+names, 3), (std::vector<std::string>{"a", "b", "c"}));
+    const test::Id access = H5Pcreate(H5P_FILE_ACCESS);
+    const test::Id creation = H5Pcreate(H5P_FILE_CREATE);
+    test::ok(H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST) |
+             H5Pset_userblock(creation, 512) | H5Pset_sizes(creation, 4, 8));
+    path_ = folder_ / "newer.h5";
+    write(test::createFile(path_, creation, access));
+    EXPECT_EQ(withLocalReads(+names, 3), (std::vector<std::string>{"a", "b", "c"}));
+}
+
+TEST_F(Stall, InAShortReadOfLibhdf5LosesNoValue) {
+    const auto middle = [](const std::string& url) {
+        return datasets::read<std::int32_t>(
+            stream::viaLibhdf5(stream::Array::open(url + "::/first[200000:200003]")));
+    };
+    EXPECT_EQ(withLocalReads(+middle, 2), (Numbers{200000, 200001, 200002}));
+}
+
+TEST_F(Stall, AfterAFileIsPutInPlaceRepeatsNothing) {
+    const auto countRuns = [](const std::string& url) {
+        int runs = 0;
+        const auto file = File::open(url);
+        repeatAfterWaits(
+            [&] {
+                ++runs;
+                confirmReads();
+                const Gate gate;
+                std::ignore = openHardPath(file, "/group/x");
+            },
+            Patience::zero());
+        return runs;
+    };
+    HeldServer server(path_);
+    server.allowed.release();
+    auto runs = std::async(std::launch::async, countRuns, server.url);
+    server.asked.acquire();
+    server.asked.acquire();
+    auto other = std::async(std::launch::async, [] { const Gate gate; });
+    // Work that gave way would let the other thread in at once.
+    EXPECT_EQ(other.wait_for(200ms), std::future_status::timeout);
+    server.allowed.release(1000);
+    EXPECT_EQ(runs.get(), 1);
 }
 
 TEST_F(Stall, InMetadataCanBeCancelledAndSpoilsNothing) {
