@@ -6,6 +6,7 @@
 #include "engine/hdf5/file/attempt.hpp"
 #include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/values/values.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/h5_file.hpp"
@@ -155,20 +156,23 @@ TEST_F(Stall, WithinAnObjectsHeaderLosesNoAttribute) {
     const auto names = [](const std::string& url) {
         return attributeNames(openHardPath(File::open(url), "/first"));
     };
-    EXPECT_EQ(withLocalReads(+names, 3), (std::vector<std::string>{"a", "b", "c"}));
+    EXPECT_EQ(withLocalReads(+names, 2), (std::vector<std::string>{"a", "b", "c"}));
     const test::Id access = H5Pcreate(H5P_FILE_ACCESS);
     const test::Id creation = H5Pcreate(H5P_FILE_CREATE);
     test::ok(H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST) |
              H5Pset_userblock(creation, 512) | H5Pset_sizes(creation, 4, 8));
     path_ = folder_ / "newer.h5";
     write(test::createFile(path_, creation, access));
-    EXPECT_EQ(withLocalReads(+names, 3), (std::vector<std::string>{"a", "b", "c"}));
+    EXPECT_EQ(withLocalReads(+names, 2), (std::vector<std::string>{"a", "b", "c"}));
 }
 
 TEST_F(Stall, InAShortReadOfLibhdf5LosesNoValue) {
     const auto middle = [](const std::string& url) {
-        return datasets::read<std::int32_t>(
-            stream::viaLibhdf5(stream::Array::open(url + "::/first[200000:200003]")));
+        const Located located = locate({url, "/first"}, {openHardPath(File::open(url), "/first")});
+        const Values read = readValues(located, {Range{200000, 3}});
+        Numbers numbers(3);
+        std::memcpy(numbers.data(), read.first, 3 * sizeof numbers[0]);
+        return numbers;
     };
     EXPECT_EQ(withLocalReads(+middle, 2), (Numbers{200000, 200001, 200002}));
 }
@@ -182,7 +186,7 @@ TEST_F(Stall, AfterAFileIsPutInPlaceRepeatsNothing) {
                 ++runs;
                 confirmReads();
                 const Gate gate;
-                std::ignore = openHardPath(file, "/group/x");
+                std::ignore = openHardPath(file, "/after_c");
             },
             Patience::zero());
         return runs;
