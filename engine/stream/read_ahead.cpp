@@ -22,6 +22,17 @@ Reservation reserveWindow(const Job& job) {
     return engine().reserve(Device::cpu(), most / 8, most, job);
 }
 
+/// An input may have further axes, such as the bytes of each struct. A tile needs all of those.
+Box boxOfInput(const TilePlan& plan, std::size_t input, const Box& tile) {
+    Box box = plan.boxOfInput ? plan.boxOfInput(input, tile) : tile;
+    const Extents& extents = plan.inputs[input].extents();
+    for (std::size_t axis = box.extents.size(); axis < extents.size(); ++axis) {
+        box.origin.push_back(0);
+        box.extents.push_back(extents[axis]);
+    }
+    return box;
+}
+
 } // namespace
 
 std::unique_ptr<ReadAhead> ReadAhead::of(const TilePlan& plan, const Tiling& tiles, const Box& box,
@@ -107,8 +118,7 @@ void ReadAhead::list(Batch& batch, std::vector<ListedTile*>& added) {
         const Box box = placeWithin(batch.box, batch.tiles[batch.nextTile]);
         try {
             for (std::size_t input = 0; input < plan_.inputs.size(); ++input)
-                bytes_.addValues(plan_.inputs[input],
-                                 selectBox(plan_.boxOfInput ? plan_.boxOfInput(input, box) : box));
+                bytes_.addValues(plan_.inputs[input], selectBox(boxOfInput(plan_, input, box)));
         } catch (const Error& error) {
             if (!leavesHole(error.status())) throw; // Damage is reported by whoever reads the tile.
         }

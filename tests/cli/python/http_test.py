@@ -42,6 +42,8 @@ class WebTest(HttpCase):
             file.create_dataset("grown", data=CUBE, chunks=(1, 100, 100), maxshape=(None, 200, 300))
             file.create_dataset("sparse", CUBE.shape, "u2", chunks=(1, 50, 50), fillvalue=3)[5] = CUBE[5]
             file["text"] = ["see https://example.org/a?id=1", "b"]
+            file["table"] = np.array([(i, i / 4, b"ab") for i in range(5000)], "i4, f8, S2")
+            file["wide"] = np.arange(100, dtype=np.longdouble)
             file["link"] = h5py.ExternalLink("cube.h5", "/x")
             virtual(file, "virtual", ["cube.h5", "/gone/cube.h5"])
         np.save(cls.root / "cube.npy", CUBE)
@@ -113,6 +115,7 @@ class WebTest(HttpCase):
             ("disk/cube.h5", "file_io", "away from HTTP"),
             ("packed/cube.h5", "file_io", "gzip"),
             ("empty.h5", "not_hdf5", "empty"),
+            ("cube.h5#2", "invalid_argument", "was not saved"),
             ("cube.bin", "not_hdf5", "not an HDF5"),
         ):
             self.assertIn(cause, self.refuse(status, "ls", f"{self.url}/{path}"))
