@@ -91,6 +91,12 @@ std::string_view withoutQuery(std::string_view name) {
     return isUrl(name) ? name.substr(0, name.size() - UrlParts::of(name).query.size()) : name;
 }
 
+bool isNumberedUrl(std::string_view name) {
+    const std::size_t mark = name.find_last_not_of("0123456789");
+    return isUrl(name) && name[mark] == '#' && mark + 1 < name.size() &&
+           withoutSecrets(name) == name.substr(0, mark);
+}
+
 std::size_t endOfFileName(std::string_view source) {
     if (source.starts_with("ssh://")) {
         const std::size_t address = source.substr(0, source.find('/', source.find("//") + 2)).rfind(']');

@@ -25,6 +25,10 @@ struct UrlParts {
 /// A file's name up to its query, so that it ends with the extension. A local name stays as it is.
 [[nodiscard]] std::string_view withoutQuery(std::string_view name);
 
+/// Whether this is a URL such as "https://host/get#2", by which the window tells apart URLs that differ only
+/// in their secrets. It cannot be read without those.
+[[nodiscard]] bool isNumberedUrl(std::string_view name);
+
 /// Where the file's name ends in "name::/object", or npos. The "::" of an IPv6 address does not count.
 [[nodiscard]] std::size_t endOfFileName(std::string_view source);
 

@@ -49,10 +49,9 @@ void renameUrlsToDepth(Source& source, Rename rename, int depth) {
 
 std::string publicName(const std::string& file) {
     const std::string bare = isUrl(file) ? withoutSecrets(file) : file;
-    if (bare == file) return file;
+    if (bare == file || isNumberedUrl(file)) return file;
     SecretNames& names = secretNames();
     const std::scoped_lock lock(names.mutex);
-    if (names.byPublicName.contains(file)) return file;
     if (names.bySecretName.contains(file)) return names.bySecretName.at(file);
     std::string name = bare;
     for (int number = 2; names.byPublicName.contains(name); ++number)

@@ -16,6 +16,11 @@ Route::Route(const std::string& url) : name(url), origin(originOf(url)), certifi
     if (origin.starts_with("s3:")) aws = AwsSettings::read();
     else if (UrlParts::of(url).host.empty())
         throw Error(Status::InvalidArgument, "'" + withoutSecrets(url) + "' names no server");
+    if (isNumberedUrl(url)) {
+        throw Error(
+            Status::InvalidArgument,
+            "This name stands for a URL whose query or password was not saved. Open the whole URL of " + url);
+    }
     if (aws && !aws->caBundle.empty()) certificates = aws->caBundle;
     latest = home = aws ? s3Address(url, *aws) : webAddress(url);
 }
