@@ -64,8 +64,8 @@ TEST(PublicNames, TellApartUrlsThatDifferOnlyInTheirSecrets) {
     EXPECT_EQ(first, "https://server.invalid/get");
     EXPECT_EQ(second, "https://server.invalid/get#2");
     // As from a saved state. It must not become the name of another file.
-    EXPECT_EQ(publicName("https://server.invalid/other#2"), "https://server.invalid/other#2");
-    EXPECT_EQ(publicName("https://server.invalid/third?token=a#2"), "https://server.invalid/third");
+    EXPECT_EQ(ui::publicName("https://server.invalid/other#2"), "https://server.invalid/other#2");
+    EXPECT_EQ(ui::publicName("https://server.invalid/third?token=a#2"), "https://server.invalid/third");
     EXPECT_EQ(ui::absoluteName(second), second);
     EXPECT_EQ(ui::secretName(first), "https://me:word@server.invalid/get?id=1");
     EXPECT_EQ(ui::secretName(second), "https://server.invalid/get?id=2");
