@@ -27,7 +27,7 @@ offers() {
 }
 # shellcheck source=/dev/null
 source share/bash-completion/completions/h5prism-cli
-expect "A command" "contract convert" "$(offers --json con)"
+expect "A command" "connect contract convert" "$(offers --json con)"
 expect "An option" "--each-axis" "$(offers sum x.h5 --ea)"
 expect "A common option" "--json" "$(offers sum --j)"
 expect "A choice" "mean min max median" "$(offers sum --op m)"

@@ -5,14 +5,13 @@
 namespace h5prism::hdf5 {
 
 // Each function of libcurl that is used, without its "curl_".
-#define H5PRISM_CURL_FUNCTIONS(X)                                                                            \
-    X(global_init)                                                                                           \
-    X(easy_init)                                                                                             \
-    X(easy_cleanup)                                                                                          \
-    X(easy_setopt)                                                                                           \
-    X(easy_getinfo) X(easy_header) X(easy_strerror) X(slist_append) X(slist_free_all) X(multi_init)          \
-        X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll)            \
-            X(multi_wakeup) X(multi_info_read) X(getdate)
+// clang-format off
+#define H5PRISM_CURL_FUNCTIONS(X) \
+    X(global_init) X(getdate) X(slist_append) X(slist_free_all) \
+    X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_header) X(easy_strerror) \
+    X(multi_init) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll) \
+    X(multi_wakeup) X(multi_info_read)
+// clang-format on
 
 struct CurlLibrary {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
