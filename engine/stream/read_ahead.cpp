@@ -98,12 +98,13 @@ void ReadAhead::topUp() {
     for (std::optional<Batch>& batch : ofWorkers_) {
         if (batch) list(*batch, added);
     }
-    for (; cost_ < window_.bytes() && nextBatch_ < batches_.size(); ++nextBatch_) {
-        // Long batches leave the whole window to those that are being read.
-        const auto isUnlisted = [](const std::optional<Batch>& batch) {
-            return batch && batch->nextTile < batch->tiles.size();
-        };
-        if (std::ranges::any_of(ofWorkers_, isUnlisted)) break;
+    // Long batches leave the whole window to those that are being read.
+    const bool goesFurther = std::ranges::none_of(ofWorkers_, [](const std::optional<Batch>& batch) {
+        return batch && batch->nextTile < batch->tiles.size();
+    });
+    // The window may have ended within the last batch. Its worker would wait a round trip for the rest.
+    if (goesFurther && !coming_.empty()) list(coming_.rbegin()->second, added);
+    for (; goesFurther && cost_ < window_.bytes() && nextBatch_ < batches_.size(); ++nextBatch_) {
         const Box box = placeWithin(box_, batches_[nextBatch_]);
         list(coming_.emplace(box.origin, batchAt(box)).first->second, added);
     }
