@@ -1,0 +1,71 @@
+"""Sources that are no plain dataset, on each device, against NumPy."""
+
+import unittest
+from pathlib import Path
+
+import h5py
+import numpy as np
+from cli_case import CliCase
+from http_case import Mock, web_servers
+from sparse_test import random_matrix, write_sparse
+
+
+class OnTheCpu(CliCase):
+    device = "cpu"
+
+    def setUp(self):
+        super().setUp()
+        self.rng = np.random.default_rng(1)
+        self.cube = self.rng.integers(4000, size=(24, 200, 300), dtype="i4")
+        with h5py.File("a.h5", "w") as f:
+            f.create_dataset(
+                "x", data=self.cube, chunks=(1, 100, 300), compression="gzip", compression_opts=1
+            )
+
+    def check(self, source, expected, **environment):
+        options = "--device", self.device, "--memory", "64M"
+        reply = self.succeed(
+            "sum", source, "--axis", "0", "-o", "out.h5::/sum", "--force", *options, **environment
+        )
+        self.assertEqual(reply["device"], self.device)
+        with h5py.File("out.h5") as f:
+            np.testing.assert_array_equal(f["sum"], expected.sum(0))
+        found = self.succeed("stats", source, *options, **environment)["stats"]
+        self.assertEqual(found["max"], expected.max())
+        self.assertEqual(found["max_index"], list(np.unravel_index(expected.argmax(), expected.shape)))
+
+    def test_an_expression(self):
+        self.check("=let x = {a.h5::/x}; x * 3 - max(x, axis=0)", self.cube * 3 - self.cube.max(0))
+
+    def test_a_join_with_a_numpy_file(self):
+        np.save("b.npy", np.asfortranarray(self.cube[:5] + 7))
+        self.check("=concat({a.h5::/x}, {b.npy})", np.concatenate([self.cube, self.cube[:5] + 7]))
+
+    def test_a_sparse_matrix(self):
+        full = random_matrix(self.rng, (500, 700), "i4", 0.05)
+        with h5py.File("b.h5", "w") as f:
+            write_sparse(f, "m", "csc", full, self.rng)
+        self.check("b.h5::/m", full)
+
+    def test_a_column_of_a_filtered_and_sorted_table(self):
+        rows = np.rec.fromarrays([self.rng.permutation(50_000) for _ in "ab"], names="key,x")
+        with h5py.File("b.h5", "w") as f:
+            f["rows"] = rows
+        self.check("b.h5::/rows[where x > 99][sort key]/x", np.sort(rows[rows.x > 99], order="key").x)
+
+    def test_a_file_on_a_web_server(self):
+        server = self.enterContext(Mock(Path("a.h5").read_bytes()))
+        self.check(f"{server.url}/a.h5::/x", self.cube, **web_servers.isolated_environment(Path.cwd()))
+
+
+class OnAGpu(OnTheCpu):
+    device = "gpu:0"
+
+    def setUp(self):
+        if reason := self.succeed("devices").get("why_no_gpu"):
+            self.skipTest(reason)
+        super().setUp()
+
+
+if __name__ == "__main__":
+    unittest.main()
