@@ -35,24 +35,30 @@ StatusText textOf(Status status) {
     case Status::NotSupported: return {"not_supported", "This build or device cannot do that"};
     case Status::InsufficientWorkspace:
         return {"insufficient_workspace", "The workspace is smaller than the plan needs"};
-    case Status::FileIo: return {"file_io", "The system refused a file operation"};
+    case Status::FileIo: return {"file_io", "The system, a host or a server refused a file operation"};
     case Status::GpuError: return {"gpu_error", "The GPU is missing or reported an error"};
     case Status::Cancelled: return {"cancelled", "The job was cancelled"};
     case Status::NoSuchField: return {"no_such_field", "The struct has no such field"};
     case Status::FieldNotScalar: return {"field_not_scalar", "The field is not a single number"};
     case Status::NotCompound: return {"not_compound", "The dataset does not hold structs"};
     case Status::BadCoordinates: return {"bad_coordinates", "The coordinates lie outside the dataset"};
-    case Status::InvalidExpression: return {"invalid_expression", "The einsum expression is not valid"};
+    case Status::InvalidExpression:
+        return {"invalid_expression", "An expression, a condition or einsum notation is not valid"};
     case Status::MissingFilter: return {"missing_filter", "The data needs a filter that is not available"};
     case Status::MissingSource: return {"missing_source", "A file or dataset that holds the data is missing"};
     case Status::AlreadyExists: return {"already_exists", "The destination exists"};
     case Status::NotHdf5: return {"not_hdf5", "The file is not an HDF5 file"};
     case Status::Damaged: return {"damaged", "The file is damaged"};
-    case Status::FileInUse: return {"file_in_use", "A writer holds the file, or left it open"};
-    case Status::FileChanged: return {"file_changed", "The file changed while it was being read"};
+    case Status::FileInUse:
+        return {"file_in_use", "A writer holds the file or left it open, or it has pending edits"};
+    case Status::FileChanged:
+        return {"file_changed", "The file changed while it was being read, or after it was edited"};
     case Status::LimitExceeded: return {"limit_exceeded", "The input is past a stated limit"};
-    case Status::NotAllowed: return {"not_allowed", "The data lies outside the file's folder"};
-    case Status::EngineStopped: return {"engine_stopped", "The engine process ended during the job"};
+    case Status::NotAllowed:
+        return {"not_allowed",
+                "The data lies outside the file's folder or server, or a change would break an object"};
+    case Status::EngineStopped:
+        return {"engine_stopped", "The engine ended during the job, or the connection to it was lost"};
     case Status::Internal: return {"internal", "A fault in h5prism itself"};
     }
     return {"unknown", "Not a status code"};

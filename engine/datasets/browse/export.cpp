@@ -33,12 +33,13 @@ bool namesCsv(const std::string& file) {
     throw Error(Status::InvalidArgument, "'" + file + "' does not end in .csv or .npy");
 }
 
+bool hasIntegersThatMayBeMissing(const ValueReader& reader) {
+    return reader.numbers() && isInteger(reader.numbers()->valueType()) && reader.numbers()->marksMissing();
+}
+
 /// NumPy's integers have no missing value. So those that may be missing stay integers if none is, and
 /// otherwise become floats with NaN, unless that would round one.
 bool keepsIntegersInNpy(const ValueReader& reader, const Job& job) {
-    if (!reader.numbers() || !isInteger(reader.numbers()->valueType()) || !reader.numbers()->marksMissing())
-        return false;
-
     const stream::Array array = reader.numbers()->withExactIntegers();
     const MissingMark mark = array.missingMark();
     std::atomic<bool> hasMissing = false;
@@ -99,7 +100,11 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
     if (output.oldSize() && !options.replace)
         throw Error(Status::AlreadyExists, file + " exists", Remedy::Replace);
 
-    if (!isCsv && keepsIntegersInNpy(reader, job)) reader = {source, ValueReader::Use::AllAsText};
+    bool turnsToFloats = false;
+    if (!isCsv && hasIntegersThatMayBeMissing(reader)) {
+        turnsToFloats = !keepsIntegersInNpy(reader, job);
+        if (!turnsToFloats) reader = {source, ValueReader::Use::AllAsText};
+    }
     const Axes order = ConvertOptions{.permutation = options.permute}.order(reader.extents().size());
     const Extents extents = reordered(reader.extents(), order);
     const ExportFormat format = isCsv ? csvFormat(reader, extents, job) : npyFormat(reader, extents);
@@ -139,6 +144,8 @@ ExportReport exportValues(const Source& source, const std::string& file, const E
 
     ExportReport report{extents, writer.bytesWritten(), reader.notes()};
     report.notes.insert(report.notes.end(), format.notes.begin(), format.notes.end());
+    if (turnsToFloats)
+        report.notes.emplace_back("The integers are written as floats, with NaN for each missing value.");
     return report;
 }
 

@@ -1,11 +1,11 @@
 #include "engine/hdf5/edit/editing.hpp"
 
 #include "engine/core/progress_meter.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/edit/apply_edits.hpp"
 #include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/objects/object.hpp"
-#include "engine/hdf5/remote/open_remote.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -21,7 +21,11 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kPieceBytes = 1 << 20;
 
 std::shared_ptr<const File> openToEdit(const std::string& path) {
-    requireWritableName(path);
+    if (isUrl(path)) {
+        throw Error(Status::NotSupported,
+                    fmt::format("Cannot edit {}: a URL can only be read; convert it to a local file first",
+                                withoutSecrets(path)));
+    }
     return File::open(path);
 }
 

@@ -139,6 +139,9 @@ class WebTest(HttpCase):
             ("edit", url, "--group", "/g"),
         ):
             self.assertIn("can only be read", self.refuse("not_supported", *words))
+        self.assertIn(
+            "convert it", self.refuse("not_supported", "edit", url, "--group", "/g", "-o", "local.h5")
+        )
 
     def test_secrets_are_never_printed_or_stored(self):
         url = self.url.replace("//", "//me:hushhush@") + "/signed/{}?token=hushhush"
