@@ -19,6 +19,7 @@ constexpr std::string_view kOverview = R"(A SOURCE names the data to read:
   'run.h5::/events[where e > 5][sort t]'  the rows of a table, filtered and sorted
   '=log({run.h5::/x} / 2)'                an expression, with NumPy's function names
   reference.npy                           a NumPy file
+  ssh://host/data/run.h5::/x              a file on another machine; also https://... and s3://...
 A DEST names the dataset to write, as in out.h5::/name.
 Axes count from 0 in HDF5's order, and a negative number counts from the end.
 The exit status is 0 for success, 1 if 'compare' found differences, and 2 for an error.

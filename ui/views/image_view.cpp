@@ -16,7 +16,7 @@
 namespace h5prism::ui {
 namespace {
 
-constexpr const char* kImageHint = "Scroll to zoom, drag to pan, double-click to fit";
+constexpr const char* kImageHint = "Scroll or drag to zoom, then drag to pan; double-click to fit";
 constexpr const char* kShapeHint =
     "Drag the shape or a handle, or draw it anew; Ctrl-drag pans; Esc removes it";
 
