@@ -1,6 +1,7 @@
 #include "engine/protocol/hosts.hpp"
 #include "tests/ui/remote/remote_fixture.hpp"
 #include "tests/ui/sample_file.hpp"
+#include "tests/ui/soak.hpp"
 #include "ui/forms/form.hpp"
 #include "ui/session/hosts.hpp"
 #include "ui/shell/state_keeper.hpp"
@@ -341,6 +342,12 @@ TEST_F(OverSsh, AFigureNeedsLeaveToConnectAndWaitsForNoAnswer) {
     EXPECT_EQ(draw({"--connect"}), "drawn");
     tell("passphrase word");
     EXPECT_THAT(draw({"--connect"}), HasSubstr("Nobody can answer far"));
+}
+
+TEST_F(OverSsh, RandomActionsLeaveMemoryAndDescriptorsFlat) {
+    open(remote);
+    soak(*window, served.path(), "ssh://far" + served.path().string());
+    EXPECT_THAT(logText(), Not(HasSubstr("restarted")));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "engine/core/expression_text.hpp"
 #include "tests/ui/remote/remote_fixture.hpp"
 #include "tests/ui/sample_file.hpp"
+#include "tests/ui/soak.hpp"
 #include "ui/forms/form.hpp"
 #include "ui/session/file_names.hpp"
 #include "ui/shell/state_keeper.hpp"
@@ -222,6 +223,12 @@ TEST_F(AtAUrl, ASignatureReachesTheServerAndNothingElse) {
     EXPECT_NE(contentsOf(settingsFile).find(bare), std::string::npos);
     const std::size_t leak = seen.find("X-Amz");
     EXPECT_EQ(leak, std::string::npos) << seen.substr(leak - 200, 400);
+}
+
+TEST_F(AtAUrl, RandomActionsLeaveMemoryAndDescriptorsFlat) {
+    start();
+    soak(*window, served.path(), facts.value("https").toString().toStdString());
+    EXPECT_THAT(logText(), Not(HasSubstr("restarted")));
 }
 
 } // namespace
