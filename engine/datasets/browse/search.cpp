@@ -16,7 +16,7 @@ public:
         : pattern_(pattern),
           hasWildcards_(pattern.find_first_of("*?") != std::string::npos),
           onPaths_(pattern.find('/') != std::string::npos) {
-        if (hasWildcards_ && onPaths_ && !pattern.starts_with('/')) pattern_.insert(0, "*");
+        if (hasWildcards_ && onPaths_ && !pattern.starts_with('/')) pattern_.insert(0, 1, '*');
     }
 
     [[nodiscard]] bool matches(const std::string& group, const std::string& name) const {
