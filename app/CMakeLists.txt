@@ -1,5 +1,5 @@
 add_subdirectory(cli)
-if(TARGET MPI::MPI_C)
+if(MPI_C_FOUND)
     add_subdirectory(mpi)
 endif()
 if(H5PRISM_WINDOW)
