@@ -73,6 +73,7 @@ void OpenFiles::remove(const std::string& file) {
     std::erase(files, file);
     session_.setFiles(files);
     versions_.erase(file);
+    releasing_.erase(file);
     tree_.remove(file);
     session_.release(file);
 }
@@ -84,11 +85,12 @@ void OpenFiles::reload(const std::string& file) {
 
 void OpenFiles::tryAgain(const std::string& file) {
     session_.hosts().retry(protocol::hostOf(file));
-    if (isUrl(file)) { // The engine would go on using what it has fetched.
-        session_.release(file);
+    if (!isUrl(file)) return reload(file);
+    // The engine would go on using what it has fetched, and a read could overtake the request to drop that.
+    releasing_[file] = session_.engine().send(protocol::CloseFileRequest{file}, [this, file](const auto&) {
         versions_.erase(file);
-    }
-    reload(file);
+        reload(file);
+    });
 }
 
 void OpenFiles::reloadAs(const std::string& file, const FileVersion& version) {

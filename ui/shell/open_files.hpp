@@ -62,6 +62,7 @@ private:
     TreeModel& tree_;
     std::map<std::string, Watched> versions_;
     std::map<std::string, Check> checks_;
+    std::map<std::string, Ticket> releasing_;
     Ticket startingGpu_;
     std::set<std::string> hostsWithGpuStarted_;
     QTimer watchTimer_;

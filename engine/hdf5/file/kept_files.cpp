@@ -21,6 +21,7 @@ void releaseAsSource(const FileVersion& version) {
 
 void closeFile(const std::string& path) {
     const std::string first = firstMember(path);
+    if (isUrl(first)) doubtRemoteVersion(first);
     engine().cache().dropFile(first);
     releaseAsSource(versionByName(first));
 }

@@ -171,6 +171,12 @@ FileVersion knownRemoteVersion(const std::string& url) {
     return Record(url)->version;
 }
 
+void doubtRemoteVersion(const std::string& url) {
+    const Record known(url);
+    known->confirmed = Clock::now() - 2 * kBelievedTime;
+    known->check = nullptr;
+}
+
 FileVersion versionByName(const std::string& name) {
     return isUrl(name) ? Record(name)->version : FileVersion::of(name);
 }

@@ -25,6 +25,9 @@ openRemoteBeside(const std::string& url, const std::string& name);
 /// The version that is known, without any waiting. If it is old, the server is asked for the next call.
 [[nodiscard]] FileVersion knownRemoteVersion(const std::string& url);
 
+/// The next opening asks the server, even if a running request still holds the file.
+void doubtRemoteVersion(const std::string& url);
+
 /// The version of a file by its name, which may be a URL that has been opened.
 [[nodiscard]] FileVersion versionByName(const std::string& name);
 
