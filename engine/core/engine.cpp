@@ -128,7 +128,9 @@ void Engine::giveRestToCache(Device device, std::uint64_t ownLimit) {
         return each.second.device == device && !each.second.isMinor;
     };
     const bool isTight = load.bytes + cache_.bytes(device) > load.limit / 2;
-    setMemoryIsContested(std::ranges::count(queue_, device, &Claim::device) != 0 ||
+    // A job that comes later, on another thread, cannot reuse what a large one has freed before it.
+    const bool isLarge = load.bytes > load.limit / 8;
+    setMemoryIsContested(isLarge || std::ranges::count(queue_, device, &Claim::device) != 0 ||
                          (isTight && std::ranges::count_if(claims_, isLongJob) > 1));
 }
 

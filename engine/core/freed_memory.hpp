@@ -15,7 +15,7 @@ public:
     ~ReturnFreedMemory();
 };
 
-/// Large buffers also go back while jobs compete for the budget: what one frees, another's threads will need.
+/// Large buffers also go back while the budget is in demand: what one job frees, another's threads will need.
 void setMemoryIsContested(bool isContested) noexcept;
 
 } // namespace h5prism
