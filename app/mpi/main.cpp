@@ -20,14 +20,18 @@ int main(int count, char** arguments) {
         const ProcessLimits limits = ProcessLimits::now();
         mpi::CommandProcess command(words);
         mpi::World world;
+        mpi::NodeShare share;
         try {
-            command.start(mpi::shareNodes(world, limits, words));
+            share = mpi::shareNodes(world, limits, words);
         } catch (const Error& error) {
             if (world.rank() == 0) cli::report(error, json);
             world.finish(protocol::kDefaultWaitSeconds, kFailed);
             return world.rank() == 0 ? kFailed : 0;
         }
-        return mpi::Rank(world, command, json).run();
+        // The rank comes first, so that a signal cancels any command that has started.
+        mpi::Rank rank(world, command, json);
+        command.start(share);
+        return rank.run();
     } catch (...) {
         // The launcher ends the other ranks when one leaves like this.
         cli::report(currentError(), json);
