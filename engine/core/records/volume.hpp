@@ -76,6 +76,7 @@ struct VolumeFrame {
     std::vector<std::uint32_t> colours;
     /// How far along its ray lies the element that shows most in a pixel, or NaN.
     std::vector<float> depths;
+    Device device{};
 };
 
 } // namespace h5prism

@@ -1,6 +1,6 @@
 #pragma once
 
-// A volume as rays see it. All of this is plain data, so that a GPU's kernel can use it too.
+// A volume as rays see it. All of this is plain data, which the CPU and a GPU both use.
 
 #include "engine/core/numbers.hpp"
 
@@ -51,15 +51,18 @@ struct GridAxis {
     }
 };
 
-/// The NaN of a cell whose elements could not be read. Converted to a double it stays the same NaN.
-[[nodiscard]] H5PRISM_HOST_DEVICE inline float unreadableCell() {
-    return bitCast<float>(std::uint32_t{0x7fc0bad5});
+/// The NaN of a cell whose elements could not be read. Converted to a double on the host, it is the double's.
+template <class Real = float>
+[[nodiscard]] H5PRISM_HOST_DEVICE inline Real unreadableCell() {
+    if constexpr (std::is_same_v<Real, float>) return bitCast<float>(std::uint32_t{0x7fc0bad5});
+    else return bitCast<double>(std::uint64_t{0x7ff8175aa0000000});
 }
 
+/// It goes by the bits, since a GPU's conversions do not keep a NaN's.
 template <class Real>
 [[nodiscard]] H5PRISM_HOST_DEVICE inline bool isUnreadable(Real value) {
-    return std::isnan(value) &&
-           bitCast<std::uint32_t>(static_cast<float>(value)) == bitCast<std::uint32_t>(unreadableCell());
+    using Bits = std::conditional_t<std::is_same_v<Real, float>, std::uint32_t, std::uint64_t>;
+    return bitCast<Bits>(value) == bitCast<Bits>(unreadableCell<Real>());
 }
 
 /// A cell without a value holds NaN.

@@ -7,7 +7,8 @@
 
 namespace h5prism::ops {
 
-/// Both are NaN if the ray meets no value. If it meets an unreadable cell, they are that cell's.
+/// Both are NaN if the ray meets no value. If it meets an unreadable cell, the value is NaN and the depth is
+/// that cell's.
 struct RayValue {
     double value = NAN;
     float depth = NAN; ///< Of the greatest value.

@@ -107,11 +107,10 @@ const Scenario kRegion("region", [](Trial& trial) {
                static_cast<double>(clock.elapsed()) / 1000 / (frames - 1));
 });
 
-/// One whole turn of the demo's volume in each rendering. A frame lasts from the move until it is painted.
-const Scenario kTurn("turn", [](Trial& trial) {
+/// One whole turn of a volume in each rendering. A frame lasts from the move until it is painted.
+void turn(Trial& trial, const std::string& what, const Source& source) {
     trial.window().resize(1280, 800);
-    ui::View& view = open(trial, "first sharp picture of the demo's volume",
-                          {trial.file("demo.h5"), "/volume"}, ui::ViewId::Volume);
+    ui::View& view = open(trial, "first sharp picture of " + what, source, ui::ViewId::Volume);
     auto& scene = named<ui::SceneCanvas>(view, "3-D view");
     for (const auto& [rendering, name] :
          {std::pair(Rendering::Shaded, "Shaded"), std::pair(Rendering::Sum, "Sum"),
@@ -126,14 +125,21 @@ const Scenario kTurn("turn", [](Trial& trial) {
             mouse(scene, QEvent::MouseMove, at += QPointF(12, 0));
             while (scene.shown()->orbit == before) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
             scene.repaint();
-            fmt::print("turn the demo, {}: a frame\t{}\n", name, stopwatch.seconds());
+            fmt::print("turn {}, {}: a {} frame\t{}\n", what, name,
+                       scene.shown()->isDraft ? "coarse" : "sharp", stopwatch.seconds());
             if (step % 15 != 0) continue;
             trial.settle();
             if (scene.shown()->isDraft) qFatal("The picture did not sharpen");
-            fmt::print("turn the demo, {}: from the last move until sharp\t{}\n", name, stopwatch.seconds());
+            fmt::print("turn {}, {}: from the last move until sharp\t{}\n", what, name, stopwatch.seconds());
         }
         mouse(scene, QEvent::MouseButtonRelease, at);
     }
+}
+
+const Scenario kTurn("turn",
+                     [](Trial& trial) { turn(trial, "the demo", {trial.file("demo.h5"), "/volume"}); });
+const Scenario kTurnLarge("turn-large", [](Trial& trial) {
+    turn(trial, "a cube of 1024", {trial.file("cube.h5"), "/cube"});
 });
 
 } // namespace

@@ -29,7 +29,9 @@ def write_files(folder, scenarios):
         return
     if not (folder / "demo.h5").exists():
         subprocess.run([program("h5prism-cli"), "demo", folder / "demo.h5"], check=True, capture_output=True)
-    if (folder / "signal.h5").exists() or list(scenarios) == ["turn"]:
+    if "turn-large" in scenarios and not (folder / "cube.h5").exists():
+        Data((1024,) * 3, "u2").write(folder / "cube.h5", "cube")
+    if (folder / "signal.h5").exists() or set(scenarios) <= {"turn", "turn-large"}:
         return
     gzip = {"shuffle": True, "compression": "gzip", "compression_opts": 1}
     Many(100_000).write(folder / "many.h5", "runs")
@@ -77,7 +79,9 @@ def measure(scenario, folder, repeats):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*", default=SCENARIOS, help=", ".join(SCENARIOS))
+    parser.add_argument(
+        "scenarios", nargs="*", default=SCENARIOS, help=", ".join(SCENARIOS) + ", or turn-large"
+    )
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the inputs there for the next run")
     options = parser.parse_args()

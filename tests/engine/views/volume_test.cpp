@@ -1,6 +1,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/datasets/views/volume/render.hpp"
 #include "tests/engine/views/views_fixture.hpp"
+#include "tests/support/each_device.hpp"
 #include "tests/support/expect_error.hpp"
 
 #include <cmath>
@@ -21,8 +22,20 @@ Vector3 unit(const Vector3& a) {
     return {a[0] / length, a[1] / length, a[2] / length};
 }
 
-class Volumes : public Views {
+class Volumes : public Views, public testing::WithParamInterface<Device> {
 protected:
+    void SetUp() override {
+        if (!GetParam().isGpu()) return;
+        H5PRISM_SKIP_WITHOUT_GPU();
+    }
+
+    static VolumeFrame render(const Array& array, const VolumeQuery& query, Job job = {}) {
+        job.settings.device = GetParam();
+        VolumeFrame frame = datasets::renderVolume(array, query, job);
+        EXPECT_EQ(frame.device, GetParam());
+        return frame;
+    }
+
     static VolumeQuery queryFor(const Array& array, Rendering rendering) {
         const Extents& extents = array.extents();
         return {{{}, selectAll(extents)}, rendering, {{{extents[0]}, {extents[1]}, {extents[2]}}}};
@@ -63,7 +76,9 @@ protected:
     std::mt19937 random_{18};
 };
 
-TEST_F(Volumes, AlongAnAxisSumAndMaxAreThoseOfAPlainLoop) {
+H5PRISM_ON_EACH_DEVICE(Volumes);
+
+TEST_P(Volumes, AlongAnAxisSumAndMaxAreThoseOfAPlainLoop) {
     constexpr std::int32_t kMissing = -7;
     for (int round = 0; round < 30; ++round) {
         const Extents extents{1 + random_() % 9, 1 + random_() % 9, 1 + random_() % 9};
@@ -97,13 +112,13 @@ TEST_F(Volumes, AlongAnAxisSumAndMaxAreThoseOfAPlainLoop) {
             if (value != kMissing)
                 soFar = std::isnan(soFar) ? value : isSum ? soFar + value : std::max(soFar, value);
         } while (advance(at, crop.extents));
-        EXPECT_THAT(datasets::renderVolume(array, query).values,
+        EXPECT_THAT(render(array, query).values,
                     testing::Pointwise(testing::NanSensitiveDoubleEq(), expected))
             << round;
     }
 }
 
-TEST_F(Volumes, AnXRayFromAnySideKeepsTheTotal) {
+TEST_P(Volumes, AnXRayFromAnySideKeepsTheTotal) {
     const Extents extents{20, 14, 9};
     std::vector<float> values(elementCount(extents));
     for (float& value : values) value = static_cast<float>(random_() % 100);
@@ -116,12 +131,12 @@ TEST_F(Volumes, AnXRayFromAnySideKeepsTheTotal) {
         // A ray passes this many elements in a length of 1, and an element's room is 2.5.
         const Vector3& forward = query.camera.forward;
         const double passed = std::hypot(forward[0], forward[1], forward[2] / 2.5);
-        const double total = totalOf(datasets::renderVolume(array, query)) * 0.2 * 0.2 / passed / 2.5;
+        const double total = totalOf(render(array, query)) * 0.2 * 0.2 / passed / 2.5;
         EXPECT_NEAR(total / std::accumulate(values.begin(), values.end(), 0.0), 1, 0.01);
     }
 }
 
-TEST_F(Volumes, MaxShowsALonePeakWhereItLiesFromAnySideAndAtAnyGrain) {
+TEST_P(Volumes, MaxShowsALonePeakWhereItLiesFromAnySideAndAtAnyGrain) {
     const Extents extents{40, 40, 40};
     for (int round = 0; round < 24; ++round) {
         const Coordinates peak{random_() % 40, random_() % 40, random_() % 40};
@@ -131,7 +146,7 @@ TEST_F(Volumes, MaxShowsALonePeakWhereItLiesFromAnySideAndAtAnyGrain) {
         VolumeQuery query = queryFor(array, Rendering::Max);
         lookAskew(query, 72, round % 2 == 0 ? 72 : 30);
         query.grain = query.camera.pixel;
-        const VolumeFrame frame = datasets::renderVolume(array, query);
+        const VolumeFrame frame = render(array, query);
         const auto pixel =
             static_cast<std::size_t>(std::ranges::find(frame.values, 9) - frame.values.begin());
         ASSERT_LT(pixel, frame.values.size()) << round;
@@ -146,17 +161,16 @@ TEST_F(Volumes, MaxShowsALonePeakWhereItLiesFromAnySideAndAtAnyGrain) {
     }
 }
 
-TEST_F(Volumes, UnevenSpacingGivesEachElementItsOwnWidth) {
+TEST_P(Volumes, UnevenSpacingGivesEachElementItsOwnWidth) {
     const Array array = Array::of(std::vector<float>{1, 2, 3}, {1, 1, 3});
     VolumeQuery query = queryFor(array, Rendering::Max);
     // The cells' edges are at -1, 1, 5 and 11.
     query.spacings[2] = {3, 4, {0, 0.5, 2}};
     query.camera = {{0, -0.5, -6}, {0, 0, 1}, {0, 1, 0}, {1, 0, 0}, 1, 12, 1};
-    EXPECT_THAT(datasets::renderVolume(array, query).values,
-                testing::ElementsAre(1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3));
+    EXPECT_THAT(render(array, query).values, testing::ElementsAre(1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3));
 }
 
-TEST_F(Volumes, ShadingAbsorbsByDepthAndTheNearHidesTheFar) {
+TEST_P(Volumes, ShadingAbsorbsByDepthAndTheNearHidesTheFar) {
     // Three slabs, of which the middle one is missing.
     std::vector<float> values(30, NAN);
     std::fill_n(values.begin(), 10, 10.F);
@@ -164,7 +178,7 @@ TEST_F(Volumes, ShadingAbsorbsByDepthAndTheNearHidesTheFar) {
     const Array array = Array::of(values, {30, 1, 1});
     VolumeQuery query = queryFor(array, Rendering::Shaded);
     lookAlong(query, 0);
-    const auto pixel = [&] { return datasets::renderVolume(array, query).colours.at(0); };
+    const auto pixel = [&] { return render(array, query).colours.at(0); };
     for (const std::vector<double>& bounds :
          {std::vector<double>{1, 100, 10'000}, std::vector<double>{0, 600, 1200}}) {
         query.transfer = {bounds, {0, 0xffff0000, 0xff0000ff, 0}, {0, 0.03, 0.07, 0}};
@@ -180,7 +194,7 @@ TEST_F(Volumes, ShadingAbsorbsByDepthAndTheNearHidesTheFar) {
     }
 }
 
-TEST_F(Volumes, LeapingOverClearSpaceChangesNoPixel) {
+TEST_P(Volumes, LeapingOverClearSpaceChangesNoPixel) {
     const Extents extents{45, 50, 62};
     std::vector<float> values(elementCount(extents));
     for (int speck = 0; speck < 20; ++speck) values[random_() % values.size()] = 10;
@@ -189,15 +203,15 @@ TEST_F(Volumes, LeapingOverClearSpaceChangesNoPixel) {
         VolumeQuery query = queryFor(array, Rendering::Shaded);
         lookAskew(query, 92, 92);
         query.transfer = {{1, 20}, {0, 0xffffffff, 0}, {0, 2, 0}};
-        const std::vector<std::uint32_t> leaping = datasets::renderVolume(array, query).colours;
+        const std::vector<std::uint32_t> leaping = render(array, query).colours;
         // A longer run of clear classes, which no value is in, leaves the rays nothing to leap over.
         query.transfer = {{1, 20, 30}, {0, 0xffffffff, 0, 0}, {0, 2, 0, 0}};
-        EXPECT_EQ(leaping, datasets::renderVolume(array, query).colours);
+        EXPECT_EQ(leaping, render(array, query).colours);
         EXPECT_GT(std::ranges::count_if(leaping, [](std::uint32_t pixel) { return pixel != 0; }), 15);
     }
 }
 
-TEST_F(Volumes, OneTooLargeForTheMemoryIsCoarserWithTheSameSumsAndSharpensWhenCropped) {
+TEST_P(Volumes, OneTooLargeForTheMemoryIsCoarserWithTheSameSumsAndSharpensWhenCropped) {
     const Extents extents{90, 96, 128};
     std::vector<std::uint16_t> values(elementCount(extents));
     for (std::uint16_t& value : values) value = static_cast<std::uint16_t>(random_() % 1000);
@@ -212,16 +226,15 @@ TEST_F(Volumes, OneTooLargeForTheMemoryIsCoarserWithTheSameSumsAndSharpensWhenCr
     std::vector<double> means(24 * 32);
     for (std::size_t i = 0; i < values.size(); ++i)
         means[i / 128 % 96 / 4 * 32 + i % 128 / 4] += values[i] / 16.0;
-    EXPECT_THAT(datasets::renderVolume(array, query, job).values,
-                testing::Pointwise(testing::DoubleNear(0.05), means));
+    EXPECT_THAT(render(array, query, job).values, testing::Pointwise(testing::DoubleNear(0.05), means));
 
     query.cut.selection = {{3, 1}, {40, 20}, {100, 28}};
     EXPECT_EQ(datasets::surveyVolume(array, query.cut, Rendering::Sum, job).step, Extents(3, 1));
     lookAlong(query, 0);
-    EXPECT_EQ(datasets::renderVolume(array, query, job).values.at(29), values[ravel({3, 41, 101}, extents)]);
+    EXPECT_EQ(render(array, query, job).values.at(29), values[ravel({3, 41, 101}, extents)]);
 }
 
-TEST_F(Volumes, ARayThroughADamagedChunkHasNoSumOrMax) {
+TEST_P(Volumes, ARayThroughADamagedChunkHasNoSumOrMax) {
     const Extents extents{64, 64, 128};
     const Id creation = chunked({16, 32, 32});
     ok(H5Pset_fletcher32(creation));
@@ -236,14 +249,14 @@ TEST_F(Volumes, ARayThroughADamagedChunkHasNoSumOrMax) {
             lookAlong(query, 0, 32);
             std::vector<double> expected(8, query.rendering == Rendering::Sum ? 192 : 3);
             expected[6] = NAN;
-            const VolumeFrame frame = datasets::renderVolume(array, query, job);
+            const VolumeFrame frame = render(array, query, job);
             EXPECT_THAT(frame.values, testing::Pointwise(testing::NanSensitiveDoubleEq(), expected)) << round;
             EXPECT_NEAR(frame.depths[6], -8, 8);
         }
     }
 }
 
-TEST_F(Volumes, OneWithADamagedChunkIsKeptForTheFramesThatFollow) {
+TEST_P(Volumes, OneWithADamagedChunkIsKeptForTheFramesThatFollow) {
     const Extents extents{64, 64, 64};
     const Id creation = chunked({32, 32, 32});
     ok(H5Pset_fletcher32(creation));
@@ -256,7 +269,7 @@ TEST_F(Volumes, OneWithADamagedChunkIsKeptForTheFramesThatFollow) {
     EXPECT_GE(engine().cache().bytes(Device::cpu()), elementCount(extents) * sizeof(float));
 }
 
-TEST_F(Volumes, AVastUnwrittenOneIsQuick) {
+TEST_P(Volumes, AVastUnwrittenOneIsQuick) {
     const std::string file = folder_ / "vast.h5";
     const Id creation = chunked({64, 64, 64});
     const float fill = 2;
@@ -265,32 +278,31 @@ TEST_F(Volumes, AVastUnwrittenOneIsQuick) {
     const Array array = Array::open(Source{file, "/x"});
     VolumeQuery query = queryFor(array, Rendering::Sum);
     lookAlong(query, 0, 16'384);
-    EXPECT_THAT(datasets::renderVolume(array, query, {{.memory = 16 << 20}}).values,
+    EXPECT_THAT(render(array, query, {{.memory = 16 << 20}}).values,
                 testing::AllOf(testing::SizeIs(16), testing::Each(200'000)));
 }
 
-TEST_F(Volumes, AnExpressionWithAReducedAxisIsAVolume) {
+TEST_P(Volumes, AnExpressionWithAReducedAxisIsAVolume) {
     std::vector<std::int16_t> values(2 * 3 * 2 * 2);
     std::iota(values.begin(), values.end(), 0);
     const Source source{write({2, 3, 2, 2}, values).source.file, "={/x} * 10"};
     VolumeQuery query{{source, selectAll({2, 3, 2, 2}), {{0, ReduceOp::Max}}}, Rendering::Sum};
     query.spacings = {Spacing{3}, Spacing{2}, Spacing{2}};
     lookAlong(query, 0);
-    EXPECT_THAT(datasets::renderVolume(Array::open(source), query).values,
-                testing::ElementsAre(480, 510, 540, 570));
+    EXPECT_THAT(render(Array::open(source), query).values, testing::ElementsAre(480, 510, 540, 570));
 }
 
-TEST_F(Volumes, WhatCannotBeRenderedIsRefused) {
+TEST_P(Volumes, WhatCannotBeRenderedIsRefused) {
     const Array array = Array::of(std::vector<float>(8), {2, 2, 2});
     VolumeQuery query = queryFor(array, Rendering::Shaded);
-    const auto render = [&] { return datasets::renderVolume(array, query); };
+    const auto attempt = [&] { return render(array, query); };
     lookAlong(query, 0);
-    EXPECT_TRUE(failsWith(Status::InvalidArgument, "colours", render));
+    EXPECT_TRUE(failsWith(Status::InvalidArgument, "colours", attempt));
     query.rendering = Rendering::Sum;
     query.cut.selection[0] = Range::index(0);
-    EXPECT_TRUE(failsWith(Status::InvalidArgument, "three axes", render));
+    EXPECT_TRUE(failsWith(Status::InvalidArgument, "three axes", attempt));
     query.camera.width = query.camera.height = 5000;
-    EXPECT_TRUE(failsWith(Status::LimitExceeded, "pixels", render));
+    EXPECT_TRUE(failsWith(Status::LimitExceeded, "pixels", attempt));
 }
 
 } // namespace

@@ -22,6 +22,8 @@ namespace {
 
 constexpr double kGlideSeconds = 0.6;
 constexpr int kTourMilliseconds = 2000;
+/// Sharp pictures that come within this time are smooth enough to turn the volume with.
+constexpr qint64 kSmoothMilliseconds = 33;
 /// In the order of Rendering.
 constexpr std::array kRenderingNames{"Sum", "Max", "Shaded"};
 
@@ -129,6 +131,7 @@ private:
         glideFrom_.reset();
         surveyed_.reset();
         asked_.reset();
+        needsDrafts_ = true;
         survey_ = {};
     }
 
@@ -255,7 +258,8 @@ private:
         if (isReady && surveyed_ && surveyed_->rendering == survey.rendering) askForFrame(surveyed_->cut);
     }
 
-    /// A change is answered with a quick draft, and the sharp picture follows once nothing moves.
+    /// A change is answered with a quick draft, and the sharp picture follows once nothing moves. A GPU
+    /// is often quick enough to need no drafts.
     void askForFrame(const Cut& cut) {
         VolumeChoices choices = state().volume;
         choices.orbit = orbitNow();
@@ -268,7 +272,7 @@ private:
         // Drafts would make the steps through a further axis flicker.
         const bool isNextStep = asked_ && asked_->cut != cut && asked_->cut.bounds() == cut.bounds() &&
                                 asked_->camera == sharp.query.camera;
-        if (std::exchange(asked_, sharp.query) != sharp.query && !inFigure_ && !isNextStep) {
+        if (std::exchange(asked_, sharp.query) != sharp.query && needsDrafts_ && !inFigure_ && !isNextStep) {
             sharpFeed_.drop();
             askFor(draftFeed_, scene_->shot(stage, cut, choices, true));
         }
@@ -280,8 +284,15 @@ private:
     }
 
     void askFor(Feed& feed, const SceneCanvas::Shot& shot) {
+        QElapsedTimer sinceAsked;
+        sinceAsked.start();
         feed.ask(protocol::VolumeFrameRequest{shot.query}, {{shot.query.cut}, shot.isDraft},
-                 [this, shot](VolumeFrame frame, bool /*finished*/) {
+                 [this, shot, sinceAsked](VolumeFrame frame, bool /*finished*/) {
+                     // A picture may have waited for the one before it.
+                     const qint64 took = std::min(sinceAsked.elapsed(),
+                                                  sinceFrame_.isValid() ? sinceFrame_.elapsed() : INT64_MAX);
+                     sinceFrame_.start();
+                     if (!shot.isDraft) needsDrafts_ = !frame.device.isGpu() || took > kSmoothMilliseconds;
                      scene_->showFrame(shot, std::move(frame));
                  });
     }
@@ -356,6 +367,8 @@ private:
     bool isSurveyNew_ = false;
     VolumeSurvey survey_;
     std::optional<VolumeQuery> asked_; ///< The sharp picture that was last wanted.
+    bool needsDrafts_ = true;
+    QElapsedTimer sinceFrame_;
     std::optional<Orbit> glideFrom_;
     QElapsedTimer glideClock_;
     QTimer tour_;

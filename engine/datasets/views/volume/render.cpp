@@ -1,16 +1,14 @@
 #include "engine/datasets/views/volume/render.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/core/parallel.hpp"
-#include "engine/datasets/views/volume/clearance.hpp"
+#include "engine/datasets/views/volume/cast.hpp"
 #include "engine/datasets/views/volume/voxels.hpp"
-#include "engine/ops/render/rays.hpp"
+#include "engine/stream/array_internals.hpp"
+#include "engine/stream/pass.hpp"
 
 namespace h5prism::datasets {
 namespace {
 
-/// Neighbouring rays read the same cells, so a thread takes a square of them.
-constexpr std::uint64_t kRaysOnPatchSide = 16;
 /// A shaded ray takes this many samples along the volume's diagonal.
 constexpr double kFewestSamples = 160;
 constexpr double kMostSamples = 2000;
@@ -113,84 +111,37 @@ ops::Material materialOf(const VolumeQuery& query, const std::vector<ops::Tint>&
     return material;
 }
 
-std::uint32_t packed(const ops::Tint& tint) {
-    const auto level = [&](float part) {
-        return static_cast<std::uint32_t>(std::lrint(std::clamp(part, 0.F, tint.alpha) * 255));
+/// `cells` are the voxels' own, on either device.
+VolumeFrame render(const ConstTensor& cells, const Extents& step, const VolumeQuery& query, const Job& job) {
+    const Axes axes = query.cut.axes();
+    const auto lay = [&](std::size_t axis) {
+        return LaidAxis(query.spacings[axis], query.cut.selection[axes[axis]], step[axis],
+                        cells.strides()[axis]);
     };
-    return level(tint.alpha) << 24 | level(tint.red) << 16 | level(tint.green) << 8 | level(tint.blue);
+    const std::array laid{lay(0), lay(1), lay(2)};
+    const auto cast = [&]<class Real>(const Real* values) {
+        ops::Scene<Real> scene{
+            {values, {laid[0].axis(), laid[1].axis(), laid[2].axis()}}, query.camera, query.rendering};
+        const ops::GridAxis(&sides)[3] = scene.grid.axes;
+        // Max must not miss a lone peak, so its rays lie closer together than a cell is wide from any side.
+        const double density = std::max({sides[0].density, sides[1].density, sides[2].density});
+        scene.raysAcross =
+            static_cast<int>(std::clamp(std::ceil(1.8 * query.camera.pixel * density), 1.0, 3.0));
+        std::vector<ops::Tint> totals;
+        if (query.rendering == Rendering::Shaded) {
+            totals = totalsOf(query.transfer);
+            scene.material = materialOf(query, totals, sides);
+        }
+        return castRays(scene, cells.device, job);
+    };
+    return cells.dtype() == DType::Float32 ? cast(static_cast<const float*>(cells.data))
+                                           : cast(static_cast<const double*>(cells.data));
 }
 
-/// Calls `cast` with each pixel's number, column and row.
-void forEachPixel(const Camera& camera, const Job& job,
-                  const std::function<void(std::size_t pixel, double x, double y)>& cast) {
-    const Tiling patches({camera.height, camera.width}, {kRaysOnPatchSide, kRaysOnPatchSide});
-    parallelFor(patches.size(), availableThreads(), [&](std::uint64_t index, unsigned /*worker*/) {
-        job.throwIfStopped();
-        const Box patch = patches[index];
-        for (std::uint64_t y = patch.origin[0]; y < patch.origin[0] + patch.extents[0]; ++y) {
-            for (std::uint64_t x = patch.origin[1]; x < patch.origin[1] + patch.extents[1]; ++x)
-                cast(y * camera.width + x, static_cast<double>(x), static_cast<double>(y));
-        }
-    });
-}
-
-template <class Real>
-VolumeFrame castRays(const ops::Grid<Real>& grid, const VolumeQuery& query, const Job& job) {
-    const Camera& camera = query.camera;
-    const auto rayAt = [&](double x, double y) {
-        ops::Ray ray{};
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-            ray.origin[axis] =
-                static_cast<float>(camera.corner[axis] + grid.axes[axis].length / 2.0 +
-                                   (x * camera.right[axis] + y * camera.down[axis]) * camera.pixel);
-            ray.direction[axis] = static_cast<float>(camera.forward[axis]);
-        }
-        return ray;
-    };
-    VolumeFrame frame;
-    frame.depths.resize(std::size_t{camera.width} * camera.height);
-    if (query.rendering == Rendering::Shaded) {
-        const std::vector<ops::Tint> totals = totalsOf(query.transfer);
-        ops::Material material = materialOf(query, totals, grid.axes);
-        const bool isEven =
-            std::ranges::all_of(grid.axes, [](const ops::GridAxis& axis) { return axis.table == nullptr; });
-        std::vector<std::uint8_t> clearances;
-        if (isEven && material.clearFrom < material.clearTo) {
-            clearances = clearancesOf(grid, material);
-            material.clearances = clearances.data();
-        }
-        frame.colours.resize(frame.depths.size());
-        forEachPixel(camera, job, [&](std::size_t pixel, double x, double y) {
-            const ops::RayColour found = ops::shadeRay(grid, material, rayAt(x + 0.5, y + 0.5));
-            frame.colours[pixel] = packed(found.tint);
-            frame.depths[pixel] = found.depth;
-        });
-        return frame;
-    }
-
-    // Max must not miss a lone peak, so its rays lie closer together than a cell is wide from any side.
-    const double density = std::max({grid.axes[0].density, grid.axes[1].density, grid.axes[2].density});
-    const int across = static_cast<int>(std::clamp(std::ceil(1.8 * camera.pixel * density), 1.0, 3.0));
-    const auto greatestIn = [&](double x, double y) {
-        ops::RayValue greatest;
-        for (int i = 0; i < across * across; ++i) {
-            const int row = i / across;
-            const ops::RayValue found =
-                ops::greatestOnRay(grid, rayAt(x + (i % across + 0.5) / across, y + (row + 0.5) / across));
-            if (ops::isUnreadable(found.value)) return found;
-            if (std::isnan(greatest.value) || found.value > greatest.value) greatest = found;
-        }
-        return greatest;
-    };
-    frame.values.resize(frame.depths.size());
-    forEachPixel(camera, job, [&](std::size_t pixel, double x, double y) {
-        const ops::RayValue found = query.rendering == Rendering::Sum
-                                        ? ops::sumOnRay(grid, rayAt(x + 0.5, y + 0.5))
-                                        : greatestIn(x, y);
-        frame.values[pixel] = found.value;
-        frame.depths[pixel] = found.depth;
-    });
-    return frame;
+/// About half of the rays meet the volume, and each takes a sample from every plane of cells.
+double flopsToRender(const Extents& cells, const Camera& camera) {
+    constexpr double kFlopsPerSample = 200;
+    return kFlopsPerSample / 2 * camera.width * camera.height * static_cast<double>(std::ranges::max(cells));
 }
 
 void check(const VolumeQuery& query) {
@@ -230,17 +181,24 @@ VolumeFrame renderVolume(const stream::Array& source, const VolumeQuery& query, 
     }
     voxels.coarsen(ratio, job);
 
-    const ConstTensor& cells = voxels.cells();
-    const auto lay = [&](std::size_t axis) {
-        return LaidAxis(query.spacings[axis], query.cut.selection[axes[axis]], voxels.step()[axis],
-                        cells.strides()[axis]);
-    };
-    const std::array laid{lay(0), lay(1), lay(2)};
-    const auto cast = [&]<class Real>(const Real* values) {
-        return castRays<Real>({values, {laid[0].axis(), laid[1].axis(), laid[2].axis()}}, query, job);
-    };
-    return cells.dtype() == DType::Float32 ? cast(static_cast<const float*>(cells.data))
-                                           : cast(static_cast<const double*>(cells.data));
+    const stream::Array& cells = voxels.cells();
+    const stream::Work work{
+        .inputs = {cells}, .flops = flopsToRender(cells.extents(), query.camera), .repeated = true};
+    VolumeFrame frame;
+    const Job quiet = job.quiet();
+    stream::Pass::run(work, quiet, [&](const stream::Pass& pass) {
+        // A ray needs all the cells at once.
+        if (!pass.device().isGpu() || cells.bytes() > pass.memory() / 4 * 3) {
+            frame = render(stream::valuesInMemory(cells).value(), voxels.step(), query, job);
+            return;
+        }
+        const stream::TilePlan plan{.inputs = {cells},
+                                    .tiles = Tiling(cells.extents(), cells.extents()),
+                                    .visits = stream::Visits::Many};
+        pass.forEachTile(
+            plan, [&](stream::PassTile& tile) { frame = render(tile.view(), voxels.step(), query, job); });
+    });
+    return frame;
 }
 
 } // namespace h5prism::datasets

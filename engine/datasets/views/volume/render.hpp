@@ -1,6 +1,6 @@
 #pragma once
 
-// Pictures of volumes, on the CPU's cores. `source` is the array that the cut's source names.
+// Pictures of volumes, on the CPU or a GPU. `source` is the array that the cut's source names.
 
 #include "engine/core/records/volume.hpp"
 #include "engine/stream/array.hpp"

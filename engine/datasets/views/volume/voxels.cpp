@@ -7,10 +7,13 @@
 #include "engine/datasets/views/value_sample.hpp"
 #include "engine/datasets/views/volume/pool.hpp"
 #include "engine/ops/render/grid.hpp"
+#include "engine/stream/array_internals.hpp"
+#include "engine/stream/memory_array.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -20,6 +23,10 @@ struct Voxels::Block {
     TensorDescriptor layout;
     HostBytes memory;
     VolumeSurvey survey{};
+    /// Tells it from any other, such as one of the same cut whose holes were read after all.
+    std::uint64_t number = ++lastNumber;
+
+    static inline std::atomic<std::uint64_t> lastNumber = 0;
 
     template <class Real>
     [[nodiscard]] Real* values() const {
@@ -199,12 +206,20 @@ Voxels::Voxels(const stream::Array& source, const Cut& cut, Rendering rendering,
                                            : load<double>(fitting, step_, rendering, job);
         });
     });
-    cells_ = {block_->layout, block_->memory.data()};
-    if (wholeFits) cells_ = cells_.sliced(crop);
+    takeAllCells();
+    if (wholeFits) cells_ = cells_->sliced(selectBox(crop));
     // Coarser copies must not outlast the holes that they were made with.
     if (!key_.empty())
         key_ += fmt::format(" {}{} {}", formatCoordinates(crop.origin), formatExtents(crop.extents),
                             survey().holes.size());
+}
+
+void Voxels::takeAllCells() {
+    const auto origin =
+        std::make_shared<stream::MemoryArray>(ConstTensor{block_->layout, block_->memory.data()}, block_);
+    if (!key_.empty()) origin->key = fmt::format("voxels {}", block_->number);
+    origin->files = files_;
+    cells_ = stream::Array(origin);
 }
 
 const VolumeSurvey& Voxels::survey() const { return block_->survey; }
@@ -213,17 +228,18 @@ void Voxels::coarsen(const Extents& ratio, const Job& job) {
     if (ratio == Extents(3, 1)) return;
     if (!key_.empty()) key_ += fmt::format(" by {} {}", formatExtents(ratio), static_cast<int>(rendering_));
     block_ = findOrMake(key_, files_, Holes::Keep, [&] {
-        const TensorDescriptor layout = layoutFor(cells_.dtype(), cellsFor(cells_.extents(), ratio));
+        const ConstTensor finer = stream::valuesInMemory(*cells_).value();
+        const TensorDescriptor layout = layoutFor(finer.dtype(), cellsFor(finer.extents(), ratio));
         const Reservation room = engine().reserve(Device::cpu(), layout.spanBytes(), layout.spanBytes(), job);
         auto made = std::make_shared<const Block>(Block{layout, HostBytes(layout.spanBytes()), survey()});
         parallelFor(layout.extents()[0], availableThreads(), [&](std::uint64_t plane, unsigned /*worker*/) {
             job.throwIfStopped();
-            if (layout.dtype() == DType::Float32) poolPlane<float>(*made, plane, cells_, ratio, rendering_);
-            else poolPlane<double>(*made, plane, cells_, ratio, rendering_);
+            if (layout.dtype() == DType::Float32) poolPlane<float>(*made, plane, finer, ratio, rendering_);
+            else poolPlane<double>(*made, plane, finer, ratio, rendering_);
         });
         return made;
     });
-    cells_ = {block_->layout, block_->memory.data()};
+    takeAllCells();
     for (std::size_t axis = 0; axis < 3; ++axis) step_[axis] *= ratio[axis];
 }
 

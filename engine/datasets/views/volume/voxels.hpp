@@ -17,7 +17,8 @@ public:
     /// memory, its elements are merged into cells. Throws InvalidArgument unless it has three axes.
     Voxels(const stream::Array& source, const Cut& cut, Rendering rendering, Holes holes, const Job& job);
 
-    [[nodiscard]] const ConstTensor& cells() const { return cells_; }
+    /// They lie in host memory, and a GPU can keep them too.
+    [[nodiscard]] const stream::Array& cells() const { return *cells_; }
     /// The elements in a cell along each axis, which are powers of two. The last cells may have fewer.
     [[nodiscard]] const Extents& step() const { return step_; }
     /// Of the whole volume if that fits the memory, so that cropping it changes no colour. Otherwise of the
@@ -30,8 +31,10 @@ public:
     struct Block;
 
 private:
+    void takeAllCells();
+
     std::shared_ptr<const Block> block_;
-    ConstTensor cells_;
+    std::optional<stream::Array> cells_;
     Extents step_;
     Rendering rendering_;
     std::string key_; ///< Empty if nothing may be kept.

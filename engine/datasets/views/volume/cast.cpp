@@ -1,0 +1,90 @@
+#include "engine/datasets/views/volume/cast.hpp"
+
+#include "engine/core/parallel.hpp"
+#include "engine/core/tiling.hpp"
+#include "engine/datasets/views/volume/clearance.hpp"
+#include "engine/device/copy.hpp"
+
+namespace h5prism::datasets {
+namespace {
+
+template <class Real>
+void castOnCores(ops::Scene<Real> scene, const Job& job) {
+    const bool isEven =
+        std::ranges::all_of(scene.grid.axes, [](const ops::GridAxis& axis) { return axis.table == nullptr; });
+    std::vector<std::uint8_t> clearances;
+    if (isEven && scene.material.clearFrom < scene.material.clearTo) {
+        clearances = clearancesOf(scene.grid, scene.material);
+        scene.material.clearances = clearances.data();
+    }
+    const Tiling patches({scene.camera.height, scene.camera.width},
+                         {ops::kRaysOnPatchSide, ops::kRaysOnPatchSide});
+    parallelFor(patches.size(), availableThreads(), [&](std::uint64_t index, unsigned /*worker*/) {
+        job.throwIfStopped();
+        const Box patch = patches[index];
+        for (std::uint64_t y = patch.origin[0]; y < patch.origin[0] + patch.extents[0]; ++y) {
+            for (std::uint64_t x = patch.origin[1]; x < patch.origin[1] + patch.extents[1]; ++x)
+                scene.cast(x, y);
+        }
+    });
+}
+
+/// A GPU is through clear space sooner than it could find where that is, so its rays do not leap.
+template <class Real>
+void castThere(const ops::Scene<Real>& onHost, Device gpu) {
+    device::Stream stream(gpu);
+    std::vector<device::Memory> memory;
+    const auto roomLike = [&]<class T>(T* items, std::uint64_t count) {
+        return items != nullptr ? reinterpret_cast<T*>(memory.emplace_back(count * sizeof(T), stream).data())
+                                : nullptr;
+    };
+    const auto send = [&]<class T>(const T*& items, std::uint64_t count) {
+        if (items == nullptr) return;
+        const T* const here = std::exchange(items, roomLike(items, count));
+        device::copyBytes(memory.back().data(), gpu, here, Device::cpu(), count * sizeof(T), stream);
+    };
+    ops::Scene<Real> scene = onHost;
+    for (ops::GridAxis& axis : scene.grid.axes) {
+        send(axis.middles, axis.cells);
+        send(axis.table, ops::GridAxis::kTableSteps + 1);
+    }
+    send(scene.material.bounds, scene.material.boundCount);
+    send(scene.material.totals, scene.material.boundCount + 2);
+    const std::uint64_t pixels = std::uint64_t{scene.camera.width} * scene.camera.height;
+    scene.values = roomLike(onHost.values, pixels);
+    scene.colours = roomLike(onHost.colours, pixels);
+    scene.depths = roomLike(onHost.depths, pixels);
+    ops::castOnGpu(scene, stream);
+
+    const auto fetch = [&]<class T>(T* to, const T* from) {
+        if (to != nullptr) device::copyBytes(to, Device::cpu(), from, gpu, pixels * sizeof(T), stream);
+    };
+    fetch(onHost.values, scene.values);
+    fetch(onHost.colours, scene.colours);
+    fetch(onHost.depths, scene.depths);
+    stream.synchronize();
+}
+
+} // namespace
+
+template <class Real>
+VolumeFrame castRays(ops::Scene<Real> scene, Device device, const Job& job) {
+    const std::size_t pixels = std::size_t{scene.camera.width} * scene.camera.height;
+    VolumeFrame frame{.depths = std::vector<float>(pixels), .device = device};
+    scene.depths = frame.depths.data();
+    if (scene.rendering == Rendering::Shaded) {
+        frame.colours.resize(pixels);
+        scene.colours = frame.colours.data();
+    } else {
+        frame.values.resize(pixels);
+        scene.values = frame.values.data();
+    }
+    if (device.isGpu()) castThere(scene, device);
+    else castOnCores(scene, job);
+    return frame;
+}
+
+template VolumeFrame castRays(ops::Scene<float>, Device, const Job&);
+template VolumeFrame castRays(ops::Scene<double>, Device, const Job&);
+
+} // namespace h5prism::datasets
