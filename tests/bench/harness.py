@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -25,6 +26,16 @@ def devices():
     """The CPU, then each GPU."""
     command = [program("h5prism-cli"), "devices", "--json"]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["devices"]
+
+
+def first_cores(count):
+    """Takes a second thread of a physical core only when there are no others."""
+
+    def is_second_thread(number):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{number}/topology/thread_siblings_list")
+        return siblings.exists() and int(re.split("[,-]", siblings.read_text())[0]) != number
+
+    return sorted(sorted(os.sched_getaffinity(0)), key=is_second_thread)[:count]
 
 
 def time_calls(call, repeats=5, warm_up=True):

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import math
+import shutil
 
 import h5py
 import numpy as np
@@ -159,18 +160,20 @@ class Months(Fields):
         import netCDF4
 
         path.touch()
-        for month in range(12):
-            with netCDF4.Dataset(path.with_name(f"month-{month + 1:02}.h5"), "w") as file:
-                for dimension, extent in zip(("time", "lat", "lon"), self.shape, strict=True):
-                    file.createDimension(dimension, extent)
-                    file.createVariable(dimension, "f8", dimension)[:] = np.arange(extent)
-                file["time"].units = f"days since 2023-{month + 1:02}-01"
-                storage = {"zlib": bool(self.filters), "chunksizes": self.chunks}
-                fill = self.attributes["_FillValue"]
-                fields = file.createVariable(
-                    name, self.dtype, tuple(file.dimensions), fill_value=fill, **storage
-                )
-                fields[:] = self.values(self.shape)
+        months = [path.with_name(f"month-{month + 1:02}.h5") for month in range(12)]
+        with netCDF4.Dataset(months[0], "w") as file:
+            for dimension, extent in zip(("time", "lat", "lon"), self.shape, strict=True):
+                file.createDimension(dimension, extent)
+                file.createVariable(dimension, "f8", dimension)[:] = np.arange(extent)
+            storage = {"zlib": bool(self.filters), "chunksizes": self.chunks}
+            fill = self.attributes["_FillValue"]
+            fields = file.createVariable(name, self.dtype, tuple(file.dimensions), fill_value=fill, **storage)
+            fields[:] = self.values(self.shape)
+        for month in months[1:]:
+            shutil.copy(months[0], month)
+        for number, month in enumerate(months):
+            with netCDF4.Dataset(month, "a") as file:
+                file["time"].units = f"days since 2023-{number + 1:02}-01"
 
 
 @dataclasses.dataclass(frozen=True)

@@ -19,7 +19,7 @@ import hdf5plugin
 import numpy as np
 import report
 from cases import GROUPS, Cases
-from harness import BIN, CORES, devices
+from harness import BIN, CORES, devices, first_cores
 from row import Cores, Row, time_limit
 from tiles import MEMORY
 
@@ -70,16 +70,6 @@ class Inputs:
         needed = {self.path(data) for each in later for data in each.inputs}
         for path in set() if self.is_kept else set(map(self.path, case.inputs)) - needed:
             shutil.rmtree(path.parent, ignore_errors=True)
-
-
-def first_cores(count):
-    """Takes a second thread of a physical core only when there are no others."""
-
-    def is_second_thread(number):
-        siblings = Path(f"/sys/devices/system/cpu/cpu{number}/topology/thread_siblings_list")
-        return siblings.exists() and int(re.split("[,-]", siblings.read_text())[0]) != number
-
-    return sorted(sorted(os.sched_getaffinity(0)), key=is_second_thread)[:count]
 
 
 def measure(cases, inputs, core_sets, options):
@@ -150,7 +140,7 @@ def main():
     options = parse_options()
     cpu, *gpus = devices()
     options.has_gpu = bool(gpus)
-    everything = list(Cases(options.scale, options.seed, options.has_gpu).all())
+    everything = list(Cases(options.scale, options.seed).all())
     cases = [
         case
         for group in GROUPS

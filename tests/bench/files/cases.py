@@ -86,13 +86,13 @@ class Case:
     def group(self):
         return self.chosen_group or ("filters" if self.has_gpu_filters else "others")
 
-    def make_job(self, paths, output):
+    def make_job(self, paths, output, has_gpu):
         sources = tuple(
             Source(str(path), data.inner_path, self.field, self.index, data.chunks)
             for path, data in zip(paths, self.inputs, strict=True)
         )
         takes_one_plane = self.index and not all(":" in entry for entry in self.index.split(","))
-        return self.job(sources, output, bool(self.bytes <= SMALL_BYTES or takes_one_plane))
+        return self.job(sources, output, bool(self.bytes <= SMALL_BYTES or takes_one_plane), has_gpu)
 
 
 def prime_from(number):
@@ -102,8 +102,8 @@ def prime_from(number):
 class Cases:
     """At a scale of 1, an ordinary input has 64 MiB for each core."""
 
-    def __init__(self, scale, seed, has_gpu):
-        self.scale, self.seed, self.has_gpu = scale, seed, has_gpu
+    def __init__(self, scale, seed):
+        self.scale, self.seed = scale, seed
         self.unit = int(scale * CORES * 2**26)
 
     def fewer(self, count):
@@ -160,11 +160,14 @@ class Cases:
         yield Case("sum", "deviation of uint16 frames", [self.data((1024, 1024), "u2", 4)], Deviation)
         frames = self.detector(frame=(1024, 1024), mean=4.5)
         yield Case("sum", "deviation of uint16 frames, bitshuffle-LZ4", [frames], Deviation)
-        month, fill = (self.fewer(28), 361, 720), {"_FillValue": np.float32(-999)}
+        grid = (721, 1440) if CORES >= 8 else (361, 720)
+        month, fill = (self.fewer(28), *grid), {"_FillValue": np.float32(-999)}
         for title, filters in ("", {}), (", gzip", GZIP):
             months = Months(month, "f4", (1, *month[1:]), filters, fill)
             yield Case("sum", f"mean over twelve monthly files{title}", [months], MeanOfMonths)
         yield Case("sum", "spectrogram of complex64", [self.data((), "c8", 2)], Spectrogram)
+        samples = self.data((), "c8", 1, (1 << 16,), GZIP)
+        yield Case("sum", "spectrogram of complex64, gzip", [samples], Spectrogram)
 
     def sizes(self):
         yield self.sum("1 KB", Data((4, 8, 8)))
@@ -303,7 +306,7 @@ class Cases:
                 Data(tuple(extent[mode] for mode in modes), dtype, seed=number)
                 for number, modes in enumerate(operands.split(","))
             ]
-            job = functools.partial(Contract, expression=expression, has_gpu=self.has_gpu)
+            job = functools.partial(Contract, expression=expression)
             yield Case("contract", f"`{expression}`" + ", complex64" * (dtype == "c8"), inputs, job)
 
     def flat_fields(self):
@@ -313,9 +316,7 @@ class Cases:
                 Frames((self.fewer(count), *frame), "u2", *storage, mean=mean, seed=mean)
                 for count, mean in ((128 * CORES, 900), (10, 100), (10, 2000))
             ]
-            yield Case(
-                "sum", f"mean of a flat-fielded scan, {title}", inputs, FlatField, chosen_group="others"
-            )
+            yield Case("sum", f"mean of a flat-fielded scan, {title}", inputs, FlatField)
 
     def browsing(self):
         yield Case("ls", "a group of many datasets", [Many(self.fewer(100_000))], List)

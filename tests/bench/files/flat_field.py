@@ -1,7 +1,8 @@
-"""The mean of a flat-fielded scan with h5py and NumPy or numexpr. peers.py says what a job provides."""
+"""The mean of a flat-fielded scan with h5py and NumPy, numexpr or CuPy. peers.py says what a job provides."""
 
 import numexpr
 import numpy as np
+from gpu_peer import batches, on_gpu
 from peers import Job
 from tiles import Reader, shared_arrays
 
@@ -20,7 +21,7 @@ class FlatField(Job):
         return 1e-11
 
     def forms(self):
-        return ["plain pool", "pool", "numexpr pool"]
+        return ["plain pool", "pool", "numexpr pool", *["CuPy pool"] * self.has_gpu]
 
     def shared(self, frame, shares):
         """The mean dark frame, the mean flat frame less that, and each share's total."""
@@ -29,6 +30,8 @@ class FlatField(Job):
         )
 
     def run(self, form, workers):
+        if form == "CuPy pool":
+            return self.with_cupy(workers)
         with Reader(self.sources[0]) as reader:
             shares, (count, *frame) = reader.shares(workers.count, 0), reader.shape
         dark, span, totals = self.shared(frame, len(shares))
@@ -38,6 +41,15 @@ class FlatField(Job):
             self.add_share, [(form, share, number, len(shares)) for number, share in enumerate(shares)]
         )
         return {"y": totals.sum(0) / -count}
+
+    def with_cupy(self, workers):
+        import cupy
+
+        data, dark, flat = (on_gpu([source], self.output, workers) for source in self.sources)
+        dark = dark.mean(0)
+        span = flat.mean(0) - dark
+        total = sum(cupy.log((frames - dark) / span).sum(0) for frames in batches(data))
+        return {"y": cupy.asnumpy(total / -len(data))}
 
     def average(self, index, frame):
         with Reader(self.sources[index]) as reader:

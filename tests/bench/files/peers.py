@@ -28,6 +28,7 @@ class Job:
     sources: tuple
     output: str  # The path of the output file, without a suffix.
     is_small: bool  # One process may beat a pool.
+    has_gpu: bool
 
     def forms(self):
         return ["pool", *["tiles"] * self.is_small]
@@ -244,7 +245,6 @@ class Contract(Job):
     """The pools share out the first mode of the result, which must be that of the first operand too."""
 
     expression: str
-    has_gpu: bool
 
     def words(self):
         return ["contract", self.expression, *self.sources, f"--output={self.output}.h5::/y"]

@@ -1,4 +1,4 @@
-"""A deviation, a mean over many files and a spectrogram, with NumPy, SciPy, Dask and xarray.
+"""A deviation, a mean over many files and a spectrogram, with NumPy, SciPy, Dask, xarray and CuPy.
 
 peers.py says what a job provides.
 """
@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from gpu_peer import batches, on_gpu
 from peers import Job
 from tiles import Reader, Source, shared_arrays
 
@@ -23,7 +24,7 @@ class Deviation(Job):
         return ["sum", *self.sources, "--axis=0", "--op=std", f"--output={self.output}.h5::/y"]
 
     def forms(self):
-        return ["plain pool", "pool", "Dask"]
+        return ["plain pool", "pool", "Dask", *["CuPy pool"] * self.has_gpu]
 
     def tolerance(self, _expected):
         return 1e-9
@@ -43,6 +44,8 @@ class Deviation(Job):
             self.sums(reader, shares)[number] = totals
 
     def run(self, form, workers):
+        if form == "CuPy pool":
+            return {"y": on_gpu(self.sources, self.output, workers).astype("f4").std(0).get()}
         with Reader(self.sources[0]) as reader:
             if form == "Dask":
                 import dask.array
@@ -67,7 +70,7 @@ class MeanOfMonths(Job):
         return ["sum", days, "--axis=0", "--op=mean", f"--output={self.output}.h5::/y"]
 
     def forms(self):
-        return ["plain pool", "pool", "xarray"]
+        return ["plain pool", "pool", "xarray", *["CuPy pool"] * self.has_gpu]
 
     def tolerance(self, _expected):
         return 1e-12
@@ -89,6 +92,14 @@ class MeanOfMonths(Job):
 
     def run(self, form, workers):
         paths = sorted(self.folder.glob("month-*.h5"))
+        if form == "CuPy pool":
+            days = on_gpu(
+                [Source(str(path), chunks=self.sources[0].chunks) for path in paths], self.output, workers
+            )
+            with Reader(Source(str(paths[0]))) as reader:
+                is_valid = days != reader.dataset.attrs["_FillValue"][0]
+            total, count = (days * is_valid).sum(0).get(), is_valid.sum(0).get()
+            return {"y": np.ma.array(total / np.maximum(count, 1), mask=count == 0)}
         if form == "xarray":
             import xarray
 
@@ -113,7 +124,7 @@ class Spectrogram(Job):
         return ["sum", decibels, "--axis=0", "--op=mean", f"--output={self.output}.h5::/y"]
 
     def forms(self):
-        return ["pool", "Dask"]
+        return ["pool", "Dask", *["CuPy pool"] * self.has_gpu]
 
     def tolerance(self, _expected):
         return 1e-3
@@ -137,10 +148,21 @@ class Spectrogram(Job):
                     total += self.decibels(frames[row : row + at_once], window).sum(0)
         return total
 
+    def with_cupy(self, window, count, workers):
+        import cupy
+
+        samples, window = on_gpu(self.sources, self.output, workers), cupy.asarray(window)
+        strides = self.hop * samples.itemsize, samples.itemsize
+        frames = cupy.lib.stride_tricks.as_strided(samples, (count, self.length), strides)
+        total = sum(cupy.log10(abs(cupy.fft.fft(some * window))).sum(0) for some in batches(frames))
+        return {"y": cupy.asnumpy(20 * total / count)}
+
     def run(self, form, workers):
         window = np.hanning(self.length).astype("f4")
         with Reader(self.sources[0]) as reader:
             count = (reader.shape[0] - self.length) // self.hop + 1
+        if form == "CuPy pool":
+            return self.with_cupy(window, count, workers)
         if form == "Dask":
             import dask
 

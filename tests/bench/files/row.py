@@ -99,7 +99,7 @@ class Row:
     def __init__(self, case, paths, options):
         self.case, self.options = case, options
         self.files = [file for path in paths for file in sorted(path.parent.glob("*.h5"))]
-        self.job = case.make_job(paths, str(options.scratch / "result"))
+        self.job = case.make_job(paths, str(options.scratch / "result"), options.has_gpu)
         self.expected = None
         self.forms = self.job.forms()[: None if "peers" in options.ways else 1]
 
@@ -167,7 +167,7 @@ class Row:
             and (runs < 2 or spent < 4 * options.patience)
         ):
             return True
-        uses_running_gpu = way.name == "CuPy" or ("library" in way.name and way.facts["device"] != "cpu")
+        uses_running_gpu = "CuPy" in way.name or ("library" in way.name and way.facts["device"] != "cpu")
         if runs == 1 and uses_running_gpu and (spent < 3 or self.case.kind == "contract"):
             return True  # The first call also loads kernels, and for a contraction cuBLAS.
         if runs >= options.repeats:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import CORES, program
+from harness import CORES, first_cores, program
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "support"))
 from local_mpi import accounted, keep_to_loopback, launch, read_account
@@ -45,7 +45,7 @@ class Run:
 
 def run(count, words, folder, repeats):
     """The run with the median time. Each rank is bound to one core."""
-    cores, runs = sorted(os.sched_getaffinity(0)), []
+    cores, runs = first_cores(CORES), []
     records = [folder / f"account{rank}" for rank in range(count)]
     command = [program("h5prism-mpi"), *words, "--device", "cpu", "--json"]
     ranks = [
