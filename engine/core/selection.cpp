@@ -99,6 +99,11 @@ Extents selectedExtents(const Selection& selection) {
     return extents;
 }
 
+Selection undropped(Selection selection) {
+    for (Range& range : selection) range.dropped = false;
+    return selection;
+}
+
 void checkSelection(const Selection& selection, const Extents& extents) {
     if (selection.size() != extents.size()) {
         throw Error(Status::InvalidArgument,

@@ -29,6 +29,8 @@ using Selection = std::vector<Range>;
 [[nodiscard]] Selection selectAll(const Extents& extents);
 [[nodiscard]] Selection selectBox(const Box& box);
 [[nodiscard]] Extents selectedExtents(const Selection& selection);
+/// The same indices, with each dropped axis kept as one of extent 1.
+[[nodiscard]] Selection undropped(Selection selection);
 
 /// Throws InvalidArgument for a wrong rank or step, BadCoordinates for an index outside.
 void checkSelection(const Selection& selection, const Extents& extents);

@@ -7,6 +7,9 @@
 #include "engine/core/strided_copy.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/datasets/tile_job.hpp"
+#include "engine/device/copy.hpp"
+#include "engine/device/lane.hpp"
+#include "engine/stream/gpu_recipe.hpp"
 #include "engine/stream/traverse.hpp"
 
 #include <fmt/format.h>
@@ -41,6 +44,24 @@ struct KeptBlock {
         return box ? std::optional(values.view().sliced(*box)) : std::nullopt;
     }
 };
+
+/// Fills a host tensor. Values that take much arithmetic, as a long transform does, may come from a GPU.
+void readOnBestDevice(const stream::Array& array, const Tensor& target, const Job& job) {
+    constexpr double kManyFlops = 1e8;
+    if (stream::Computation::of(array).flops < kManyFlops) return stream::readInto(array, target, job);
+    Job once = job;
+    once.settings.keepResident = false; // The host keeps them.
+    stream::Pass::run({.inputs = {array}}, once, [&](const stream::Pass& pass) {
+        if (!pass.device().isGpu()) return stream::readInto(array, target, job);
+        pass.forEachTile({.inputs = {array}}, [&](stream::PassTile& tile) {
+            const ConstTensor values = tile.read();
+            const Tensor place = target.sliced(tile.box());
+            if (!place.descriptor.isDense()) return device::copyFinished(place, values);
+            device::download(static_cast<std::byte*>(place.data), static_cast<const std::byte*>(values.data),
+                             pass.device(), values.descriptor.spanBytes());
+        });
+    });
+}
 
 class KeptArray final : public ComputedOrigin {
 public:
@@ -164,7 +185,7 @@ private:
 
     /// A reduction is often a single tile, so its progress must come from the job that runs within that tile.
     void compute(const stream::Array& part, const Tensor& target, const Job& job) const {
-        if (part.origin().costs.valuesPerParallelRead == 0) return stream::readInto(part, target, job);
+        if (part.origin().costs.valuesPerParallelRead == 0) return readOnBestDevice(part, target, job);
         const double share =
             static_cast<double>(part.bytes()) / std::max(static_cast<double>(values().bytes()), 1.0);
         const stream::TilePlan plan{.inputs = {part},

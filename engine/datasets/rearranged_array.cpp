@@ -2,8 +2,11 @@
 
 #include "engine/core/expression_text.hpp"
 #include "engine/core/strided_copy.hpp"
+#include "engine/datasets/gpu_computed_origin.hpp"
 #include "engine/datasets/rearrangement.hpp"
 #include "engine/datasets/selection_reader.hpp"
+#include "engine/device/memory.hpp"
+#include "engine/ops/convert/convert.hpp"
 #include "engine/stream/array_internals.hpp"
 
 #include <fmt/format.h>
@@ -18,7 +21,7 @@ constexpr std::uint64_t kMostSpareValues = 1U << 16;
 
 bool isEmpty(const Selection& selection) { return std::ranges::count(selection, 0U, &Range::count) != 0; }
 
-class RearrangedArray final : public ComputedOrigin {
+class RearrangedArray final : public GpuComputedOrigin {
 public:
     RearrangedArray(const stream::Array& input, Rearrangement places, const std::string& name,
                     Labelling labels)
@@ -55,6 +58,22 @@ public:
     }
     void prepare(const Selection& selection, const Job& job) const override {
         datasets::prepare(values(), map.cover(selection).ofInput, job);
+    }
+
+    [[nodiscard]] std::optional<stream::GpuRecipe> recipeFor(const Selection& selection,
+                                                             const Job& /*job*/) const override {
+        const Rearrangement::Cover cover = map.cover(selection);
+        const auto run = [this, cover](std::span<const ConstTensor> covered, const Tensor& target,
+                                       device::Stream& stream) {
+            device::OwnedTensor dense;
+            if (map.mergesAxes() && !covered[0].descriptor.isDense()) {
+                dense = {TensorDescriptor::rowMajor(storedType, covered[0].extents()), stream};
+                ops::convert(dense.view(), covered[0], stream);
+            }
+            const ConstTensor values = dense.view().data != nullptr ? ConstTensor(dense.view()) : covered[0];
+            ops::convert(target, map.view(values, cover, target.extents()), stream);
+        };
+        return stream::GpuRecipe{{values().sliced(cover.ofInput)}, run};
     }
 
     const Rearrangement map;
@@ -102,26 +121,13 @@ private:
         const Extents extents = selectedExtents(selection);
         if (elementCount(selectedExtents(cover.ofInput)) > elementCount(extents) + kMostSpareValues)
             return std::nullopt;
-        ConstTensor values = input_.view(cover.ofInput);
-        // Steps that run on from one axis into the next need values without gaps.
-        if (map_.groups.size() != map_.inputExtents.size()) values = withoutGaps(values);
-        std::int64_t offset = 0;
-        for (std::size_t group = 0; group < map_.groups.size(); ++group)
-            offset += static_cast<std::int64_t>(cover.starts[group]) *
-                      values.strides()[map_.groups[group].endAxis - 1];
-        Strides strides = cover.steps;
-        for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-            if (const auto group = map_.axes[axis].group)
-                strides[axis] *= values.strides()[map_.groups[*group].endAxis - 1];
-        }
-        return ConstTensor{{dtype_, extents, std::move(strides)},
-                           static_cast<const std::byte*>(values.data) +
-                               offset * static_cast<std::int64_t>(byteSize(dtype_))};
+        const ConstTensor& values = input_.view(cover.ofInput);
+        return map_.view(map_.mergesAxes() ? withoutGaps(values) : values, cover, extents);
     }
 
     ConstTensor withoutGaps(const ConstTensor& values) {
+        if (values.descriptor.isDense()) return values;
         const TensorDescriptor dense = TensorDescriptor::rowMajor(dtype_, values.extents());
-        if (values.descriptor.isDense()) return {dense, values.data};
         const Tensor copy{dense, copy_.reserve(dense.spanBytes())};
         copyOnHost(copy, values);
         return copy;

@@ -116,6 +116,22 @@ Rearrangement::Cover Rearrangement::cover(const Selection& selection) const {
     return cover;
 }
 
+ConstTensor Rearrangement::view(const ConstTensor& covered, const Cover& cover,
+                                const Extents& selected) const {
+    const Strides own = mergesAxes() ? rowMajorStrides(covered.extents()) : covered.strides();
+    std::int64_t offset = 0;
+    for (std::size_t group = 0; group < groups.size(); ++group)
+        offset += static_cast<std::int64_t>(cover.starts[group]) * own[groups[group].endAxis - 1];
+    Strides strides = cover.steps;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+        if (const auto group = axes[axis].group) strides[axis] *= own[groups[*group].endAxis - 1];
+    }
+    return {{covered.dtype(), selected, std::move(strides)},
+            static_cast<const std::byte*>(covered.data) +
+                offset * static_cast<std::int64_t>(byteSize(covered.dtype())),
+            covered.device};
+}
+
 Tiling Rearrangement::tilingLike(const Tiling& ofCover, const Cover& cover,
                                  const Selection& selection) const {
     // Overlapping frames repeat values, but a tile must not grow without limit for that.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/selection.hpp"
+#include "engine/core/tensor.hpp"
 #include "engine/core/tiling.hpp"
 
 #include <optional>
@@ -46,6 +47,12 @@ struct Rearrangement {
 
     /// The selection is not empty.
     [[nodiscard]] Cover cover(const Selection& selection) const;
+    /// Steps then run on from one of the input's axes into the next.
+    [[nodiscard]] bool mergesAxes() const { return groups.size() != inputExtents.size(); }
+    /// The selection's values, which have these extents, among those of its cover. If axes are merged, the
+    /// cover's values must have no gaps.
+    [[nodiscard]] ConstTensor view(const ConstTensor& covered, const Cover& cover,
+                                   const Extents& selected) const;
     /// Tiles for a selection of the result that line up with `ofCover`, the tiles of what it reads of the
     /// input.
     [[nodiscard]] Tiling tilingLike(const Tiling& ofCover, const Cover& cover,

@@ -43,11 +43,6 @@ void SelectionReader::read(const Selection& selection, std::byte* target, const 
     reader_->readInto(box, targetTensor(array_.dtype(), selection, target, targetStrides));
 }
 
-Selection undropped(Selection selection) {
-    for (Range& range : selection) range.dropped = false;
-    return selection;
-}
-
 ConstTensor withoutDropped(const ConstTensor& values, const Selection& selection) {
     Strides strides;
     for (std::size_t axis = 0; axis < selection.size(); ++axis) {

@@ -28,8 +28,6 @@ private:
     ConstTensor last_;
 };
 
-/// The same indices, with each dropped axis kept as one of extent 1.
-[[nodiscard]] Selection undropped(Selection selection);
 /// What Origin::Reader::inPlace gives for values in which the selection's dropped axes have stayed.
 [[nodiscard]] ConstTensor withoutDropped(const ConstTensor& values, const Selection& selection);
 /// The target of Origin::Reader::read as a tensor, in which dropped axes stay.

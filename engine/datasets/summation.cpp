@@ -61,9 +61,18 @@ void addOnGpu(const Summation& sum, stream::TilePlan plan, const Pass& pass, ops
             bytes += kStateBytes * elementCount(ops::reducedExtents(tile, axes));
         return bytes;
     };
+    // An array that fits stays whole, so that it can be resident.
+    if (sum.array.bytes() > pass.memory())
+        plan.isUniform = [&](const Box& box) { return stream::isUnwritten(sum.array, box); };
+    const ops::Context& context = ops::Context::shared(pass.device());
     pass.forEachTile(plan, [&](PassTile& tile) {
+        if (tile.step().isUniform) {
+            stream::TileReader reader(sum.array, pass.job());
+            const ConstTensor fill = reader.view(tile.box());
+            return totals.add(tile.box(), fill, context, reader.missing());
+        }
         const ConstTensor values = tile.view();
-        totals.add(tile.box(), values, ops::Context::shared(pass.device()), tile.missing());
+        totals.add(tile.box(), values, context, tile.missing());
     });
 }
 
@@ -130,9 +139,19 @@ SumResult sumByCells(const Summation& sum, const Axes& axes, const ops::Fold& fo
 } // namespace
 
 stream::Work Summation::work() const {
-    return {.inputs = {array},
-            .repeated = repeated,
-            .device = isFold(options.op) ? DeviceChoice() : Device::cpu()};
+    stream::Work work{.inputs = {array},
+                      .repeated = repeated,
+                      .device = options.op == ReduceOp::Median ? Device::cpu() : DeviceChoice()};
+    if (axisSets.size() < 2) return work;
+    // Measured on a Xeon. With several results, the partial ones of each batch are large beside it.
+    constexpr double kSecondsPerValue = 0.06e-9;
+    constexpr double kSecondsPerCell = 20e-9;
+    for (const Axes& axes : axisSets) {
+        work.coreSeconds +=
+            kSecondsPerValue * static_cast<double>(elementCount(array.extents())) +
+            kSecondsPerCell * static_cast<double>(elementCount(ops::reducedExtents(array.extents(), axes)));
+    }
+    return work;
 }
 
 std::vector<SumResult> Summation::run(const Pass& pass) const {

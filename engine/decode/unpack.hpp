@@ -21,7 +21,7 @@ struct UnpackRules {
     std::uint64_t valuesPerFactor = 1;
 };
 
-/// Unpacks real numbers where they lie, and waits for that. `values` has no gaps and is aligned to 16 bytes.
+/// Unpacks real numbers where they lie, and waits for that. `values` has no gaps.
 /// The lowest bytes of each element hold its stored number.
 ///
 /// `flags` may be null. It gets a byte for each value: 1 where that is missing but not masked. Returns

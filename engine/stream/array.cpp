@@ -159,6 +159,10 @@ std::optional<ConstTensor> valuesInMemory(const Array& array) {
 
 bool isCompressed(const Array& array) { return array.origin().costs.isCompressed; }
 
+bool takesComplexPart(const Array& array) {
+    return isComplex(array.origin().storedType) && !isComplex(array.dtype());
+}
+
 std::uint64_t readCostPerValue(const Array& array) {
     return std::max<std::uint64_t>(byteSize(array.dtype()),
                                    array.origin().wastedBytesPerValue(array.selection()));

@@ -25,6 +25,8 @@ namespace h5prism::stream {
 [[nodiscard]] std::optional<ConstTensor> valuesInMemory(const Array& array);
 
 [[nodiscard]] bool isCompressed(const Array& array);
+/// Its origin's numbers are complex, and its values are one part of them.
+[[nodiscard]] bool takesComplexPart(const Array& array);
 /// The bytes that a value counts for in a tile: more than its own if much is read and passed over for it.
 /// A thin slice is then still work for all cores.
 [[nodiscard]] std::uint64_t readCostPerValue(const Array& array);

@@ -106,11 +106,14 @@ DeviceProperties bestLikelyGpu() {
 
 double secondsOnCpu(std::span<const ReadLoad> inputs, const Arithmetic& arithmetic, unsigned cores) {
     double total = arithmetic.flops / (kCoreFloat32Flops * cores) * (arithmetic.needsFloat64 ? 2 : 1);
+    const bool hasOneInput = std::ranges::count(inputs, false, &ReadLoad::isOperand) == 1;
     for (const ReadLoad& load : inputs) {
-        total += secondsToReadOnCpu(load, cores) + seconds(load.bytes, kCorePasses * cores);
+        total += secondsToReadOnCpu(load, cores);
+        if (load.isOperand) continue;
+        total += seconds(load.bytes, kCorePasses * cores);
         if (arithmetic.measures)
             total += static_cast<double>(load.values) *
-                     (inputs.size() == 1 ? kCoreSecondsToDescribeValue : kCoreSecondsToCompareValue) / cores;
+                     (hasOneInput ? kCoreSecondsToDescribeValue : kCoreSecondsToCompareValue) / cores;
     }
     return total;
 }
@@ -126,7 +129,7 @@ double secondsOnGpu(std::span<const InputOnGpu> inputs, const Arithmetic& arithm
                                                       kFloat64FlopsToMeasure / gpu.float64Flops)
                                            : (load.isFloat ? kFloat64FlopsToSum / gpu.float64Flops : 0);
         total += std::max(seconds(load.bytes, kGpuEfficiency * gpu.bytesPerSecond),
-                          static_cast<double>(load.values) * secondsPerValue);
+                          load.isOperand ? 0 : static_cast<double>(load.values) * secondsPerValue);
         if (input.isResident) continue;
         total += static_cast<double>(input.tiles) * kGpuUploadSeconds;
         total += gpuDecodesSooner(input, cores, gpu) ? secondsToDecodeOnGpu(input, cores, gpu)

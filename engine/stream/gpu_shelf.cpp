@@ -1,6 +1,7 @@
 #include "engine/stream/gpu_shelf.hpp"
 
 #include "engine/core/engine.hpp"
+#include "engine/stream/segments.hpp"
 
 namespace h5prism::stream {
 namespace {
@@ -11,6 +12,14 @@ std::string keyOf(const StoredArray& dataset, Device gpu) { return gpu.name() + 
 
 std::shared_ptr<const GpuShelf> GpuShelf::find(const StoredArray& dataset, Device gpu) {
     return dataset.datasetKey.empty() ? nullptr : engine().cache().find<GpuShelf>(keyOf(dataset, gpu));
+}
+
+std::uint64_t GpuShelf::bytesOf(const Array& array, Device gpu) {
+    std::uint64_t bytes = 0;
+    for (const Segment& segment : segmentsOf(array)) {
+        if (const auto shelf = find(*segment.stored.stored(), gpu)) bytes += shelf->bytes();
+    }
+    return bytes;
 }
 
 void GpuShelf::keep(const StoredArray& dataset, Device gpu, std::vector<Page> pages) {

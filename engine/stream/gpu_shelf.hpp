@@ -33,6 +33,8 @@ public:
 
     /// Null if the GPU keeps nothing of the dataset.
     [[nodiscard]] static std::shared_ptr<const GpuShelf> find(const StoredArray& dataset, Device gpu);
+    /// Of all the datasets that the array is made of.
+    [[nodiscard]] static std::uint64_t bytesOf(const Array& array, Device gpu);
     /// Adds pages whose copies have finished, and whose memory was reserved.
     static void keep(const StoredArray& dataset, Device gpu, std::vector<Page> pages);
 

@@ -1,6 +1,7 @@
 #include "engine/stream/memory_array.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
 #include "engine/device/copy.hpp"
 
 namespace h5prism::stream {
@@ -50,7 +51,14 @@ void copySelected(const ConstTensor& numbers, const Selection& selection, std::b
         if (!selection[axis].dropped)
             strides.push_back(targetStrides[axis] / static_cast<std::int64_t>(byteSize(numbers.dtype())));
     }
-    device::copyFinished({{numbers.dtype(), numbers.extents(), std::move(strides)}, target}, numbers);
+    const Tensor place{{numbers.dtype(), numbers.extents(), std::move(strides)}, target};
+    // Touching new memory takes longer than the copy, and all free cores can share that.
+    constexpr std::uint64_t kHugePage = 2U << 20;
+    if (availableThreads() == 1 || numbers.device.isGpu()) return device::copyFinished(place, numbers);
+    const Tiling pages = tileInRows(numbers.extents(), kHugePage / byteSize(numbers.dtype()));
+    parallelFor(pages.size(), availableThreads(), [&](std::uint64_t page, unsigned /*worker*/) {
+        device::copyFinished(place.sliced(pages[page]), numbers.sliced(pages[page]));
+    });
 }
 
 } // namespace h5prism::stream

@@ -33,8 +33,12 @@ bool leavesHole(Status status) {
            status == Status::MissingSource;
 }
 
+bool hasRoomForResult(std::uint64_t bytes, const Job& job) {
+    return bytes <= std::max(kLeastMemory, job.hostBudget());
+}
+
 void requireRoomForResult(const Work& work, const Job& job) {
-    if (work.resultBytes <= std::max(kLeastMemory, job.hostBudget())) return;
+    if (hasRoomForResult(work.resultBytes, job)) return;
     throw Error(Status::LimitExceeded,
                 "The result takes " + formatBytes(work.resultBytes) + ", and the memory limit is " +
                     formatBytes(job.hostBudget()),

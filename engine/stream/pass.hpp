@@ -50,7 +50,9 @@ private:
     double done_ = 0;
 };
 
-/// Throws LimitExceeded if the job's memory cannot hold the work's result.
+/// Whether the job's memory can hold a result of this size.
+[[nodiscard]] bool hasRoomForResult(std::uint64_t bytes, const Job& job);
+/// Throws LimitExceeded if it cannot hold the work's.
 void requireRoomForResult(const Work& work, const Job& job);
 
 class Pass {

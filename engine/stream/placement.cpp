@@ -5,6 +5,7 @@
 #include "engine/device/devices.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/cost_model.hpp"
+#include "engine/stream/gpu_recipe.hpp"
 #include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/tile_buffer.hpp"
 #include "engine/stream/upload.hpp"
@@ -35,16 +36,27 @@ public:
           arithmetic_{.flops = work.flops, .measures = work.measures} {
         std::uint64_t bytes = 0;
         for (const Array& input : work.inputs) {
-            bytes += loads_.emplace_back(ReadLoad::of(input)).bytes;
+            bytes += input.bytes();
             arithmetic_.needsFloat64 |= !fitsFloat32(input.dtype());
+            addInput(input);
         }
         isLive_ = work.repeated && job.settings.keepResident && bytes >= kLiveBytes;
         if (const std::uint64_t memory = job.settings.memory; memory != 0 && bytes > memory)
             tiles_ = divideUp(bytes, std::max<std::uint64_t>(roomForTiles(work.inputs, memory), 1));
-        cpuSeconds_ = secondsOnCpu(loads_, arithmetic_, standing.cores());
+        Arithmetic arithmetic = arithmetic_;
+        std::vector<ReadLoad> loads;
+        for (const Input& input : inputs_) {
+            arithmetic.flops += input.flops;
+            loads.push_back(input.load);
+            for (const Input& operand : input.operands) loads.push_back(operand.load);
+        }
+        cpuSeconds_ = secondsOnCpu(loads, arithmetic, standing.cores()) + work.coreSeconds / standing.cores();
     }
 
     [[nodiscard]] Choice choose() const {
+        bool isSparse = false;
+        forEachRead([&](const ReadLoad& load) { isSparse |= load.isVastAndSparse; });
+        if (isSparse && work_.flops == 0) return {Device::cpu(), "most of the data was never written"};
         // Even counting the GPUs takes time, so first it must be worth it for the best that they could be.
         if (!standing_.areCounted()) {
             const Offer best = offerOf(bestLikelyGpu(), false);
@@ -74,20 +86,57 @@ private:
         bool hasAllData = false;
     };
 
+    struct Input {
+        Array array;
+        ReadLoad load;
+        /// If a GPU would compute it: from what, and with how much arithmetic.
+        std::vector<Input> operands{};
+        double flops = 0;
+    };
+
+    void addInput(const Array& array) {
+        Input& input = inputs_.emplace_back(Input{array, ReadLoad::of(array)});
+        if (!recipeOf(array)) return;
+        const Computation computation = Computation::of(array);
+        input.load.storedBytes = 0;
+        input.flops = computation.flops;
+        arithmetic_.needsFloat64 |= computation.needsFloat64;
+        for (const Array& operand : computation.operands)
+            input.operands.emplace_back(Input{operand, ReadLoad::of(operand)}).load.isOperand = true;
+    }
+
+    /// Calls `visit` with the load of each array that is read, and not computed.
+    template <class Visit>
+    void forEachRead(const Visit& visit) const {
+        for (const Input& input : inputs_) {
+            if (input.operands.empty()) visit(input.load);
+            for (const Input& operand : input.operands) visit(operand.load);
+        }
+    }
+
     [[nodiscard]] Offer offerOf(const DeviceProperties& gpu, bool isStarted) const {
+        const auto onGpu = [&](const Input& input, Match match) {
+            return InputOnGpu{
+                .load = input.load,
+                .isResident = isStarted && findOnDevice(input.array, gpu.device, match).has_value(),
+                .keptBytes =
+                    isStarted && input.load.gpuFilters ? GpuShelf::bytesOf(input.array, gpu.device) : 0,
+                .tiles = tiles_};
+        };
+        Arithmetic arithmetic = arithmetic_;
         std::vector<InputOnGpu> inputs;
-        for (std::size_t i = 0; i < loads_.size(); ++i) {
-            const Array& array = work_.inputs[i];
-            InputOnGpu& input = inputs.emplace_back(InputOnGpu{.load = loads_[i], .tiles = tiles_});
-            if (!isStarted) continue;
-            input.isResident =
-                findOnDevice(array, gpu.device, work_.repeated ? Match::Within : Match::Exact).has_value();
-            const auto shelf = input.load.gpuFilters ? GpuShelf::find(*array.stored(), gpu.device) : nullptr;
-            input.keptBytes = shelf ? shelf->bytes() : 0;
+        bool hasAllData = !inputs_.empty();
+        for (const Input& input : inputs_) {
+            inputs.push_back(onGpu(input, work_.repeated ? Match::Within : Match::Exact));
+            hasAllData &= inputs.back().isResident;
+            if (inputs.back().isResident || input.operands.empty()) continue;
+            inputs.back().isResident = true; // It comes about there.
+            arithmetic.flops += input.flops;
+            for (const Input& operand : input.operands) inputs.push_back(onGpu(operand, Match::Within));
         }
         const double start = isStarted ? 0 : standing_.startSeconds();
-        return {gpu.device, start, start + secondsOnGpu(inputs, arithmetic_, standing_.cores(), gpu),
-                !inputs.empty() && std::ranges::all_of(inputs, &InputOnGpu::isResident)};
+        return {gpu.device, start, start + secondsOnGpu(inputs, arithmetic, standing_.cores(), gpu),
+                hasAllData};
     }
 
     [[nodiscard]] Choice consider(const Offer& offer) const {
@@ -100,11 +149,11 @@ private:
         if (std::string problem = standing_.problem(offer.gpu); !problem.empty())
             return {Device::cpu(), problem};
         if (isQuicker) {
-            return {offer.gpu,
-                    work_.flops != 0 ? "the arithmetic outweighs moving the data"
-                    : std::ranges::any_of(loads_, [](const ReadLoad& load) { return load.gpuCodec(); })
-                        ? "it decodes the data sooner"
-                        : "it gets through the data sooner"};
+            bool decodes = false;
+            forEachRead([&](const ReadLoad& load) { decodes |= load.gpuCodec() != nullptr; });
+            return {offer.gpu, work_.flops != 0 ? "the arithmetic outweighs moving the data"
+                               : decodes        ? "it decodes the data sooner"
+                                                : "it gets through the data sooner"};
         }
         if (!canStay(standing_.budget(offer.gpu, job_)))
             return {Device::cpu(), "the data cannot stay on the GPU"};
@@ -121,17 +170,17 @@ private:
     [[nodiscard]] bool canStay(std::uint64_t budget) const {
         std::uint64_t decoded = 0;
         std::uint64_t stored = 0;
-        for (const ReadLoad& load : loads_) {
-            decoded += load.bytes;
-            stored += load.gpuCodec() != nullptr ? load.storedBytes : budget;
-        }
+        for (const Input& input : inputs_) decoded += input.load.bytes;
+        forEachRead([&](const ReadLoad& load) {
+            stored += load.gpuCodec() != nullptr || load.isOperand ? load.storedBytes : budget;
+        });
         return decoded <= budget / 4 * 3 || stored <= GpuShelf::roomWithin(budget);
     }
 
     const Work& work_;
     const Job& job_;
     GpuStanding& standing_;
-    std::vector<ReadLoad> loads_;
+    std::vector<Input> inputs_;
     Arithmetic arithmetic_;
     bool isLive_ = false;
     std::uint64_t tiles_ = 1;

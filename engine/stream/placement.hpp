@@ -21,6 +21,8 @@ struct Work {
     std::uint64_t resultBytes = 0;
     /// It takes statistics of each value, or compares it, which is many times the work of a sum.
     bool measures = false;
+    /// What else it takes a core, in seconds, and a GPU next to nothing.
+    double coreSeconds = 0;
 };
 
 /// The device that the settings name, or the one expected to be quicker.

@@ -2,8 +2,11 @@
 
 #include "engine/core/error.hpp"
 #include "engine/hdf5/values/pack_numbers.hpp"
+#include "engine/stream/array_internals.hpp"
 #include "engine/stream/gpu_filters.hpp"
 #include "engine/stream/pixel_mask.hpp"
+#include "engine/stream/remote_bytes.hpp"
+#include "engine/stream/segments.hpp"
 #include "engine/stream/stored_array.hpp"
 #include "engine/stream/unpacking.hpp"
 
@@ -13,6 +16,8 @@ namespace h5prism::stream {
 namespace {
 
 using Kind = hdf5::Storage::Kind;
+
+constexpr std::uint64_t kVastBytes = 16ULL << 30;
 
 /// Null unless the dataset's own chunks are listed with their offsets. Damage is left for the readers to
 /// report.
@@ -32,37 +37,45 @@ bool gpuFindsBytes(const StoredArray& dataset) {
     return dataset.kind() == Kind::Contiguous || indexOf(dataset) != nullptr;
 }
 
-bool gpuMakesValues(const Array& array) {
-    const StoredArray& dataset = *array.stored();
+bool gpuUnpacks(const Array& array) {
     // A GPU's magnitudes and phases would differ from the CPU's in their last bits.
-    const bool takesPart = isComplex(dataset.storedType) && array.unpacking().changesBytes();
-    return dataset.located.leaf.type->exact && dataset.storedType != DType::Bit && !takesPart &&
-           (!dataset.mask || dataset.mask->isFixed());
+    const Origin& origin = array.origin();
+    const bool changesComplex = isComplex(origin.storedType) && array.unpacking().changesBytes();
+    return !changesComplex && (!origin.mask || origin.mask->isFixed());
 }
 
 /// Unfiltered numbers that need no change go quickest when the CPU reads them straight into their order. It
 /// also picks fields and steps out of them before they cross the bus.
-bool isWorthSendingUnfiltered(const Array& array) {
+bool isWorthSendingUnfiltered(const Array& array, bool isUnpacked) {
     const StoredArray& dataset = *array.stored();
     const bool hasSteps =
         std::ranges::any_of(array.selection(), [](const Range& range) { return std::abs(range.step) > 1; });
     const bool hasTinyChunks = !dataset.chunk().empty() && dataset.chunkBytes() < 4096;
     if (hasSteps || hasTinyChunks || !dataset.located.fields.empty()) return false;
     const bool hasShortRows = !dataset.chunk().empty() && dataset.chunk().back() < dataset.extents.back();
-    return hasShortRows || array.unpacking().changesBytes() || !hdf5::isNative(*dataset.located.leaf.type);
+    return hasShortRows || isUnpacked || !hdf5::isNative(*dataset.located.leaf.type);
 }
 
-} // namespace
-
-ReadLoad ReadLoad::of(const Array& array) {
+/// As if its numbers lay in a file as they are.
+ReadLoad plainLoadOf(const Array& array) {
     ReadLoad load{.values = elementCount(array.extents()),
                   .bytes = array.bytes(),
                   .isUnpacked = array.unpacking().changesBytes(),
                   .isFloat = !isInteger(array.dtype())};
     load.storedBytes = load.decodedBytes = load.values * byteSize(array.origin().storedType);
-    const StoredArray* const dataset = array.stored();
-    if (dataset == nullptr || load.values == 0) return load;
+    return load;
+}
 
+bool isMostlyUnwritten(const Array& array) {
+    const StoredArray& dataset = *array.stored();
+    const hdf5::ChunkIndex* const index = indexOf(dataset);
+    return index != nullptr ? index->size() < dataset.chunksMet(array.selection()) / 4
+                            : dataset.isUnwritten(array.selection());
+}
+
+ReadLoad loadOfDataset(const Array& array, bool isUnpacked) {
+    ReadLoad load = plainLoadOf(array);
+    const StoredArray* const dataset = array.stored();
     if (dataset->isFiltered() && dataset->chunkBytes() != 0) {
         load.chunkBytes = dataset->chunkBytes();
         load.hasSlowCodec = hdf5::isSlow(dataset->pipeline());
@@ -79,10 +92,39 @@ ReadLoad ReadLoad::of(const Array& array) {
         load.storedBytes = chunks * meanBytes;
         load.decodedBytes = chunks * load.chunkBytes;
     }
-    const bool isWorthIt =
-        dataset->isFiltered() ? load.chunkBytes < decode::kMaxChunkBytes : isWorthSendingUnfiltered(array);
-    if (isWorthIt && gpuMakesValues(array) && gpuFindsBytes(*dataset))
+    const bool isWorthIt = dataset->isFiltered() ? load.chunkBytes < decode::kMaxChunkBytes
+                                                 : isWorthSendingUnfiltered(array, isUnpacked);
+    const bool hasUsualBits = dataset->located.leaf.type->exact && dataset->storedType != DType::Bit;
+    if (isWorthIt && hasUsualBits && gpuFindsBytes(*dataset))
         load.gpuFilters = stream::gpuFilters(dataset->pipeline());
+    return load;
+}
+
+} // namespace
+
+ReadLoad ReadLoad::of(const Array& array) {
+    ReadLoad load = plainLoadOf(array);
+    const std::vector<Segment> segments = segmentsOf(array);
+    if (segments.empty()) return load;
+
+    // Only the CPU's readers fetch ahead from one remote file into the next.
+    bool suitsGpu = gpuUnpacks(array) && (segments.size() == 1 || !RemoteBytes::isRemote(array));
+    load.storedBytes = load.decodedBytes = 0;
+    for (const Segment& segment : segments) {
+        if (const std::optional<Array>& values = segment.unpacked) {
+            suitsGpu &= gpuUnpacks(*values) && byteSize(values->dtype()) == byteSize(array.dtype());
+            load.isUnpacked = true;
+        }
+        const ReadLoad own = loadOfDataset(segment.stored, load.isUnpacked);
+        load.storedBytes += own.storedBytes;
+        load.decodedBytes += own.decodedBytes;
+        load.chunkBytes = std::max(load.chunkBytes, own.chunkBytes);
+        load.hasSlowCodec |= own.hasSlowCodec;
+        load.isVastAndSparse |= own.bytes > kVastBytes && isMostlyUnwritten(segment.stored);
+        suitsGpu &= own.gpuFilters.has_value();
+        if (load.gpuCodec() == nullptr) load.gpuFilters = own.gpuFilters;
+    }
+    if (!suitsGpu) load.gpuFilters.reset();
     return load;
 }
 

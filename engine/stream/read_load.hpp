@@ -17,10 +17,15 @@ struct ReadLoad {
     /// Decoded, and 0 without filters.
     std::uint64_t chunkBytes = 0;
     bool hasSlowCodec = false;
+    /// It is too large to fill in, and most of it was never written. The CPU jumps over that best.
+    bool isVastAndSparse = false;
     /// The numbers are scaled, masked or searched for missing values.
     bool isUnpacked = false;
     bool isFloat = false;
-    /// Set if a GPU can make the values of the stored bytes, and there is more to that than a copy.
+    /// The job does not go through these values itself. It goes through others that are computed from them.
+    bool isOperand = false;
+    /// Set if a GPU can make the values of the stored bytes, and there is more to that than a copy. Of
+    /// several datasets, these are the filters of the first that is compressed.
     std::optional<std::vector<decode::Filter>> gpuFilters{};
 
     [[nodiscard]] static ReadLoad of(const Array& array);

@@ -3,6 +3,7 @@
 #include "engine/core/engine.hpp"
 #include "engine/device/copy.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/gpu_recipe.hpp"
 #include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/read_load.hpp"
 #include "engine/stream/traverse.hpp"
@@ -23,7 +24,11 @@ std::uint64_t TileBuffer::bytesFor(const Array& array, std::uint64_t values) {
 }
 
 bool TileBuffer::isWorthShelving(const Job& job) {
-    if (!storedBytes_) storedBytes_ = ReadLoad::of(array_).storedBytes;
+    if (!storedBytes_) {
+        storedBytes_ = 0;
+        for (const Array& operand : Computation::of(array_).operands)
+            *storedBytes_ += ReadLoad::of(operand).storedBytes;
+    }
     return job.settings.keepResident && GpuShelf::shareOf(*storedBytes_, engine().limit(device_, job)) != 0;
 }
 

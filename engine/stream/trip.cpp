@@ -4,6 +4,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/ranks.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/gpu_recipe.hpp"
 #include "engine/stream/read_ahead.hpp"
 #include "engine/stream/rounds.hpp"
 #include "engine/stream/upload.hpp"
@@ -73,7 +74,7 @@ Tiling Trip::tilesOnGpu() const {
     const auto fits = [&](std::uint64_t values) {
         const Extents tile = chunks.joinedInRows(values).tileExtents();
         std::uint64_t bytes = scratchBytes(tile);
-        for (const Array& input : plan_.inputs) bytes += TileBuffer::bytesFor(input, elementCount(tile));
+        for (const Array& input : plan_.inputs) bytes += bytesOnGpu(input, elementCount(tile));
         return bytes <= memory;
     };
     std::uint64_t values = std::min(elementCount(chunks.extents()), pass_.memory());
@@ -92,6 +93,11 @@ bool Trip::isMostlyUniform() const {
 
 std::uint64_t Trip::scratchBytes(const Extents& tile) const {
     return plan_.scratchBytes ? plan_.scratchBytes(tile) : 0;
+}
+
+std::uint64_t Trip::bytesOnGpu(const Array& input, std::uint64_t values) const {
+    const std::uint64_t working = pass_.device().isGpu() ? bytesToCompute(input, values, pass_.memory()) : 0;
+    return TileBuffer::bytesFor(input, values) + working;
 }
 
 std::uint64_t Trip::valuesOfInput(std::size_t input, const Extents& tile) const {
@@ -137,8 +143,7 @@ void Trip::reserveMemory(std::uint64_t batches) {
 void Trip::reserveOnGpu(const Extents& tile) {
     std::uint64_t workerBytes = 1 + scratchBytes(tile);
     for (std::size_t input = 0; input < present_.size(); ++input) {
-        if (!present_[input])
-            workerBytes += TileBuffer::bytesFor(plan_.inputs[input], valuesOfInput(input, tile));
+        if (!present_[input]) workerBytes += bytesOnGpu(plan_.inputs[input], valuesOfInput(input, tile));
     }
     const std::uint64_t wanted = std::clamp<std::uint64_t>(pass_.memory() / workerBytes, 1, workers_);
     onGpu_ = engine().reserve(pass_.device(), workerBytes, wanted * workerBytes, job());

@@ -38,6 +38,8 @@ private:
     [[nodiscard]] Tiling tilesOnGpu() const;
     [[nodiscard]] bool isMostlyUniform() const;
     [[nodiscard]] std::uint64_t scratchBytes(const Extents& tile) const;
+    /// For a buffer of that many values, and for computing them.
+    [[nodiscard]] std::uint64_t bytesOnGpu(const Array& input, std::uint64_t values) const;
     [[nodiscard]] std::uint64_t valuesOfInput(std::size_t input, const Extents& tile) const;
     /// Whether there is one tile at a time, however many cores there are.
     [[nodiscard]] bool isSerial() const;

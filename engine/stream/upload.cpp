@@ -8,6 +8,7 @@
 #include "engine/device/devices.hpp"
 #include "engine/device/lane.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/compute_on_gpu.hpp"
 #include "engine/stream/cost_model.hpp"
 #include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/pass.hpp"
@@ -82,10 +83,10 @@ void unpackOnGpu(const Array& array, const Tensor& target, MissingOnGpu& missing
     if (!anyFlagged) missing.forget();
 }
 
-/// Each core decodes and unpacks the tiles for which `isWanted` holds into pinned buffers, and copies them on
-/// a stream of its own.
-void sendValues(const Array& array, const Tensor& target, const std::optional<Tiling>& tiles,
-                const std::function<bool(std::uint64_t)>& isWanted, MissingOnGpu& missing, const Job& job) {
+/// Each core decodes and unpacks some of the boxes into pinned buffers, and copies them on a stream of its
+/// own. With no boxes, all of the array is sent.
+void sendValues(const Array& array, const Tensor& target, std::span<const Box> boxes, MissingOnGpu& missing,
+                const Job& job) {
     // Decoding takes far longer than copying, so there it is wider tiles that pay, not a second buffer.
     const std::uint64_t bufferBytes = isCompressed(array) ? device::Lane::kBytes : device::Lane::kHalfBytes;
     const std::uint64_t bufferValues = bufferBytes / byteSize(array.dtype());
@@ -94,9 +95,13 @@ void sendValues(const Array& array, const Tensor& target, const std::optional<Ti
         std::min(bufferValues, elementCount(array.extents()) / (std::uint64_t{2} * availableThreads()));
     Job reading = job;
     reading.settings.keepResident = false; // It will be resident on the GPU.
-    const TilePlan plan{.inputs = {array},
-                        .tiles = tiles ? *tiles : smallest.joinedInRows(tileValues),
-                        .scratchBytes = [](const Extents&) { return device::Lane::kBytes; }};
+    TilePlan plan{.inputs = {array},
+                  .tiles = smallest.joinedInRows(tileValues),
+                  .scratchBytes = [](const Extents&) { return device::Lane::kBytes; }};
+    if (!boxes.empty()) {
+        plan.tiles = Tiling({boxes.size()}, {1});
+        plan.boxOfInput = [boxes](std::size_t /*input*/, const Box& tile) { return boxes[tile.origin[0]]; };
+    }
     device::Borrowed<device::Lane> lanes(target.device, availableThreads());
     const auto send = [&](PassTile& tile, const Box& box) {
         device::Lane& lane = lanes[tile.worker()];
@@ -108,11 +113,18 @@ void sendValues(const Array& array, const Tensor& target, const std::optional<Ti
         missing.assign(box, tile.missing(), lane.stream());
     };
     const auto sendTile = [&](PassTile& tile) {
-        if (!isWanted(tile.step().batchIndex)) return;
-        const Tiling inner = smallest.within(tile.box()).joinedInRows(bufferValues);
+        if (array.origin().costs.valuesPerParallelRead != 0) {
+            // Each read of such an array is a whole job, so it is not cut to the size of a buffer.
+            device::Stream& stream = lanes[tile.worker()].stream();
+            device::copy(target.sliced(tile.box()), tile.read(), stream);
+            stream.synchronize();
+            return missing.assign(tile.box(), tile.missing(), stream);
+        }
+        const Box& box = boxes.empty() ? tile.box() : boxes[tile.box().origin[0]];
+        const Tiling inner = smallest.within(box).joinedInRows(bufferValues);
         for (std::uint64_t index = 0; index < inner.size(); ++index) {
             // One chunk may be larger than a buffer.
-            const Box chunks = placeWithin(tile.box(), inner[index]);
+            const Box chunks = placeWithin(box, inner[index]);
             const Tiling rows = tileInRows(chunks.extents, bufferValues);
             for (std::uint64_t row = 0; row < rows.size(); ++row) send(tile, placeWithin(chunks, rows[row]));
         }
@@ -127,15 +139,18 @@ void sendValues(const Array& array, const Tensor& target, const std::optional<Ti
     lanes.giveBack();
 }
 
-bool decodesOnGpu(const Array& array, const ReadLoad& load, const Tensor& target,
-                  const UploadOptions& options) {
-    const bool suitsUnpacking =
-        target.descriptor.isDense() && reinterpret_cast<std::uintptr_t>(target.data) % 16 == 0;
-    if (!load.gpuFilters || (load.isUnpacked && !suitsUnpacking)) return false;
+bool decodesOnGpu(const Array& array, std::span<const Segment> segments, const ReadLoad& load,
+                  const Tensor& target, const UploadOptions& options) {
+    const auto hasGaps = [&](const Segment& segment) {
+        return segment.unpacked && !target.sliced(segment.place).descriptor.isDense();
+    };
+    if (!load.gpuFilters || (load.isUnpacked && !target.descriptor.isDense()) ||
+        std::ranges::any_of(segments, hasGaps))
+        return false;
     if (options.launcher != nullptr) return true;
     // Chunks that stay are sent once, for many requests.
-    const bool isKept = (options.keepsStored && load.gpuCodec() != nullptr) ||
-                        GpuShelf::find(*array.stored(), target.device) != nullptr;
+    const bool isKept =
+        (options.keepsStored && load.gpuCodec() != nullptr) || GpuShelf::bytesOf(array, target.device) != 0;
     return gpuDecodesSooner({.load = load, .keptBytes = isKept ? load.storedBytes : 0}, availableThreads(),
                             device::properties(target.device));
 }
@@ -144,23 +159,33 @@ bool decodesOnGpu(const Array& array, const ReadLoad& load, const Tensor& target
 
 Uploaded upload(const Array& array, const Tensor& target, const Job& job, const UploadOptions& options) {
     const decode::Launcher launcher = options.launcher != nullptr ? options.launcher : decode::launchOnGpu;
-    const ReadLoad load = ReadLoad::of(array);
     MissingOnGpu missing(target);
+    const bool isUnpacked = array.unpacking().changesBytes() && !takesComplexPart(array);
+    if (canCompute(array, target.device) && (!isUnpacked || target.descriptor.isDense())) {
+        computeOnGpu(array, target, job, options);
+        if (isUnpacked) unpackOnGpu(array, target, missing, launcher, job);
+        return {missing.take()};
+    }
+
+    const ReadLoad load = ReadLoad::of(array);
+    std::vector<Segment> segments = segmentsOf(array);
     std::optional<SentStored> sent;
-    if (decodesOnGpu(array, load, target, options))
-        sent = sendStored(array, load, target, options.keepsStored, launcher, job);
+    if (decodesOnGpu(array, segments, load, target, options))
+        sent = sendStored(array, segments, load, target, options.keepsStored, launcher, job);
     if (!sent) {
-        sendValues(array, target, std::nullopt, [](std::uint64_t /*tile*/) { return true; }, missing, job);
+        sendValues(array, target, {}, missing, job);
         return {missing.take(), 0, load.values};
     }
 
-    if (load.isUnpacked) unpackOnGpu(array, target, missing, launcher, job);
-    std::uint64_t valuesLeft = 0;
-    for (const std::uint64_t tile : sent->left) valuesLeft += elementCount(sent->tiles[tile].extents);
-    if (valuesLeft != 0) {
-        const auto isLeft = [&](std::uint64_t tile) { return std::ranges::binary_search(sent->left, tile); };
-        sendValues(array, target, sent->tiles, isLeft, missing, job.quiet());
+    for (Segment& segment : segments) {
+        // Each may hold a mask of its own, which goes with it.
+        const std::optional<Array> values = std::exchange(segment.unpacked, std::nullopt);
+        if (values) unpackOnGpu(*values, target.sliced(segment.place), missing, launcher, job);
     }
+    if (isUnpacked) unpackOnGpu(array, target, missing, launcher, job);
+    std::uint64_t valuesLeft = 0;
+    for (const Box& box : sent->left) valuesLeft += elementCount(box.extents);
+    if (valuesLeft != 0) sendValues(array, target, sent->left, missing, job.quiet());
     array.origin().requireUnchanged();
     log(LogLevel::Debug, target.device.name() + " was sent " + formatBytes(sent->sentBytes) +
                              " to decode; the CPU decoded " + std::to_string(valuesLeft) + " of " +
@@ -172,9 +197,11 @@ std::uint64_t roomForTiles(std::span<const Array> inputs, std::uint64_t memory) 
     bool anyDecodes = false;
     std::uint64_t stored = 0;
     for (const Array& input : inputs) {
-        const ReadLoad load = ReadLoad::of(input);
-        anyDecodes |= load.gpuFilters.has_value();
-        if (load.gpuCodec() != nullptr) stored += GpuShelf::shareOf(load.storedBytes, memory);
+        for (const Array& operand : Computation::of(input).operands) {
+            const ReadLoad load = ReadLoad::of(operand);
+            anyDecodes |= load.gpuFilters.has_value();
+            if (load.gpuCodec() != nullptr) stored += GpuShelf::shareOf(load.storedBytes, memory);
+        }
     }
     // Reservations leave an eighth of the memory to views.
     return anyDecodes ? (memory / 8 * 7 - std::min(stored, GpuShelf::roomWithin(memory))) / 2 : memory;

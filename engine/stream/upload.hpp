@@ -11,12 +11,16 @@
 
 namespace h5prism::stream {
 
+struct Operands;
+
 struct UploadOptions {
     /// The values will not stay on the GPU, so their stored chunks should, as far as they fit.
     bool keepsStored = false;
     /// If set, these kernels decode whatever they can, even where the CPU would be quicker. Tests use that,
     /// with the host's memory for a GPU's if there is none.
     decode::Launcher launcher = nullptr;
+    /// Set for an array that another one is computed from: what has been brought to the GPU for both.
+    const Operands* operands = nullptr;
 };
 
 struct Uploaded {
@@ -24,12 +28,13 @@ struct Uploaded {
     std::optional<device::OwnedTensor> missing{};
     /// The stored bytes that were sent for the GPU to decode.
     std::uint64_t storedBytes = 0;
-    /// The values that the CPU decoded.
+    /// The values that the CPU decoded or computed.
     std::uint64_t valuesFromCpu = 0;
 };
 
 /// Fills a GPU tensor. Where it can, and where that is quicker, the GPU gets the stored bytes and decodes
-/// them itself. The values have the same bits either way.
+/// them itself. The values have the same bits either way. An array with a GpuRecipe is computed there, and
+/// the last bits of its functions and transforms may differ from the CPU's.
 Uploaded upload(const Array& array, const Tensor& target, const Job& job, const UploadOptions& options = {});
 
 /// For inputs that do not fit a GPU's `memory` whole: how much of it their tiles may take. The rest is for

@@ -20,7 +20,7 @@ inline constexpr std::array<std::string_view, 8> kReduceOpNames{"sum", "mean", "
     return kReduceOpNames.at(static_cast<std::size_t>(op));
 }
 
-/// Whether the kernels of ops::Reduction compute it. The others are taken of arrays, on the CPU.
+/// Whether the kernels of ops::Reduction compute it. The others are taken only of arrays.
 [[nodiscard]] constexpr bool isFold(ReduceOp op) { return op <= ReduceOp::Max; }
 
 /// Whether it goes by the order of the values, which complex numbers do not have.

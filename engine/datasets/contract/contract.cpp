@@ -146,7 +146,14 @@ ops::Contraction Contraction::describe(const Extents& modes) const {
                     options_.addend ? std::optional(*end) : std::nullopt);
 }
 
-stream::Work Contraction::work() const { return {inputs(), describe(einsum_->extents).flops()}; }
+stream::Work Contraction::work() const {
+    // On the CPU too, the operands pass through buffers that are larger than its caches.
+    constexpr double kBufferedBytesPerSecond = 2.5e9;
+    stream::Work work{inputs(), describe(einsum_->extents).flops()};
+    for (const stream::Array& input : work.inputs)
+        work.coreSeconds += static_cast<double>(input.bytes()) / kBufferedBytesPerSecond;
+    return work;
+}
 
 ContractionPlan Contraction::plan(const Job& job) const {
     ContractionPlan plan;

@@ -2,9 +2,11 @@
 
 #include "engine/core/error.hpp"
 #include "engine/datasets/expression/term.hpp"
+#include "engine/datasets/gpu_computed_origin.hpp"
 #include "engine/datasets/kept_array.hpp"
 #include "engine/datasets/selection_reader.hpp"
-#include "engine/ops/elementwise/program.hpp"
+#include "engine/device/stream.hpp"
+#include "engine/ops/elementwise/gpu_program.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/remote_bytes.hpp"
 #include "engine/stream/stored_array.hpp"
@@ -73,7 +75,7 @@ bool survivesBands(const stream::Array& input) {
     return !stored->isFiltered() || (stored->kind() == hdf5::Storage::Kind::Chunked && !stored->mask);
 }
 
-class FusedArray final : public datasets::ComputedOrigin, public stream::ListsRemoteBytes {
+class FusedArray final : public datasets::GpuComputedOrigin, public stream::ListsRemoteBytes {
 public:
     FusedArray(const Term& term, const std::string& name) {
         const Output output = outputOf(term);
@@ -92,6 +94,7 @@ public:
             if (isNew) addInput(array);
             return place->second;
         });
+        onGpu_.emplace(*program_);
         if (term.isMasked) addNotesOf({.missingRules = {"masked by the expression"}});
         hasMissingComplex = term.im && term.missing;
         setKey(program_->listing() + formatExtents(extents));
@@ -156,8 +159,33 @@ public:
         for (const stream::Array& input : inputs()) datasets::prepare(input, selectIn(input, selection), job);
     }
 
-    /// Counts values as computed. Throws LimitExceeded if the rest would repeat a reduction too often.
-    void countAsDone(std::uint64_t values, const Job& job) const {
+    [[nodiscard]] std::optional<stream::GpuRecipe> recipeFor(const Selection& selection,
+                                                             const Job& job) const override {
+        if (!onGpu_->canRun()) return std::nullopt;
+        stream::GpuRecipe recipe{.flops = program_->flopsPerValue() *
+                                          static_cast<double>(elementCount(selectedExtents(selection))),
+                                 .needsFloat64 = program_->usesLane(Lane::Float64)};
+        for (const stream::Array& input : inputs())
+            recipe.inputs.push_back(input.sliced(selectIn(input, selection)));
+        recipe.run = [this, &job](std::span<const ConstTensor> operands, const Tensor& target,
+                                  device::Stream& stream) {
+            compute(target.descriptor.size(), job, [&] {
+                if (stream.device().isGpu()) onGpu_->run(operands, target, stream);
+                else Program::Runner(*program_).run(operands, target);
+            });
+        };
+        return recipe;
+    }
+
+    /// Calls `run`, which computes this many values. Throws LimitExceeded if the rest would repeat a
+    /// reduction too often.
+    template <class Run>
+    void compute(std::uint64_t values, const Job& job, const Run& run) const {
+        try {
+            run();
+        } catch (const Error& error) {
+            throw Error(error.status(), std::string(error.what()) + " in " + name());
+        }
         const auto done = static_cast<double>(doneValues_ += values);
         const double share = done / std::max(done, static_cast<double>(expectedValues_));
         for (const stream::Array& input : inputs()) {
@@ -197,6 +225,7 @@ private:
     }
 
     std::optional<Program> program_;
+    std::optional<ops::elementwise::GpuProgram> onGpu_;
     mutable std::atomic<std::uint64_t> expectedValues_ = 0;
     mutable std::atomic<std::uint64_t> doneValues_ = 0;
 };
@@ -216,7 +245,7 @@ public:
     }
 
     void read(const Selection& given, std::byte* target, const Strides& targetStrides) override {
-        const Selection selection = datasets::undropped(given);
+        const Selection selection = undropped(given);
         const Tensor result = datasets::targetTensor(origin_.storedType, selection, target, targetStrides);
         const std::uint64_t atOnce = std::max(kValuesAtOnce, origin_.costs.valuesPerParallelRead);
         // The inputs would take each part of a band for the next band, and let go of their chunks.
@@ -234,12 +263,7 @@ private:
         operands_.clear();
         for (std::size_t i = 0; i < readers_.size(); ++i)
             operands_.push_back(readers_[i].view(FusedArray::selectIn(origin_.inputs()[i], selection)));
-        try {
-            runner_.run(operands_, result);
-        } catch (const Error& error) {
-            throw Error(error.status(), std::string(error.what()) + " in " + origin_.name());
-        }
-        origin_.countAsDone(result.descriptor.size(), job_);
+        origin_.compute(result.descriptor.size(), job_, [&] { runner_.run(operands_, result); });
     }
 
     const FusedArray& origin_;

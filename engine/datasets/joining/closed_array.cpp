@@ -8,6 +8,7 @@
 #include "engine/hdf5/remote/open_remote.hpp"
 #include "engine/stream/pixel_mask.hpp"
 #include "engine/stream/remote_bytes.hpp"
+#include "engine/stream/segments.hpp"
 #include "engine/stream/stored_array.hpp"
 #include "engine/stream/unpacking.hpp"
 
@@ -59,7 +60,9 @@ private:
     std::unique_ptr<Reader> reader_;
 };
 
-class ClosedArray final : public ComputedOrigin, public stream::ListsRemoteBytes {
+class ClosedArray final : public ComputedOrigin,
+                          public stream::ListsRemoteBytes,
+                          public stream::MadeOfDatasets {
 public:
     explicit ClosedArray(std::shared_ptr<const ClosedDataset> closedDataset)
         : dataset(std::move(closedDataset)) {
@@ -96,6 +99,10 @@ public:
     }
     void listRemoteBytes(const Selection& selection, stream::RemoteBytes& list) const override {
         if (dataset->isDirect) list.addValues(Array(dataset->layout, selectAll(extents), {}), selection);
+    }
+    [[nodiscard]] std::vector<stream::Segment> segmentsOf(const Selection& selection) const override {
+        if (!dataset->isDirect) return {};
+        return stream::segmentsOf(Array(dataset->layout, selection, {}));
     }
     void requireUnchanged() const override {
         std::ranges::for_each(dataset->files, &hdf5::SourceFile::requireUnchanged);

@@ -6,6 +6,8 @@
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/remote_bytes.hpp"
+#include "engine/stream/segments.hpp"
+#include "engine/stream/unpacking.hpp"
 
 #include <fmt/format.h>
 
@@ -25,7 +27,9 @@ struct Share {
     std::uint64_t before = 0;
 };
 
-class JoinedArray final : public ComputedOrigin, public stream::ListsRemoteBytes {
+class JoinedArray final : public ComputedOrigin,
+                          public stream::ListsRemoteBytes,
+                          public stream::MadeOfDatasets {
 public:
     JoinedArray(std::vector<JoinedPart> all, const JoinOptions& how) : parts(std::move(all)), options(how) {
         layOutParts();
@@ -67,6 +71,7 @@ public:
         forEachShare(selection,
                      [&](const Share& share) { list.addValues(parts[share.part].array, share.selection); });
     }
+    [[nodiscard]] std::vector<stream::Segment> segmentsOf(const Selection& selection) const override;
     void prepare(const Selection& selection, const Job& job) const override {
         forEachShare(selection, [&](const Share& share) {
             datasets::prepare(parts[share.part].array, share.selection, job);
@@ -207,6 +212,31 @@ Tiling JoinedArray::chunks(const Selection& selection, std::uint64_t valueBytes)
         length *= std::clamp<std::uint64_t>(kMostBytes / valueBytes / elementCount(model.tileExtents()), 1,
                                             kMostChunks);
     return withAxis(others, axis, joined.count, length, joined.step == 1 ? start % chunk : 0);
+}
+
+std::vector<stream::Segment> JoinedArray::segmentsOf(const Selection& selection) const {
+    std::vector<stream::Segment> all;
+    bool areDatasets = true;
+    forEachShare(selection, [&](const Share& share) {
+        const JoinedPart& part = parts[share.part];
+        std::vector<stream::Segment> own = stream::segmentsOf(part.array.sliced(share.selection));
+        if (!passesStored) {
+            const std::optional<Array> values = valuesAsJoined(part, {storedType, mark});
+            const bool isUnpacked = values && values->unpacking().changesBytes();
+            if (!values || (isUnpacked && (own.size() != 1 || own[0].unpacked))) own.clear();
+            else if (isUnpacked) own[0].unpacked = values->sliced(share.selection);
+        }
+        areDatasets &= !own.empty();
+        Selection place = selectAll(selectedExtents(selection));
+        if (!selection[options.axis].dropped)
+            place[axisAfterDropping(selection, options.axis)] = {share.before, lengthOf(share), 1,
+                                                                 options.stacks};
+        for (stream::Segment& segment : own) {
+            segment.place = compose(place, segment.place);
+            all.push_back(std::move(segment));
+        }
+    });
+    return areDatasets ? all : std::vector<stream::Segment>();
 }
 
 class JoinedReader final : public stream::Origin::Reader {

@@ -39,13 +39,26 @@ private:
     std::unique_ptr<Reader> reader_;
 };
 
+Array valuesFor(const JoinedPart& part, const CommonType& common) {
+    return stream::withNeutral(withOwnMask(part.array),
+                               isInteger(common.dtype) ? stream::MissingAs::Mark : stream::MissingAs::Nan);
+}
+
+bool changesMark(const Array& values, const CommonType& common) {
+    const MissingMark own = isInteger(common.dtype) ? values.missingMark() : std::nullopt;
+    return own && (own != common.mark || values.dtype() != common.dtype);
+}
+
+bool needsNoChange(const JoinedPart& part, const Array& values, const CommonType& common) {
+    return values.dtype() == common.dtype && !changesMark(values, common) && !part.ownTime;
+}
+
 class UnpackedPartReader final : public stream::Origin::Reader {
 public:
     UnpackedPartReader(const JoinedPart& part, const CommonType& common, const TimeUnits& time,
                        const Selection& expected, const Job& job, stream::Visits visits)
-        : values_(stream::withNeutral(withOwnMask(part.array), isInteger(common.dtype)
-                                                                   ? stream::MissingAs::Mark
-                                                                   : stream::MissingAs::Nan)),
+        : values_(valuesFor(part, common)),
+          isVerbatim_(needsNoChange(part, values_, common)),
           from_(part.ownTime),
           to_(time),
           common_(common),
@@ -57,16 +70,13 @@ public:
     }
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
-        const MissingMark own = isInteger(common_.dtype) ? values_.missingMark() : std::nullopt;
-        const bool changesMark = own && (own != common_.mark || values_.dtype() != common_.dtype);
-        if (values_.dtype() == common_.dtype && !changesMark && !from_)
-            return reader_.read(selection, target, targetStrides);
+        if (isVerbatim_) return reader_.read(selection, target, targetStrides);
 
         const ConstTensor& values = reader_.view(selection);
         const auto layout = TensorDescriptor::rowMajor(common_.dtype, values.extents());
         const Tensor dense{layout, scratch_.reserve(layout.spanBytes())};
         ops::convert(dense, values);
-        if (changesMark) changeMark(dense, *own);
+        if (changesMark(values_, common_)) changeMark(dense, *values_.missingMark());
         if (from_) changeTimeUnits({static_cast<double*>(dense.data), layout.size()});
         copyStrided(target, targetStrides, scratch_.data(), byteStrides(layout), layout.extents(),
                     byteSize(common_.dtype));
@@ -96,6 +106,7 @@ private:
     }
 
     Array values_;
+    bool isVerbatim_;
     std::optional<TimeUnits> from_;
     TimeUnits to_;
     CommonType common_;
@@ -165,6 +176,11 @@ CommonType commonTypeOf(std::span<const JoinedPart> parts) {
     // One part's mark may be another's value, so the common mark needs a wider type.
     if (byteSize(dtype) < 4) return {DType::Int32, std::uint64_t{1} << 31};
     return {dtype == DType::UInt64 ? dtype : DType::Int64, stream::kMissingWideInteger};
+}
+
+std::optional<Array> valuesAsJoined(const JoinedPart& part, const CommonType& common) {
+    Array values = valuesFor(part, common);
+    return needsNoChange(part, values, common) ? std::optional(std::move(values)) : std::nullopt;
 }
 
 std::unique_ptr<stream::Origin::Reader> storedPartReader(const Array& part, const Selection& expected,

@@ -16,6 +16,8 @@ struct CommonType {
 };
 
 [[nodiscard]] CommonType commonTypeOf(std::span<const JoinedPart> parts);
+/// The part's unpacked values, if they are in the common type and units as they are.
+[[nodiscard]] std::optional<stream::Array> valuesAsJoined(const JoinedPart& part, const CommonType& common);
 
 // Each of these reads selections of a part's own axes, and those within `expected` fastest. What they are
 // given by reference must outlive them.

@@ -2,6 +2,7 @@
 
 #include "engine/core/ranks.hpp"
 #include "engine/datasets/reductions/reductions.hpp"
+#include "engine/device/copy.hpp"
 #include "engine/ops/reduce/division.hpp"
 #include "engine/ops/reduce/stripes.hpp"
 #include "engine/stream/array_internals.hpp"
@@ -28,6 +29,14 @@ bool areScattered(const Tiling& small, const Tiling& large, const TileLoop::IsUn
     };
     const std::uint64_t inSmall = writtenIn(small);
     return inSmall <= values / 4 && 2 * inSmall < writtenIn(large);
+}
+
+std::uint64_t countMissingOnGpu(const ConstTensor& values, const ops::Context& context) {
+    const ops::Fold all(values.dtype(), values.extents(), allAxes(values.extents().size()), {});
+    ops::Moments present(all, ReduceOp::Count);
+    present.start(wholeBox(values.extents()));
+    present.takeOnGpu(values, true, false, context);
+    return values.descriptor.size() - present.finish().values<std::int64_t>()[0];
 }
 
 class MomentJob {
@@ -68,14 +77,16 @@ public:
                    elementCount(fold.project(wholeBox(smallest_.tileExtents())).extents) >= kPieceValues;
         };
         const auto framed = std::ranges::find_if(folds_, hasLargeFrames);
-        if (framed != folds_.end()) addFrames(plan, *framed);
+        if (pass_.device().isGpu()) addOnGpu(plan);
+        else if (framed != folds_.end()) addFrames(plan, *framed);
         else addBatches(plan);
         return results();
     }
 
 private:
     void addUniform(PassTile& tile, ops::Moments& moments, bool isFirst) {
-        const ops::Terms terms = makers_[tile.worker()].view(tile.read());
+        const HostTensor value = device::copyToHost(tile.read());
+        const ops::Terms terms = makers_[tile.worker()].view(value.view());
         moments.addRepeated(tile.box(), terms);
         if (isFirst) missing_ += terms.missing * tile.repeats();
     }
@@ -108,6 +119,43 @@ private:
                     if (isShared(i)) stripes.merge(totals_[i], partial[i]);
                 }
             });
+        combineRanks();
+    }
+
+    /// Each tile is a batch.
+    void addOnGpu(stream::TilePlan plan) {
+        const std::uint64_t stateBytes = plan.heldBytes;
+        plan.heldBytes *= 2; // A tile's moments are on the host until they are merged.
+        plan.scratchBytes = [&](const Extents& tile) {
+            std::uint64_t bytes = elementCount(tile); // The kernels' workspace.
+            for (const ops::Fold& fold : folds_)
+                bytes += elementCount(fold.project(wholeBox(tile)).extents) * fold.parts() *
+                         ops::Moments::kBytesEach;
+            return bytes;
+        };
+        ops::Stripes<ops::Moments> stripes(totals_, stateBytes);
+        plan.isShared = true;
+        plan.mailings = {&stripes.mailing()};
+        const ops::Context& context = ops::Context::shared(pass_.device());
+        const bool marksMissing = sum_.array.marksMissing();
+        pass_.forEachTile(plan, [&](PassTile& tile) {
+            const bool isUniform = tile.step().isUniform;
+            for (ops::Moments& totals : totals_) {
+                if (!isUniform && tile.box() == totals.input() && !ranks::areTogether()) {
+                    totals.takeOnGpu(tile.view(), marksMissing, sum_.options.skipNan, context);
+                    continue;
+                }
+                ops::Moments partial = totals.alikeOver(tile.box());
+                if (isUniform) addUniform(tile, partial, &totals == totals_.data());
+                else partial.takeOnGpu(tile.view(), marksMissing, sum_.options.skipNan, context);
+                stripes.merge(totals, partial);
+            }
+            if (marksMissing && !isUniform) missing_ += countMissingOnGpu(tile.view(), context);
+        });
+        combineRanks();
+    }
+
+    void combineRanks() {
         for (ops::Moments& totals : totals_) totals.combineRanks();
         missing_ = ranks::sumOverAll("which values are missing", missing_);
     }

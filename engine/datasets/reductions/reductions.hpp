@@ -1,6 +1,6 @@
 #pragma once
 
-// The reductions that are no folds. They run on the CPU, and Summation::run calls them.
+// The reductions that are no folds. Summation::run calls them.
 
 #include "engine/datasets/summation.hpp"
 
@@ -10,7 +10,7 @@ namespace h5prism::datasets {
 /// array.
 [[nodiscard]] std::vector<SumResult> momentsTogether(const Summation& sum, const stream::Pass& pass);
 
-/// The medians along the axes that `fold` reduces.
+/// The medians along the axes that `fold` reduces, on the CPU.
 [[nodiscard]] SumResult medians(const Summation& sum, const ops::Fold& fold, const stream::Pass& pass);
 
 /// The same for cells with too many values to hold. Each trip through the array finds some more of the

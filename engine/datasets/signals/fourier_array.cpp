@@ -1,18 +1,20 @@
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/core/strided_copy.hpp"
+#include "engine/datasets/gpu_computed_origin.hpp"
 #include "engine/datasets/joining/tiling_with_axis.hpp"
 #include "engine/datasets/kept_array.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/datasets/signals/signals.hpp"
 #include "engine/ops/convert/convert.hpp"
-#include "engine/ops/fft/fft.hpp"
+#include "engine/ops/fft/batches.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/memory_array.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace h5prism::datasets {
 namespace {
@@ -26,7 +28,7 @@ constexpr std::uint64_t kLongLine = 1U << 16;
 /// Lines of which little is wanted are transformed in batches of about this many values.
 constexpr std::uint64_t kBatchValues = 1U << 17;
 
-class FourierArray final : public ComputedOrigin {
+class FourierArray final : public GpuComputedOrigin {
 public:
     FourierArray(const Array& values, const FourierOptions& options)
         : input(stream::withNeutral(values, stream::MissingAs::Nan)),
@@ -67,6 +69,38 @@ public:
         datasets::prepare(input, selectInInput(selection), job);
     }
 
+    [[nodiscard]] std::optional<stream::GpuRecipe> recipeFor(const Selection& selection,
+                                                             const Job& /*job*/) const override {
+        // A GPU's arithmetic would lose the NaN that tells missing values from others.
+        if (hasMissingComplex) return std::nullopt;
+        constexpr double kFlopsPerValueAndStage = 12;
+        const auto lines =
+            static_cast<double>(elementCount(selectedExtents(selection)) / selection[axis].count);
+        const auto length = static_cast<double>(transform.length);
+        return stream::GpuRecipe{
+            .inputs = {input.sliced(selectInInput(selection))},
+            .run =
+                [this, wanted = selection[axis]](std::span<const ConstTensor> values, const Tensor& target,
+                                                 device::Stream& stream) {
+                    ops::transformOnGpu(transform, values[0].permuted(linesLast()), wanted,
+                                        target.permuted(linesLast()), stream);
+                },
+            .scratchBytes = ops::bytesToTransformOnGpu(transform),
+            .flops = kFlopsPerValueAndStage * lines * length * std::log2(length),
+            .needsFloat64 = storedType == DType::Complex128,
+            .isPossibleOn =
+                [this](Device device) {
+                    return device.isGpu() && input.extents()[axis] != 0 && ops::hasCufft();
+                }};
+    }
+
+    /// The order of axes that puts the transformed one last.
+    [[nodiscard]] Axes linesLast() const {
+        Axes order = allAxes(extents.size());
+        std::rotate(&order[axis], &order[axis] + 1, order.data() + order.size());
+        return order;
+    }
+
     void requireRoom(const Job& job) const {
         constexpr std::uint64_t kAlwaysAllowed = 32U << 20;
         const std::uint64_t bytes =
@@ -95,10 +129,8 @@ public:
         : origin_(origin),
           job_(job),
           input_(origin.input, origin.selectInInput(array.selection()), job, visits),
-          linesLast_(allAxes(origin.extents.size())) {
+          linesLast_(origin.linesLast()) {
         origin.requireRoom(job);
-        std::rotate(&linesLast_[origin.axis], &linesLast_[origin.axis] + 1,
-                    linesLast_.data() + linesLast_.size());
     }
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {

@@ -1,6 +1,8 @@
+#include "engine/datasets/gpu_computed_origin.hpp"
 #include "engine/datasets/joining/tiling_with_axis.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/datasets/signals/signals.hpp"
+#include "engine/ops/convert/convert.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +13,7 @@ namespace {
 
 using stream::Array;
 
-class RotatedArray final : public ComputedOrigin {
+class RotatedArray final : public GpuComputedOrigin {
 public:
     RotatedArray(const Array& values, std::size_t along, std::uint64_t first)
         : input(values.withExactIntegers()), axis(along), first_(first) {
@@ -41,6 +43,22 @@ public:
     }
     void prepare(const Selection& selection, const Job& job) const override {
         datasets::prepare(input, around(selection), job);
+    }
+
+    [[nodiscard]] std::optional<stream::GpuRecipe> recipeFor(const Selection& selection,
+                                                             const Job& /*job*/) const override {
+        const auto run = [this, range = selection[axis]](std::span<const ConstTensor> values,
+                                                         const Tensor& target, device::Stream& stream) {
+            if (pieceAt(range, 0).count == range.count) return ops::convert(target, values[0], stream);
+            Selection from = selectAll(target.extents());
+            Selection to = from;
+            for (std::uint64_t before = 0; before < range.count; before += from[axis].count) {
+                from[axis] = pieceAt(range, before);
+                to[axis] = {before, from[axis].count};
+                ops::convert(target.sliced(to), values[0].sliced(from), stream);
+            }
+        };
+        return stream::GpuRecipe{{input.sliced(around(selection))}, run};
     }
 
     /// The input's indices for `range`, after its first `before` indices and up to where they wrap around.

@@ -6,6 +6,7 @@
 #include "engine/datasets/sum.hpp"
 #include "engine/datasets/views/one_picture.hpp"
 #include "engine/datasets/views/reference_reduction.hpp"
+#include "engine/stream/gpu_recipe.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -43,7 +44,23 @@ public:
     }
 
 private:
+    /// The last bits of an expression's values depend on the device, so its totals agree only if one made
+    /// them all.
+    void forgetMixedSums() {
+        const auto first =
+            std::ranges::find_if(cutValues_, [](const CutValues& cut) { return cut.held() != nullptr; });
+        if (first == cutValues_.end() || !stream::recipeOf(first->input())) return;
+        bool isMixed = false;
+        for (std::size_t i = 0; i < cutValues_.size(); ++i) {
+            const auto& held = cutValues_[i].held();
+            isMixed |= held ? held->device != first->held()->device : isWorthHolding(i);
+        }
+        if (!isMixed) return;
+        for (CutValues& cut : cutValues_) cut.hold(nullptr);
+    }
+
     void reduceAll() {
+        forgetMixedSums();
         std::vector<bool> tried(queries_.size());
         for (std::size_t i = 0; i < queries_.size(); ++i) {
             if (tried[i] || !isWorthHolding(i)) continue;

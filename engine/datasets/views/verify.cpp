@@ -4,7 +4,9 @@
 #include "engine/datasets/views/cut_values.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/datasets/views/reference_reduction.hpp"
+#include "engine/device/copy.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/gpu_recipe.hpp"
 
 #include <fmt/format.h>
 
@@ -18,6 +20,8 @@ constexpr std::uint64_t kTileValues = 1 << 20;
 /// One cut, reduced again an element at a time.
 class Recount {
 public:
+    static constexpr std::uint64_t kBytesPerCell = 2 * sizeof(ReferenceReduction);
+
     Recount(const CutValues& cut, const Job& job)
         : op_(cut.reductions().at(0).op),
           skipNan_(cut.skipsNan()),
@@ -131,7 +135,7 @@ private:
 
 std::vector<CutValues> reduceAsViewsDo(const std::vector<Cut>& cuts, const Job& job) {
     const Source& source = cuts[0].source;
-    std::uint64_t room = stream::Pass(job).memory() / (2 * sizeof(ReferenceReduction));
+    std::uint64_t cells = 0;
     for (const Cut& cut : cuts) {
         const auto otherOp = [&](const ReducedAxis& reduction) { return reduction.op != cut.folds[0].op; };
         if (cut.source != source || cut.selection != cuts[0].selection || cut.folds.empty() ||
@@ -142,16 +146,41 @@ std::vector<CutValues> reduceAsViewsDo(const std::vector<Cut>& cuts, const Job& 
                 fmt::format("The cuts of {} to verify must fold the same values, each by one operation",
                             source.text()));
         }
-        const Box bounds = cut.bounds();
-        if (elementCount(bounds.extents) > room) {
-            throw Error(
-                Status::LimitExceeded,
-                fmt::format("The sums of {} are too large to verify in memory; choose a smaller region",
-                            source.text()));
-        }
-        room -= elementCount(bounds.extents);
+        cells += elementCount(cut.bounds().extents);
+    }
+    if (!stream::hasRoomForResult(checkedProduct(cells, Recount::kBytesPerCell), job)) {
+        throw Error(Status::LimitExceeded,
+                    fmt::format("The sums of {} are too large to verify in memory; choose a smaller region",
+                                source.text()));
     }
     return valuesOfCuts(cuts, job.quiet());
+}
+
+std::vector<Recount> recount(const stream::Array& array, const std::vector<CutValues>& cuts,
+                             const stream::Pass& pass) {
+    std::vector<Recount> recounts;
+    recounts.reserve(cuts.size());
+    stream::TilePlan plan{.inputs = {array},
+                          .tiles = array.chunks().joinedInRows(kTileValues),
+                          .inOrder = true,
+                          .scratchBytes = stream::bytesPerValue(3 * sizeof(double))};
+    for (const CutValues& cut : cuts) {
+        recounts.emplace_back(cut, pass.job().quiet());
+        plan.heldBytes += elementCount(cut.extents()) * Recount::kBytesPerCell;
+    }
+    // A part that is taken first is taken here too, by other code.
+    const std::optional<ComplexPart> part = cuts[0].partBeforeReducing();
+    PlainValues values;
+    pass.forEachTile(plan, [&](stream::PassTile& tile) {
+        ConstTensor read = tile.read();
+        HostTensor fromGpu;
+        if (read.device.isGpu()) read = (fromGpu = device::copyToHost(read)).view();
+        values.assign({read, array.missingMark()});
+        if (part) values.takePart(*part);
+        parallelFor(recounts.size(), availableThreads(),
+                    [&](std::uint64_t i, unsigned /*worker*/) { recounts[i].add(tile.box(), values); });
+    });
+    return recounts;
 }
 
 } // namespace
@@ -163,24 +192,13 @@ Verdict verify(const std::vector<Cut>& cuts, const Job& job) {
     const stream::Array array =
         stream::viaLibhdf5(stream::Array::open(cuts[0].source).sliced(cuts[0].selection).withExactIntegers());
     const std::vector<CutValues> cutValues = reduceAsViewsDo(cuts, job);
+    // The last bits of an expression's values depend on the device, so they come from the one that summed
+    // them.
+    const std::shared_ptr<const HeldReduction>& summed = cutValues[0].held();
+    const Device device = summed && stream::recipeOf(array) ? summed->device : Device::cpu();
     std::vector<Recount> recounts;
-    recounts.reserve(cutValues.size());
-    for (const CutValues& cut : cutValues) recounts.emplace_back(cut, job.quiet());
-    // A part that is taken first is taken here too, by other code.
-    const std::optional<ComplexPart> part = cutValues[0].partBeforeReducing();
-    stream::TilePlan plan{.inputs = {array},
-                          .tiles = array.chunks().joinedInRows(kTileValues),
-                          .inOrder = true,
-                          .scratchBytes = stream::bytesPerValue(3 * sizeof(double))};
-    for (const CutValues& cut : cutValues)
-        plan.heldBytes += elementCount(cut.extents()) * 2 * sizeof(ReferenceReduction);
-    PlainValues values;
-    stream::Pass(job).forEachTile(plan, [&](stream::PassTile& tile) {
-        values.assign({tile.read(), array.missingMark()});
-        if (part) values.takePart(*part);
-        parallelFor(recounts.size(), availableThreads(),
-                    [&](std::uint64_t i, unsigned /*worker*/) { recounts[i].add(tile.box(), values); });
-    });
+    stream::Pass::run({.device = device}, job,
+                      [&](const stream::Pass& pass) { recounts = recount(array, cutValues, pass); });
 
     Verdict verdict;
     for (std::size_t i = 0; i < recounts.size(); ++i) {

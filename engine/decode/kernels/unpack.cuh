@@ -66,7 +66,7 @@ private:
 
     template <class T, unsigned Count>
     static H5PRISM_DEVICE void load(Vector<T, Count>& vector, const T* from, unsigned count) {
-        if (count == Count) {
+        if (count == Count && reinterpret_cast<std::uintptr_t>(from) % sizeof vector == 0) {
             vector = *reinterpret_cast<const Vector<T, Count>*>(from);
             return;
         }
@@ -78,7 +78,7 @@ private:
 
     template <class T, unsigned Count>
     static H5PRISM_DEVICE void store(T* to, const Vector<T, Count>& vector, unsigned count) {
-        if (count == Count) {
+        if (count == Count && reinterpret_cast<std::uintptr_t>(to) % sizeof vector == 0) {
             *reinterpret_cast<Vector<T, Count>*>(to) = vector;
             return;
         }

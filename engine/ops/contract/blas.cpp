@@ -4,7 +4,6 @@
 #include "engine/device/stream.hpp"
 #include "engine/ops/convert/convert.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -189,19 +188,8 @@ void offerBlas(const Product& product, const BlasLibrary& library, ProductAlgori
          }});
 }
 
-SharedLibrary::SharedLibrary(const char* name, const char* folder)
-    : handle_(dlopen(name, RTLD_LAZY | RTLD_LOCAL)) {
-    if (handle_ != nullptr) return;
-    problem_ = dlerror();
-    handle_ = dlopen(fmt::format("{}/{}", folder, name).c_str(), RTLD_LAZY | RTLD_LOCAL);
-}
-
-void* SharedLibrary::address(const char* symbol) const {
-    void* const found = handle_ != nullptr ? dlsym(handle_, symbol) : nullptr;
-    if (found != nullptr) return found;
-    throw Error(Status::NotSupported,
-                fmt::format("Cannot call {}: {}. The algorithms '{}' and '{}' need no library", symbol,
-                            handle_ != nullptr ? dlerror() : problem_, kTiledAlgorithm, kDirectAlgorithm));
+std::string adviceWithoutBlas() {
+    return fmt::format("The algorithms '{}' and '{}' need no library", kTiledAlgorithm, kDirectAlgorithm);
 }
 
 } // namespace h5prism::ops::contract

@@ -43,24 +43,7 @@ struct BlasLibrary {
 /// if it may be chosen without being named; if it is then missing, the own kernels serve.
 void offerBlas(const Product& product, const BlasLibrary& library, ProductAlgorithms& offered);
 
-/// A library that stays loaded. It is looked for by `name` as the system does, then in `folder`.
-class SharedLibrary {
-public:
-    SharedLibrary(const char* name, const char* folder);
-
-    [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
-
-    /// Throws NotSupported, saying why, if the library or the function is missing.
-    template <class Function>
-    [[nodiscard]] Function* find(const char* symbol) const {
-        return reinterpret_cast<Function*>(address(symbol));
-    }
-
-private:
-    [[nodiscard]] void* address(const char* symbol) const;
-
-    void* handle_;
-    std::string problem_;
-};
+/// What to do if a BLAS is missing.
+[[nodiscard]] std::string adviceWithoutBlas();
 
 } // namespace h5prism::ops::contract

@@ -1,6 +1,7 @@
 #include "engine/core/ranks.hpp"
 #include "engine/ops/contract/back_ends.hpp"
 #include "engine/ops/contract/blas.hpp"
+#include "engine/ops/shared_library.hpp"
 
 #include <cblas.h>
 
@@ -12,7 +13,7 @@ namespace h5prism::ops::contract {
 namespace {
 
 const SharedLibrary& openblas() {
-    static const SharedLibrary library("libopenblas.so.0", H5PRISM_OPENBLAS_FOLDER);
+    static const SharedLibrary library("libopenblas.so.0", H5PRISM_OPENBLAS_FOLDER, adviceWithoutBlas());
     return library;
 }
 

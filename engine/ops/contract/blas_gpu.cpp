@@ -7,6 +7,7 @@
 #include "engine/device/devices.hpp"
 #include "engine/device/gpu_api.hpp"
 #include "engine/ops/contract/blas.hpp"
+#include "engine/ops/shared_library.hpp"
 
 #include <cublas_v2.h>
 #include <fmt/format.h>
@@ -26,7 +27,7 @@ constexpr std::uint64_t kCublasWorkspace = 32 << 20;
 
 const SharedLibrary& cublas() {
     static const SharedLibrary library(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR).c_str(),
-                                       H5PRISM_CUBLAS_FOLDER);
+                                       H5PRISM_CUDA_FOLDER, adviceWithoutBlas());
     return library;
 }
 

@@ -2,8 +2,7 @@
 
 #include "engine/ops/elementwise/kernels.hpp"
 
-#include "engine/core/missing.hpp"
-#include "engine/ops/elementwise/transcendental.hpp"
+#include "engine/ops/elementwise/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/ops/elementwise/kernels.cpp"
@@ -12,51 +11,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace h5prism::ops::elementwise::HWY_NAMESPACE {
-
-using Truth = std::int32_t;
-
-template <Op Which, class T>
-HWY_INLINE auto ofTwo(T a, T b) {
-    if constexpr (Which == Op::Add) return add(a, b);
-    else if constexpr (Which == Op::Subtract) return subtract(a, b);
-    else if constexpr (Which == Op::Multiply) return multiply(a, b);
-    else if constexpr (Which == Op::FloorDivide) return floorDivide(a, b);
-    else if constexpr (Which == Op::Modulo) return modulo(a, b);
-    else if constexpr (Which == Op::Power) return power(a, b);
-    else if constexpr (Which == Op::Minimum) return lesser(a, b);
-    else if constexpr (Which == Op::Maximum) return greater(a, b);
-    else if constexpr (Which == Op::Less) return Truth{a < b};
-    else if constexpr (Which == Op::LessOrEqual) return Truth{a <= b};
-    else if constexpr (Which == Op::Equal) return Truth{a == b};
-    else if constexpr (Which == Op::NotEqual) return Truth{a != b};
-    else if constexpr (Which == Op::And) return a & b;
-    else if constexpr (Which == Op::Or) return a | b;
-    else if constexpr (Which == Op::Xor) return a ^ b;
-    else if constexpr (Which == Op::Divide) return a / b;
-    else if constexpr (Which == Op::Hypot) return hypotenuse(a, b);
-    else if constexpr (Which == Op::Atan2) return std::atan2(a, b);
-    else return std::copysign(a, b);
-}
-
-template <Op Which, class T>
-HWY_INLINE auto ofOne(T x) {
-    if constexpr (Which == Op::IsMissing) return Truth{isMissing(x)};
-    else if constexpr (Which == Op::Negate) return -x;
-    else if constexpr (Which == Op::Abs) return std::fabs(x);
-    else if constexpr (Which == Op::Sqrt) return std::sqrt(x);
-    else if constexpr (Which == Op::Exp) return exponential(x);
-    else if constexpr (Which == Op::Log) return logarithm(x);
-    else if constexpr (Which == Op::Log10) return toBaseTen(logarithm(x));
-    else if constexpr (Which == Op::Sin) return std::sin(x);
-    else if constexpr (Which == Op::Cos) return std::cos(x);
-    else if constexpr (Which == Op::Tan) return std::tan(x);
-    else if constexpr (Which == Op::Sinh) return std::sinh(x);
-    else if constexpr (Which == Op::Cosh) return std::cosh(x);
-    else if constexpr (Which == Op::Floor) return std::floor(x);
-    else if constexpr (Which == Op::Ceil) return std::ceil(x);
-    else if constexpr (Which == Op::Round) return std::rint(x);
-    else return std::trunc(x);
-}
 
 /// Logarithms, sines and cosines have quicker rules for usual numbers. True if all the numbers are such.
 template <Op Which, class T>
@@ -98,7 +52,7 @@ HWY_FLATTEN void loop(void* HWY_RESTRICT result, const void* HWY_RESTRICT a, con
             results[i] = static_cast<const Truth*>(c)[i] != 0 ? x : other;
         } else if constexpr (Which == Op::Sin || Which == Op::Cos) {
             if (!(std::fabs(x) < kLargestPlainAngle)) results[i] = ofOne<Which>(x);
-        } else if constexpr (Which == Op::IsMissing || Which >= Op::Negate) {
+        } else if constexpr (takesOneOperand(Which)) {
             results[i] = ofOne<Which>(x);
         } else {
             results[i] = ofTwo<Which>(x, second[i]);
@@ -109,62 +63,21 @@ HWY_FLATTEN void loop(void* HWY_RESTRICT result, const void* HWY_RESTRICT a, con
 template <class Small>
 void narrowLoop(void* result, const void* a, const void* /*b*/, const void* /*c*/, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i)
-        static_cast<float*>(result)[i] = Small::nearest(static_cast<const double*>(a)[i]).toFloat();
-}
-
-template <class T, class Result, Op... Candidates>
-Kernel among(Op op) {
-    Kernel found = nullptr;
-    ((found = op == Candidates ? &loop<Candidates, T, Result> : found), ...);
-    return found;
-}
-
-template <class T>
-Kernel kernelOf(Op op, Lane to) {
-    using enum Op;
-    if (op == Convert) {
-        switch (to) {
-        case Lane::Int32: return &loop<Convert, T, std::int32_t>;
-        case Lane::Int64: return &loop<Convert, T, std::int64_t>;
-        case Lane::Int128: return &loop<Convert, T, Int128>;
-        case Lane::Float32: return &loop<Convert, T, float>;
-        case Lane::Float64: return &loop<Convert, T, double>;
-        }
-    }
-    if (op <= Maximum)
-        return among<T, T, Select, Interleave, Add, Subtract, Multiply, FloorDivide, Modulo, Power, Minimum,
-                     Maximum>(op);
-    if (op <= NotEqual) return among<T, Truth, Less, LessOrEqual, Equal, NotEqual>(op);
-    if constexpr (kIsFloat<T>) {
-        if (op == IsMissing) return &loop<IsMissing, T, Truth>;
-        return among<T, T, Divide, Hypot, Atan2, CopySign, Negate, Abs, Sqrt, Exp, Log, Log10, Sin, Cos, Tan,
-                     Sinh, Cosh, Floor, Ceil, Round, Truncate>(op);
-    } else {
-        return among<T, T, And, Or, Xor>(op);
-    }
+        static_cast<float*>(result)[i] = narrowed<Small>(static_cast<const double*>(a)[i]);
 }
 
 Kernel findKernel(Op op, Lane from, Lane to, DType narrow) {
+    Kernel found = nullptr;
     if (op == Op::Narrow) {
-        if (narrow == DType::Float16) return &narrowLoop<Float16>;
-        if (narrow == DType::BFloat16) return &narrowLoop<BFloat16>;
-        return narrow == DType::Float8E4M3 ? &narrowLoop<Float8E4M3> : &narrowLoop<Float8E5M2>;
+        visitRealType(narrow, [&]<class T>(TypeTag<T>) {
+            if constexpr (kIsSmallFloat<T>) found = &narrowLoop<T>;
+        });
+        return found;
     }
-    switch (from) {
-    case Lane::Int32: return kernelOf<std::int32_t>(op, to);
-    case Lane::Int64: return kernelOf<std::int64_t>(op, to);
-    case Lane::Int128: return kernelOf<Int128>(op, to);
-    case Lane::Float32: return kernelOf<float>(op, to);
-    case Lane::Float64: break;
-    }
-    return kernelOf<double>(op, to);
-}
-
-template <class To, class From>
-HWY_INLINE To moved(From value) {
-    if constexpr (kIsSmallFloat<From>) return value.toFloat();
-    else if constexpr (kIsSmallFloat<To>) return To::nearest(value);
-    else return static_cast<To>(value);
+    visitRule(op, from, to, [&]<Op Which, class T, class Result>(Rule<Which, T, Result>) {
+        found = &loop<Which, T, Result>;
+    });
+    return found;
 }
 
 /// The usual strides, of real, repeated and complex numbers, get loops of their own, which vectorise.
@@ -186,28 +99,12 @@ HWY_FLATTEN void move(void* HWY_RESTRICT to, const void* HWY_RESTRICT from, std:
     }
 }
 
-template <class T, class InLane>
-Mover moverOf(bool loads) {
-    return loads ? &move<InLane, T, true> : &move<T, InLane, false>;
-}
-
 Mover findMover(DType dtype, bool loads) {
-    switch (dtype) {
-    case DType::Int8: return moverOf<std::int8_t, std::int32_t>(loads);
-    case DType::Int16: return moverOf<std::int16_t, std::int32_t>(loads);
-    case DType::UInt16: return moverOf<std::uint16_t, std::int32_t>(loads);
-    case DType::Int32: return moverOf<std::int32_t, std::int32_t>(loads);
-    case DType::UInt32: return moverOf<std::uint32_t, std::int64_t>(loads);
-    case DType::Int64: return moverOf<std::int64_t, std::int64_t>(loads);
-    case DType::UInt64: return moverOf<std::uint64_t, Int128>(loads);
-    case DType::Float8E4M3: return moverOf<Float8E4M3, float>(loads);
-    case DType::Float8E5M2: return moverOf<Float8E5M2, float>(loads);
-    case DType::Float16: return moverOf<Float16, float>(loads);
-    case DType::BFloat16: return moverOf<BFloat16, float>(loads);
-    case DType::Float32: return moverOf<float, float>(loads);
-    case DType::Float64: return moverOf<double, double>(loads);
-    default: return moverOf<std::uint8_t, std::int32_t>(loads);
-    }
+    Mover found = nullptr;
+    visitRealType(dtype, [&]<class T>(TypeTag<T>) {
+        found = loads ? &move<InLane<T>, T, true> : &move<T, InLane<T>, false>;
+    });
+    return found;
 }
 
 } // namespace h5prism::ops::elementwise::HWY_NAMESPACE

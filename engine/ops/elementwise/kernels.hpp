@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU's loops over a block of numbers, one for each operation and type.
+// The operations of an expression, and the CPU's loops over a block of numbers for each of them.
 
 #include "engine/core/dtype.hpp"
 

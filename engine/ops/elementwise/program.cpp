@@ -1,6 +1,7 @@
 #include "engine/ops/elementwise/program.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/ops/elementwise/shared_loops.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,39 +21,6 @@ bool isLane(DType dtype) {
            dtype == DType::Float64;
 }
 
-/// One loop through all the tensors together, with the stride of each.
-struct SharedLoop {
-    std::uint64_t extent = 1;
-    Strides strides;
-};
-
-/// As few loops as can be, the outermost first. There are at least two.
-std::vector<SharedLoop> loopsThrough(std::span<const ConstTensor> inputs, const Tensor& result) {
-    std::vector<SharedLoop> loops(2, {1, Strides(inputs.size() + 1)});
-    const std::size_t rank = result.extents().size();
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-        SharedLoop loop{result.extents()[axis]};
-        if (loop.extent == 1) continue;
-        for (const ConstTensor& input : inputs) {
-            const std::size_t lacking = rank - input.extents().size();
-            const bool repeats = axis < lacking || input.extents()[axis - lacking] == 1;
-            loop.strides.push_back(repeats ? 0 : input.strides()[axis - lacking]);
-        }
-        loop.strides.push_back(result.strides()[axis]);
-        const auto continues = [&](std::int64_t outer, std::int64_t inner) {
-            return outer == inner * static_cast<std::int64_t>(loop.extent);
-        };
-        if (loops.size() > 2 && std::ranges::equal(loops.back().strides, loop.strides, continues))
-            loops.back() = {loops.back().extent * loop.extent, std::move(loop.strides)};
-        else loops.push_back(std::move(loop));
-    }
-    // A block is made of short rows along the longest axis, so that it is full.
-    if (loops.back().extent < kBlockValues / 2)
-        std::iter_swap(std::ranges::max_element(loops.begin(), loops.end() - 1, {}, &SharedLoop::extent),
-                       loops.end() - 2);
-    return loops;
-}
-
 } // namespace
 
 Program::Program(const std::vector<Step>& parts, DType dtype, const Numbering& numberOf)
@@ -63,7 +31,7 @@ Program::Program(const std::vector<Step>& parts, DType dtype, const Numbering& n
     endsInResult_ = isLane(dtype) && instructions_.back().kernel != nullptr;
     if (const Lane lane = parts[0]->lane; isComplex(dtype) && isLane(partType(dtype)))
         interleaver_ = kernelFor(Op::Interleave, lane, lane, {});
-    assignSlots();
+    slots_ = assignSlots(true);
 }
 
 std::size_t Program::add(const Step& step, const Numbering& numberOf, Known& known) {
@@ -88,40 +56,60 @@ std::size_t Program::add(const Step& step, const Numbering& numberOf, Known& kno
     if (isNew) {
         instructions_.push_back(std::move(instruction));
         listing_ += line;
-        slotBytes_ = std::max(slotBytes_, kBlockValues * laneBytes(step->lane));
+        widestLaneBytes_ = std::max(widestLaneBytes_, laneBytes(step->lane));
     }
     known.steps.emplace(step.node(), place->second);
     return place->second;
 }
 
-// A slot is used again once its values have had their last use. A constant has its slot for good.
-void Program::assignSlots() {
-    std::vector<std::size_t> lastUse(instructions_.size());
+Program::Slots Program::assignSlots(bool constantsStay) const {
+    const auto stays = [&](std::size_t at) { return constantsStay && instructions_[at].step.isConstant(); };
     const auto operandsOf = [&](std::size_t at) {
         return std::span(instructions_[at].operands).first(instructions_[at].step->operands.size());
     };
+    std::vector<std::size_t> lastUse(instructions_.size());
     for (std::size_t at = 0; at < instructions_.size(); ++at) {
         for (const std::size_t operand : operandsOf(at)) lastUse[operand] = at;
     }
     for (const std::size_t part : parts_) lastUse[part] = SIZE_MAX;
+    Slots slots;
     std::vector<std::size_t> free;
     for (std::size_t at = 0; at < instructions_.size(); ++at) {
-        if (free.empty() || instructions_[at].step.isConstant()) free.push_back(slots_++);
-        instructions_[at].slot = free.back();
+        if (free.empty() || stays(at)) free.push_back(slots.count++);
+        slots.ofInstruction.push_back(free.back());
         free.pop_back();
         for (const std::size_t operand : operandsOf(at)) {
-            if (lastUse[operand] != at || instructions_[operand].step.isConstant()) continue;
-            free.push_back(instructions_[operand].slot);
+            if (lastUse[operand] != at || stays(operand)) continue;
+            free.push_back(slots.ofInstruction[operand]);
             lastUse[operand] = SIZE_MAX;
         }
     }
+    return slots;
 }
 
-std::uint64_t Program::workspaceBytes() const { return slots_ * slotBytes_; }
+std::uint64_t Program::workspaceBytes() const { return slots_.count * kBlockValues * widestLaneBytes_; }
+
+// The weights are from timing the CPU's loops.
+double Program::flopsPerValue() const {
+    double flops = 0;
+    for (const Instruction& instruction : instructions_) {
+        const Op op = instruction.step->op;
+        const bool isSeries = (op >= Op::Exp && op <= Op::Cosh) || op == Op::Atan2 || op == Op::Power;
+        const bool divides = op == Op::Divide || op == Op::FloorDivide || op == Op::Modulo ||
+                             op == Op::Sqrt || op == Op::Hypot;
+        flops += isSeries ? 25 : divides ? 10 : 3;
+    }
+    return flops;
+}
+
+bool Program::usesLane(Lane lane) const {
+    return std::ranges::any_of(instructions_,
+                               [lane](const Instruction& each) { return each.step->lane == lane; });
+}
 
 Program::Runner::Runner(const Program& program) : program_(program), workspace_(program.workspaceBytes()) {
     for (const Instruction& instruction : program.instructions_) {
-        std::byte* const memory = memoryOf(instruction.slot);
+        std::byte* const memory = memoryOf(values_.size());
         values_.push_back(memory);
         if (!instruction.step.isConstant()) continue;
         const std::size_t bytes = laneBytes(instruction.step->lane);
@@ -130,12 +118,17 @@ Program::Runner::Runner(const Program& program) : program_(program), workspace_(
     }
 }
 
-std::byte* Program::Runner::memoryOf(std::size_t slot) const {
-    return workspace_.data() + slot * program_.slotBytes_;
+std::byte* Program::Runner::memoryOf(std::size_t instruction) const {
+    return workspace_.data() +
+           program_.slots_.ofInstruction[instruction] * kBlockValues * program_.widestLaneBytes_;
 }
 
 void Program::Runner::run(std::span<const ConstTensor> inputs, const Tensor& result) {
     std::vector<SharedLoop> loops = loopsThrough(inputs, result);
+    // A block is made of short rows along the longest axis, so that it is full.
+    if (loops.back().extent < kBlockValues / 2)
+        std::iter_swap(std::ranges::max_element(loops.begin(), loops.end() - 1, {}, &SharedLoop::extent),
+                       loops.end() - 2);
     const SharedLoop along = loops.back();
     const SharedLoop across = loops[loops.size() - 2];
     loops.resize(loops.size() - 2);
@@ -175,7 +168,7 @@ void Program::Runner::runBlock(std::size_t rows, std::size_t length) {
     const bool writesResult = program_.endsInResult_ && result.hasNoGaps(rows, length);
     for (std::size_t at = 0; at < values_.size(); ++at) {
         const Instruction& instruction = program_.instructions_[at];
-        std::byte* const memory = memoryOf(instruction.slot);
+        std::byte* const memory = memoryOf(at);
         if (instruction.kernel != nullptr) {
             const auto [a, b, c] = instruction.operands;
             if (instruction.step->op == Op::Unless &&

@@ -25,6 +25,9 @@ public:
     [[nodiscard]] const std::string& listing() const { return listing_; }
     /// The memory of one Runner.
     [[nodiscard]] std::uint64_t workspaceBytes() const;
+    /// For the choice of a device: how many multiplications take about as long as one value.
+    [[nodiscard]] double flopsPerValue() const;
+    [[nodiscard]] bool usesLane(Lane lane) const;
 
     /// Runs a program on one thread. The program must outlive it.
     class Runner {
@@ -46,7 +49,7 @@ public:
             }
         };
 
-        [[nodiscard]] std::byte* memoryOf(std::size_t slot) const;
+        [[nodiscard]] std::byte* memoryOf(std::size_t instruction) const;
         /// `tensors_` has the inputs, and then the result.
         void runBlock(std::size_t rows, std::size_t length);
         void store(std::size_t rows, std::size_t length);
@@ -59,16 +62,23 @@ public:
     };
 
 private:
+    friend class GpuProgram;
+
     struct Instruction {
         Step step;
         /// Earlier instructions. Those that the step lacks are 0.
         std::array<std::size_t, 3> operands{};
-        std::size_t slot = 0;
         Kernel kernel = nullptr;
         Mover loader = nullptr;
         std::size_t input = 0;
         /// A load's numbers can be used where they lie, if they have no gaps.
         bool isVerbatim = false;
+    };
+
+    /// The places in which instructions leave their values.
+    struct Slots {
+        std::vector<std::size_t> ofInstruction;
+        std::size_t count = 0;
     };
 
     /// Which instruction does each step, and each line of the listing.
@@ -78,7 +88,8 @@ private:
     };
 
     std::size_t add(const Step& step, const Numbering& numberOf, Known& known);
-    void assignSlots();
+    /// A slot is used again once its values have had their last use.
+    [[nodiscard]] Slots assignSlots(bool constantsStay) const;
 
     std::vector<Instruction> instructions_;
     std::vector<std::size_t> parts_;
@@ -88,8 +99,8 @@ private:
     bool endsInResult_ = false;
     /// Null unless it can store the two parts in a result that has no gaps.
     Kernel interleaver_ = nullptr;
-    std::size_t slots_ = 0;
-    std::size_t slotBytes_ = 0;
+    Slots slots_;
+    std::size_t widestLaneBytes_ = 0;
     std::string listing_;
 };
 

@@ -44,7 +44,7 @@ H5PRISM_HOST_DEVICE inline Float logarithmOfNormal(Float x, Float scale = 0) {
     const auto rootBits = bitCast<Bits>(static_cast<Float>(0.7071067811865476));
     const Bits bits = bitCast<Bits>(x) + (bitCast<Bits>(Float{1}) - rootBits);
     const Float exponent =
-        bitCast<Float>(bitCast<Bits>(Layout::kUnitStep) | (bits >> Layout::kFractionBits)) -
+        bitCast<Float>(bitCast<Bits>(Float{Layout::kUnitStep}) | (bits >> Layout::kFractionBits)) -
         (Layout::kUnitStep + Layout::kBias + scale);
     const auto m = bitCast<Float>((bits & ((Bits{1} << Layout::kFractionBits) - 1)) + rootBits);
     // log(m) is 2 atanh(s), and 2 s is f - s f.

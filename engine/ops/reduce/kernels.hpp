@@ -27,6 +27,8 @@ struct LineFold {
     int lineThreadsShift = 0; ///< A block's other threads take different steps of `kept`.
     bool keptIsFaster = false;
     bool asIntegers = false;
+    /// No launch folds its states further. Moments are then stored as ops::Moments holds them.
+    bool isLast = false;
 };
 
 /// `onlyIf` is null, or the launch does nothing unless that flag on the GPU is set.

@@ -157,6 +157,7 @@ void LaunchSequence::addFold(FoldRule rule, Loops loops, Place values, Place sta
     const std::uint64_t stateBytes = fold.kept.steps * fold.pieces * rule.stateBytes();
     const Place target = isLast ? states : reserve(stateBytes);
     fold.asIntegers = isLast && asIntegers;
+    fold.isLast = isLast;
     std::int64_t stride = 1;
     for (int level = fold.kept.depth - 1; level >= 0 && !isLast; --level) {
         fold.kept.loops[level].out = loops[level].in = stride;
@@ -186,8 +187,9 @@ Algorithm<Reduction::Addresses> LaunchSequence::algorithm(std::string name) && {
 std::string Folding::key() const {
     std::string key = input.text();
     for (const auto& [rule, strides, asIntegers] : targets) {
-        key += fmt::format(" {}{:d}{:d}{:d}{:d}{:d}:{}", static_cast<int>(rule.combine), rule.skipNan,
-                           rule.counts, rule.wide, rule.shrinks, asIntegers, fmt::join(strides, ","));
+        key += fmt::format(" {}{:d}{:d}{:d}{:d}{:d}{:d}{:d}:{}", static_cast<int>(rule.combine), rule.skipNan,
+                           rule.counts, rule.wide, rule.shrinks, rule.centres, rule.skipsMissing, asIntegers,
+                           fmt::join(strides, ","));
     }
     return key;
 }

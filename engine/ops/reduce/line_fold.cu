@@ -1,3 +1,4 @@
+#include "engine/core/missing.hpp"
 #include "engine/device/kernel.cuh"
 #include "engine/ops/reduce/kernels.hpp"
 
@@ -48,6 +49,51 @@ __device__ State foldValues(const FoldRule& rule, const void* values, std::int64
     return folded;
 }
 
+template <class T>
+__device__ bool isLeftOut(const FoldRule& rule, T value) {
+    if constexpr (std::is_floating_point_v<T>) {
+        if (rule.skipsMissing && isMissing(value)) return true;
+    }
+    return rule.skipNan && toDouble(value) != toDouble(value);
+}
+
+/// As on the CPU, the first block is measured from its first value, and each later one from the mean so far.
+template <class T>
+__device__ Moment foldMoment(const FoldRule& rule, const void* values, std::int64_t offset, std::int64_t step,
+                             int count) {
+    constexpr int kBlock = 64;
+    constexpr int kInFlight = 8;
+    const bool mayLeaveOut =
+        !std::is_integral_v<T> && !std::is_same_v<T, Bit> && (rule.skipNan || rule.skipsMissing);
+    Moment moment{};
+    for (int first = 0; first < count; first += kBlock) {
+        int present = 0;
+        double sum = 0;
+        double squares = 0;
+        const int end = min(count, first + kBlock);
+        for (int group = first; group < end; group += kInFlight, offset += kInFlight * step) {
+            decltype(valueAt<T>(values, 0)) loaded[kInFlight];
+#pragma unroll
+            for (int i = 0; i < kInFlight; ++i)
+                loaded[i] = valueAt<T>(values, offset + (group + i < end ? i : 0) * step);
+#pragma unroll
+            for (int i = 0; i < kInFlight; ++i) {
+                if (group + i >= end) break;
+                if (mayLeaveOut &&
+                    (isLeftOut(rule, loaded[i]) ||
+                     (rule.pairs && isLeftOut(rule, valueAt<T>(values, (offset + i * step) ^ 1)))))
+                    continue;
+                if (present++ == 0 && rule.centres && moment.count == 0) moment.mean = toDouble(loaded[i]);
+                const double distance = toDouble(loaded[i]) - moment.mean;
+                sum += distance;
+                squares += distance * distance;
+            }
+        }
+        moment.add(present, rule.centres ? sum : 0, squares);
+    }
+    return moment;
+}
+
 template <class State>
 __device__ State foldAnyType(const FoldRule& rule, const void* values, std::int64_t offset, std::int64_t step,
                              int count) {
@@ -60,6 +106,38 @@ __device__ State foldAnyType(const FoldRule& rule, const void* values, std::int6
         if constexpr (kIsComplex<T> || (kWide && !std::is_integral_v<T> && !std::is_same_v<T, Bit>)) return 0;
         else return foldValues<T, State>(rule, values, offset, step, count);
     });
+}
+
+template <>
+__device__ Moment foldAnyType(const FoldRule& rule, const void* values, std::int64_t offset,
+                              std::int64_t step, int count) {
+    Moment folded{};
+    if (rule.readsStates) {
+        for (; count > 0; --count, offset += step) folded.merge(valueAt<Moment>(values, offset));
+        return folded;
+    }
+    visitDType(rule.part, [&](auto tag) {
+        using T = typename decltype(tag)::Type;
+        if constexpr (!kIsComplex<T>) folded = foldMoment<T>(rule, values, offset, step, count);
+    });
+    return folded;
+}
+
+template <class State>
+__device__ void store(const LineFold& fold, State* states, std::int64_t at, State folded) {
+    if (fold.asIntegers) *reinterpret_cast<std::int64_t*>(states + at) = static_cast<std::int64_t>(folded);
+    else states[at] = folded;
+}
+
+__device__ void store(const LineFold& fold, Moment* states, std::int64_t at, Moment folded) {
+    if (!fold.isLast) {
+        states[at] = folded;
+        return;
+    }
+    double* const planes = reinterpret_cast<double*>(states) + at;
+    planes[0] = folded.count;
+    planes[fold.kept.steps] = folded.mean;
+    planes[2 * fold.kept.steps] = folded.squares;
 }
 
 template <class State>
@@ -94,11 +172,7 @@ __global__ void __launch_bounds__(kFoldThreads)
             if (along < half)
                 folded = rule.joined(folded, shared[thread + (fold.keptIsFaster ? half << keptShift : half)]);
         }
-        if (inside && along == 0) {
-            State* const state = states + offsets.out + piece * fold.kept.steps;
-            if (fold.asIntegers) *reinterpret_cast<std::int64_t*>(state) = static_cast<std::int64_t>(folded);
-            else *state = folded;
-        }
+        if (inside && along == 0) store(fold, states, offsets.out + piece * fold.kept.steps, folded);
         if (lineThreads > 1) __syncthreads();
     }
 }
@@ -143,7 +217,10 @@ void launchLineFold(const LineFold& fold, const void* values, void* states, cons
                     device::Stream& stream) {
     const unsigned blocks =
         gridFor(divideUp(fold.kept.steps, kFoldThreads >> fold.lineThreadsShift) * fold.pieces);
-    if (fold.rule.wide)
+    if (fold.rule.combine == Combine::Moments)
+        device::launch({stream, blocks, kFoldThreads}, foldLines<Moment>, fold, values,
+                       static_cast<Moment*>(states), onlyIf);
+    else if (fold.rule.wide)
         device::launch({stream, blocks, kFoldThreads}, foldLines<Int128>, fold, values,
                        static_cast<Int128*>(states), onlyIf);
     else

@@ -8,6 +8,11 @@
 #include <atomic>
 
 namespace h5prism::ops {
+namespace {
+
+constexpr std::uint64_t kCellsAtOnce = 1U << 18;
+
+} // namespace
 
 MissingCounts::MissingCounts(const Extents& extents, const std::vector<Axes>& axisSets) : extents_(extents) {
     folds_.reserve(axisSets.size());
@@ -15,7 +20,17 @@ MissingCounts::MissingCounts(const Extents& extents, const std::vector<Axes>& ax
     for (const Fold& fold : folds_) states_.emplace_back(fold, fold.rule, wholeBox(extents));
 }
 
-void MissingCounts::setFixedMask(const ConstTensor& mask) { fixedMask_ = mask; }
+void MissingCounts::setFixedMask(const ConstTensor& mask) {
+    fixedMask_ = mask;
+    // It takes one core as long as a GPU needs for a few hundred frames, so it goes on beside the reduction.
+    masked_ = std::async(mask.descriptor.size() < kCellsAtOnce ? std::launch::deferred : std::launch::async,
+                         [this] {
+                             std::vector<HostTensor> all;
+                             all.reserve(folds_.size());
+                             for (const Fold& fold : folds_) all.push_back(maskedIn(fold));
+                             return all;
+                         });
+}
 
 void MissingCounts::start() {
     std::call_once(starting_, [this] {
@@ -72,7 +87,6 @@ MissingCounts::Cells MissingCounts::cells(std::size_t index, bool withPresent) c
     double* const present = withPresent ? cells.present->values<double>().data() : nullptr;
     cells.empty.resize(size);
     const auto count = [&]<class Count>(std::span<const Count> masked) {
-        constexpr std::uint64_t kCellsAtOnce = 1U << 18;
         std::uint8_t* const empty = cells.empty.data();
         std::atomic<std::uint64_t> total = 0;
         parallelFor(
@@ -91,10 +105,11 @@ MissingCounts::Cells MissingCounts::cells(std::size_t index, bool withPresent) c
             });
         cells.missing = total;
     };
-    const HostTensor masked = fixedMask_ ? maskedIn(fold) : HostTensor();
     constexpr std::uint8_t kNone = 0;
-    if (masked.dtype() == DType::UInt64) count(masked.values<std::uint64_t>());
-    else count(fixedMask_ ? masked.values<std::uint8_t>() : std::span(&kNone, 1));
+    if (!fixedMask_) count(std::span(&kNone, 1));
+    else if (const HostTensor& masked = masked_.get()[index]; masked.dtype() == DType::UInt64)
+        count(masked.values<std::uint64_t>());
+    else count(masked.values<std::uint8_t>());
     if (std::ranges::find(cells.empty, 1) == cells.empty.end()) cells.empty = {};
     return cells;
 }

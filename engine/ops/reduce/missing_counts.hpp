@@ -2,7 +2,7 @@
 
 #include "engine/ops/reduce/states.hpp"
 
-#include <functional>
+#include <future>
 #include <mutex>
 
 namespace h5prism::ops {
@@ -49,6 +49,8 @@ private:
     std::optional<ConstTensor> fixedMask_;
     std::once_flag starting_;
     bool started_ = false;
+    /// maskedIn for each fold. It comes last, so that it is waited for before the rest goes.
+    std::shared_future<std::vector<HostTensor>> masked_;
 };
 
 } // namespace h5prism::ops

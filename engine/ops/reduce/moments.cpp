@@ -4,6 +4,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/ranks.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/ops/reduce/fold_to_host.hpp"
 #include "engine/ops/reduce/moment_kernels.hpp"
 
 #include <algorithm>
@@ -135,6 +136,16 @@ void Moments::add(const Box& box, const Terms& terms) {
         rows.values = static_cast<const std::byte*>(terms.values.data) + in * valueBytes;
         addTermRows(rows, first.from(out));
     });
+}
+
+void Moments::takeOnGpu(const ConstTensor& values, bool marksMissing, bool skipNan, const Context& context) {
+    const FoldRule rule{.part = partType(values.dtype()),
+                        .combine = Combine::Moments,
+                        .skipNan = skipNan,
+                        .pairs = isComplex(values.dtype()),
+                        .centres = op_ == ReduceOp::Std,
+                        .skipsMissing = marksMissing};
+    foldToHost(std::array{HostStates{{rule, strides_}, {data(), bytes()}}}, values, context);
 }
 
 void Moments::addRepeated(const Box& box, const Terms& terms) {

@@ -7,32 +7,6 @@
 
 namespace h5prism::ops {
 
-/// Some values, as their number, their mean, and the sum of their squared distances from that. For a root
-/// mean square the mean stays 0.
-struct Moment {
-    double count = 0;
-    double mean = 0;
-    double squares = 0;
-
-    /// Takes in `more` values, by the sums of their distances from `mean` and of the squares of those. The
-    /// distances are small where the values lie close together, so that nothing large has to cancel.
-    H5PRISM_HOST_DEVICE void add(double more, double distances, double squaredDistances) {
-        count += more;
-        const double shift = distances / (count > 1 ? count : 1);
-        mean += shift;
-        squares += squaredDistances - distances * shift;
-    }
-
-    H5PRISM_HOST_DEVICE void merge(const Moment& other) {
-        const double distance = other.mean - mean;
-        const double total = count + other.count;
-        const double shift = distance * (other.count / (total > 1 ? total : 1));
-        mean += shift;
-        squares += other.squares + shift * (distance * count);
-        count = total;
-    }
-};
-
 /// Values in the form that moments and medians are taken of.
 struct Terms {
     /// uint16, float32 or float64. Complex values have a last axis of two parts.
@@ -76,7 +50,9 @@ public:
     void start(const Box& input);
     /// `box` lies within this one's. Threads may add at once to different cells.
     void add(const Box& box, const Terms& terms);
-    /// The same for a box that repeats the one value of `terms`.
+    /// Replaces the moments by those of this box's values, which lie on the context's GPU.
+    void takeOnGpu(const ConstTensor& values, bool marksMissing, bool skipNan, const Context& context);
+    /// Like add, for a box that repeats the one value of `terms`.
     void addRepeated(const Box& box, const Terms& terms);
     /// `other` covers a box within this one's.
     void merge(const Moments& other);

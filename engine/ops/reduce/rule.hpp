@@ -8,7 +8,34 @@
 
 namespace h5prism::ops {
 
-enum class Combine : std::uint8_t { Add, Min, Max };
+/// Only a GPU folds Moments by a FoldRule. The CPU has moment_kernels for them.
+enum class Combine : std::uint8_t { Add, Min, Max, Moments };
+
+/// Some values, as their number, their mean, and the sum of their squared distances from that. For a root
+/// mean square the mean stays 0.
+struct Moment {
+    double count;
+    double mean;
+    double squares;
+
+    /// Takes in `more` values, by the sums of their distances from `mean` and of the squares of those. The
+    /// distances are small where the values lie close together, so that nothing large has to cancel.
+    H5PRISM_HOST_DEVICE void add(double more, double distances, double squaredDistances) {
+        count += more;
+        const double shift = distances / (count > 1 ? count : 1);
+        mean += shift;
+        squares += squaredDistances - distances * shift;
+    }
+
+    H5PRISM_HOST_DEVICE void merge(const Moment& other) {
+        const double distance = other.mean - mean;
+        const double total = count + other.count;
+        const double shift = distance * (other.count / (total > 1 ? total : 1));
+        mean += shift;
+        squares += other.squares + shift * (distance * count);
+        count = total;
+    }
+};
 
 struct FoldRule {
     DType part = DType::Float64; ///< The real type that is read.
@@ -21,10 +48,15 @@ struct FoldRule {
     bool readsStates = false; ///< What is read are states, whatever `part` says.
     /// Adds each value times kShrink, so that no sum of up to 2^64 of them overflows.
     bool shrinks = false;
+    /// Of Moments: they are about the mean and not about 0, and the NaN of core/missing.hpp is left out.
+    bool centres = false;
+    bool skipsMissing = false;
 
     static constexpr double kShrink = 0x1p-64;
 
-    [[nodiscard]] std::size_t stateBytes() const { return wide ? sizeof(Int128) : sizeof(double); }
+    [[nodiscard]] std::size_t stateBytes() const {
+        return combine == Combine::Moments ? sizeof(Moment) : wide ? sizeof(Int128) : sizeof(double);
+    }
 
     /// The rule that merges this one's states. A NaN in a sum, from inf - inf, must stay.
     [[nodiscard]] FoldRule merging() const {
@@ -51,6 +83,10 @@ struct FoldRule {
         return counts ? 1 : value;
     }
 
+    [[nodiscard]] H5PRISM_HOST_DEVICE static Moment joined(Moment state, const Moment& next) {
+        state.merge(next);
+        return state;
+    }
     template <class State>
     [[nodiscard]] H5PRISM_HOST_DEVICE State joined(State state, State next) const {
         if (combine == Combine::Add) return state + next;

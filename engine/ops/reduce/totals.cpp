@@ -1,8 +1,6 @@
 #include "engine/ops/reduce/totals.hpp"
 
-#include "engine/device/copy.hpp"
-#include "engine/device/lane.hpp"
-#include "engine/ops/reduce/folding.hpp"
+#include "engine/ops/reduce/fold_to_host.hpp"
 #include "engine/ops/reduce/missing_counts.hpp"
 #include "engine/ops/reduce/stripes.hpp"
 
@@ -12,44 +10,28 @@
 namespace h5prism::ops {
 namespace {
 
-/// Overwrites the states with the folds of a tensor on the context's GPU.
-void foldOnGpu(const std::vector<States>& targets, const ConstTensor& values, const Context& context) {
-    constexpr std::uint64_t kAlignment = 256;
-    constexpr std::uint64_t kLargeBytes = 4U << 20;
-    Folding folding{values.descriptor};
-    std::uint64_t stateBytes = 0;
-    for (const States& states : targets) {
-        folding.targets.push_back({states.rule(), states.strides()});
-        stateBytes += roundUp(states.bytes(), kAlignment);
-    }
-    const auto plan = context.plan(folding);
-    device::Stream stream(context.device());
-    const device::Memory memory(stateBytes + plan->workspaceBytes(), stream);
-    Folding::Operands operands{values.data};
-    std::byte* next = memory.data();
-    for (const States& states : targets)
-        operands.outputs.push_back(std::exchange(next, next + roundUp(states.bytes(), kAlignment)));
-
-    plan->execute(operands, {next, plan->workspaceBytes()}, stream);
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-        const auto* const states = static_cast<const std::byte*>(operands.outputs[i]);
-        if (targets[i].bytes() < kLargeBytes) {
-            device::copyBytes(targets[i].data(), Device::cpu(), states, context.device(), targets[i].bytes(),
-                              stream);
-            continue;
+/// Overwrites the states with the folds of their box's values, which lie on the context's GPU or on the host.
+void foldInto(std::vector<States>& targets, const ConstTensor& values, const Context& context) {
+    if (!values.device.isGpu()) {
+        for (States& states : targets) {
+            states.clear();
+            states.add(states.input(), values);
         }
-        stream.synchronize();
-        device::download(targets[i].data(), states, context.device(), targets[i].bytes());
+        return;
     }
-    stream.synchronize();
+    std::vector<HostStates> places;
+    places.reserve(targets.size());
+    for (const States& states : targets)
+        places.push_back({{states.rule(), states.strides()}, {states.data(), states.bytes()}});
+    foldToHost(places, values, context);
 }
 
-void addOnGpu(std::vector<States>& totals, const Box& box, const ConstTensor& values, const Context& context,
-              const std::function<void(States&, const States&)>& merge) {
+void addBox(std::vector<States>& totals, const Box& box, const ConstTensor& values, const Context& context,
+            const std::function<void(States&, const States&)>& merge) {
     std::vector<States> partials;
     partials.reserve(totals.size());
     for (const States& states : totals) partials.emplace_back(states.fold(), states.rule(), box);
-    foldOnGpu(partials, values, context);
+    foldInto(partials, values, context);
     for (std::size_t i = 0; i < partials.size(); ++i) merge(totals[i], partials[i]);
 }
 
@@ -103,19 +85,19 @@ void Totals::add(const Box& box, const ConstTensor& values, const Context& conte
                  const std::optional<ConstTensor>& missing) {
     mayHaveOverflowed_ = true; // A GPU keeps no flag for it.
     if (!started_ && box == whole_) {
-        foldOnGpu(states_, values, context);
+        foldInto(states_, values, context);
         started_ = true;
     } else {
         prepareForTilesOfGpu();
-        addOnGpu(states_, box, values, context, std::bind_front(&Totals::merge, this));
+        addBox(states_, box, values, context, std::bind_front(&Totals::merge, this));
     }
     if (!missing || isSecondPass()) return;
     if (box == whole_) {
-        foldOnGpu(missing_->states(), *missing, context);
+        foldInto(missing_->states(), *missing, context);
         missing_->startAsWritten();
     } else {
         missing_->start();
-        addOnGpu(missing_->states(), box, *missing, context, &States::merge);
+        addBox(missing_->states(), box, *missing, context, &States::merge);
     }
 }
 

@@ -29,6 +29,7 @@ public:
     Totals& operator=(const Totals&) = delete;
 
     /// Folds in one box of the input, which lies on the context's GPU, as do the flags of its missing values.
+    /// Unwritten storage lies on the host instead, with strides of 0.
     void add(const Box& box, const ConstTensor& values, const Context& context,
              const std::optional<ConstTensor>& missing = {});
     /// Has the ranks of an MPI job each add some of the input. `trip` adds this rank's share, and gets the

@@ -59,8 +59,9 @@ template <>
 Computed answer(const protocol::SumPlanRequest& request, Call& call) {
     const stream::Array array = valuesOf(request.sum);
     Computed computed = outline(request.sum, array);
-    computed.device =
-        isFold(request.sum.options.op) ? stream::expectedDevice({{array}}, call.job()) : Device::cpu();
+    computed.device = request.sum.options.op == ReduceOp::Median
+                          ? Device::cpu()
+                          : stream::expectedDevice({{array}}, call.job());
     return computed;
 }
 

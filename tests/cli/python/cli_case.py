@@ -48,3 +48,20 @@ class CliCase(unittest.TestCase):
         """The values of a sum's only result, in row-major order."""
         (result,) = self.succeed("sum", source, *options, **environment)["results"]
         return result["values"]
+
+
+class OnGpu(CliCase):
+    """Comes before a class of tests among the bases, and gives each of its commands the GPU."""
+
+    def setUp(self):
+        if reason := super().reply("devices").get("why_no_gpu"):
+            self.skipTest(reason)
+        super().setUp()
+
+    def reply(self, *words, **environment):
+        return super().reply(*words, "--device", "gpu", **environment)
+
+    def compute(self, expression, *options):
+        """Writes the values to out.h5::/r. `convert` and `export` would compute them on the CPU."""
+        words = "--axis", "0", "-o", "out.h5::/r", "--force", *options
+        self.assertEqual(self.succeed("sum", f"=({expression})[None]", *words)["device"], "gpu:0")

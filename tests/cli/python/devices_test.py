@@ -5,7 +5,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from cli_case import CliCase
+from cli_case import CliCase, OnGpu
 from http_case import Mock, web_servers
 from sparse_test import random_matrix, write_sparse
 
@@ -23,7 +23,7 @@ class OnTheCpu(CliCase):
             )
 
     def check(self, source, expected, **environment):
-        options = "--device", self.device, "--memory", "64M"
+        options = "--memory", "64M"
         reply = self.succeed(
             "sum", source, "--axis", "0", "-o", "out.h5::/sum", "--force", *options, **environment
         )
@@ -58,13 +58,8 @@ class OnTheCpu(CliCase):
         self.check(f"{server.url}/a.h5::/x", self.cube, **web_servers.isolated_environment(Path.cwd()))
 
 
-class OnAGpu(OnTheCpu):
+class OnAGpu(OnGpu, OnTheCpu):
     device = "gpu:0"
-
-    def setUp(self):
-        if reason := self.succeed("devices").get("why_no_gpu"):
-            self.skipTest(reason)
-        super().setUp()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import unittest
 
 import h5py
 import numpy as np
-from cli_case import CliCase
+from cli_case import CliCase, OnGpu
 
 SEEDS = range(int(os.environ.get("H5PRISM_SEEDS", 250)))
 TYPES = "i1", "u1", "i2", ">u2", "i4", "u4", "i8", "u8", "f2", "f4", ">f8", "c8", "c16", "?"
@@ -228,11 +228,14 @@ class Generator:
 
 
 class RandomExpressions(CliCase):
+    def export(self, expression, *options):
+        self.succeed("export", "=" + expression, "-o", "out.npy", "--force", *options)
+
     def check(self, seed, largest, *options):
         with h5py.File("in.h5", "w") as file:
             case = Generator(seed, file, largest).expression()
         with self.subTest(seed=seed, expression=case.text):
-            self.succeed("export", "=" + case.text, "-o", "out.npy", "--force", *options)
+            self.export(case.text, *options)
             found = np.load("out.npy")
             self.assertEqual(found.shape, case.values.shape)
             np.testing.assert_array_equal(np.isnan(found), case.missing)
@@ -252,6 +255,12 @@ class RandomExpressions(CliCase):
     def test_arrays_of_many_tiles_agree_with_numpy_within_a_tiny_budget(self):
         for seed in SEEDS[::8]:
             self.check(seed, 400_000, *["--memory=1M"] * (seed % 16 == 0))
+
+
+class RandomExpressionsOnGpu(OnGpu, RandomExpressions):
+    def export(self, expression, *options):
+        self.compute(expression, *options)
+        self.succeed("export", "out.h5::/r", "-o", "out.npy", "--force")
 
 
 if __name__ == "__main__":

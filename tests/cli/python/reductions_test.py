@@ -5,7 +5,7 @@ import warnings
 
 import h5py
 import numpy as np
-from cli_case import CliCase, put
+from cli_case import CliCase, OnGpu, put
 
 OPS = ["std", "rms", "median", "count"]
 
@@ -121,6 +121,8 @@ class Reductions(CliCase):
             file.create_dataset("x", (10**6, 10**6), "f4", chunks=(10, 10), fillvalue=2)[0, 0] = 2 + 2**20
         self.assertAlmostEqual(self.sum("in.h5::/x", "--op", "std")[0], 2**20 / 10**6)
         self.assertEqual(self.sum("in.h5::/x", "--op", "count"), [10**12])
+        self.assertEqual(self.sum("in.h5::/x"), [2 * 10**12 + 2**20])
+        self.assertEqual(self.sum("=mask({in.h5::/x}, {in.h5::/x} == 2)", "--op", "mean"), [2 + 2**20])
 
     def test_no_values(self):
         with h5py.File("in.h5", "w") as file:
@@ -144,6 +146,10 @@ class Reductions(CliCase):
                 self.reduced(op, [0])
                 with h5py.File("out.h5") as file:
                     self.assertEqual("units" in file["r"].attrs, op in kept, (units, op))
+
+
+class ReductionsOnGpu(OnGpu, Reductions):
+    pass
 
 
 if __name__ == "__main__":

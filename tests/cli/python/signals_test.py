@@ -5,7 +5,47 @@ import unittest
 
 import h5py
 import numpy as np
-from cli_case import CliCase, put
+from cli_case import CliCase, OnGpu, put
+
+
+def random_transforms():
+    """Writes in.h5 for each, and yields the expression, its values, their type and how far off they may be."""
+    random = np.random.default_rng(17)
+    for trial in range(60):
+        dtype = np.dtype(["i2", "i4", "f2", "f4", "f8", "c8", "c16"][trial % 7])
+        shape = list(random.integers(1, 12, random.integers(1, 4)))
+        axis = int(random.integers(len(shape)))
+        shape[axis] = random.choice([1, 2, 13, 64, 211, 360, 1001, 40_000 if len(shape) == 1 else 5])
+        values = random.normal(0, 50, shape) + (50j * random.normal(size=shape) if dtype.kind == "c" else 0)
+        with h5py.File("in.h5", "w") as file:
+            chunks = tuple(n // 2 + 1 for n in shape) if trial % 2 else None
+            values = file.create_dataset("x", data=values.astype(dtype), chunks=chunks)[()]
+        name, norm = random.choice(["fft", "ifft"]), random.choice(["backward", "ortho", "forward"])
+        n = random.choice([None, None, 7, 100])
+        expected = getattr(np.fft, name)(values.astype("c16"), n, axis, norm)
+        text = f"{name}({{in.h5::/x}}, n={n}, axis={axis - trial % 2 * len(shape)}, norm='{norm}')"
+        if shift := random.choice(["", "fftshift", "ifftshift"]):
+            axes = random.choice([None, axis])
+            text, expected = f"{shift}({text}, axes={axes})", getattr(np.fft, shift)(expected, axes)
+        index = ", ".join(random.choice([":", ":", "::-1", "::3", "-1"], len(shape)))
+        result = "c8" if dtype in ("i2", "f2", "f4", "c8") else "c16"
+        error = (1e-5 if result == "c8" else 1e-13) * np.abs(expected).max()
+        yield f"{text}[None, {index}]", eval(f"expected[None, {index}]"), result, error
+
+
+class TransformsOnGpu(OnGpu):
+    def test_random_transforms_agree_with_numpy(self):
+        for text, expected, _, error in random_transforms():
+            self.compute(text)
+            with h5py.File("out.h5") as file:
+                np.testing.assert_allclose(file["r"][()], expected, 0, error, err_msg=text)
+
+    def test_a_long_transform(self):
+        values = np.random.default_rng(1).normal(size=2_000_003)
+        np.save("in.npy", values)
+        self.compute("fft({in.npy})")
+        with h5py.File("out.h5") as file:
+            np.testing.assert_allclose(file["r"][()], np.fft.fft(values), 0, 1e-9)
 
 
 class Signals(CliCase):
@@ -27,32 +67,10 @@ class Signals(CliCase):
         )
 
     def test_random_transforms_agree_with_numpy(self):
-        random = np.random.default_rng(17)
-        for trial in range(60):
-            dtype = np.dtype(["i2", "i4", "f2", "f4", "f8", "c8", "c16"][trial % 7])
-            shape = list(random.integers(1, 12, random.integers(1, 4)))
-            axis = int(random.integers(len(shape)))
-            shape[axis] = random.choice([1, 2, 13, 64, 211, 360, 1001, 40_000 if len(shape) == 1 else 5])
-            values = random.normal(0, 50, shape) + (
-                50j * random.normal(size=shape) if dtype.kind == "c" else 0
-            )
-            with h5py.File("in.h5", "w") as file:
-                chunks = tuple(n // 2 + 1 for n in shape) if trial % 2 else None
-                values = file.create_dataset("x", data=values.astype(dtype), chunks=chunks)[()]
-            name, norm = random.choice(["fft", "ifft"]), random.choice(["backward", "ortho", "forward"])
-            n = random.choice([None, None, 7, 100])
-            expected = getattr(np.fft, name)(values.astype("c16"), n, axis, norm)
-            text = f"{name}({{in.h5::/x}}, n={n}, axis={axis - trial % 2 * len(shape)}, norm='{norm}')"
-            if shift := random.choice(["", "fftshift", "ifftshift"]):
-                axes = random.choice([None, axis])
-                text, expected = f"{shift}({text}, axes={axes})", getattr(np.fft, shift)(expected, axes)
-            index = ", ".join(random.choice([":", ":", "::-1", "::3", "-1"], len(shape)))
-            found, _ = self.computed(f"={text}[None, {index}]")
-            self.assertEqual(found.dtype, "c8" if dtype in ("i2", "f2", "f4", "c8") else "c16")
-            share = 1e-5 if found.dtype == "c8" else 1e-13
-            np.testing.assert_allclose(
-                found, eval(f"expected[None, {index}]"), 0, share * np.abs(expected).max(), err_msg=text
-            )
+        for text, expected, dtype, error in random_transforms():
+            found, _ = self.computed("=" + text)
+            self.assertEqual(found.dtype, dtype)
+            np.testing.assert_allclose(found, expected, 0, error, err_msg=text)
 
     def test_a_transform_along_two_axes_and_a_long_one(self):
         values = np.random.default_rng(1).normal(size=(300, 250))

@@ -96,6 +96,33 @@ TEST_F(Choice, ARunningGpuGetsWhatItCanDecode) {
     EXPECT_EQ(host.choose({{write(hdf5::kDeflateFilter, 2, 10'000)}}), Device::cpu());
 }
 
+TEST_F(Choice, ExpressionsAndJoinsGoByWhatTheyRead) {
+    Machine host(16, {dataCentreGpu(0)}, true);
+    const auto choose = [&](const std::string& before, int filter, std::uint64_t chunks,
+                            const std::string& after) {
+        const std::string operand = '{' + write(filter, chunks, 512U << 10).name() + '}';
+        return host.choose({{Array::open('=' + before + operand + after)}});
+    };
+    EXPECT_EQ(choose("log(", hdf5::kDeflateFilter, 512, " + 1)"), Device::gpu());
+    EXPECT_EQ(choose("stack(", hdf5::kDeflateFilter, 512, ")"), Device::gpu());
+    EXPECT_EQ(choose("stack(", hdf5::kZstdFilter, 512, ")"), Device::cpu());
+    EXPECT_EQ(choose("", hdf5::kDeflateFilter, 1, "[:, :100] + 1"), Device::cpu());
+}
+
+TEST_F(Choice, TheCoresJumpOverWhatWasNeverWritten) {
+    const std::string file = folder / "vast.h5";
+    {
+        const Id h5 = createFile(file);
+        const Id creation = chunked({100, 100});
+        ok(H5Pset_deflate(creation, 1));
+        writeDataset(h5, "chunked", H5T_NATIVE_FLOAT, {10'000'000, 10'000'000}, nullptr, creation);
+        writeDataset(h5, "contiguous", H5T_NATIVE_FLOAT, {10'000'000, 10'000'000}, nullptr);
+    }
+    for (const char* const path : {"/chunked", "/contiguous", "=log({/chunked})"})
+        EXPECT_EQ(Machine(2, {dataCentreGpu(0)}, true).choose({{Array::open({file, path})}}), Device::cpu())
+            << path;
+}
+
 TEST_F(Choice, ABudgetThatForcesTinyTilesFavoursTheCores) {
     const Array cube = write(hdf5::kDeflateFilter, 1024, 512U << 10);
     Machine host(16, {dataCentreGpu(0)}, true);

@@ -26,6 +26,16 @@ namespace {
 using stream::Array;
 using stream::MissingAs;
 
+/// A sound gzip stream that only the CPU accepts.
+Bytes withEmptyBlocks(const Bytes& intact) {
+    Bytes odd = intact;
+    constexpr std::array kEmptyBlock{std::byte{0}, std::byte{0}, std::byte{0}, std::byte{255},
+                                     std::byte{255}};
+    for (int block = 0; block < 1100; ++block)
+        odd.insert(odd.begin() + 2, kEmptyBlock.begin(), kEmptyBlock.end());
+    return odd;
+}
+
 class Upload : public OnEachDevice {
 protected:
     void TearDown() override { stream::releaseResident(); }
@@ -276,16 +286,56 @@ TEST_P(Upload, DecodesTheSourcesOfAVirtualDataset) {
     }
 }
 
+TEST_P(Upload, DecodesTheFilesOfAJoinWhetherOrNotTheyArePackedAlike) {
+    for (const bool areAlike : {true, false}) {
+        std::string parts;
+        for (int part = 0; part < 3; ++part) {
+            // Odd sizes put the later parts at addresses that are not aligned.
+            const Extents extents{5, 7, 9};
+            const std::string file = newFile();
+            const Id h5 = createFile(file);
+            std::vector<std::int16_t> values(elementCount(extents));
+            for (std::int16_t& value : values) value = static_cast<std::int16_t>(between(random, 0, 9));
+            writeDataset(h5, "x", extents, values, anyChunks(extents));
+            const std::int16_t fill = areAlike ? 3 : static_cast<std::int16_t>(part);
+            const float scale = areAlike ? 0.5F : 0.3F + static_cast<float>(part);
+            writeAttribute(h5, "x", "_FillValue", H5T_NATIVE_INT16, {}, &fill);
+            writeAttribute(h5, "x", "scale_factor", H5T_NATIVE_FLOAT, {}, &scale);
+            parts += "{" + file + "::/x}, ";
+        }
+        const Array joined = Array::open("=concat(" + parts + "axis=0)");
+        const Array stacked = Array::open("=stack(" + parts + "axis=0)");
+        for (const Array& array : {joined, stacked}) {
+            expectAllFromGpu(array);
+            expectAllFromGpu(stream::withNeutral(array, MissingAs::Zero));
+            for (int trial = 0; trial < 10; ++trial)
+                expectSameAsCpu(array.sliced(randomSelection(random, array.extents())));
+        }
+        if (areAlike) expectEveryForm(Array::open("=concat(" + parts + "axis=1)"));
+        else expectSameAsCpu(Array::open("=stack(" + parts + "axis=-1)").withPart(ComplexPart::Abs));
+    }
+}
+
+TEST_P(Upload, KeepsTheChunksOfEachJoinedFileAndLeavesARejectedOneToTheCpu) {
+    const Bytes intact = deflated(sampleData(2, 500, random), {});
+    const auto join = [&](const Bytes& last) {
+        const auto part = [&](const Bytes& second) {
+            return "{" + writeChunks({hdf5::kDeflateFilter, {6}}, 500, {intact, second}).name() + "}";
+        };
+        return Array::open("=stack(" + part(intact) + ", " + part(last) + ", axis=1)");
+    };
+    const Array sound = join(deflated(sampleData(1, 500, random), {}));
+    EXPECT_GT(expectSameAsCpu(sound, {}, true).storedBytes, 0);
+    EXPECT_EQ(expectSameAsCpu(sound).storedBytes, 0);
+    EXPECT_EQ(expectSameAsCpu(join(withEmptyBlocks(intact))).valuesFromCpu, 1000);
+}
+
 TEST_P(Upload, LeavesARejectedChunkToTheCpu) {
     const Bytes intact = deflated(sampleData(2, 500, random), {});
-    Bytes odd = intact;
-    constexpr std::array kEmptyBlock{std::byte{0}, std::byte{0}, std::byte{0}, std::byte{255},
-                                     std::byte{255}};
-    for (int block = 0; block < 1100; ++block)
-        odd.insert(odd.begin() + 2, kEmptyBlock.begin(), kEmptyBlock.end());
-    EXPECT_NE(
-        expectSameAsCpu(writeChunks({hdf5::kDeflateFilter, {6}}, 500, {intact, odd, intact})).valuesFromCpu,
-        0);
+    EXPECT_NE(expectSameAsCpu(
+                  writeChunks({hdf5::kDeflateFilter, {6}}, 500, {intact, withEmptyBlocks(intact), intact}))
+                  .valuesFromCpu,
+              0);
 
     Bytes damaged = intact;
     damaged.back() ^= std::byte{1};

@@ -35,7 +35,7 @@ public:
         struct Counting final : Reader {
             explicit Counting(std::atomic<std::uint64_t>& count) : count(count) {}
             void read(const Selection& selection, std::byte* target, const Strides& strides) override {
-                const Extents counts = selectedExtents(datasets::undropped(selection));
+                const Extents counts = selectedExtents(undropped(selection));
                 count += elementCount(counts);
                 Coordinates at(counts.size());
                 do {

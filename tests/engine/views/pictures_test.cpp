@@ -213,8 +213,9 @@ TEST_F(Views, BadQueriesAreRefused) {
     EXPECT_TRUE(failsWith(Status::InvalidArgument, "needs 2 axes", take({{0}, {4}}, {4})));
     EXPECT_TRUE(failsWith(Status::BadCoordinates, "", take({{0, 2}, {4, 4}}, {4, 4})));
     EXPECT_TRUE(failsWith(Status::InvalidArgument, "one operation", [&] { return datasets::verify({cut}); }));
+    const Cut large = write({1, 600, 600}, noise(600 * 600));
     EXPECT_TRUE(failsWith(Status::LimitExceeded, "too large to verify",
-                          [&] { return datasets::verify(eachAxis(cut), {.settings = {.memory = 100}}); }));
+                          [&] { return datasets::verify(eachAxis(large), {.settings = {.memory = 100}}); }));
 
     cut.source.file = folder_ / "vast";
     cut.selection = selectAll({1 << 30, 1 << 14, 1 << 14});
