@@ -52,7 +52,8 @@ void readOnBestDevice(const stream::Array& array, const Tensor& target, const Jo
     Job once = job;
     once.settings.keepResident = false; // The host keeps them.
     stream::Pass::run({.inputs = {array}}, once, [&](const stream::Pass& pass) {
-        if (!pass.device().isGpu()) return stream::readInto(array, target, job);
+        if (!pass.device().isGpu() || !stream::canCompute(array, pass.device()))
+            return stream::readInto(array, target, job);
         pass.forEachTile({.inputs = {array}}, [&](stream::PassTile& tile) {
             const ConstTensor values = tile.read();
             const Tensor place = target.sliced(tile.box());

@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace h5prism::datasets {
 namespace {
@@ -20,6 +21,53 @@ namespace {
 constexpr std::uint64_t kMostSpareValues = 1U << 16;
 
 bool isEmpty(const Selection& selection) { return std::ranges::count(selection, 0U, &Range::count) != 0; }
+
+std::uint64_t coveredValues(const Rearrangement& map, const Selection& selection) {
+    return elementCount(selectedExtents(map.cover(selection).ofInput));
+}
+
+/// Cuts a box of the selection along the axis that reaches farthest through the input.
+std::array<Box, 2> halvesOf(const Rearrangement& map, const Selection& selection, const Box& box) {
+    const auto reach = [&](std::size_t axis) {
+        return map.inputAxisOf(axis)
+                   ? 0
+                   : (box.extents[axis] - 1) * std::abs(selection[axis].step) * map.axes[axis].stride;
+    };
+    const std::size_t axis = std::ranges::max(allAxes(selection.size()), {}, reach);
+    std::array<Box, 2> halves{box, box};
+    halves[0].extents[axis] /= 2;
+    halves[1].origin[axis] += halves[0].extents[axis];
+    halves[1].extents[axis] -= halves[0].extents[axis];
+    return halves;
+}
+
+/// Whether the selection's steps skip nearly all of the input. If they do not, those of its boxes do not.
+bool skipsNearlyAll(const Rearrangement& map, Selection selection) {
+    constexpr std::uint64_t kWidestStep = 256;
+    for (std::size_t axis = 0; axis < selection.size(); ++axis) {
+        const std::int64_t step = selection[axis].count > 1 ? std::abs(selection[axis].step) : 1;
+        selection[axis] = {0, divideUp(map.axes[axis].extent, step), step};
+    }
+    return coveredValues(map, selection) / kWidestStep > elementCount(selectedExtents(selection));
+}
+
+/// Boxes of the selection that each need little more of the input than their own values. One that runs from
+/// the end of a row into the next would need both rows.
+std::vector<Box> closelyCoveredBoxes(const Rearrangement& map, const Selection& selection) {
+    constexpr std::size_t kMostBoxes = 64;
+    std::vector<Box> boxes{wholeBox(selectedExtents(selection))};
+    for (std::size_t i = 0; i < boxes.size() && boxes.size() < kMostBoxes;) {
+        const std::uint64_t covered = coveredValues(map, compose(selection, selectBox(boxes[i])));
+        if (covered / 2 <= elementCount(boxes[i].extents) + kMostSpareValues) {
+            ++i;
+            continue;
+        }
+        const auto [first, second] = halvesOf(map, selection, boxes[i]);
+        boxes.erase(boxes.begin() + static_cast<std::ptrdiff_t>(i));
+        boxes.insert(boxes.end(), {first, second});
+    }
+    return boxes;
+}
 
 class RearrangedArray final : public GpuComputedOrigin {
 public:
@@ -62,18 +110,31 @@ public:
 
     [[nodiscard]] std::optional<stream::GpuRecipe> recipeFor(const Selection& selection,
                                                              const Job& /*job*/) const override {
-        const Rearrangement::Cover cover = map.cover(selection);
-        const auto run = [this, cover](std::span<const ConstTensor> covered, const Tensor& target,
-                                       device::Stream& stream) {
-            device::OwnedTensor dense;
-            if (map.mergesAxes() && !covered[0].descriptor.isDense()) {
-                dense = {TensorDescriptor::rowMajor(storedType, covered[0].extents()), stream};
-                ops::convert(dense.view(), covered[0], stream);
-            }
-            const ConstTensor values = dense.view().data != nullptr ? ConstTensor(dense.view()) : covered[0];
-            ops::convert(target, map.view(values, cover, target.extents()), stream);
+        if (skipsNearlyAll(map, selection)) return std::nullopt;
+        const std::vector<Box> boxes = closelyCoveredBoxes(map, selection);
+        std::vector<Rearrangement::Cover> covers;
+        stream::GpuRecipe recipe;
+        for (const Box& box : boxes) {
+            covers.push_back(map.cover(compose(selection, selectBox(box))));
+            recipe.inputs.push_back(values().sliced(covers.back().ofInput));
+        }
+        recipe.run = [this, boxes, covers](std::span<const ConstTensor> covered, const Tensor& target,
+                                           device::Stream& stream) {
+            for (std::size_t i = 0; i < boxes.size(); ++i)
+                rearrange(covered[i], covers[i], target.sliced(boxes[i]), stream);
         };
-        return stream::GpuRecipe{{values().sliced(cover.ofInput)}, run};
+        return recipe;
+    }
+
+    void rearrange(ConstTensor covered, const Rearrangement::Cover& cover, const Tensor& target,
+                   device::Stream& stream) const {
+        device::OwnedTensor dense;
+        if (map.mergesAxes() && !covered.descriptor.isDense()) {
+            dense = {TensorDescriptor::rowMajor(storedType, covered.extents()), stream};
+            ops::convert(dense.view(), covered, stream);
+            covered = dense.view();
+        }
+        ops::convert(target, map.view(covered, cover, target.extents()), stream);
     }
 
     const Rearrangement map;
@@ -101,18 +162,8 @@ public:
 private:
     void fill(const Selection& selection, const Tensor& target) {
         if (const std::optional<ConstTensor> values = view(selection)) return copyOnHost(target, *values);
-        const auto reach = [&](std::size_t axis) {
-            return map_.inputAxisOf(axis) ? 0
-                                          : (selection[axis].count - 1) * std::abs(selection[axis].step) *
-                                                map_.axes[axis].stride;
-        };
-        const std::size_t axis = std::ranges::max(allAxes(selection.size()), {}, reach);
-        Box half = wholeBox(target.extents());
-        half.extents[axis] /= 2;
-        fill(compose(selection, selectBox(half)), target.sliced(half));
-        half.origin[axis] = half.extents[axis];
-        half.extents[axis] = selection[axis].count - half.origin[axis];
-        fill(compose(selection, selectBox(half)), target.sliced(half));
+        for (const Box& half : halvesOf(map_, selection, wholeBox(target.extents())))
+            fill(compose(selection, selectBox(half)), target.sliced(half));
     }
 
     /// Empty if that would read too much that is not wanted.

@@ -1,7 +1,7 @@
 #include "engine/decode/decoder.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/decode/schedule.hpp"
+#include "engine/decode/launch_plan.hpp"
 #include "engine/device/copy.hpp"
 
 #include <algorithm>
@@ -22,12 +22,12 @@ void Decoder::start(std::span<const Chunk> chunks, Launcher launcher) {
     std::uint64_t workspace = 0;
     for (const Chunk& chunk : chunks) workspace += workspaceBytes(chunk);
     workspace_ = device::Memory(workspace, stream_);
-    Schedule schedule(workspace_.data());
+    LaunchPlan plan(workspace_.data());
     for (std::uint32_t number = 0; number < chunks.size(); ++number) {
-        if (canDecode(chunks[number])) schedule.add(chunks[number], number);
+        if (canDecode(chunks[number])) plan.add(chunks[number], number);
     }
 
-    const std::uint64_t tableBytes = schedule.tableBytes();
+    const std::uint64_t tableBytes = plan.tableBytes();
     const std::uint64_t bytes = tableBytes + chunks.size();
     if (bytes > staging_.size())
         staging_ = device::Memory::pinned(device, std::bit_ceil(std::max(bytes, kLeastStagingBytes)));
@@ -35,7 +35,7 @@ void Decoder::start(std::span<const Chunk> chunks, Launcher launcher) {
     verdicts_ = {staging_.data() + tableBytes, chunks.size()};
     std::ranges::transform(chunks, verdicts_.begin(),
                            [](const Chunk& chunk) { return canDecode(chunk) ? std::byte{0} : std::byte{1}; });
-    std::vector<Launch> launches = schedule.write(staging_.data(), tables_.data());
+    std::vector<Launch> launches = plan.write(staging_.data(), tables_.data());
 
     std::byte* const rejected = tables_.data() + tableBytes;
     device::copyBytes(tables_.data(), device, staging_.data(), Device::cpu(), bytes, stream_);

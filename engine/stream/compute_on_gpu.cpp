@@ -4,6 +4,7 @@
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/origin.hpp"
 #include "engine/stream/tile_buffer.hpp"
+#include "engine/stream/unpacking.hpp"
 
 #include <algorithm>
 #include <future>
@@ -15,9 +16,11 @@ struct Operands {
     std::vector<std::pair<Array, ResidentTensor>> all;
 
     [[nodiscard]] const ResidentTensor* find(const Array& wanted) const {
+        const ValueForm& form = wanted.unpacking().form();
         const auto found = std::ranges::find_if(all, [&](const auto& each) {
-            return &each.first.unpacking() == &wanted.unpacking() &&
-                   each.first.selection() == wanted.selection();
+            const ValueForm& own = each.first.unpacking().form();
+            return &each.first.origin() == &wanted.origin() && own.missing == form.missing &&
+                   own.part == form.part && each.first.selection() == wanted.selection();
         });
         return found != all.end() ? &found->second : nullptr;
     }

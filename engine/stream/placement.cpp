@@ -29,10 +29,12 @@ struct Choice {
 /// A job's work, weighed for each device.
 class Weighing {
 public:
-    Weighing(const Work& work, const Job& job, GpuStanding& standing)
+    /// Until a `gpu` is given, it counts on every recipe, since finding out may load a library.
+    Weighing(const Work& work, const Job& job, GpuStanding& standing, DeviceChoice gpu = {})
         : work_(work),
           job_(job),
           standing_(standing),
+          gpu_(gpu),
           arithmetic_{.flops = work.flops, .measures = work.measures} {
         std::uint64_t bytes = 0;
         for (const Array& input : work.inputs) {
@@ -64,6 +66,8 @@ public:
         }
         // Another job may have counted them since this one began, and found none.
         if (std::string absent = standing_.whyAbsent(); !absent.empty()) return {Device::cpu(), absent};
+        if (!gpu_ && std::ranges::any_of(inputs_, [](const Input& input) { return !input.operands.empty(); }))
+            return Weighing(work_, job_, standing_, standing_.gpus().at(0).device).choose();
         std::vector<Offer> offers;
         for (const DeviceProperties& gpu : standing_.gpus())
             offers.push_back(offerOf(gpu, standing_.isStarted(gpu.device)));
@@ -96,8 +100,8 @@ private:
 
     void addInput(const Array& array) {
         Input& input = inputs_.emplace_back(Input{array, ReadLoad::of(array)});
-        if (!recipeOf(array)) return;
-        const Computation computation = Computation::of(array);
+        if (gpu_ ? !canCompute(array, *gpu_) : !recipeOf(array)) return;
+        const Computation computation = Computation::of(array, gpu_);
         input.load.storedBytes = 0;
         input.flops = computation.flops;
         arithmetic_.needsFloat64 |= computation.needsFloat64;
@@ -180,6 +184,7 @@ private:
     const Work& work_;
     const Job& job_;
     GpuStanding& standing_;
+    DeviceChoice gpu_;
     std::vector<Input> inputs_;
     Arithmetic arithmetic_;
     bool isLive_ = false;
@@ -228,7 +233,7 @@ Choice choose(const Work& work, const Job& job, GpuStanding& standing) {
 } // namespace
 
 Device expectedDevice(const Work& work, const Job& job) {
-    return choose(work, job, GpuStanding::ofProcess()).device;
+    return work.device ? *work.device : choose(work, job, GpuStanding::ofProcess()).device;
 }
 
 Device chooseDevice(const Work& work, const Job& job, GpuStanding& standing) {

@@ -8,7 +8,7 @@ namespace h5prism::stream {
 namespace {
 
 using hdf5::RemoteFile;
-using Stretch = RemoteBytes::Stretch;
+using FileSpan = RemoteBytes::FileSpan;
 
 /// With a round trip of 50 ms, this much in flight fills a link of 20 Gbit/s.
 constexpr std::uint64_t kWindowBytes = 128U << 20;
@@ -124,9 +124,8 @@ void ReadAhead::list(Batch& batch, std::vector<ListedTile*>& added) {
             if (!leavesHole(error.status())) throw; // Damage is reported by whoever reads the tile.
         }
         ListedTile tile{box.origin, bytes_.take(), kTileCost};
-        if (batch.listed.empty() || batch.listed.back().stretches != tile.stretches) {
-            for (const Stretch& stretch : tile.stretches)
-                tile.cost += kRequestCost + stretch.end - stretch.offset;
+        if (batch.listed.empty() || batch.listed.back().spans != tile.spans) {
+            for (const FileSpan& span : tile.spans) tile.cost += kRequestCost + span.end - span.offset;
         }
         batch.cost += tile.cost;
         cost_ += tile.cost;
@@ -135,9 +134,8 @@ void ReadAhead::list(Batch& batch, std::vector<ListedTile*>& added) {
 }
 
 void ReadAhead::fetch(const std::vector<ListedTile*>& added) {
-    std::vector<Stretch> all;
-    for (const ListedTile* const tile : added)
-        all.insert(all.end(), tile->stretches.begin(), tile->stretches.end());
+    std::vector<FileSpan> all;
+    for (const ListedTile* const tile : added) all.insert(all.end(), tile->spans.begin(), tile->spans.end());
     std::vector<RemoteFile::Pieces> held;
     for (const auto& [file, offset, end] : RemoteBytes::joined(std::move(all))) {
         if (!files_.contains(file)) files_.emplace(file, file->withoutGuesses());
@@ -145,7 +143,7 @@ void ReadAhead::fetch(const std::vector<ListedTile*>& added) {
         if (keeps_) file->keep(held.back(), false);
     }
     for (ListedTile* const tile : added) {
-        for (const auto& [file, offset, end] : tile->stretches)
+        for (const auto& [file, offset, end] : tile->spans)
             std::ranges::move(file->fetch(offset, end - offset), std::back_inserter(tile->pieces));
     }
 }

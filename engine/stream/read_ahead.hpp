@@ -23,7 +23,7 @@ public:
 private:
     struct ListedTile {
         Coordinates origin;
-        std::vector<RemoteBytes::Stretch> stretches;
+        std::vector<RemoteBytes::FileSpan> spans;
         /// What it adds to the tile before it.
         std::uint64_t cost = 0;
         hdf5::RemoteFile::Pieces pieces{};

@@ -41,10 +41,10 @@ bool RemoteBytes::isRemote(const Array& array) {
     return std::ranges::count(array.origin().files, RemoteFile::kDevice, &FileVersion::device) != 0;
 }
 
-std::vector<RemoteBytes::Stretch> RemoteBytes::joined(std::vector<Stretch> stretches) {
-    std::ranges::sort(stretches);
-    std::vector<Stretch> all;
-    for (const Stretch& next : stretches) {
+std::vector<RemoteBytes::FileSpan> RemoteBytes::joined(std::vector<FileSpan> spans) {
+    std::ranges::sort(spans);
+    std::vector<FileSpan> all;
+    for (const FileSpan& next : spans) {
         if (all.empty() || all.back().file != next.file ||
             next.offset > all.back().end + RemoteFile::kGapBytes)
             all.push_back(next);
@@ -67,7 +67,7 @@ void RemoteBytes::addValues(const Array& array, const Selection& selection) {
 void RemoteBytes::addPiece(const hdf5::SourceFile& file, std::uint64_t offset, const Piece& piece,
                            std::uint64_t itemBytes) {
     if (RemoteFile::of(file.members.get()) == nullptr) return;
-    // The last axes make one stretch, as long as their gaps are small.
+    // The last axes make one span, as long as their gaps are small.
     Extents outer = piece.extents;
     std::uint64_t span = itemBytes;
     bool isClose = true;
@@ -90,22 +90,22 @@ void RemoteBytes::addPiece(const hdf5::SourceFile& file, std::uint64_t offset, c
 void RemoteBytes::addBytes(const hdf5::SourceFile& file, std::uint64_t offset, std::uint64_t size) {
     const RemoteFile* const remote = RemoteFile::of(file.members.get());
     if (remote == nullptr || isFull() || offset >= remote->end() || size > mostBytes_) return;
-    const bool continues = !stretches_.empty() && stretches_.back().file == remote &&
-                           offset - stretches_.back().end <= RemoteFile::kGapBytes;
-    const std::uint64_t from = continues ? stretches_.back().end : offset;
-    if (!continues) stretches_.push_back({remote, offset});
-    stretches_.back().end = offset + size;
+    const bool continues = !spans_.empty() && spans_.back().file == remote &&
+                           offset - spans_.back().end <= RemoteFile::kGapBytes;
+    const std::uint64_t from = continues ? spans_.back().end : offset;
+    if (!continues) spans_.push_back({remote, offset});
+    spans_.back().end = offset + size;
     bytes_ += offset + size - from;
 }
 
 bool RemoteBytes::isFull() const {
     constexpr std::size_t kMostStretches = 1U << 14;
-    return bytes_ >= mostBytes_ || stretches_.size() >= kMostStretches;
+    return bytes_ >= mostBytes_ || spans_.size() >= kMostStretches;
 }
 
-std::vector<RemoteBytes::Stretch> RemoteBytes::take() {
+std::vector<RemoteBytes::FileSpan> RemoteBytes::take() {
     bytes_ = 0;
-    return joined(std::exchange(stretches_, {}));
+    return joined(std::exchange(spans_, {}));
 }
 
 } // namespace h5prism::stream

@@ -12,12 +12,12 @@ namespace h5prism::stream {
 /// then fetched when they are read.
 class RemoteBytes {
 public:
-    struct Stretch {
+    struct FileSpan {
         const hdf5::RemoteFile* file = nullptr;
         std::uint64_t offset = 0;
         std::uint64_t end = 0;
 
-        auto operator<=>(const Stretch&) const = default;
+        auto operator<=>(const FileSpan&) const = default;
     };
 
     /// A list ends at about `mostBytes`. The job must outlive this.
@@ -28,7 +28,7 @@ public:
 
     [[nodiscard]] static bool isRemote(const Array& array);
     /// Sorts them, and joins those that lie close together.
-    [[nodiscard]] static std::vector<Stretch> joined(std::vector<Stretch> stretches);
+    [[nodiscard]] static std::vector<FileSpan> joined(std::vector<FileSpan> spans);
 
     /// Adds what a selection of the array takes. The array's origin must outlive this.
     void addValues(const Array& array, const Selection& selection);
@@ -38,7 +38,7 @@ public:
     void addBytes(const hdf5::SourceFile& file, std::uint64_t offset, std::uint64_t size);
 
     /// Returns the list, joined, and starts a new one.
-    [[nodiscard]] std::vector<Stretch> take();
+    [[nodiscard]] std::vector<FileSpan> take();
 
 private:
     class Walk;
@@ -47,7 +47,7 @@ private:
 
     const Job& job_;
     const std::uint64_t mostBytes_;
-    std::vector<Stretch> stretches_;
+    std::vector<FileSpan> spans_;
     std::uint64_t bytes_ = 0;
     std::map<const Origin*, std::unique_ptr<Walk>> walks_;
 };

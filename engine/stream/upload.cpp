@@ -113,14 +113,14 @@ void sendValues(const Array& array, const Tensor& target, std::span<const Box> b
         missing.assign(box, tile.missing(), lane.stream());
     };
     const auto sendTile = [&](PassTile& tile) {
+        const Box& box = boxes.empty() ? tile.box() : boxes[tile.box().origin[0]];
         if (array.origin().costs.valuesPerParallelRead != 0) {
             // Each read of such an array is a whole job, so it is not cut to the size of a buffer.
             device::Stream& stream = lanes[tile.worker()].stream();
-            device::copy(target.sliced(tile.box()), tile.read(), stream);
+            device::copy(target.sliced(box), tile.read(), stream);
             stream.synchronize();
-            return missing.assign(tile.box(), tile.missing(), stream);
+            return missing.assign(box, tile.missing(), stream);
         }
-        const Box& box = boxes.empty() ? tile.box() : boxes[tile.box().origin[0]];
         const Tiling inner = smallest.within(box).joinedInRows(bufferValues);
         for (std::uint64_t index = 0; index < inner.size(); ++index) {
             // One chunk may be larger than a buffer.

@@ -396,6 +396,10 @@ bool MainWindow::settle(QDeadlineTimer deadline) {
         if (deadline.hasExpired()) return false;
         QApplication::processEvents(isCalm() ? QEventLoop::AllEvents : QEventLoop::WaitForMoreEvents);
         QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        // A change of size climbs one widget with each of these.
+        constexpr int kDeepestNesting = 12;
+        for (int level = 0; level < kDeepestNesting; ++level)
+            QApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
     }
     return true;
 }

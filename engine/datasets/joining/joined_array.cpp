@@ -19,7 +19,7 @@ namespace {
 using stream::Array;
 
 /// What a selection of the joined array takes of one part.
-struct Share {
+struct PartSelection {
     std::size_t part = 0;
     /// Along the part's own axes.
     Selection selection;
@@ -51,64 +51,66 @@ public:
     [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t valueBytes) const override;
     [[nodiscard]] std::uint64_t wastedBytesPerValue(const Selection& selection) const override {
         if (elementCount(selectedExtents(selection)) == 0) return 0;
-        const Share first = shareAt(selection, 0);
+        const PartSelection first = takenAt(selection, 0);
         const Array part = parts[first.part].array.sliced(first.selection);
         return part.origin().wastedBytesPerValue(part.selection());
     }
     [[nodiscard]] bool isUnwritten(const Selection& selection) const override {
         // Each part may have a fill value of its own.
-        const std::optional<Share> share = onlyShare(selection);
-        if (!share) return false;
-        const Array part = parts[share->part].array.sliced(share->selection);
+        const std::optional<PartSelection> taken = takenOfOnePart(selection);
+        if (!taken) return false;
+        const Array part = parts[taken->part].array.sliced(taken->selection);
         return stream::isUniform(part, wholeBox(part.extents()));
     }
     void requireReadable(const Selection& selection) const override {
-        forEachShare(selection, [&](const Share& share) {
-            datasets::requireReadable(parts[share.part].array, share.selection);
+        forEachPart(selection, [&](const PartSelection& taken) {
+            datasets::requireReadable(parts[taken.part].array, taken.selection);
         });
     }
     void listRemoteBytes(const Selection& selection, stream::RemoteBytes& list) const override {
-        forEachShare(selection,
-                     [&](const Share& share) { list.addValues(parts[share.part].array, share.selection); });
+        forEachPart(selection, [&](const PartSelection& taken) {
+            list.addValues(parts[taken.part].array, taken.selection);
+        });
     }
     [[nodiscard]] std::vector<stream::Segment> segmentsOf(const Selection& selection) const override;
     void prepare(const Selection& selection, const Job& job) const override {
-        forEachShare(selection, [&](const Share& share) {
-            datasets::prepare(parts[share.part].array, share.selection, job);
+        forEachPart(selection, [&](const PartSelection& taken) {
+            datasets::prepare(parts[taken.part].array, taken.selection, job);
         });
     }
 
-    /// The share that starts with the selection's index number `before` along the joined axis.
-    [[nodiscard]] Share shareAt(const Selection& selection, std::uint64_t before) const {
+    /// What is taken of the part that starts with the selection's index number `before` along the joined
+    /// axis.
+    [[nodiscard]] PartSelection takenAt(const Selection& selection, std::uint64_t before) const {
         const Range& whole = selection[options.axis];
         const std::uint64_t start = whole.at(before);
         const auto end = std::ranges::upper_bound(starts_, start);
         const std::uint64_t ahead = whole.step > 0 ? *end - 1 - start : start - end[-1];
-        Share share{static_cast<std::size_t>(end - starts_.begin() - 1), selection, before};
+        PartSelection taken{static_cast<std::size_t>(end - starts_.begin() - 1), selection, before};
         if (options.stacks) {
-            share.selection.erase(share.selection.begin() + static_cast<std::ptrdiff_t>(options.axis));
+            taken.selection.erase(taken.selection.begin() + static_cast<std::ptrdiff_t>(options.axis));
         } else {
             const std::uint64_t count = std::min(ahead / std::abs(whole.step) + 1, whole.count - before);
-            share.selection[options.axis] = {start - end[-1], count, count > 1 ? whole.step : 1,
+            taken.selection[options.axis] = {start - end[-1], count, count > 1 ? whole.step : 1,
                                              whole.dropped};
         }
-        return share;
+        return taken;
     }
-    [[nodiscard]] std::uint64_t lengthOf(const Share& share) const {
-        return options.stacks ? 1 : share.selection[options.axis].count;
+    [[nodiscard]] std::uint64_t lengthOf(const PartSelection& taken) const {
+        return options.stacks ? 1 : taken.selection[options.axis].count;
     }
-    [[nodiscard]] std::optional<Share> onlyShare(const Selection& selection) const {
-        Share first = shareAt(selection, 0);
+    [[nodiscard]] std::optional<PartSelection> takenOfOnePart(const Selection& selection) const {
+        PartSelection first = takenAt(selection, 0);
         return lengthOf(first) == selection[options.axis].count ? std::optional(std::move(first))
                                                                 : std::nullopt;
     }
     template <class Visit>
-    void forEachShare(const Selection& selection, const Visit& visit) const {
+    void forEachPart(const Selection& selection, const Visit& visit) const {
         if (elementCount(selectedExtents(selection)) == 0) return;
         for (std::uint64_t before = 0; before < selection[options.axis].count;) {
-            const Share share = shareAt(selection, before);
-            visit(share);
-            before += lengthOf(share);
+            const PartSelection taken = takenAt(selection, before);
+            visit(taken);
+            before += lengthOf(taken);
         }
     }
 
@@ -193,7 +195,7 @@ Tiling JoinedArray::chunks(const Selection& selection, std::uint64_t valueBytes)
     const Extents selected = selectedExtents(selection);
     if (elementCount(selected) == 0) return {selected, selected};
     const Range& joined = selection[options.axis];
-    Share first = shareAt(selection, 0);
+    PartSelection first = takenAt(selection, 0);
     const Array& part = parts[first.part].array;
     if (joined.dropped) return part.sliced(first.selection).chunks();
 
@@ -217,19 +219,19 @@ Tiling JoinedArray::chunks(const Selection& selection, std::uint64_t valueBytes)
 std::vector<stream::Segment> JoinedArray::segmentsOf(const Selection& selection) const {
     std::vector<stream::Segment> all;
     bool areDatasets = true;
-    forEachShare(selection, [&](const Share& share) {
-        const JoinedPart& part = parts[share.part];
-        std::vector<stream::Segment> own = stream::segmentsOf(part.array.sliced(share.selection));
+    forEachPart(selection, [&](const PartSelection& taken) {
+        const JoinedPart& part = parts[taken.part];
+        std::vector<stream::Segment> own = stream::segmentsOf(part.array.sliced(taken.selection));
         if (!passesStored) {
             const std::optional<Array> values = valuesAsJoined(part, {storedType, mark});
             const bool isUnpacked = values && values->unpacking().changesBytes();
             if (!values || (isUnpacked && (own.size() != 1 || own[0].unpacked))) own.clear();
-            else if (isUnpacked) own[0].unpacked = values->sliced(share.selection);
+            else if (isUnpacked) own[0].unpacked = values->sliced(taken.selection);
         }
         areDatasets &= !own.empty();
         Selection place = selectAll(selectedExtents(selection));
         if (!selection[options.axis].dropped)
-            place[axisAfterDropping(selection, options.axis)] = {share.before, lengthOf(share), 1,
+            place[axisAfterDropping(selection, options.axis)] = {taken.before, lengthOf(taken), 1,
                                                                  options.stacks};
         for (stream::Segment& segment : own) {
             segment.place = compose(place, segment.place);
@@ -248,17 +250,17 @@ public:
         const std::size_t axis = origin_.options.axis;
         Strides strides = targetStrides;
         if (origin_.options.stacks) strides.erase(strides.begin() + static_cast<std::ptrdiff_t>(axis));
-        origin_.forEachShare(selection, [&](const Share& share) {
+        origin_.forEachPart(selection, [&](const PartSelection& taken) {
             job_.throwIfStopped();
-            readerOf(share).read(share.selection,
-                                 target + static_cast<std::int64_t>(share.before) * targetStrides[axis],
+            readerOf(taken).read(taken.selection,
+                                 target + static_cast<std::int64_t>(taken.before) * targetStrides[axis],
                                  strides);
         });
     }
 
     std::optional<ConstTensor> inPlace(const Selection& selection) override {
-        const std::optional<Share> share = origin_.onlyShare(selection);
-        std::optional<ConstTensor> values = share ? readerOf(*share).inPlace(share->selection) : std::nullopt;
+        const std::optional<PartSelection> taken = origin_.takenOfOnePart(selection);
+        std::optional<ConstTensor> values = taken ? readerOf(*taken).inPlace(taken->selection) : std::nullopt;
         const std::size_t axis = origin_.options.axis;
         if (!values || !origin_.options.stacks || selection[axis].dropped) return values;
         Strides strides = values->strides();
@@ -275,18 +277,18 @@ private:
     };
 
     /// Each reader holds a file open, so only those of the last two parts are kept.
-    Reader& readerOf(const Share& share) {
-        if (open_[0].reader && open_[0].part == share.part) return *open_[0].reader;
+    Reader& readerOf(const PartSelection& taken) {
+        if (open_[0].reader && open_[0].part == taken.part) return *open_[0].reader;
         std::swap(open_[0], open_[1]);
-        if (open_[0].reader && open_[0].part == share.part) return *open_[0].reader;
+        if (open_[0].reader && open_[0].part == taken.part) return *open_[0].reader;
         open_[0] = {};
-        const JoinedPart& part = origin_.parts[share.part];
+        const JoinedPart& part = origin_.parts[taken.part];
         const std::size_t axis = origin_.options.axis;
         Selection expected = expected_;
         if (origin_.options.stacks) expected.erase(expected.begin() + static_cast<std::ptrdiff_t>(axis));
-        else if (expected[axis].count == 1) expected[axis] = share.selection[axis];
+        else if (expected[axis].count == 1) expected[axis] = taken.selection[axis];
         else expected[axis] = {0, part.array.extents()[axis]};
-        open_[0] = {share.part, origin_.passesStored
+        open_[0] = {taken.part, origin_.passesStored
                                     ? storedPartReader(part.array, expected, job_, visits_)
                                     : unpackedPartReader(part, {origin_.storedType, origin_.mark},
                                                          origin_.options.time, expected, job_, visits_)};

@@ -1,3 +1,4 @@
+#include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/core/strided_copy.hpp"
@@ -74,8 +75,7 @@ public:
         // A GPU's arithmetic would lose the NaN that tells missing values from others.
         if (hasMissingComplex) return std::nullopt;
         constexpr double kFlopsPerValueAndStage = 12;
-        const auto lines =
-            static_cast<double>(elementCount(selectedExtents(selection)) / selection[axis].count);
+        const std::uint64_t lines = elementCount(selectedExtents(selection)) / selection[axis].count;
         const auto length = static_cast<double>(transform.length);
         return stream::GpuRecipe{
             .inputs = {input.sliced(selectInInput(selection))},
@@ -86,12 +86,20 @@ public:
                                         target.permuted(linesLast()), stream);
                 },
             .scratchBytes = ops::bytesToTransformOnGpu(transform),
-            .flops = kFlopsPerValueAndStage * lines * length * std::log2(length),
+            .flops = kFlopsPerValueAndStage * static_cast<double>(lines) * length * std::log2(length),
             .needsFloat64 = storedType == DType::Complex128,
             .isPossibleOn =
                 [this](Device device) {
-                    return device.isGpu() && input.extents()[axis] != 0 && ops::hasCufft();
+                    return device.isGpu() && input.extents()[axis] != 0 && ops::hasCufft() &&
+                           lineFits(device);
                 }};
+    }
+
+    /// A line cannot be cut. Its input, its result and cuFFT's own memory take this many times its size, for
+    /// the worst lengths.
+    [[nodiscard]] bool lineFits(Device gpu) const {
+        constexpr std::uint64_t kCopies = 12;
+        return transform.length <= engine().limit(gpu, {}) / kCopies / byteSize(storedType);
     }
 
     /// The order of axes that puts the transformed one last.

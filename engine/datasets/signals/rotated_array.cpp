@@ -47,18 +47,27 @@ public:
 
     [[nodiscard]] std::optional<stream::GpuRecipe> recipeFor(const Selection& selection,
                                                              const Job& /*job*/) const override {
-        const auto run = [this, range = selection[axis]](std::span<const ConstTensor> values,
-                                                         const Tensor& target, device::Stream& stream) {
-            if (pieceAt(range, 0).count == range.count) return ops::convert(target, values[0], stream);
+        const Range range = selection[axis];
+        // An input such as a transform costs as much for half of an axis as for all of it.
+        const bool takesWholeAxis = pieceAt(range, 0).count != range.count && 2 * range.count > extents[axis];
+        stream::GpuRecipe recipe;
+        if (takesWholeAxis) recipe.inputs.push_back(input.sliced(around(selection)));
+        Selection piece = selection;
+        for (std::uint64_t before = 0; !takesWholeAxis && before < range.count; before += piece[axis].count) {
+            piece[axis] = pieceAt(range, before);
+            recipe.inputs.push_back(input.sliced(piece));
+        }
+        recipe.run = [this, range, takesWholeAxis](std::span<const ConstTensor> values, const Tensor& target,
+                                                   device::Stream& stream) {
             Selection from = selectAll(target.extents());
             Selection to = from;
-            for (std::uint64_t before = 0; before < range.count; before += from[axis].count) {
+            for (std::uint64_t before = 0, i = 0; before < range.count; before += from[axis].count, ++i) {
                 from[axis] = pieceAt(range, before);
                 to[axis] = {before, from[axis].count};
-                ops::convert(target.sliced(to), values[0].sliced(from), stream);
+                ops::convert(target.sliced(to), takesWholeAxis ? values[0].sliced(from) : values[i], stream);
             }
         };
-        return stream::GpuRecipe{{input.sliced(around(selection))}, run};
+        return recipe;
     }
 
     /// The input's indices for `range`, after its first `before` indices and up to where they wrap around.

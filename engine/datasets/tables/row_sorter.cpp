@@ -164,15 +164,15 @@ std::span<Keyed> RowSorter::sortRun() {
 
 // Texts whose keys are equal are sorted again by their next 8 bytes, until they differ or end.
 void RowSorter::breakTies(std::span<Keyed> items, Keyed* spare) const {
-    struct Stretch {
+    struct TiedRows {
         std::span<Keyed> rest;
         std::size_t depth;
     };
-    for (std::vector<Stretch> stack{{items, 8}}; !stack.empty();) {
+    for (std::vector<TiedRows> stack{{items, 8}}; !stack.empty();) {
         auto& [rest, nextDepth] = stack.back();
         std::size_t count = 1;
         while (count < rest.size() && rest[count].key == rest[0].key) ++count;
-        const Stretch tied{rest.first(count), nextDepth};
+        const TiedRows tied{rest.first(count), nextDepth};
         rest = rest.subspan(count);
         if (rest.empty()) stack.pop_back();
         if (count == 1) continue;

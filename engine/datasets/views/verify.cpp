@@ -156,8 +156,14 @@ std::vector<CutValues> reduceAsViewsDo(const std::vector<Cut>& cuts, const Job& 
     return valuesOfCuts(cuts, job.quiet());
 }
 
-std::vector<Recount> recount(const stream::Array& array, const std::vector<CutValues>& cuts,
+std::vector<Recount> recount(stream::Array array, const std::vector<CutValues>& cuts,
                              const stream::Pass& pass) {
+    // A part that is taken first is taken here too, by other code. One that a GPU takes has other last bits.
+    std::optional<ComplexPart> part = cuts[0].partBeforeReducing();
+    if (part && pass.device().isGpu() && isComplex(array.dtype())) {
+        array = array.withPart(*part);
+        part.reset();
+    }
     std::vector<Recount> recounts;
     recounts.reserve(cuts.size());
     stream::TilePlan plan{.inputs = {array},
@@ -168,8 +174,6 @@ std::vector<Recount> recount(const stream::Array& array, const std::vector<CutVa
         recounts.emplace_back(cut, pass.job().quiet());
         plan.heldBytes += elementCount(cut.extents()) * Recount::kBytesPerCell;
     }
-    // A part that is taken first is taken here too, by other code.
-    const std::optional<ComplexPart> part = cuts[0].partBeforeReducing();
     PlainValues values;
     pass.forEachTile(plan, [&](stream::PassTile& tile) {
         ConstTensor read = tile.read();

@@ -13,7 +13,8 @@ namespace {
 /// What a block gets on every GPU.
 constexpr std::uint64_t kSharedBytes = 48U << 10;
 constexpr std::uint32_t kFewestThreads = 32;
-constexpr std::uint64_t kMostValuesInLaunch = (1U << 31) - 1;
+/// A GPU that drives a display ends a launch that takes seconds.
+constexpr std::uint64_t kMostValuesInLaunch = 1U << 26;
 
 /// A launch takes the innermost loop, which keeps neighbouring threads on neighbouring values, and the
 /// longest of the others. They come last.

@@ -105,18 +105,17 @@ H5PRISM_HOST_DEVICE inline To convert(From value) {
 
 template <class Float>
 H5PRISM_HOST_DEVICE inline Float hypotenuse(Float a, Float b) {
-    const double x = std::fabs(a);
-    const double y = std::fabs(b);
-    double length = 0;
-    if constexpr (sizeof(Float) == 4) {
-        length = std::sqrt(x * x + y * y);
-    } else {
-        // The scale keeps the squares from overflowing or vanishing.
-        const double larger = x > y ? x : y;
-        const double scale = larger > 0x1p500 ? 0x1p-600 : larger < 0x1p-500 ? 0x1p600 : 1;
-        length = std::sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) / scale;
-    }
-    return static_cast<Float>(x == kInfinite<double> || y == kInfinite<double> ? kInfinite<double> : length);
+    // The scale keeps the squares from overflowing or vanishing.
+    constexpr Float kFar = sizeof(Float) == 4 ? 0x1p50 : 0x1p500;
+    constexpr Float kUp = sizeof(Float) == 4 ? 0x1p90 : 0x1p600;
+    constexpr Float kDown = 1 / kUp;
+    const Float x = std::fabs(a);
+    const Float y = std::fabs(b);
+    const Float larger = x > y ? x : y;
+    const Float scale = larger > kFar ? kDown : larger < 1 / kFar ? kUp : 1;
+    const Float back = larger > kFar ? kUp : larger < 1 / kFar ? kDown : 1;
+    const Float length = std::sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) * back;
+    return x == kInfinite<Float> || y == kInfinite<Float> ? kInfinite<Float> : length;
 }
 
 } // namespace h5prism::ops::elementwise

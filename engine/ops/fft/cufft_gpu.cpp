@@ -17,6 +17,7 @@ namespace {
 using Handle = int;
 using Count = long long;
 constexpr int kAllocationFailed = 2;
+constexpr int kInternalError = 5;
 constexpr int kComplex64 = 0x29;
 constexpr int kComplex128 = 0x69;
 constexpr int kForward = -1;
@@ -37,7 +38,9 @@ const SharedLibrary& cufft() {
 template <class... Parameters>
 void call(const char* name, Parameters... arguments) {
     if (const int result = cufft().find<int(Parameters...)>(name)(arguments...); result != 0) {
-        throw Error(result == kAllocationFailed ? Status::AllocationFailed : Status::GpuError,
+        // It reports an internal error where its own tables find no room.
+        throw Error(result == kAllocationFailed || result == kInternalError ? Status::AllocationFailed
+                                                                            : Status::GpuError,
                     fmt::format("cuFFT cannot transform: {} gave the error {}", name, result));
     }
 }

@@ -75,8 +75,8 @@ struct Scene {
     }
 };
 
-/// Queues the rays of all pixels.
-void castOnGpu(const Scene<float>& scene, device::Stream& stream);
-void castOnGpu(const Scene<double>& scene, device::Stream& stream);
+/// Queues the rays of `rows` rows of patches, from the row `first` on.
+void castOnGpu(const Scene<float>& scene, unsigned first, unsigned rows, device::Stream& stream);
+void castOnGpu(const Scene<double>& scene, unsigned first, unsigned rows, device::Stream& stream);
 
 } // namespace h5prism::ops

@@ -4,11 +4,13 @@
 
 namespace h5prism::ops {
 
-void castOnGpu(const Scene<float>& /*scene*/, device::Stream& /*stream*/) {
+void castOnGpu(const Scene<float>& /*scene*/, unsigned /*first*/, unsigned /*rows*/,
+               device::Stream& /*stream*/) {
     throw Error(Status::GpuError, device::whyNoGpu());
 }
 
-void castOnGpu(const Scene<double>& /*scene*/, device::Stream& /*stream*/) {
+void castOnGpu(const Scene<double>& /*scene*/, unsigned /*first*/, unsigned /*rows*/,
+               device::Stream& /*stream*/) {
     throw Error(Status::GpuError, device::whyNoGpu());
 }
 

@@ -59,9 +59,10 @@ template <>
 Computed answer(const protocol::SumPlanRequest& request, Call& call) {
     const stream::Array array = valuesOf(request.sum);
     Computed computed = outline(request.sum, array);
-    computed.device = request.sum.options.op == ReduceOp::Median
-                          ? Device::cpu()
-                          : stream::expectedDevice({{array}}, call.job());
+    const datasets::Summation summation{.array = array,
+                                        .axisSets = axisSetsOf(request.sum, array),
+                                        .options = {.op = request.sum.options.op}};
+    computed.device = stream::expectedDevice(summation.work(), call.job());
     return computed;
 }
 

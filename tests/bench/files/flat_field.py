@@ -2,7 +2,7 @@
 
 import numexpr
 import numpy as np
-from gpu_peer import batches, on_gpu
+from gpu_peer import on_gpu, summing
 from peers import Job
 from tiles import Reader, shared_arrays
 
@@ -48,7 +48,7 @@ class FlatField(Job):
         data, dark, flat = (on_gpu([source], self.output, workers) for source in self.sources)
         dark = dark.mean(0)
         span = flat.mean(0) - dark
-        total = sum(cupy.log((frames - dark) / span).sum(0) for frames in batches(data))
+        total = summing("T x, float64 dark, float64 span", "log((x - dark) / span)")(data, dark, span, axis=0)
         return {"y": cupy.asnumpy(total / -len(data))}
 
     def average(self, index, frame):

@@ -1,5 +1,6 @@
 """What the CuPy forms share. h5py decodes only on the CPU, so a pool reads the values for them."""
 
+import functools
 import math
 
 import numpy as np
@@ -14,6 +15,14 @@ def read_share(source, share, path, layout, first):
         reader.dataset.read_direct(target, slices(share), slices(share))
 
 
+@functools.cache
+def pin(address, size):
+    """Copies from pinned memory are several times as fast. The mapping stays, so it is pinned once."""
+    import cupy
+
+    cupy.cuda.runtime.hostRegister(address, size, 0)
+
+
 def on_gpu(sources, output, workers):
     """The values of the sources, one after another along the first axis."""
     import cupy
@@ -26,9 +35,21 @@ def on_gpu(sources, output, workers):
             ]
             length += reader.shape[0]
             layout = (length, *reader.shape[1:]), reader.dtype
-    path = f"{output}-values"
+    path = f"{output}-values-{'x'.join(map(str, layout[0]))}"
     workers.map(read_share, [(source, share, path, layout, first) for source, share, first in tasks])
-    return cupy.asarray(shared_arrays(path, [layout])[0])
+    values = shared_arrays(path, [layout])[0]
+    pin(values.ctypes.data, values.nbytes)
+    sent = cupy.empty(values.shape, values.dtype)
+    sent.set(values)
+    return sent
+
+
+@functools.cache
+def summing(inputs, term):
+    """Sums a term in C in one kernel, with no temporary array."""
+    import cupy
+
+    return cupy.ReductionKernel(inputs, "float64 y", term, "a + b", "y = a", "0")
 
 
 def batches(values):

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 import numpy as np
-from gpu_peer import batches, on_gpu
+from gpu_peer import batches, on_gpu, summing
 from peers import Job
 from tiles import Reader, Source, shared_arrays
 
@@ -45,7 +45,9 @@ class Deviation(Job):
 
     def run(self, form, workers):
         if form == "CuPy pool":
-            return {"y": on_gpu(self.sources, self.output, workers).astype("f4").std(0).get()}
+            values = on_gpu(self.sources, self.output, workers)
+            squares = summing("T x, float64 mean", "(x - mean) * (x - mean)")(values, values.mean(0), axis=0)
+            return {"y": ((squares / len(values)) ** 0.5).astype("f4").get()}
         with Reader(self.sources[0]) as reader:
             if form == "Dask":
                 import dask.array

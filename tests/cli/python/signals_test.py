@@ -1,5 +1,6 @@
 """Fourier transforms and their rulers, against NumPy."""
 
+import ctypes
 import os
 import unittest
 
@@ -9,7 +10,7 @@ from cli_case import CliCase, OnGpu, put
 
 
 def random_transforms():
-    """Writes in.h5 for each, and yields the expression, its values, their type and how far off they may be."""
+    """Writes in.h5 for each, and yields the expression, its values, their type and the error allowed."""
     random = np.random.default_rng(17)
     for trial in range(60):
         dtype = np.dtype(["i2", "i4", "f2", "f4", "f8", "c8", "c16"][trial % 7])
@@ -34,6 +35,13 @@ def random_transforms():
 
 
 class TransformsOnGpu(OnGpu):
+    def setUp(self):
+        super().setUp()
+        try:
+            ctypes.CDLL("libcufft.so.12")
+        except OSError as error:
+            self.skipTest(str(error))
+
     def test_random_transforms_agree_with_numpy(self):
         for text, expected, _, error in random_transforms():
             self.compute(text)

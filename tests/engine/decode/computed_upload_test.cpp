@@ -197,6 +197,23 @@ TEST_P(ComputedUpload, InputsThatAreLargerThanTheResultComeABoxAtATime) {
                           [&] { return expectAsOnCpu(open("astype({/x}[::-1] * 7, 'uint8')")); }));
 }
 
+TEST_P(ComputedUpload, ABoxAcrossAWrapOrARowNeedsLittleMoreThanItsOwnValues) {
+    writeCounts({2, 400'001});
+    for (const Array& array : {open("fftshift({/gaps}, axes=1)").sliced(":, 199000:201000"),
+                               open("fftshift({/x}, axes=1)").sliced(":, 201000:199000:-3"),
+                               open("reshape({/gaps}, -1)").sliced("399000:401000"),
+                               open("reshape({/x}, -1)").sliced("401000:399000:-7")}) {
+        EXPECT_LT(stream::Computation::of(array).workingBytes, 50'000) << array.name();
+        expectComputed(array);
+    }
+}
+
+TEST_P(ComputedUpload, TheCpuReadsFramesThatLieFarApart) {
+    writeCounts({400'000});
+    EXPECT_EQ(expectAsOnCpu(open("frames({/x}, 8, 100000)")).valuesFromCpu, 32);
+    EXPECT_EQ(expectAsOnCpu(open("reshape({/x}, [2, -1])").sliced(":, ::50000")).valuesFromCpu, 8);
+}
+
 TEST_P(ComputedUpload, TheCpuComputesWhatHoldsTooManyValuesAtOnce) {
     writeCounts({300, 5});
     std::string text = "0.5";
@@ -237,6 +254,19 @@ TEST_P(ComputedUpload, SumsOfAnExpressionAreVerifiedAndStayWithinTheMemory) {
         stream::releaseResident();
     }
     EXPECT_EQ(engine().reserved(GetParam()), 0);
+}
+
+TEST_P(ComputedUpload, TheGreatestMagnitudesAndPhasesOfAnExpressionAreVerified) {
+    writeCounts({8, 100, 200});
+    for (const ComplexPart part : {ComplexPart::Abs, ComplexPart::Phase}) {
+        Cut cut{{file, "=complex({/x} / 7.1, {/y} / 3.3 - 5)"}, selectAll({8, 100, 200})};
+        cut.folds = {{0, ReduceOp::Max}};
+        cut.part = part;
+        cut.partFirst = true;
+        const Verdict verdict = datasets::verify({cut}, {{.device = GetParam()}});
+        EXPECT_EQ(verdict.compared, 100 * 200);
+        EXPECT_EQ(verdict.wrong, 0);
+    }
 }
 
 } // namespace

@@ -203,10 +203,19 @@ TEST_P(Volumes, LeapingOverClearSpaceChangesNoPixel) {
         VolumeQuery query = queryFor(array, Rendering::Shaded);
         lookAskew(query, 92, 92);
         query.transfer = {{1, 20}, {0, 0xffffffff, 0}, {0, 2, 0}};
-        const std::vector<std::uint32_t> leaping = render(array, query).colours;
+        const std::vector<std::uint32_t> leaping =
+            datasets::renderVolume(array, query, {{.device = Device::cpu()}}).colours;
         // A longer run of clear classes, which no value is in, leaves the rays nothing to leap over.
         query.transfer = {{1, 20, 30}, {0, 0xffffffff, 0, 0}, {0, 2, 0, 0}};
-        EXPECT_EQ(leaping, render(array, query).colours);
+        const std::vector<std::uint32_t> stepping = render(array, query).colours;
+        // Only the CPU leaps. A GPU rounds otherwise, which may change a colour by a level or two.
+        const auto isAlike = [most = GetParam().isGpu() ? 2 : 0](std::uint32_t a, std::uint32_t b) {
+            return std::ranges::all_of(std::array{0, 8, 16, 24}, [&](int shift) {
+                return std::abs(static_cast<int>(a >> shift & 0xff) - static_cast<int>(b >> shift & 0xff)) <=
+                       most;
+            });
+        };
+        EXPECT_TRUE(std::ranges::equal(leaping, stepping, isAlike));
         EXPECT_GT(std::ranges::count_if(leaping, [](std::uint32_t pixel) { return pixel != 0; }), 15);
     }
 }

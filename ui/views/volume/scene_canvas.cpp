@@ -37,32 +37,32 @@ SceneCanvas::SceneCanvas() {
     for (const Side side : kSides) setLimits(side, {-0.5, 0.5});
 }
 
-SceneCanvas::Shot SceneCanvas::shot(const Stage& stage, const Cut& cut, const VolumeChoices& choices,
-                                    bool isDraft) const {
+SceneCanvas::FrameOrder SceneCanvas::orderFor(const Stage& stage, const Cut& cut,
+                                              const VolumeChoices& choices, bool isDraft) const {
     const double longer = std::max(area().width(), area().height());
     const double scale = std::min(density(), (isDraft ? kDraftRays : kMostRays) / longer);
     const QSize size = (area().size() * scale).toSize().expandedTo({1, 1});
     const double pixel = visible(X).span() / size.width();
-    Shot made{stage,
-              choices.orbit,
-              {visible(X).low, visible(Y).high},
-              isDraft,
-              {.cut = cut,
-               .rendering = choices.rendering,
-               .camera = {.pixel = pixel,
-                          .width = static_cast<std::uint32_t>(size.width()),
-                          .height = static_cast<std::uint32_t>(size.height())},
-               // A sharp picture has no cell that is wider than a pixel, unless an element is.
-               .grain = isDraft ? std::max(pixel, 1 / kDraftRays) : pixel * 0.7}};
+    FrameOrder made{stage,
+                    choices.orbit,
+                    {visible(X).low, visible(Y).high},
+                    isDraft,
+                    {.cut = cut,
+                     .rendering = choices.rendering,
+                     .camera = {.pixel = pixel,
+                                .width = static_cast<std::uint32_t>(size.width()),
+                                .height = static_cast<std::uint32_t>(size.height())},
+                     // A sharp picture has no cell that is wider than a pixel, unless an element is.
+                     .grain = isDraft ? std::max(pixel, 1 / kDraftRays) : pixel * 0.7}};
     stage.aim(made.query, made.orbit, made.corner);
     if (choices.rendering == Rendering::Shaded)
         made.query.transfer = transferOf(shading(), curveFor(choices.opacity, shading()));
     return made;
 }
 
-void SceneCanvas::showFrame(Shot shot, VolumeFrame frame) {
-    if (shot.query.rendering != rendering_) return;
-    shot_ = std::move(shot);
+void SceneCanvas::showFrame(FrameOrder order, VolumeFrame frame) {
+    if (order.query.rendering != rendering_) return;
+    order_ = std::move(order);
     frame_ = std::move(frame);
     for (const double value : frame_.values) {
         if (std::isinf(value)) kinds_ |= markOf(value);
@@ -81,14 +81,14 @@ void SceneCanvas::setSurvey(const VolumeSurvey& survey) {
 
 void SceneCanvas::setRendering(Rendering rendering) {
     if (std::exchange(rendering_, rendering) == rendering) return;
-    shot_.reset();
+    order_.reset();
     barRoom_ = 0;
     setPopulation(rendering == Rendering::Sum ? std::vector<double>() : values_);
     redraw();
 }
 
 void SceneCanvas::exhibit(Layer /*layer*/, std::vector<Exhibit> /*exhibits*/) {
-    shot_.reset();
+    order_.reset();
     frame_ = {};
     values_.clear();
     hasHoles_ = false;
@@ -108,9 +108,9 @@ QPointF SceneCanvas::placeAt(QPointF pixel) const {
 }
 
 std::optional<std::size_t> SceneCanvas::indexAt(QPointF pixel) const {
-    if (!shot_) return {};
-    const Camera& camera = shot_->query.camera;
-    const QPointF at = (placeAt(pixel) - shot_->corner) / camera.pixel;
+    if (!order_) return {};
+    const Camera& camera = order_->query.camera;
+    const QPointF at = (placeAt(pixel) - order_->corner) / camera.pixel;
     if (!(at.x() >= 0 && at.x() < camera.width && at.y() <= 0 && -at.y() < camera.height)) return {};
     return static_cast<std::size_t>(-at.y()) * camera.width + static_cast<std::size_t>(at.x());
 }
@@ -119,11 +119,11 @@ std::optional<Spot> SceneCanvas::spotBehind(QPointF pixel) const {
     const std::optional<std::size_t> index = indexAt(pixel);
     if (!index || std::isnan(frame_.depths[*index])) return {};
     // The depth is of the ray through the middle of the frame's pixel.
-    const Camera& camera = shot_->query.camera;
+    const Camera& camera = order_->query.camera;
     const std::size_t row = *index / camera.width;
     const QPointF middle(static_cast<double>(*index % camera.width) + 0.5, -static_cast<double>(row) - 0.5);
-    return shot_->stage.spotAt(
-        Bearings(shot_->orbit).pointAt(shot_->corner + middle * camera.pixel, frame_.depths[*index]));
+    return order_->stage.spotAt(
+        Bearings(order_->orbit).pointAt(order_->corner + middle * camera.pixel, frame_.depths[*index]));
 }
 
 double SceneCanvas::valueAt(QPointF pixel) const {
@@ -134,8 +134,8 @@ double SceneCanvas::valueAt(QPointF pixel) const {
 QPointF SceneCanvas::pixelShowing(const Spot& spot) const {
     Vector3 point{};
     for (std::size_t i = 0; i < 3; ++i)
-        point[i] = shot_->stage.placeOf(i, static_cast<double>(spot.at(*shot_->stage.side(i).ruler.axis)));
-    const QPointF place = Bearings(shot_->orbit).project(point);
+        point[i] = order_->stage.placeOf(i, static_cast<double>(spot.at(*order_->stage.side(i).ruler.axis)));
+    const QPointF place = Bearings(order_->orbit).project(point);
     return {toPixel(X, place.x()), toPixel(Y, place.y())};
 }
 
@@ -150,7 +150,7 @@ QString SceneCanvas::describe(QPointF pixel) const {
 }
 
 QImage SceneCanvas::frameImage() const {
-    const Camera& camera = shot_->query.camera;
+    const Camera& camera = order_->query.camera;
     QImage image(static_cast<int>(camera.width), static_cast<int>(camera.height),
                  QImage::Format_ARGB32_Premultiplied);
     auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
@@ -164,15 +164,15 @@ QImage SceneCanvas::frameImage() const {
 }
 
 void SceneCanvas::paintData(QPainter& painter) {
-    if (!shot_) return;
-    const Camera& camera = shot_->query.camera;
-    const Cage cage(shot_->stage, shot_->orbit, *this);
+    if (!order_) return;
+    const Camera& camera = order_->query.camera;
+    const Cage cage(order_->stage, order_->orbit, *this);
     painter.save();
     painter.setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
     cage.paintWalls(painter);
     const QPointF end =
-        shot_->corner + QPointF(camera.width, -static_cast<double>(camera.height)) * camera.pixel;
-    const QRectF place(QPointF(toPixel(X, shot_->corner.x()), toPixel(Y, shot_->corner.y())),
+        order_->corner + QPointF(camera.width, -static_cast<double>(camera.height)) * camera.pixel;
+    const QRectF place(QPointF(toPixel(X, order_->corner.x()), toPixel(Y, order_->corner.y())),
                        QPointF(toPixel(X, end.x()), toPixel(Y, end.y())));
     painter.drawImage(place, frameImage());
     cage.paintNearEdges(painter);
@@ -183,20 +183,20 @@ void SceneCanvas::paintData(QPainter& painter) {
 void SceneCanvas::paintCageRulers(QPainter& painter) const {
     std::array<QString, 3> titles;
     for (std::size_t i = 0; i < titles.size(); ++i) {
-        const Ruler& side = shot_->stage.side(i).ruler;
+        const Ruler& side = order_->stage.side(i).ruler;
         titles[i] = side.shiftText().isEmpty()
                         ? worded(i == 0 ? TextKind::XAxis : TextKind::YAxis, side.title())
                         : side.title();
     }
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    Cage(shot_->stage, shot_->orbit, *this).paintRulers(painter, titles);
+    Cage(order_->stage, order_->orbit, *this).paintRulers(painter, titles);
     painter.restore();
 }
 
 // While all of the box is in sight, its rulers may reach past the area.
 void SceneCanvas::paintTrim(QPainter& painter) {
-    if (shot_ && zoomed() == Zoom()) paintCageRulers(painter);
+    if (order_ && zoomed() == Zoom()) paintCageRulers(painter);
     ImageCanvas::paintTrim(painter);
 }
 
@@ -217,10 +217,10 @@ std::vector<Canvas::Key> SceneCanvas::keys() const {
 }
 
 void SceneCanvas::paint(QPainter& painter, bool onPaper) const {
-    if (!shot_ || onPaper) return;
+    if (!order_ || onPaper) return;
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    Cage(shot_->stage, shot_->orbit, *this).paintMark(painter, mark());
+    Cage(order_->stage, order_->orbit, *this).paintMark(painter, mark());
     painter.restore();
 }
 

@@ -10,7 +10,7 @@ namespace h5prism::ui {
 class SceneCanvas : public ImageCanvas, private Overlay {
 public:
     /// A picture to ask the engine for, and what is needed to show it.
-    struct Shot {
+    struct FrameOrder {
         Stage stage;
         Orbit orbit;
         QPointF corner; ///< Top left, on the rulers.
@@ -21,11 +21,11 @@ public:
     SceneCanvas();
 
     /// A draft has fewer pixels and coarser cells.
-    [[nodiscard]] Shot shot(const Stage& stage, const Cut& cut, const VolumeChoices& choices,
-                            bool isDraft) const;
-    void showFrame(Shot shot, VolumeFrame frame);
+    [[nodiscard]] FrameOrder orderFor(const Stage& stage, const Cut& cut, const VolumeChoices& choices,
+                                      bool isDraft) const;
+    void showFrame(FrameOrder order, VolumeFrame frame);
     /// What is on the screen; empty until a frame has come.
-    [[nodiscard]] const std::optional<Shot>& shown() const { return shot_; }
+    [[nodiscard]] const std::optional<FrameOrder>& shown() const { return order_; }
     /// The survey's sample of values colours Max and Shaded.
     void setSurvey(const VolumeSurvey& survey);
     /// Drops a frame that was rendered in another way.
@@ -67,7 +67,7 @@ private:
     [[nodiscard]] QImage frameImage() const;
     void paintCageRulers(QPainter& painter) const;
 
-    std::optional<Shot> shot_;
+    std::optional<FrameOrder> order_;
     VolumeFrame frame_;
     std::vector<double> values_;
     bool hasHoles_ = false;

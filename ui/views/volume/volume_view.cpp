@@ -24,6 +24,8 @@ constexpr double kGlideSeconds = 0.6;
 constexpr int kTourMilliseconds = 2000;
 /// Sharp pictures that come within this time are smooth enough to turn the volume with.
 constexpr qint64 kSmoothMilliseconds = 33;
+/// Drafts come back only well above that, so that they do not come and go.
+constexpr qint64 kJerkyMilliseconds = 60;
 /// In the order of Rendering.
 constexpr std::array kRenderingNames{"Sum", "Max", "Shaded"};
 
@@ -268,13 +270,14 @@ private:
             editor_->showCurve(choices.opacity, scene_->shading());
         }
         const Stage stage = stageOf(cut.selection);
-        const SceneCanvas::Shot sharp = scene_->shot(stage, cut, choices, false);
+        const SceneCanvas::FrameOrder sharp = scene_->orderFor(stage, cut, choices, false);
+        if (sharpFeed_.isBusy() && waiting_.elapsed() > kJerkyMilliseconds) needsDrafts_ = true;
         // Drafts would make the steps through a further axis flicker.
         const bool isNextStep = asked_ && asked_->cut != cut && asked_->cut.bounds() == cut.bounds() &&
                                 asked_->camera == sharp.query.camera;
         if (std::exchange(asked_, sharp.query) != sharp.query && needsDrafts_ && !inFigure_ && !isNextStep) {
             sharpFeed_.drop();
-            askFor(draftFeed_, scene_->shot(stage, cut, choices, true));
+            askFor(draftFeed_, scene_->orderFor(stage, cut, choices, true));
         }
         if (!draftFeed_.isBusy()) askFor(sharpFeed_, sharp);
         setAccessibleValue(*scene_, QString("%1, from azimuth %2° and elevation %3°")
@@ -283,17 +286,14 @@ private:
                                         .arg(std::lround(state().volume.orbit.elevation)));
     }
 
-    void askFor(Feed& feed, const SceneCanvas::Shot& shot) {
-        QElapsedTimer sinceAsked;
-        sinceAsked.start();
-        feed.ask(protocol::VolumeFrameRequest{shot.query}, {{shot.query.cut}, shot.isDraft},
-                 [this, shot, sinceAsked](VolumeFrame frame, bool /*finished*/) {
-                     // A picture may have waited for the one before it.
-                     const qint64 took = std::min(sinceAsked.elapsed(),
-                                                  sinceFrame_.isValid() ? sinceFrame_.elapsed() : INT64_MAX);
-                     sinceFrame_.start();
-                     if (!shot.isDraft) needsDrafts_ = !frame.device.isGpu() || took > kSmoothMilliseconds;
-                     scene_->showFrame(shot, std::move(frame));
+    void askFor(Feed& feed, const SceneCanvas::FrameOrder& order) {
+        if (!feed.isBusy()) waiting_.start();
+        feed.ask(protocol::VolumeFrameRequest{order.query}, {{order.query.cut}, order.isDraft},
+                 [this, order](VolumeFrame frame, bool /*finished*/) {
+                     const qint64 took = waiting_.restart();
+                     const qint64 most = needsDrafts_ ? kSmoothMilliseconds : kJerkyMilliseconds;
+                     if (!order.isDraft) needsDrafts_ = !frame.device.isGpu() || took > most;
+                     scene_->showFrame(order, std::move(frame));
                  });
     }
 
@@ -368,7 +368,8 @@ private:
     VolumeSurvey survey_;
     std::optional<VolumeQuery> asked_; ///< The sharp picture that was last wanted.
     bool needsDrafts_ = true;
-    QElapsedTimer sinceFrame_;
+    /// Since the engine began the picture that it is working on.
+    QElapsedTimer waiting_;
     std::optional<Orbit> glideFrom_;
     QElapsedTimer glideClock_;
     QTimer tour_;

@@ -36,7 +36,7 @@ struct Side {
 };
 
 /// The tallies of some neighbouring points.
-struct Stretch {
+struct TallyGroup {
     std::size_t first;
     std::vector<ShapeTally> points;
 };
@@ -90,7 +90,7 @@ private:
     [[nodiscard]] ShapeTally tallyRow(const double* first, std::int64_t stride, double row, Span columns,
                                       bool withSpread) const;
     ShapeTallies walk(ShapeTallies found, Span rows, Span columns,
-                      const std::function<Stretch(stream::PassTile&)>& tally);
+                      const std::function<TallyGroup(stream::PassTile&)>& tally);
 
     const CutValues& values_;
     const ShapeQuery& query_;
@@ -102,7 +102,7 @@ private:
 };
 
 ShapeTallies ShapeWalk::walk(ShapeTallies found, Span rows, Span columns,
-                             const std::function<Stretch(stream::PassTile&)>& tally) {
+                             const std::function<TallyGroup(stream::PassTile&)>& tally) {
     Box box = wholeBox(values_.extents());
     for (const auto& [side, wanted] : {std::pair(&down_, rows), std::pair(&across_, columns)}) {
         const Span span = wanted.within(side->shown);
@@ -112,10 +112,10 @@ ShapeTallies ShapeWalk::walk(ShapeTallies found, Span rows, Span columns,
     }
     stream::TilePlan plan = values_.planFor(box, &found.holes);
     plan.heldBytes = found.points.size() * sizeof(ShapeTally);
-    stream::Pass(job_).fold<std::vector<Stretch>>(
-        plan, [&](stream::PassTile& tile, std::vector<Stretch>& parts) { parts.push_back(tally(tile)); },
-        [&](std::vector<Stretch>& parts) {
-            for (const Stretch& part : parts) {
+    stream::Pass(job_).fold<std::vector<TallyGroup>>(
+        plan, [&](stream::PassTile& tile, std::vector<TallyGroup>& parts) { parts.push_back(tally(tile)); },
+        [&](std::vector<TallyGroup>& parts) {
+            for (const TallyGroup& part : parts) {
                 for (std::size_t i = 0; i < part.points.size(); ++i)
                     found.points[part.first + i].merge(part.points[i]);
             }
@@ -174,10 +174,10 @@ ShapeTallies ShapeWalk::line() {
             std::ranges::upper_bound(samples, rows.first - 1, {}, &Sample::row),
             std::ranges::lower_bound(samples, rows.end, {}, &Sample::row), std::back_inserter(near),
             [&](const Sample& each) { return each.column > columns.first - 1 && each.column < columns.end; });
-        if (near.empty()) return Stretch{0, {}};
+        if (near.empty()) return TallyGroup{0, {}};
         const double* const values = read(tile);
         const auto [first, last] = std::ranges::minmax(near, {}, &Sample::point);
-        Stretch part{first.point, std::vector<ShapeTally>(last.point - first.point + 1)};
+        TallyGroup part{first.point, std::vector<ShapeTally>(last.point - first.point + 1)};
         for (const Sample& sample : near) {
             for (int corner = 0; corner < 4; ++corner) {
                 const double row = corner < 2 ? std::floor(sample.row) : std::floor(sample.row) + 1;
@@ -230,9 +230,9 @@ ShapeTallies ShapeWalk::rings() {
         const std::size_t first = ringOf(std::ranges::min(rows) + std::ranges::min(columns));
         const std::size_t end = std::min(ringOf(std::ranges::max(rows) + std::ranges::max(columns)) + 1,
                                          static_cast<std::size_t>(count));
-        if (first >= end) return Stretch{0, {}};
+        if (first >= end) return TallyGroup{0, {}};
         const double* next = read(tile);
-        Stretch part{first, std::vector<ShapeTally>(end - first)};
+        TallyGroup part{first, std::vector<ShapeTally>(end - first)};
         for (const double row : rows) {
             for (const double column : columns) {
                 const double value = *next++;
@@ -301,8 +301,8 @@ ShapeTallies ShapeWalk::region(bool withSpread) {
         const Strides strides = rowMajorStrides(box.extents);
         const Span rows = down_.spanOf(box);
         const Span columns = across_.spanOf(box);
-        Stretch part{stack_ ? box.origin[*stack_] : 0,
-                     std::vector<ShapeTally>(stack_ ? box.extents[*stack_] : 1)};
+        TallyGroup part{stack_ ? box.origin[*stack_] : 0,
+                        std::vector<ShapeTally>(stack_ ? box.extents[*stack_] : 1)};
         for (std::size_t i = 0; i < rows.size(); ++i) {
             const double row = rows.first + static_cast<double>(i);
             const Span inside = columnsInRegion(row, allRows, allColumns).within(columns);

@@ -5,6 +5,9 @@
 #include "engine/datasets/views/volume/clearance.hpp"
 #include "engine/device/copy.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace h5prism::datasets {
 namespace {
 
@@ -29,9 +32,26 @@ void castOnCores(ops::Scene<Real> scene, const Job& job) {
     });
 }
 
+/// Short launches let a picture be cancelled, and let a GPU that drives a display go on doing so.
+template <class Real>
+void castInBands(const ops::Scene<Real>& scene, device::Stream& stream, const Job& job) {
+    constexpr double kSamplesInLaunch = 0x1p31;
+    constexpr double kFewestPixels = 0x1p16;
+    const double samplesInPixel =
+        std::ranges::max(scene.grid.axes, {}, &ops::GridAxis::cells).cells * std::pow(scene.raysAcross, 2);
+    const double pixels = std::max(kSamplesInLaunch / samplesInPixel, kFewestPixels);
+    const auto inBand = static_cast<unsigned>(std::ceil(pixels / scene.camera.width / ops::kRaysOnPatchSide));
+    const auto rows = static_cast<unsigned>(divideUp(scene.camera.height, ops::kRaysOnPatchSide));
+    for (unsigned first = 0; first < rows; first += inBand) {
+        if (first != 0) stream.synchronize();
+        job.throwIfStopped();
+        ops::castOnGpu(scene, first, std::min(inBand, rows - first), stream);
+    }
+}
+
 /// A GPU is through clear space sooner than it could find where that is, so its rays do not leap.
 template <class Real>
-void castThere(const ops::Scene<Real>& onHost, Device gpu) {
+void castThere(const ops::Scene<Real>& onHost, Device gpu, const Job& job) {
     device::Stream stream(gpu);
     std::vector<device::Memory> memory;
     const auto roomLike = [&]<class T>(T* items, std::uint64_t count) {
@@ -54,7 +74,7 @@ void castThere(const ops::Scene<Real>& onHost, Device gpu) {
     scene.values = roomLike(onHost.values, pixels);
     scene.colours = roomLike(onHost.colours, pixels);
     scene.depths = roomLike(onHost.depths, pixels);
-    ops::castOnGpu(scene, stream);
+    castInBands(scene, stream, job);
 
     const auto fetch = [&]<class T>(T* to, const T* from) {
         if (to != nullptr) device::copyBytes(to, Device::cpu(), from, gpu, pixels * sizeof(T), stream);
@@ -79,7 +99,7 @@ VolumeFrame castRays(ops::Scene<Real> scene, Device device, const Job& job) {
         frame.values.resize(pixels);
         scene.values = frame.values.data();
     }
-    if (device.isGpu()) castThere(scene, device);
+    if (device.isGpu()) castThere(scene, device, job);
     else castOnCores(scene, job);
     return frame;
 }

@@ -1,4 +1,4 @@
-#include "engine/decode/schedule.hpp"
+#include "engine/decode/launch_plan.hpp"
 
 #include "engine/core/shape.hpp"
 
@@ -195,7 +195,7 @@ std::uint64_t workspaceBytes(const Chunk& chunk) {
     return total;
 }
 
-void Schedule::add(const Chunk& chunk, std::uint32_t number) {
+void LaunchPlan::add(const Chunk& chunk, std::uint32_t number) {
     const auto allocate = [&](std::uint64_t bytes) {
         return workspace_ + std::exchange(used_, used_ + roundUp(bytes, kWidestWord));
     };
@@ -209,13 +209,13 @@ void Schedule::add(const Chunk& chunk, std::uint32_t number) {
         addCopies(decoded, placement, placement.isBackground ? backgrounds_ : copies_);
 }
 
-std::uint64_t Schedule::tableBytes() const {
+std::uint64_t LaunchPlan::tableBytes() const {
     std::uint64_t bytes = (backgrounds_.size() + copies_.size()) * sizeof(Copy);
     for (const auto& [place, steps] : steps_) bytes += steps.size() * sizeof(Step);
     return bytes;
 }
 
-std::vector<Launch> Schedule::write(std::byte* tables, const std::byte* onDevice) const {
+std::vector<Launch> LaunchPlan::write(std::byte* tables, const std::byte* onDevice) const {
     std::vector<Launch> launches;
     std::uint64_t at = 0;
     const auto append = [&]<class Task>(Kernel kernel, const std::vector<Task>& tasks, std::uint64_t blocks) {

@@ -9,10 +9,10 @@ namespace h5prism::decode {
 
 /// The launches that decode a batch of chunks. The first steps of all chunks run together, then their second
 /// ones, and so on, so a batch may mix any filters and sizes.
-class Schedule {
+class LaunchPlan {
 public:
     /// `workspace` is aligned to 16 bytes, and has the `workspaceBytes` of every chunk that is added.
-    explicit Schedule(std::byte* workspace) : workspace_(workspace) {}
+    explicit LaunchPlan(std::byte* workspace) : workspace_(workspace) {}
 
     /// A chunk that `canDecode`. `number` is its place among the verdicts.
     void add(const Chunk& chunk, std::uint32_t number);
