@@ -11,8 +11,19 @@
 namespace h5prism::hdf5 {
 namespace {
 
-/// Each name, and whether it is declared as UTF-8. Where an object does not track their order, they come as
-/// its header lists them, which is how netCDF numbers them.
+/// A scalar stays one.
+void writeChanged(hid_t original, hid_t copy, const std::string& name, const NewAttribute& value) {
+    if (!value.text.empty()) return writeFixedText(copy, name, value.text);
+    if (value.numbers.empty()) return;
+    Extents extents{value.numbers.size() / byteSize(value.dtype)};
+    if (extents[0] == 1 && attributeExists(original, name))
+        if (const OpenAttribute old(original, name); old.size() == 1)
+            extents = describeSpace(old.space.get()).extents;
+    writeAttribute(copy, name, makeType(value.dtype).get(), makeSpace(extents).get(), value.numbers.data());
+}
+
+} // namespace
+
 std::vector<std::pair<std::string, bool>> attributesAsCreated(const Object& object) {
     using Names = std::vector<std::pair<std::string, bool>>;
     const auto collect = [](hid_t, const char* name, const H5A_info_t* info, void* names) noexcept -> herr_t {
@@ -33,19 +44,6 @@ std::vector<std::pair<std::string, bool>> attributesAsCreated(const Object& obje
           Status::Damaged, "list the attributes of");
     return names;
 }
-
-/// A scalar stays one.
-void writeChanged(hid_t original, hid_t copy, const std::string& name, const NewAttribute& value) {
-    if (!value.text.empty()) return writeFixedText(copy, name, value.text);
-    if (value.numbers.empty()) return;
-    Extents extents{value.numbers.size() / byteSize(value.dtype)};
-    if (extents[0] == 1 && attributeExists(original, name))
-        if (const OpenAttribute old(original, name); old.size() == 1)
-            extents = describeSpace(old.space.get()).extents;
-    writeAttribute(copy, name, makeType(value.dtype).get(), makeSpace(extents).get(), value.numbers.data());
-}
-
-} // namespace
 
 void Copier::copyAttributes(const Object& object, std::int64_t copy, NewAttributes changes) {
     for (const auto& [name, isUtf8] : attributesAsCreated(object)) {

@@ -4,6 +4,11 @@
 
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/library/gate.hpp"
+#include "engine/hdf5/objects/object.hpp"
+
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace h5prism::hdf5 {
 
@@ -30,5 +35,9 @@ inline void checkCopy(std::int64_t result) { check(result, Status::WriteFailed, 
     checkCopy(H5Pset_obj_track_times(properties.get(), false));
     return properties;
 }
+
+/// Each name, and whether it is declared as UTF-8. Where an object does not track their order, they come as
+/// its header lists them, which is how netCDF numbers them.
+[[nodiscard]] std::vector<std::pair<std::string, bool>> attributesAsCreated(const Object& object);
 
 } // namespace h5prism::hdf5

@@ -47,6 +47,14 @@ std::string withPercentSingle(std::string name) {
     return name;
 }
 
+bool isSeries(const std::string& file) { return file.find("%b") != std::string::npos; }
+
+/// The copy's name for the file of a mapping.
+std::string relocated(const std::string& file, const Relocation& relocation) {
+    if (isSeries(file)) return relocation.ofFile(file);
+    return withPercentDoubled(relocation.ofFile(withPercentSingle(file)));
+}
+
 void copyMappings(const Located& source, hid_t properties, const Relocation& relocation) {
     const hid_t creation = source.dataset.creation();
     std::size_t count = 0;
@@ -63,11 +71,9 @@ void copyMappings(const Located& source, hid_t properties, const Relocation& rel
             const Link link = relocation.ofPath(path);
             path = link.targetPath;
             if (!link.targetFile.empty()) file = withPercentDoubled(link.targetFile);
-        } else if (file.find("%b") == std::string::npos) {
-            file = withPercentDoubled(relocation.ofFile(withPercentSingle(file)));
         } else {
-            file = relocation.ofFile(file);
-            hasSeries = true;
+            hasSeries = hasSeries || isSeries(file);
+            file = relocated(file, relocation);
         }
         const Handle region = own(H5Pget_virtual_vspace(creation, index));
         checkCopy(H5Pset_virtual(properties, region.get(), file.c_str(), path.c_str(),
@@ -184,6 +190,12 @@ void copyContiguous(const Located& source, StorageReader& reader, hid_t copy,
 }
 
 } // namespace
+
+bool changesMappings(const Object& dataset, const Relocation& relocation) {
+    return std::ranges::any_of(mappedFilesOf(dataset), [&](const std::string& file) {
+        return file != "." && relocated(file, relocation) != file;
+    });
+}
 
 CreatedDataset createCopy(const Located& source, std::int64_t type, const Recoding* recoding,
                           const LinkPlace& place, const Relocation& relocation) {

@@ -24,6 +24,9 @@ struct CreatedDataset {
 [[nodiscard]] CreatedDataset createCopy(const Located& source, std::int64_t type, const Recoding* recoding,
                                         const LinkPlace& place, const Relocation& relocation);
 
+/// Inside the gate: whether the dataset is virtual, and its copy needs other names for its source files.
+[[nodiscard]] bool changesMappings(const Object& dataset, const Relocation& relocation);
+
 /// Copies the values of a dataset to one with the same chunks and filters, without decoding them if it can.
 /// It calls `onBytes` after each piece.
 void copyStoredValues(const Located& source, std::int64_t copy,

@@ -1,5 +1,6 @@
 #include "engine/hdf5/edit/apply_edits.hpp"
 
+#include "engine/hdf5/copy/relocate_file.hpp"
 #include "engine/hdf5/edit/edited_file.hpp"
 #include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/library/compat.hpp"
@@ -9,6 +10,8 @@
 #include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
+
+#include <functional>
 
 namespace h5prism::hdf5 {
 namespace {
@@ -66,6 +69,30 @@ Change apply(const EditedFile& file, const Edit& edit) {
     return moveAttribute(file, place, newPlaceOfAttribute(file.root(), place, edit.value));
 }
 
+void changeDraft(WriteDriver& driver, const Job& job, const std::function<void(const EditedFile&)>& change) {
+    const std::string& path = driver.draft->path();
+    Handle file;
+    try {
+        {
+            const Gate gate(path, {});
+            // This only allows what the file holds already. All that is added is in the oldest format.
+            file = driver.open(true);
+        }
+        change({file.get(), driver, job});
+        const Gate gate(path, {});
+        // libhdf5 would put off closing the file, and so leave the draft incomplete.
+        if (H5Fget_obj_count(file.get(), H5F_OBJ_ALL) != 1 || H5Iget_ref(file.get()) != 1)
+            throw Error(Status::Internal, "An object of " + path + " is still open after editing");
+        checkWrite(H5Fclose(file.release()));
+        driver.throwIfFailed();
+    } catch (...) {
+        const Gate gate;
+        driver.abandoned = true;
+        driver.throwIfFailed(); // A failed disk is the cause of whatever else went wrong.
+        throw;
+    }
+}
+
 } // namespace
 
 void requireOwn(const Object& root, const Object& object) {
@@ -81,32 +108,18 @@ Object openOwn(const Object& root, const std::string& path) {
 }
 
 std::vector<Change> applyEdits(WriteDriver& driver, std::span<const Edit> edits, const Job& job) {
-    const std::string& path = driver.draft->path();
-    Handle file;
     std::vector<Change> changes;
-    try {
-        {
-            const Gate gate(path, {});
-            // This only allows what the file holds already. All that is added is in the oldest format.
-            file = driver.open(true);
-        }
+    changeDraft(driver, job, [&](const EditedFile& file) {
         for (const Edit& edit : edits) {
             job.throwIfStopped();
-            changes.push_back(apply({file.get(), driver, job}, edit));
+            changes.push_back(apply(file, edit));
         }
-        const Gate gate(path, {});
-        // libhdf5 would put off closing the file, and so leave the draft incomplete.
-        if (H5Fget_obj_count(file.get(), H5F_OBJ_ALL) != 1 || H5Iget_ref(file.get()) != 1)
-            throw Error(Status::Internal, "An object of " + path + " is still open after editing");
-        checkWrite(H5Fclose(file.release()));
-        driver.throwIfFailed();
-    } catch (...) {
-        const Gate gate;
-        driver.abandoned = true;
-        driver.throwIfFailed(); // A failed disk is the cause of whatever else went wrong.
-        throw;
-    }
+    });
     return changes;
+}
+
+void relocateDraft(WriteDriver& driver, const std::string& output, const Job& job) {
+    changeDraft(driver, job, [&](const EditedFile& file) { relocateFile(file.root(), output, job); });
 }
 
 } // namespace h5prism::hdf5

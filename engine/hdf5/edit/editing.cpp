@@ -12,6 +12,8 @@
 #include <sys/statvfs.h>
 
 #include <filesystem>
+#include <functional>
+#include <string_view>
 
 namespace h5prism::hdf5 {
 namespace {
@@ -46,16 +48,26 @@ struct Editable {
     }
 
     /// The driver's file becomes the draft's next layer.
-    std::vector<Change> apply(WriteDriver& driver, std::span<const Edit> edits, const Job& job) {
+    void addLayer(WriteDriver& driver, const std::function<void()>& write) {
         driver.format = formatOfFile(openRoot(file));
         driver.draft = &draft;
         draft.beginLayer(fmt::format("/proc/self/fd/{}", driver.replacement.descriptor()));
         try {
-            return applyEdits(driver, edits, job);
+            write();
         } catch (const Error&) {
             requireUnchanged(); // A file that is being written looks damaged.
             throw;
         }
+    }
+
+    std::vector<Change> apply(WriteDriver& driver, std::span<const Edit> edits, const Job& job) {
+        std::vector<Change> changes;
+        addLayer(driver, [&] { changes = applyEdits(driver, edits, job); });
+        return changes;
+    }
+
+    [[nodiscard]] bool isAt(const std::string& path) const {
+        return FileVersion::of(path).isSameFile(draft.baseVersion());
     }
 
     void requireUnchanged() const {
@@ -82,7 +94,7 @@ struct Editable {
 std::unique_ptr<Replacement> claimOutput(const Editable& edited, const EditOutput& output) {
     const std::string& path = output.file.empty() ? edited.draft.path() : output.file;
     requireHdf5Name(path);
-    const bool isOwn = FileVersion::of(path).isSameFile(edited.draft.baseVersion());
+    const bool isOwn = edited.isAt(path);
     auto replacement = std::make_unique<Replacement>(path, false, isOwn);
     edited.requireUnchanged();
     if (!isOwn && !output.replace && replacement->oldSize())
@@ -90,7 +102,13 @@ std::unique_ptr<Replacement> claimOutput(const Editable& edited, const EditOutpu
     return replacement;
 }
 
-void save(const Editable& edited, Replacement& replacement, const Job& job) {
+/// A layer on the output's disk. It is never committed, so it never gets its name.
+Replacement scratchLayer(const Replacement& output, std::string_view purpose) {
+    const fs::path folder = fs::weakly_canonical(fs::absolute(output.path())).parent_path();
+    return Replacement(folder / fmt::format(".h5prism-{}-{}", purpose, gettid()), true);
+}
+
+void writeOut(const Editable& edited, Replacement& replacement, const Job& job) {
     const Draft& draft = edited.draft;
     replacement.copyFrom(edited.openBase().get(), edited.changedBytes(), job);
     replacement.resize(draft.baseEnd());
@@ -108,6 +126,13 @@ void save(const Editable& edited, Replacement& replacement, const Job& job) {
     edited.requireUnchanged();
     replacement.commit(job);
     dropChangedFiles(); // An open handle would keep the old file's space in use.
+}
+
+void save(Editable& edited, Replacement& replacement, const Job& job) {
+    if (edited.isAt(replacement.path())) return writeOut(edited, replacement, job);
+    WriteDriver driver{scratchLayer(replacement, "names")};
+    edited.addLayer(driver, [&] { relocateDraft(driver, replacement.path(), job); });
+    writeOut(edited, replacement, job);
 }
 
 } // namespace
@@ -139,7 +164,7 @@ SaveCost costOfSaving(const std::string& file, const std::string& layer) {
 }
 
 void saveDraft(const std::string& file, const std::string& layer, const EditOutput& output, const Job& job) {
-    const Editable edited(file, layer);
+    Editable edited(file, layer);
     save(edited, *claimOutput(edited, output), job);
 }
 
@@ -147,9 +172,7 @@ std::vector<Change> editFile(const std::string& file, const std::vector<Edit>& e
                              const EditOutput& output, const Job& job) {
     Editable edited(file, {});
     const std::unique_ptr<Replacement> replacement = claimOutput(edited, output);
-    // The layer lies on the output's disk. It is never committed, so it never gets this name.
-    const fs::path folder = fs::weakly_canonical(fs::absolute(replacement->path())).parent_path();
-    WriteDriver driver{Replacement(folder / fmt::format(".h5prism-edits-{}", gettid()), true)};
+    WriteDriver driver{scratchLayer(*replacement, "edits")};
     std::vector<Change> changes = edited.apply(driver, edits, job);
     save(edited, *replacement, job);
     return changes;

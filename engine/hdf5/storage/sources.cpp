@@ -323,6 +323,20 @@ std::vector<std::string> ownSourcesOf(const Object& dataset) {
     return {paths.begin(), paths.end()};
 }
 
+std::vector<std::string> mappedFilesOf(const Object& dataset) {
+    std::vector<std::string> names(countMappings(dataset.creation()));
+    for (std::size_t index = 0; index < names.size(); ++index)
+        names[index] = mappingAt(dataset.creation(), index).file;
+    return names;
+}
+
+std::vector<std::string> rawFilesOf(const Object& dataset) {
+    std::vector<std::string> names(check(H5Pget_external_count(dataset.creation())));
+    for (unsigned index = 0; index < names.size(); ++index)
+        names[index] = rawFileName(dataset.creation(), index);
+    return names;
+}
+
 std::vector<DataSource> listSources(const Located& located) {
     const hid_t creation = located.dataset.creation();
     const Gate gate = located.dataset.enter();

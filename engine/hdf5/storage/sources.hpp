@@ -17,6 +17,10 @@ std::vector<SourceFile> requireSources(const Located& located, const Selection& 
 /// gives its first.
 [[nodiscard]] std::vector<std::string> ownSourcesOf(const Object& dataset);
 
+/// Inside the gate: the names of files as a dataset stores them, in its mappings or for its raw storage.
+[[nodiscard]] std::vector<std::string> mappedFilesOf(const Object& dataset);
+[[nodiscard]] std::vector<std::string> rawFilesOf(const Object& dataset);
+
 /// One mapping of a virtual dataset, or one block of a mapping by pattern. Valid inside the gate, for a
 /// visit.
 struct MappedSource {

@@ -320,6 +320,51 @@ class Links(EditCase):
         self.edit("--set", "/target", "3", "-o", "b.h5", "--force")
         self.assertEqual((Path("a.h5").read_bytes(), self.read("target", file="b.h5")), (before, [3] * 3))
 
+    def test_a_copy_in_another_folder_finds_the_same_files(self):
+        for number in range(2):
+            with h5py.File(f"part{number}.h5", "w") as file:
+                file["x"] = [number + 1, 5]
+        with h5py.File("a.h5", "r+") as file:
+            file["g/link"] = h5py.ExternalLink("part1.h5", "/x")
+            layout = h5py.VirtualLayout((2,), "i8")
+            layout[:] = h5py.VirtualSource("part0.h5", "x", (2,))
+            for name in ["v", "scale"]:
+                file.create_virtual_dataset(name, layout, fillvalue=-1)
+            virtual = file["g/twin"] = file["v"]
+            virtual.dims[0].attach_scale(file["scale"])
+            virtual.attrs.update(units="m", nothing=h5py.Empty("f4"), itself=virtual.ref)
+            file.attrs["last"] = virtual.regionref[1:]
+            space = h5py.h5s.create_simple((4,), (h5py.h5s.UNLIMITED,))
+            space.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (2,), (2,))
+            series = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            series.set_virtual(space, b"part%b.h5", b"x", h5py.h5s.create_simple((2,)))
+            h5py.h5d.create(file.id, b"series", h5py.h5t.NATIVE_INT64, space, series).close()
+        self.refuse_edit("not_allowed", "--set", "/target", "1", "-o", "part1.h5", "--force")
+        os.mkdir("far")
+        self.edit("--move", "/v", "/w", "-o", "far/b.h5")
+        os.chdir("far")  # libhdf5 would also find the files in the current folder.
+        with h5py.File("b.h5") as file:
+            virtual = file["w"]
+            self.assertEqual([virtual[:].tolist(), file["g/link"][:].tolist()], [[1, 5], [2, 5]])
+            self.assertEqual(file["series"][:].tolist(), [1, 5, 2, 5])
+            self.assertEqual((virtual.is_virtual, virtual.fillvalue, virtual.attrs["units"]), (True, -1, "m"))
+            self.assertEqual([file["g/twin"], file[virtual.attrs["itself"]]], [virtual] * 2)
+            self.assertEqual(file[file.attrs["last"]][file.attrs["last"]].tolist(), [5])
+            self.assertEqual(virtual.dims[0][0], file["scale"])
+            self.assertEqual(file[file["scale"].attrs["REFERENCE_LIST"][0][0]], virtual)
+        os.chdir("..")
+
+    def test_a_copy_stays_beside_its_raw_files(self):
+        Path("raw.bin").write_bytes(b"\1\2")
+        with h5py.File("a.h5", "r+") as file:
+            file.create_dataset("raw", (2,), "u1", external="raw.bin")
+        os.mkdir("far")
+        self.assertIn(
+            "/raw would", self.refuse_edit("not_allowed", "--set", "/target", "1", "-o", "far/b.h5")
+        )
+        self.assertEqual(os.listdir("far"), [])
+        self.edit("--set", "/target", "1", "-o", "b.h5")
+
     def test_the_file_is_replaced_and_never_written_in_place(self):
         os.link("a.h5", "old.h5")
         with h5py.File("a.h5", "r+"):
