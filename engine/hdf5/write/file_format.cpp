@@ -143,6 +143,10 @@ DatasetLayout fitToFormat(FileFormat format, const std::string& file, DatasetLay
         throw Error(Status::NotSupported,
                     fmt::format("Cannot write {}: {} does not read HDF5's own complex class", file, program));
     }
+    if (format == FileFormat::Netcdf && layout.compression == Compression::Lz4) {
+        throw Error(Status::NotSupported,
+                    fmt::format("Cannot write {}: netCDF does not read lz4; compress by gzip or zstd", file));
+    }
     if (format == FileFormat::Netcdf) return layout;
     if (layout.compression != Compression::None && layout.compression != Compression::Gzip)
         throw Error(Status::NotSupported,

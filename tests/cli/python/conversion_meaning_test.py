@@ -296,6 +296,15 @@ class Matlab(ConversionCase):
             self.refuse(status, words[0], "f.h5::/v", *words[1:])
         self.assertEqual([path.name for path in Path().iterdir()], ["f.h5"])
 
+    def test_netcdf_takes_only_the_codecs_that_it_reads(self):
+        with netCDF4.Dataset("f.nc", "w") as f:
+            f.createDimension("x", 5000)
+            f.createVariable("v", "f8", "x")[:] = 1
+        for source, output in [("f.nc", "all.nc"), ("f.nc::/v", "one.nc::/v")]:
+            words = ["convert", source, "-o", output, "--compress"]
+            self.assertIn("gzip or zstd", self.refuse("not_supported", *words, "lz4"))
+            self.succeed(*words, "zstd")
+
 
 if __name__ == "__main__":
     unittest.main()
