@@ -43,12 +43,12 @@ def written():
 
 
 class Results(MpiCase):
-    def alike(self, counts, *words, memory="64M", status=0, share=None):
+    def alike(self, counts, *words, memory="64M", status=0, share=None, device="cpu"):
         """Runs a job alone and on each number of ranks, and gives the reply and the arrays that all agree on.
 
         No rank of the last job may read more than `share` of the file in.h5, beyond what starting takes.
         """
-        words = [*words, *ON_CPU, "--memory", memory]
+        words = [*words, "--device", device, "--memory", memory]
         reply = without_times(self.succeed(*words))
         arrays = written() if "-o" in words else []
         for count in counts:
@@ -78,6 +78,15 @@ class Results(MpiCase):
         write(x=values, chunks=(4, 120, 130))
         for axis, found in enumerate(self.sums([1, 2, 3, 8], "in.h5::/x", "--each-axis", share=0.25)):
             np.testing.assert_allclose(found, values.sum(axis), rtol=0, atol=1e-9)
+
+    def test_ranks_that_share_a_gpu(self):
+        if reason := self.succeed("devices").get("why_no_gpu"):
+            self.skipTest(reason)
+        values = noise(400, 200, 300)
+        write(x=values, chunks=(4, 200, 300))
+        for source, expected in ("in.h5::/x", values), ("=sqrt(abs({in.h5::/x}))", np.sqrt(abs(values))):
+            for axis, found in enumerate(self.sums([1, 2, 3], source, "--each-axis", device="gpu")):
+                np.testing.assert_allclose(found, expected.sum(axis), rtol=0, atol=1e-9)
 
     def test_every_reduction_of_a_slice_with_missing_values(self):
         values = noise(600, 50, 70, dtype="f4")
@@ -217,6 +226,23 @@ class Results(MpiCase):
         reply, (found,) = self.alike([2, 3], *words, memory="1M")
         self.assertGreater(reply["plan"]["tiles"], 8)
         np.testing.assert_allclose(found, a @ b, rtol=0, atol=1e-8)
+
+    def test_a_long_contraction_is_divided_although_it_fits_the_memory(self):
+        write(a=noise(2500, 2000), b=noise(2000, 2300, seed=1))
+        with h5py.File("in.h5", "a") as file:
+            file.create_dataset("large", (16000, 16000), "f4")
+        words = ["contract", "ij,jk", *ON_CPU, "--algorithm", "tiled"]
+        planning = [*words, "in.h5::/large", "in.h5::/large", "--memory", "8G", "--plan"]
+        self.assertEqual(self.succeed(*planning)["plan"]["tiles"], 1)
+        alone, together = (self.reply_of([[MPI, *planning]] * count)["plan"]["tiles"] for count in (1, 2))
+        self.assertEqual(alone, together)
+        self.assertGreaterEqual(alone, 8)
+
+        words += ["in.h5::/a", "in.h5::/b", "--memory", "1G", "-o", "out.h5::/r"]
+        self.succeed(*words)
+        (expected,) = written()
+        self.reply_of([[MPI, *words]] * 3)
+        self.assertTrue(written()[0].tobytes() == expected.tobytes())
 
     def test_the_cores_and_the_memory_of_the_ranks_change_nothing(self):
         write(x=noise(300, 100, 100, dtype="f4"))

@@ -90,6 +90,7 @@ TiledContraction::TiledContraction(const Contraction& contraction, const stream:
     if (!pass.device().isGpu() && chooseTilesForCores(usable / ranks::plannedThreads())) return;
     chooseTile(std::max(0.8 * usable, kLeastBytes));
     chooseSlice(std::max(usable - tileBytes(tile_), kLeastBytes));
+    if (!pass.device().isGpu() && ranks::place() != nullptr) cutTileForRanks();
 }
 
 double TiledContraction::boxCount(const Extents& extents, const Extents& cell) const {
@@ -239,6 +240,32 @@ void TiledContraction::chooseSlice(double workspaceBytes) {
     if (fit(0) || preference_.workspace == ops::WorkspacePreference::Minimal || fit(1) || fit(3)) return;
     preference_.workspace = ops::WorkspacePreference::Minimal;
     fit(preference_.algorithm.empty() ? 0 : 3);
+}
+
+// The cuts fall between slices and never within a sum, so the result has the bits that it has without them.
+void TiledContraction::cutTileForRanks() {
+    constexpr unsigned kMostTiles = 256;
+    // More tiles read the operands more often, which must stay cheap beside the arithmetic.
+    constexpr double kLeastFlopsPerByte = 48;
+    const Extents& all = whole_.einsum_->extents;
+    if (std::ranges::count(all, 0) != 0) return;
+    const auto keepsSlices = [&](const Extents& part) {
+        return std::ranges::all_of(loopOrder_, [&](std::size_t mode) {
+            if (whole_.einsum_->isSummed(mode)) return part[mode] == all[mode];
+            if (part[mode] == tile_[mode]) return true;
+            return part[mode] % slice_[mode] == 0 &&
+                   (tile_[mode] == all[mode] || tile_[mode] % part[mode] == 0);
+        });
+    };
+    if (!keepsSlices(tile_)) return;
+    for (unsigned tiles = kMostTiles; tiles > 1; tiles /= 2) {
+        const Extents tile = shrink(tile_, slice_, job_, [&](const Extents& part) {
+            return Measure{keepsSlices(part) ? tiles / boxCount(all, part) : HUGE_VAL, transferCost(part)};
+        });
+        if (kLeastFlopsPerByte * transferCost(tile) > whole_.describe(all).flops()) continue;
+        tile_ = tile;
+        return;
+    }
 }
 
 ContractionPlan TiledContraction::plan() const {

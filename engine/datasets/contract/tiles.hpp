@@ -42,6 +42,8 @@ private:
     bool chooseTilesForCores(double bytes);
     void chooseTile(double bytes);
     void chooseSlice(double workspaceBytes);
+    /// Makes more tiles of a long computation, however many ranks there are to share them.
+    void cutTileForRanks();
 
     const Contraction& whole_;
     const std::vector<stream::Array> inputs_;
