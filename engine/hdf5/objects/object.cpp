@@ -2,6 +2,8 @@
 
 #include "engine/core/engine.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/expression_text.hpp"
+#include "engine/core/url.hpp"
 #include "engine/hdf5/file/driver.hpp"
 #include "engine/hdf5/file/witness.hpp"
 #include "engine/hdf5/library/compat.hpp"
@@ -12,6 +14,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <system_error>
 
 namespace h5prism::hdf5 {
 namespace {
@@ -153,6 +157,19 @@ private:
     int followed_ = 0;
 };
 
+std::shared_ptr<const File> openFileOf(const Source& source) {
+    try {
+        return File::open(source.file);
+    } catch (const Error& error) {
+        std::error_code unknown;
+        if (error.status() != Status::FileIo || source.file.find_first_of("*?") == std::string::npos ||
+            isUrl(source.file) || std::filesystem::exists(source.file, unknown))
+            throw;
+        throw Error(Status::FileIo, fmt::format("{}; to join the files that match, write '=concat({})'",
+                                                error.what(), asOperand(source)));
+    }
+}
+
 } // namespace
 
 std::string joinPath(const std::string& parent, std::string_view name) {
@@ -204,7 +221,7 @@ std::shared_ptr<const Handle> creationListOf(std::int64_t dataset) {
 Resolved resolve(const Source& source) {
     if (source.isExpression())
         throw Error(Status::WrongObjectKind, source.text() + " is an expression, not an object in a file");
-    return resolveBelow(openRoot(File::open(source.file)), source.path);
+    return resolveBelow(openRoot(openFileOf(source)), source.path);
 }
 
 Resolved resolveBelow(Object group, std::string_view path) {

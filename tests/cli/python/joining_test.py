@@ -255,5 +255,11 @@ class Joining(CliCase):
         self.assertEqual(done.returncode, 0, done.stderr)
 
 
+class Hints(CliCase):
+    def test_a_pattern_outside_an_expression_suggests_concat(self):
+        self.assertIn("'=concat({t_*.nc::/t})'", self.refuse("file_io", "sum", "t_*.nc::/t"))
+        self.assertNotIn("concat", self.refuse("file_io", "sum", "t_1.nc::/t"))
+
+
 if __name__ == "__main__":
     unittest.main()
