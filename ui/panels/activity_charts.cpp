@@ -32,6 +32,9 @@ ActivityCharts::ActivityCharts(const Session& session)
       load_(new LiveChart("Load", loadText)) {
     throughput_->setToolTip("The bytes of input that views and jobs get through");
     load_->setToolTip("The engine's share of its cores, and the time in which any program keeps a GPU busy");
+    // A rate takes two readings. Until then the charts have their axes and no curves.
+    throughput_->add(0, {});
+    load_->add(0, {}, 1);
     layout_->addWidget(throughput_);
     layout_->addWidget(load_);
 }

@@ -83,6 +83,9 @@ void ChartView::colourFrame() {
 void ChartView::placePlot() {
     const QRect area = rect().marginsRemoved(margins_);
     if (area.isValid()) chart()->setPlotArea(area);
+    // The axes follow the plot area only when the chart is laid out again.
+    chart()->layout()->invalidate();
+    chart()->layout()->activate();
     viewport()->update();
 }
 
