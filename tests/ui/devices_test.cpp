@@ -1,9 +1,14 @@
 #include "tests/ui/array_views_fixture.hpp"
 #include "ui/panels/activity_charts.hpp"
+#include "ui/shell/open_files.hpp"
 #include "ui/theme/theme.hpp"
+#include "ui/tree/tree_model.hpp"
 #include "ui/widgets/controls.hpp"
 
+#include <QGraphicsTextItem>
 #include <QGraphicsView>
+
+#include <filesystem>
 
 namespace h5prism::test {
 namespace {
@@ -53,6 +58,53 @@ TEST_F(DevicesPanel, AsksNothingWhileItIsHidden) {
     const QDeadlineTimer twoReadings(1100);
     waitUntil([&] { return twoReadings.hasExpired(); });
     EXPECT_EQ(requests, 0);
+}
+
+TEST_F(DevicesPanel, ChartsHaveWholeLabelsBeforeAnyReadingAndAfterTheyShrink) {
+    ui::ActivityCharts charts(session());
+    charts.show();
+    for (const int width : {300, 280}) {
+        charts.resize(width, 400);
+        settle();
+        for (const char* name : {"Throughput", "Load"}) {
+            const auto* chart = find<QGraphicsView>({}, find(name, &charts));
+            QStringList whole;
+            for (const QGraphicsItem* item : chart->items()) {
+                const auto* label = qgraphicsitem_cast<const QGraphicsTextItem*>(item);
+                if (label && label->isVisible() && label->sceneBoundingRect().right() <= chart->width())
+                    whole << label->toPlainText();
+            }
+            EXPECT_THAT(whole, testing::IsSupersetOf({QString("0"), QString("now")})) << name << width;
+        }
+    }
+}
+
+TEST_F(DevicesPanel, OnlyALargeFileOrDatasetStartsTheGpu) {
+    constexpr std::uint64_t kLarge = 128U << 20;
+    const std::string largeFile = folder / "large.h5";
+    for (const std::string& each : {file, largeFile}) {
+        const Id made = createFile(each);
+        writeDataset<std::uint8_t>(made, "/small", {3}, {1, 2, 3});
+        writeDataset(made, "/unwritten", H5T_NATIVE_UINT8, {kLarge}, nullptr, chunked({1024}));
+    }
+    std::filesystem::resize_file(largeFile, kLarge);
+    session().engine().setSettings({.device = Device::cpu()});
+
+    // The window does this with all that it opens. Here no view asks too, so a request can only be that one.
+    const auto asksForGpu = [this](const std::string& name, const std::string& path) {
+        open(name, path, "Table");
+        ui::TreeModel tree(session());
+        ui::OpenFiles files(session(), tree);
+        EXPECT_FALSE(session().engine().busy());
+        files.noteVersion(*session().subject());
+        const bool asks = session().engine().busy();
+        settle();
+        return asks;
+    };
+    EXPECT_FALSE(asksForGpu(file, "/small"));
+    EXPECT_TRUE(asksForGpu(file, "/unwritten"));
+    EXPECT_TRUE(asksForGpu(largeFile, "/small"));
+    EXPECT_THAT(logText(), Not(HasSubstr("error")));
 }
 
 TEST_F(DevicesPanel, DrawsTheMemoryAndLoadOfAGpu) {
