@@ -112,6 +112,23 @@ TEST_F(ImageToolTest, ARegionsStatisticsAndCurveFollowTheDrag) {
     EXPECT_THAT(statistics(), HasSubstr("mean 51424 "));
 }
 
+TEST_F(ImageToolTest, ALowPaneFoldsARegionsCurveAwayUntilItIsAskedFor) {
+    showStack();
+    pick(find("Tool"), "Box region");
+    const std::vector<double> values = curve().values();
+    EXPECT_THROW(find("More of the region"), std::runtime_error);
+
+    QWidget* room = canvas("Picture").parentWidget();
+    room->setFixedHeight(210);
+    settle();
+    EXPECT_GT(canvas("Picture").height(), room->height() / 2);
+    EXPECT_THAT(statistics(), HasSubstr("mean"));
+    EXPECT_THROW(std::ignore = curve(), std::runtime_error);
+    click(find("More of the region"));
+    EXPECT_EQ(curve().values(), values);
+    EXPECT_NO_THROW(find("From X"));
+}
+
 TEST_F(ImageToolTest, ValuesAreTheElementsWhereTheScreenMergesThem) {
     show("Image", {4, 6000},
          tabulate<std::uint8_t>({4, 6000}, [](const Coordinates& at) { return at[1] % 2 * 200; }));

@@ -80,7 +80,10 @@ void ArrayView::watch(Canvas* canvas) {
             marked(state, *canvas);
         });
     };
-    canvas->onViewChanged = [this] { askSoon(); };
+    // Taking a picture of the window also resizes the canvases that are hidden.
+    canvas->onViewChanged = [this, canvas] {
+        if (canvas->isVisibleTo(content_)) askSoon();
+    };
     canvas->onZoomed = [this, canvas] {
         const auto place = static_cast<std::size_t>(std::ranges::find(canvases_, canvas) - canvases_.begin());
         record([&](ViewState& state) {

@@ -46,6 +46,18 @@ std::optional<std::uint64_t> nextChunkStart(const ObjectInfo& info, std::size_t 
     return next < range.count ? next : 0;
 }
 
+/// Holds the image and all that is below it.
+class ImageRoom : public QWidget {
+public:
+    explicit ImageRoom(ImageTools& tools) : tools_(tools) {}
+
+protected:
+    void resizeEvent(QResizeEvent* /*event*/) override { tools_.setRoom(height()); }
+
+private:
+    ImageTools& tools_;
+};
+
 class ImageView : public ArrayView {
 public:
     explicit ImageView(Session& session) : ArrayView(session, ViewId::Image, Icon::Image) {
@@ -54,7 +66,7 @@ public:
         profiles_[Canvas::Y]->setObjectName("Column profile");
         QBoxLayout* pair = row(profileRow_, 0, 0);
         for (CurveCanvas* profile : profiles_) pair->addWidget(profile);
-        auto* content = new QWidget;
+        auto* content = new ImageRoom(*tools_);
         QBoxLayout* layout = column(content);
         layout->addWidget(image_, 2);
         layout->addWidget(profileRow_, 1);

@@ -11,6 +11,7 @@
 
 #include <QAbstractItemView>
 #include <QApplication>
+#include <QBoxLayout>
 #include <QClipboard>
 #include <QComboBox>
 #include <QStylePainter>
@@ -77,6 +78,7 @@ ImageTools::ImageTools(Session& session, View& view, Canvas& image, Feed& curveF
       curveFeed_(curveFeed),
       statisticsFeed_(statisticsFeed),
       overlay_(image, [this](const std::optional<ImageShape>& shape) { setShape(shape); }),
+      more_(new QToolButton),
       tool_(new ToolList),
       against_(choiceBox("Axis of the curve", {},
                          [this] {
@@ -90,8 +92,13 @@ ImageTools::ImageTools(Session& session, View& view, Canvas& image, Feed& curveF
     tool_->setToolTip("Measure along a line, around a point or within a region");
     against_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     curve_->setObjectName("Measured curve");
-    auto* numbers = new QWidget;
-    auto* bar = new WrappingRow(numbers);
+    setName(*more_, "More of the region");
+    more_->setText("More");
+    more_->setToolTip("Show the region's curve and corners, at the cost of the picture's height");
+    more_->setAutoRaise(true);
+    more_->setCheckable(true);
+    connect(more_, &QToolButton::toggled, this, &ImageTools::showWhatFits);
+    auto* bar = new WrappingRow(numbers_);
     bar->setContentsMargins(10, 2, 8, 2);
     bar->setSpacing(10);
     fields_.emplace(*bar, [this](const ImageShape& shape) { setShape(shape); });
@@ -100,8 +107,11 @@ ImageTools::ImageTools(Session& session, View& view, Canvas& image, Feed& curveF
     bar->addWidget(toolButton(Icon::Copy, "Copy the measured values", [this] { copyTable(); }));
     bar->addWidget(toolButton(Icon::Export, "Export the measured values…", [this] { exportTable(); }));
     QBoxLayout* layout = column(controls_);
-    layout->addWidget(line_);
-    layout->addWidget(numbers);
+    QBoxLayout* summary = row(nullptr, 0, 0);
+    summary->addWidget(line_, 1);
+    summary->addWidget(more_);
+    layout->addLayout(summary);
+    layout->addWidget(numbers_);
     column(this)->addWidget(controls_);
 }
 
@@ -112,6 +122,25 @@ void ImageTools::takeOverCurve() {
             view_.dimensions().setIndex(*axis, spot.at(*axis));
     };
     curve_->onClick = [this](QPointF pixel) { curve_->onStep(curve_->spotAt(pixel)); };
+}
+
+void ImageTools::setRoom(int height) {
+    constexpr int kLinesForAll = 20; // With fewer, the picture would have less than half.
+    isCramped_ = height < kLinesForAll * fontMetrics().height();
+    showWhatFits();
+}
+
+// The image changes its size with this, and so the view asks for a curve that has come into sight.
+void ImageTools::showWhatFits() {
+    const bool isRegion = shape_ && shape_->isRegion();
+    const bool folds = isRegion && isCramped_ && !isHidden(); // A figure hides this, and keeps its curve.
+    const bool isFolded = folds && !more_->isChecked();
+    more_->setVisible(folds);
+    numbers_->setVisible(!isFolded);
+    curve_->setVisible(shape_ && !isFolded && (!isRegion || stackAxis()));
+    if (!isFolded) return;
+    curveFeed_.drop();
+    curve_->setValues({});
 }
 
 Axes ImageTools::stackAxes() const {
@@ -187,7 +216,7 @@ void ImageTools::configure(const RulerOf& rulerOf, const Ruler& values) {
     tool_->setCurrentIndex(shape_ ? static_cast<int>(shape_->kind) + 1 : 0);
     overlay_.show(shape_, spacings_);
     controls_->setVisible(shape_.has_value());
-    curve_->setVisible(shape_ && (!shape_->isRegion() || stackAxis()));
+    showWhatFits();
     if (!shape_ || !before || before->kind != shape_->kind) {
         curveFeed_.drop();
         statisticsFeed_.drop();

@@ -7,6 +7,7 @@
 #include "ui/views/view.hpp"
 
 class QComboBox;
+class QToolButton;
 
 namespace h5prism::ui {
 
@@ -25,6 +26,8 @@ public:
     [[nodiscard]] ShapeCurve* curve() const { return curve_; }
     /// Makes clicks and keys on a region's curve choose the slice. Call it once the view watches the curve.
     void takeOverCurve();
+    /// The height that the image shares with the tools. If it is low, a region's curve and numbers fold away.
+    void setRoom(int height);
 
     /// Shows the view's state.
     void configure(const RulerOf& rulerOf, const Ruler& values);
@@ -42,6 +45,7 @@ private:
 
     void setShape(const std::optional<ImageShape>& shape);
     void chooseTool();
+    void showWhatFits();
     void showStackAxes(const RulerOf& rulerOf);
     void showCurve(const ShapeQuery& asked, ShapeValues reply);
     void showStatistics(const ShapeValues& reply);
@@ -57,11 +61,14 @@ private:
     ShapeOverlay overlay_;
     ShapeCurve* curve_ = new ShapeCurve;
     QWidget* controls_ = new QWidget;
+    QWidget* numbers_ = new QWidget;
+    QToolButton* more_;
     std::optional<ShapeFields> fields_;
     QComboBox* tool_;
     QComboBox* against_;
     StatusLine* line_;
     Ticket copying_;
+    bool isCramped_ = false;
 
     std::optional<ImageShape> shape_; ///< Empty too where the image has colour channels.
     ImageSpacings spacings_;
