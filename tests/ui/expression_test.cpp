@@ -62,6 +62,17 @@ TEST_F(Expressions, ThePathFieldCompletesAndTellsTheShapeBeforeEnter) {
     EXPECT_THAT(logText(), Not(HasSubstr("error")));
 }
 
+TEST_F(Expressions, ALongOneWrapsAsPlainText) {
+    const QString text =
+        "=abs(fftshift(fft(frames(sampled(raw({<b>.bin},'cint16'),1e6),256)*hann(256)),axes=-1))**2";
+    const ui::Label label(text);
+    const QFontMetrics metrics = label.fontMetrics();
+    const QRect room(0, 0, metrics.horizontalAdvance(QString(24, '0')), 0);
+    EXPECT_LE(metrics.boundingRect(room, Qt::TextWordWrap, label.text()).width(), room.width());
+    EXPECT_EQ(label.text().remove(QChar(0x200b)), text);
+    EXPECT_EQ(label.textFormat(), Qt::PlainText);
+}
+
 TEST_F(Expressions, AnErrorIsUnderlinedAndTheViewStays) {
     open(a, "/x", "Image");
     for (const auto& [text, fault] :

@@ -158,10 +158,11 @@ void WindowTest::chooseFile(const std::string& path) {
     settle();
 }
 
+// Without the invisible breaks in long words.
 std::string WindowTest::labels(QWidget* within) const {
     std::string text;
     for (const QLabel* label : (within ? within : window.get())->findChildren<QLabel*>()) {
-        if (label->isVisible()) text += label->text().toStdString() + '\n';
+        if (label->isVisible()) text += label->text().remove(QChar(0x200b)).toStdString() + '\n';
     }
     return text;
 }

@@ -30,7 +30,9 @@ QBoxLayout* box(QBoxLayout::Direction direction, QWidget* owner, int margin, int
 /// A label wraps only between words, so long ones get invisible breaks, which must not be copied.
 QString breakable(const QString& text) {
     constexpr qsizetype kLongest = 4000;
-    static const QRegularExpression kLongWord(R"(([\p{L}\p{N}_.(]{20})(?=[\p{L}\p{N}_.(]))");
+    // A line can already end at a space, a slash or a word's hyphen. An expression is best broken at a sign.
+    static const QRegularExpression kLongWord(
+        QString("(?=%1{21})(%1{7,19}[(,*+]|%1{20})").arg(R"((?:[^\s/-]|(?<![\p{L}\p{N}])-))"));
     return text.left(kLongest).replace(kLongWord, "\\1\u200b") + (text.size() > kLongest ? "…" : "");
 }
 
