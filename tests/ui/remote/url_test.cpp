@@ -18,7 +18,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
+#include <stdexcept>
+#include <thread>
 
 namespace h5prism::test {
 namespace {
@@ -26,6 +29,56 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
+
+/// A socket that listens on a free port of loopback.
+struct Listener {
+    Listener() {
+        sockaddr_in address{
+            .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+        socklen_t size = sizeof(address);
+        auto* place = reinterpret_cast<sockaddr*>(&address);
+        if (bind(id, place, size) != 0 || listen(id, 16) != 0 || getsockname(id, place, &size) != 0)
+            throw std::runtime_error("Cannot listen on loopback");
+        url = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port));
+    }
+    Listener(const Listener&) = delete;
+    Listener& operator=(const Listener&) = delete;
+    ~Listener() { close(id); }
+
+    int id = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    std::string url;
+};
+
+/// Answers every request with 503 while it is down, and afterwards sends it on to `target`.
+class Gateway {
+public:
+    explicit Gateway(const std::string& target) : thread_([this, target] { serve(target); }) {}
+    ~Gateway() {
+        shutdown(listener.id, SHUT_RDWR); // Ends the wait in accept4.
+        thread_.join();
+    }
+
+    Listener listener;
+    std::atomic<bool> isDown = true;
+
+private:
+    void serve(const std::string& target) const {
+        for (int client = 0; (client = accept4(listener.id, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+            std::string request;
+            for (char next = 0; !request.ends_with("\r\n\r\n") && read(client, &next, 1) == 1;)
+                request += next;
+            // A pause that long is not waited for, so the engine gives up at once.
+            const std::string status = isDown ? "503 Service Unavailable\r\nRetry-After: 3600"
+                                              : "307 Temporary Redirect\r\nLocation: " + target;
+            const std::string answer =
+                "HTTP/1.1 " + status + "\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+            send(client, answer.data(), answer.size(), MSG_NOSIGNAL);
+            close(client);
+        }
+    }
+
+    std::thread thread_;
+};
 
 class AtAUrl : public RemoteTest {
 protected:
@@ -149,14 +202,8 @@ TEST_F(AtAUrl, AReplacedFileIsReadAgain) {
 TEST_F(AtAUrl, ASilentServerHoldsUpNoLocalFileAndCanBeCancelled) {
     start();
     // The system accepts its connections, and nobody answers them.
-    const int silent = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    sockaddr_in address{
-        .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
-    socklen_t size = sizeof(address);
-    auto* place = reinterpret_cast<sockaddr*>(&address);
-    ASSERT_TRUE(bind(silent, place, size) == 0 && listen(silent, 16) == 0 &&
-                getsockname(silent, place, &size) == 0);
-    const std::string stalled = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)) + "/run.h5";
+    const Listener silent;
+    const std::string stalled = silent.url + "/run.h5";
     window->open({{stalled}});
     pressWhenShown("Cancel");
     EXPECT_THAT(labels(), HasSubstr("Cancelled"));
@@ -166,7 +213,30 @@ TEST_F(AtAUrl, ASilentServerHoldsUpNoLocalFileAndCanBeCancelled) {
     waitUntil([this] { return session().subject() && window->viewArea().current()->isDrawn(); });
     EXPECT_EQ(cell(2), "6");
     EXPECT_TRUE(session().engine().busy());
-    close(silent);
+}
+
+TEST_F(AtAUrl, AnUnavailableServerIsNamedAndReadOnceItRecovers) {
+    start();
+    Gateway gateway(facts.value("http").toString().toStdString() + "/run.h5");
+    const std::string address = gateway.listener.url + "/run.h5";
+    open(address, "/g/g2", "Table");
+    EXPECT_THAT(logText(), testing::ContainsRegex("Cannot read " + address + ": [^\n]*503"));
+    EXPECT_THAT(labels(), HasSubstr("503"));
+
+    open(file, "/g/g1", "Table");
+    EXPECT_EQ(cell(2), "3");
+
+    open(address, "/g/g2", "Table");
+    gateway.isDown = false;
+    // The engine repeats a failure for a moment before it asks the server again.
+    const auto triesAgain = [this] {
+        if (session().subject() == nullptr) pressWhenShown("Try again");
+        settle();
+        return session().subject() != nullptr;
+    };
+    waitUntil(triesAgain, "the file to open");
+    EXPECT_THAT((std::vector{cell(0), cell(1), cell(2)}), ElementsAre("2", "4", "6"));
+    EXPECT_THAT(logText(), Not(HasSubstr("restarted")));
 }
 
 TEST_F(AtAUrl, S3TakesTheUsersKeyAndNamesARefusal) {
