@@ -41,6 +41,7 @@ def on_gpu(sources, output, workers):
     pin(values.ctypes.data, values.nbytes)
     sent = cupy.empty(values.shape, values.dtype)
     sent.set(values)
+    cupy.cuda.get_current_stream().synchronize()  # The next call may fill the same mapping.
     return sent
 
 
