@@ -139,19 +139,9 @@ SumResult sumByCells(const Summation& sum, const Axes& axes, const ops::Fold& fo
 } // namespace
 
 stream::Work Summation::work() const {
-    stream::Work work{.inputs = {array},
-                      .repeated = repeated,
-                      .device = options.op == ReduceOp::Median ? Device::cpu() : DeviceChoice()};
-    if (axisSets.size() < 2) return work;
-    // Measured on a Xeon. With several results, the partial ones of each batch are large beside it.
-    constexpr double kSecondsPerValue = 0.06e-9;
-    constexpr double kSecondsPerCell = 20e-9;
-    for (const Axes& axes : axisSets) {
-        work.coreSeconds +=
-            kSecondsPerValue * static_cast<double>(elementCount(array.extents())) +
-            kSecondsPerCell * static_cast<double>(elementCount(ops::reducedExtents(array.extents(), axes)));
-    }
-    return work;
+    return {.inputs = {array},
+            .repeated = repeated,
+            .device = options.op == ReduceOp::Median ? Device::cpu() : DeviceChoice()};
 }
 
 std::vector<SumResult> Summation::run(const Pass& pass) const {

@@ -147,11 +147,13 @@ ops::Contraction Contraction::describe(const Extents& modes) const {
 }
 
 stream::Work Contraction::work() const {
-    // On the CPU too, the operands pass through buffers that are larger than its caches.
+    // On the CPU too, the operands of a product of matrices pass through buffers that are larger than its
+    // caches. Those of a product with a vector, which has few operations for each byte, do not.
     constexpr double kBufferedBytesPerSecond = 2.5e9;
     stream::Work work{inputs(), describe(einsum_->extents).flops()};
-    for (const stream::Array& input : work.inputs)
-        work.coreSeconds += static_cast<double>(input.bytes()) / kBufferedBytesPerSecond;
+    double bytes = 0;
+    for (const stream::Array& input : work.inputs) bytes += static_cast<double>(input.bytes());
+    if (work.flops > 2 * bytes) work.coreSeconds = bytes / kBufferedBytesPerSecond;
     return work;
 }
 

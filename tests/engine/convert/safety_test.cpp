@@ -144,10 +144,10 @@ protected:
 TEST_F(SafeWrite, AKillAtAnySystemCallLeavesTheFileAsItWasOrComplete) {
     const bool hasNamelessFiles(FileDescriptor(open(folder.path().c_str(), O_TMPFILE | O_RDWR, 0600)));
     for (const bool exists : {false, true}) {
+        int strays = 0;
         for (const Compression compression : {Compression::None, Compression::Gzip}) {
             int untouched = 0;
             int complete = 0;
-            int strays = 0;
             for (Fate fate = Fate::Killed; fate == Fate::Killed;) {
                 for (const std::string& name : namesIn(folder.path())) fs::remove(folder / name);
                 if (exists) makeOldFile();
@@ -171,9 +171,10 @@ TEST_F(SafeWrite, AKillAtAnySystemCallLeavesTheFileAsItWasOrComplete) {
             }
             EXPECT_GT(untouched, 15);
             EXPECT_GT(complete, 1);
-            // Only between the link and the rename does the new file have a name of its own.
-            EXPECT_EQ(strays > 0, exists && hasNamelessFiles);
         }
+        // Only between the link and the rename does the new file have a name of its own. The kills of one
+        // round can miss that moment, since waiting for other threads takes a varying number of calls.
+        EXPECT_EQ(strays > 0, exists && hasNamelessFiles);
     }
 }
 
