@@ -76,10 +76,9 @@ public:
           exclusions_(exclusions),
           job_(job),
           typesCount_(typesCount),
+          deviceForSmall_(stream::chooseDevice({}, job)),
           tasks_(job, expectedBytes) {
-        // The device is chosen once for all datasets, because each is read only once and would get the same
-        // one.
-        result_.device = stream::chooseDevice({}, job);
+        result_.device = deviceForSmall_;
     }
 
     void compareTrees(const NamedObject& a, const NamedObject& b) {
@@ -270,14 +269,20 @@ private:
         }
         const std::uint64_t bytes = pair.a.bytes() + pair.b.bytes();
         result_.bytes += bytes;
+        // A large pair runs alone on this thread, and gets the device that suits it.
+        const bool choosesDevice = !TaskBatch::isSmall(bytes) && ranks::place() == nullptr &&
+                                   !hasWideNumbers(pair.a) && !hasWideNumbers(pair.b);
+        const stream::Work work = choosesDevice ? stream::Work{.inputs = {pair.a, pair.b}, .measures = true}
+                                                : stream::Work{.device = deviceForSmall_};
         // A GPU takes one pair at a time.
-        addTask(a, b, result_.device.isGpu() ? UINT64_MAX : bytes,
-                [path, a, b, pair, device = result_.device](const Job& job) -> std::vector<Finding> {
+        addTask(a, b, deviceForSmall_.isGpu() ? UINT64_MAX : bytes,
+                [this, path, a, b, pair, work](const Job& job) -> std::vector<Finding> {
                     // Each rank would read all of the chunks to find that out.
                     if (ranks::count() == 1 && haveSameChunks(a, pair.a, b, pair.b, job)) return {};
                     Differences found;
-                    stream::Pass::run({.device = device}, job,
-                                      [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
+                    const Device device = stream::Pass::run(
+                        work, job, [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
+                    if (device.isGpu()) result_.device = device;
                     if (found.mismatches == 0) return {};
                     const Coordinates& at = *found.worst;
                     return {valuesFinding(path, found.mismatches, found.count, at, found.worstError,
@@ -290,6 +295,7 @@ private:
     const Job& job_;
     bool typesCount_;
     bool unpacked_ = false;
+    Device deviceForSmall_;
     Compared result_;
     TaskBatch tasks_;
     /// This takes the place of recursion, because groups may nest to any depth.

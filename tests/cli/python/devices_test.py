@@ -1,11 +1,15 @@
 """Sources that are no plain dataset, on each device, against NumPy."""
 
+import os
+import re
+import subprocess
 import unittest
+import zlib
 from pathlib import Path
 
 import h5py
 import numpy as np
-from cli_case import CliCase, OnGpu
+from cli_case import CLI, CliCase, OnGpu
 from http_case import Mock, web_servers
 from sparse_test import random_matrix, write_sparse
 
@@ -60,6 +64,25 @@ class OnTheCpu(CliCase):
 
 class OnAGpu(OnGpu, OnTheCpu):
     device = "gpu:0"
+
+
+class Choosing(CliCase):
+    def test_a_gpu_is_considered_for_the_large_datasets_of_whole_files(self):
+        frames, side = 200, 1024
+        for name, level in ("a.h5", 1), ("b.h5", 2):
+            chunk = zlib.compress(np.random.default_rng(0).poisson(3, side * side).astype("u2"), level)
+            with h5py.File(name, "w") as f:
+                f["small"] = [1, 2]
+                large = f.create_dataset(
+                    "x", (frames, side, side), "u2", chunks=(1, side, side), compression=1
+                )
+                for frame in range(frames):
+                    large.id.write_direct_chunk((frame, 0, 0), chunk)
+        one_core = "taskset", "-c", str(min(os.sched_getaffinity(0)))
+        words = [*one_core, CLI, "compare", "a.h5", "b.h5", "--log-level", "info"]
+        log = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+        # Without a GPU, the reason is that there is none.
+        self.assertNotIn("the work is less", re.findall("Using .*", log)[-1])
 
 
 if __name__ == "__main__":
