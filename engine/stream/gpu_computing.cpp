@@ -1,4 +1,4 @@
-#include "engine/stream/compute_on_gpu.hpp"
+#include "engine/stream/gpu_computing.hpp"
 
 #include "engine/core/engine.hpp"
 #include "engine/stream/array_internals.hpp"
