@@ -14,14 +14,11 @@
 #include <algorithm>
 
 namespace h5prism::hdf5 {
-namespace {
 
 void copyComment(hid_t from, hid_t to) {
     const auto get = [from](char* text, std::size_t size) { return H5Oget_comment(from, text, size); };
     if (check(get(nullptr, 0)) > 0) checkCopy(H5Oset_comment(to, fetchText(get).c_str()));
 }
-
-} // namespace
 
 bool hasCommittedType(const Located& dataset) {
     const Gate gate = dataset.dataset.enter();

@@ -36,6 +36,8 @@ inline void checkCopy(std::int64_t result) { check(result, Status::WriteFailed, 
     return properties;
 }
 
+void copyComment(hid_t from, hid_t to);
+
 /// Each name, and whether it is declared as UTF-8. Where an object does not track their order, they come as
 /// its header lists them, which is how netCDF numbers them.
 [[nodiscard]] std::vector<std::pair<std::string, bool>> attributesAsCreated(const Object& object);

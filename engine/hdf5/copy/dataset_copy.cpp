@@ -51,8 +51,11 @@ bool isSeries(const std::string& file) { return file.find("%b") != std::string::
 
 /// The copy's name for the file of a mapping.
 std::string relocated(const std::string& file, const Relocation& relocation) {
-    if (isSeries(file)) return relocation.ofFile(file);
-    return withPercentDoubled(relocation.ofFile(withPercentSingle(file)));
+    if (!isSeries(file)) return withPercentDoubled(relocation.ofFile(withPercentSingle(file)));
+    // The pattern stays as it is, and the folders that now come before it are plain text.
+    const std::string moved = relocation.ofFile(file);
+    const auto pattern = std::mismatch(moved.rbegin(), moved.rend(), file.rbegin(), file.rend()).first.base();
+    return withPercentDoubled({moved.begin(), pattern}) + std::string(pattern, moved.end());
 }
 
 void copyMappings(const Located& source, hid_t properties, const Relocation& relocation) {
@@ -76,6 +79,8 @@ void copyMappings(const Located& source, hid_t properties, const Relocation& rel
             file = relocated(file, relocation);
         }
         const Handle region = own(H5Pget_virtual_vspace(creation, index));
+        // libhdf5 cannot give the source's side of an empty mapping.
+        if (H5Sget_select_npoints(region.get()) == 0) continue;
         checkCopy(H5Pset_virtual(properties, region.get(), file.c_str(), path.c_str(),
                                  takenByMapping(creation, index, region.get()).get()));
     }

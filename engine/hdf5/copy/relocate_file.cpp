@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/hdf5/copy/copy_calls.hpp"
 #include "engine/hdf5/copy/dataset_copy.hpp"
+#include "engine/hdf5/copy/link_copy.hpp"
 #include "engine/hdf5/copy/relocation.hpp"
 #include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/objects/located.hpp"
@@ -14,6 +15,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -43,12 +45,8 @@ public:
         // An old dataset is deleted only at the end, so that no new one takes an address that is referred to.
         std::vector<Handle> replaced;
         for (const auto& [address, paths] : names_) replaced.push_back(replaceDataset(address, paths));
-        for (const auto& [address, referrers] : referrers_) {
-            for (const Referrer& referrer : referrers) {
-                const Gate gate(root_.file->path(), referrer.path);
-                redirectReferences(root_.file->id(), referrer, address, names_.at(address).front());
-            }
-        }
+        redirectAll();
+        for (const auto& [path, links] : orders_) restoreOrder(path, links);
         const Gate gate = root_.enter();
         for (const Handle& old : replaced) checkCopy(H5Odecr_refcount(old.get()));
     }
@@ -69,7 +67,50 @@ private:
             Link link = findLink(group, child.name).value();
             const Gate gate(root_.file->path(), path);
             const std::string old = std::exchange(link.targetFile, relocation_.ofFile(link.targetFile));
-            if (link.targetFile != old) links_.emplace(path, std::move(link));
+            if (link.targetFile == old) continue;
+            links_.emplace(path, std::move(link));
+            noteOrder(group);
+        }
+    }
+
+    void noteOrder(const Object& group) {
+        const Gate gate = group.enter();
+        unsigned order = 0;
+        check(H5Pget_link_creation_order(own(H5Gget_create_plist(group.id())).get(), &order));
+        if (order != 0 && !orders_.contains(group.path)) orders_[group.path] = linksAsCreated(group);
+    }
+
+    /// A link that is made anew, or moved, becomes the last of its group.
+    void restoreOrder(const std::string& group, const std::vector<StoredLink>& links) const {
+        std::string spare = "~";
+        for (const StoredLink& link : links) spare.resize(std::max(spare.size(), link.name.size() + 1), '~');
+        spare = joinPath(group, spare);
+        for (const StoredLink& link : links) {
+            job_.throwIfStopped();
+            const std::string path = joinPath(group, link.name);
+            const Gate gate(root_.file->path(), path);
+            const Handle properties = makingGroups();
+            if (!link.isUtf8) checkCopy(H5Pset_char_encoding(properties.get(), H5T_CSET_ASCII));
+            checkCopy(H5Lmove(root_.id(), path.c_str(), root_.id(), spare.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+            checkCopy(
+                H5Lmove(root_.id(), spare.c_str(), root_.id(), path.c_str(), properties.get(), H5P_DEFAULT));
+        }
+    }
+
+    /// Each referrer is read once, however many of the datasets it refers to.
+    void redirectAll() const {
+        std::map<std::uint64_t, std::string> paths;
+        std::set<Referrer> all;
+        for (const auto& [address, referrers] : referrers_) {
+            for (const Referrer& referrer : referrers) {
+                paths[address] = names_.at(address).front();
+                all.insert({referrer.path, referrer.attribute});
+            }
+        }
+        for (const Referrer& referrer : all) {
+            job_.throwIfStopped();
+            const Gate gate(root_.file->path(), referrer.path);
+            redirectReferences(root_.file->id(), referrer, paths);
         }
     }
 
@@ -85,8 +126,9 @@ private:
     void findNames(const Object& group) {
         const auto children = listChildren(group, job_);
         for (const Child& child : *children) {
-            if (child.link == LinkKind::Hard && referrers_.contains(child.address))
-                names_[child.address].push_back(joinPath(group.path, child.name));
+            if (child.link != LinkKind::Hard || !referrers_.contains(child.address)) continue;
+            names_[child.address].push_back(joinPath(group.path, child.name));
+            noteOrder(group);
         }
     }
 
@@ -115,6 +157,7 @@ private:
         const Handle properties = makingGroups();
         const CreatedDataset made = createCopy(source, own(H5Dget_type(old.id())).get(), nullptr,
                                                {root_.id(), paths.front(), properties.get()}, relocation_);
+        copyComment(old.id(), made.handle.get());
         for (const auto& each : attributes) duplicateAttribute(old.id(), made.handle.get(), each.first);
         for (const std::string& path : paths) {
             if (&path == &paths.front()) continue;
@@ -132,6 +175,8 @@ private:
     /// These two are of the virtual datasets that change, by their addresses.
     std::map<std::uint64_t, std::set<Referrer>> referrers_;
     std::map<std::uint64_t, std::vector<std::string>> names_;
+    /// The links as they were created, of the groups that keep that order and have one that changes.
+    std::map<std::string, std::vector<StoredLink>> orders_;
 };
 
 } // namespace

@@ -187,10 +187,13 @@ void findReferences(const Object& holder, std::map<std::uint64_t, std::set<Refer
     if (check(H5Pget_layout(holder.creation())) != H5D_VIRTUAL) visitDataset(holder.id(), job, noting(""));
 }
 
-void redirectReferences(std::int64_t file, const Referrer& referrer, std::uint64_t address,
-                        const std::string& path) {
+void redirectReferences(std::int64_t file, const Referrer& referrer,
+                        const std::map<std::uint64_t, std::string>& paths) {
     const auto redirect = [&](const TypeNode& type, std::byte* reference) {
-        if (type.kind == TypeClass::Reference || targetOf(file, type, reference) != address) return false;
+        if (type.kind == TypeClass::Reference) return false;
+        const auto found = paths.find(targetOf(file, type, reference));
+        if (found == paths.end()) return false;
+        const std::string& path = found->second;
         if (type.kind == TypeClass::ObjectReference) {
             checkWrite(H5Rcreate(reference, file, path.c_str(), H5R_OBJECT, -1));
         } else {

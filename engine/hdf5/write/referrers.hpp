@@ -32,10 +32,10 @@ void forEachObject(const std::shared_ptr<const File>& file, const Job& job,
 /// Adds what `holder` refers to, for those addresses that are keys of `found`.
 void findReferences(const Object& holder, std::map<std::uint64_t, std::set<Referrer>>& found, const Job& job);
 
-/// Inside the gate: makes the references to `address`, whose object is still open, point to the object at
-/// `path`. Does nothing if the referrer is gone.
-void redirectReferences(std::int64_t file, const Referrer& referrer, std::uint64_t address,
-                        const std::string& path);
+/// Inside the gate: makes the references to each address, whose object is still open, point to the object at
+/// its path. Does nothing if the referrer is gone.
+void redirectReferences(std::int64_t file, const Referrer& referrer,
+                        const std::map<std::uint64_t, std::string>& paths);
 
 /// Calls `visit` with each reference that is not null in `count` packed values. It may change the reference.
 void visitReferences(const TypeNode& type, std::byte* values, std::uint64_t count,

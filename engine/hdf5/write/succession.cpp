@@ -148,7 +148,7 @@ void Succession::redirectAll(std::int64_t file) {
     for (const Predecessor& old : predecessors_) {
         for (const Referrer& referrer : old.referrers) {
             if (!referrer.attribute.empty() || !removes(referrer.path))
-                redirectReferences(file, referrer, old.address, old.path);
+                redirectReferences(file, referrer, {{old.address, old.path}});
         }
         if (old.kept.valid()) checkWrite(H5Odecr_refcount(old.kept.get()));
     }

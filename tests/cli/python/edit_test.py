@@ -354,6 +354,28 @@ class Links(EditCase):
             self.assertEqual(file[file["scale"].attrs["REFERENCE_LIST"][0][0]], virtual)
         os.chdir("..")
 
+    def test_a_copy_in_another_folder_keeps_order_comments_and_odd_mappings(self):
+        os.mkdir("5%bsa")
+        with h5py.File("5%bsa/part0.h5", "w") as file:
+            file["x"] = [3, 4]
+        with h5py.File("5%bsa/m.h5", "w", track_order=True) as file:
+            file["z"] = h5py.ExternalLink("part0.h5", "/x")
+            layout, source = h5py.VirtualLayout((2,), "i8"), h5py.VirtualSource("part0.h5", "x", (2,))
+            layout[:2], layout[2:2] = source, source[0:0]
+            file.create_virtual_dataset("v", layout)
+            file.id.set_comment(b"v", b"joined")
+            space = h5py.h5s.create_simple((2,), (h5py.h5s.UNLIMITED,))
+            space.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (2,), (2,))
+            series = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            series.set_virtual(space, b"part%b.h5", b"x", h5py.h5s.create_simple((2,)))
+            h5py.h5d.create(file.id, b"series", h5py.h5t.NATIVE_INT64, space, series).close()
+            file["é"], file["a/b"], file["soft"] = 0, 1, h5py.SoftLink("/a")
+        self.succeed("edit", "5%bsa/m.h5", "--set", "/é", "1", "-o", "b.h5")
+        with h5py.File("b.h5") as file:
+            self.assertEqual(list(file), ["z", "v", "series", "é", "a", "soft"])
+            self.assertEqual([file[name][:].tolist() for name in ("z", "v", "series")], [[3, 4]] * 3)
+            self.assertEqual((file.id.get_comment(b"v"), file["soft/b"][()]), (b"joined", 1))
+
     def test_a_copy_stays_beside_its_raw_files(self):
         Path("raw.bin").write_bytes(b"\1\2")
         with h5py.File("a.h5", "r+") as file:
