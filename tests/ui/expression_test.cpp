@@ -71,6 +71,7 @@ TEST_F(Expressions, ALongOneWrapsAsPlainText) {
     EXPECT_LE(metrics.boundingRect(room, Qt::TextWordWrap, label.text()).width(), room.width());
     EXPECT_EQ(label.text().remove(QChar(0x200b)), text);
     EXPECT_EQ(label.textFormat(), Qt::PlainText);
+    EXPECT_TRUE(ui::Label("Temperaturmessreiheu\u0308ber_Nacht.h5").text().contains("u\u0308"));
 }
 
 TEST_F(Expressions, AnErrorIsUnderlinedAndTheViewStays) {

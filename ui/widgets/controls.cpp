@@ -31,8 +31,10 @@ QBoxLayout* box(QBoxLayout::Direction direction, QWidget* owner, int margin, int
 QString breakable(const QString& text) {
     constexpr qsizetype kLongest = 4000;
     // A line can already end at a space, a slash or a word's hyphen. An expression is best broken at a sign.
+    // An accent stays with its letter.
     static const QRegularExpression kLongWord(
-        QString("(?=%1{21})(%1{7,19}[(,*+]|%1{20})").arg(R"((?:[^\s/-]|(?<![\p{L}\p{N}])-))"));
+        QString(R"((?=%1{21})(%1{7,19}[(,*+]|%1{17,20})(?![\p{M}\x{200d}]))")
+            .arg(R"((?:[^\s/-]|(?<![\p{L}\p{N}])-))"));
     return text.left(kLongest).replace(kLongWord, "\\1\u200b") + (text.size() > kLongest ? "…" : "");
 }
 
