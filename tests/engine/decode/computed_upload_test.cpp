@@ -7,6 +7,7 @@
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/datasets/views/reference_reduction.hpp"
 #include "engine/device/copy.hpp"
+#include "engine/ops/elementwise/interpreter.hpp"
 #include "engine/ops/fft/cufft.hpp"
 #include "engine/stream/array_internals.hpp"
 #include "engine/stream/gpu_recipe.hpp"
@@ -142,12 +143,10 @@ TEST_P(ComputedUpload, IntegersOfEachWidthAreExact) {
         for (const char* const text :
              {"x + y", "x - y", "x * y * 1000003", "x // y", "x % y", "x ** 3 + y", "x & y", "x | y", "~y",
               "x < y", "minimum(x, y)", "x / y", "astype(x / 3 + y, 'int64')"}) {
-            // The HIP build leaves 128-bit arithmetic to the CPU.
+            // Builds without CUDA leave 128-bit arithmetic to the CPU.
             const stream::Uploaded uploaded = expectAsOnCpu(open(start + text));
-            if (type.ends_with("16") || type.ends_with("t8")) {
-                EXPECT_TRUE(uploaded.valuesFromCpu == 0 || std::string(text).starts_with("astype"))
-                    << type << text;
-            }
+            EXPECT_TRUE(uploaded.valuesFromCpu == 0 || !ops::elementwise::gpuHas128BitIntegers())
+                << type << text;
         }
     }
 }
