@@ -44,6 +44,7 @@ public:
         for (const auto& [path, link] : links_) rewriteLink(path, link);
         // An old dataset is deleted only at the end, so that no new one takes an address that is referred to.
         std::vector<Handle> replaced;
+        replaced.reserve(names_.size());
         for (const auto& [address, paths] : names_) replaced.push_back(replaceDataset(address, paths));
         redirectAll();
         for (const auto& [path, links] : orders_) restoreOrder(path, links);
