@@ -372,7 +372,7 @@ class Links(EditCase):
             file["é"], file["a/b"], file["soft"] = 0, 1, h5py.SoftLink("/a")
         self.succeed("edit", "5%bsa/m.h5", "--set", "/é", "1", "-o", "b.h5")
         with h5py.File("b.h5") as file:
-            self.assertEqual(list(file), ["z", "v", "series", "é", "a", "soft"])
+            self.assertEqual(list(file["/"]), ["z", "v", "series", "é", "a", "soft"])
             self.assertEqual([file[name][:].tolist() for name in ("z", "v", "series")], [[3, 4]] * 3)
             self.assertEqual((file.id.get_comment(b"v"), file["soft/b"][()]), (b"joined", 1))
 
