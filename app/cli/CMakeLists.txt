@@ -10,6 +10,7 @@ file(GLOB own CONFIGURE_DEPENDS main.cpp commands/*.cpp)
 file(GLOB common CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM common ${own} ${CMAKE_CURRENT_SOURCE_DIR}/parser.cpp)
 add_library(h5prism_cli_common STATIC ${common})
+h5prism_compile_by_folder(h5prism_cli_common)
 target_link_libraries(h5prism_cli_common
     PUBLIC h5prism_cli_parser h5prism_service fmt::fmt nlohmann_json::nlohmann_json)
 

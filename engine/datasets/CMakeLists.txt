@@ -1,2 +1,3 @@
 h5prism_library(datasets)
+h5prism_compile_by_folder(h5prism_datasets)
 target_link_libraries(h5prism_datasets PUBLIC h5prism_ops h5prism_stream)

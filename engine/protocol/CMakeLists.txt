@@ -1,2 +1,3 @@
 h5prism_library(protocol)
+h5prism_compile_by_folder(h5prism_protocol)
 target_link_libraries(h5prism_protocol PUBLIC h5prism_core)

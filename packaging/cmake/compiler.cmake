@@ -46,3 +46,17 @@ function(h5prism_library name)
     target_link_libraries(h5prism_${name} PRIVATE fmt::fmt)
     set_target_properties(h5prism_${name} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
+
+# Compiles the target's sources in each folder as one file, so that the templates they share are built once.
+# The private names in a folder must therefore differ. CMake leaves out a source that has options of its own.
+function(h5prism_compile_by_folder target)
+    set_target_properties(${target} PROPERTIES
+        UNITY_BUILD ${H5PRISM_UNITY} UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source ${sources})
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(GET folder FILENAME group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()

@@ -18,7 +18,7 @@ namespace h5prism::datasets {
 namespace {
 
 /// The caller needs the rest of its GPU, and larger tiles are no quicker.
-constexpr std::uint64_t kGpuTileBytes = 256 << 20;
+constexpr std::uint64_t kLargestGpuReadBytes = 256 << 20;
 
 /// Converting turns every NaN into the usual one, so those that stand for missing values are put back. Both
 /// tensors are on the host, and `values` is row-major without gaps.
@@ -41,8 +41,8 @@ LossReport convertTiles(const stream::Pass& pass, const stream::Array& array, co
                         const ops::ConversionOptions& options, device::Stream& stream) {
     stream::TilePlan plan{.inputs = {array}};
     if (pass.device().isGpu())
-        plan.tiles =
-            array.chunks().joinedInRows(std::min(kGpuTileBytes, pass.memory()) / byteSize(array.dtype()));
+        plan.tiles = array.chunks().joinedInRows(std::min(kLargestGpuReadBytes, pass.memory()) /
+                                                 byteSize(array.dtype()));
     const MissingMark mark = array.missingMark();
     return pass.gather(plan, [&](stream::PassTile& tile) {
         const Tensor into = target.sliced(tile.box());

@@ -11,12 +11,10 @@
 namespace h5prism::expression {
 namespace {
 
-using Kind = Index::Kind;
-
-bool isNewAxis(const Index& index) { return index.kind == Kind::Value && index.values[0].isNone(); }
-bool isList(const Index& index) { return index.kind == Kind::Value && index.values[0].isList(); }
+bool isNewAxis(const Index& index) { return index.kind == Index::Kind::Value && index.values[0].isNone(); }
+bool isList(const Index& index) { return index.kind == Index::Kind::Value && index.values[0].isList(); }
 /// NumPy calls numbers and lists advanced indices.
-bool isAdvanced(const Index& index) { return index.kind == Kind::Value && !isNewAxis(index); }
+bool isAdvanced(const Index& index) { return index.kind == Index::Kind::Value && !isNewAxis(index); }
 
 std::uint64_t position(const Value& index, std::size_t axis, std::uint64_t extent) {
     if (index.term().isBoolean)
@@ -37,7 +35,7 @@ Range rangeOf(const std::vector<Value>& bounds, std::uint64_t extent) {
 }
 
 void check(const std::vector<Index>& indices, std::size_t used, const Extents& extents) {
-    if (std::ranges::count(indices, Kind::Ellipsis, &Index::kind) > 1)
+    if (std::ranges::count(indices, Index::Kind::Ellipsis, &Index::kind) > 1)
         throw Error(Status::InvalidExpression, "A slice can have only one '...'");
     if (std::ranges::count_if(indices, isList) > 1)
         throw Error(Status::NotSupported, "A slice can have only one list; write x[[0, 2]][:, [1, 3]]");
@@ -61,8 +59,9 @@ Value subscript(const Value& object, const std::vector<Index>& indices, const st
 
     stream::Array array = object.array();
     const Extents extents = array.extents();
-    const auto used = static_cast<std::size_t>(std::ranges::count_if(
-        indices, [](const Index& index) { return index.kind != Kind::Ellipsis && !isNewAxis(index); }));
+    const auto used = static_cast<std::size_t>(std::ranges::count_if(indices, [](const Index& index) {
+        return index.kind != Index::Kind::Ellipsis && !isNewAxis(index);
+    }));
     check(indices, used, extents);
 
     Selection selection = selectAll(extents);
@@ -78,9 +77,9 @@ Value subscript(const Value& object, const std::vector<Index>& indices, const st
     for (const Index& index : indices) {
         if (isNewAxis(index)) {
             order.emplace_back();
-        } else if (index.kind == Kind::Ellipsis) {
+        } else if (index.kind == Index::Kind::Ellipsis) {
             keepUpTo(axis + extents.size() - used);
-        } else if (index.kind == Kind::Slice) {
+        } else if (index.kind == Index::Kind::Slice) {
             selection[axis] = rangeOf(index.values, extents[axis]);
             keepUpTo(axis + 1);
         } else if (isList(index)) {

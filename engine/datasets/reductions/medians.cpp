@@ -12,7 +12,7 @@ namespace h5prism::datasets {
 namespace {
 
 /// As many values as a core puts in order at once, unless one cell has more.
-constexpr std::uint64_t kPieceValues = 1U << 16;
+constexpr std::uint64_t kSortedValues = 1U << 16;
 
 /// Empty if every value is left out. It changes their order.
 template <class Float>
@@ -32,7 +32,7 @@ std::optional<double> medianOf(Float* first, std::uint64_t count, bool hasGaps) 
 void selectMedians(const Summation& sum, const ops::Fold& fold, const stream::Pass& pass, SumResult& result) {
     const stream::Array& array = sum.array;
     const std::uint64_t terms = termsPerCell(array.extents(), fold);
-    const std::uint64_t pieceCells = std::max<std::uint64_t>(kPieceValues / terms, 1);
+    const std::uint64_t pieceCells = std::max<std::uint64_t>(kSortedValues / terms, 1);
     const std::uint64_t valueBytes = byteSize(array.dtype());
     stream::TilePlan plan{.inputs = {array},
                           .tiles = tilesOfResult(array, fold, pieceCells),

@@ -49,7 +49,7 @@ std::string objectText(const Located& located) {
                        textOf(located.dataset, "MATLAB_class"));
 }
 
-std::string lineOf(const Values& characters) {
+std::string utf16LineOf(const Values& characters) {
     std::u32string codes;
     for (std::uint64_t at = 0; at < characters.size(); ++at)
         codes += static_cast<char32_t>(integerAt(*characters.type, characters.at(at)));
@@ -71,7 +71,7 @@ void readMatlabClass(const Located& located, Meaning& meaning, const Job& /*job*
     if (located.source.raw || located.extents.empty() || matlabKind(located) != MatlabKind::Characters)
         return;
     // A string runs along MATLAB's second axis, which is HDF5's last but one.
-    meaning.text = readLines(located, std::max<std::size_t>(located.extents.size(), 2) - 2, lineOf);
+    meaning.text = readLines(located, std::max<std::size_t>(located.extents.size(), 2) - 2, utf16LineOf);
 }
 
 MatlabKind matlabKind(const Located& located) {

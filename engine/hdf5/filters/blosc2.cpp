@@ -17,12 +17,12 @@
 namespace h5prism::hdf5 {
 namespace {
 
-constexpr const char* kCorrupt = "the frame is corrupt";
+constexpr const char* kCorruptFrame = "the frame is corrupt";
 
 using Chunks = std::unique_ptr<blosc2_schunk, decltype(&blosc2_schunk_free)>;
 
 std::uint64_t bigEndianAt(Bytes bytes, std::size_t offset, std::size_t size = 1) {
-    requireIntact(offset <= bytes.size() && size <= bytes.size() - offset, kCorrupt);
+    requireIntact(offset <= bytes.size() && size <= bytes.size() - offset, kCorruptFrame);
     std::uint64_t value = 0;
     for (const std::byte byte : bytes.subspan(offset, size))
         value = value << 8 | std::to_integer<std::uint64_t>(byte);
@@ -51,31 +51,32 @@ void checkChunk(Bytes chunk) {
     const bool namesCodec = flags >> 5 == BLOSC_UDCODEC_FORMAT;
     if ((flags & kHasLongHeader) == kHasLongHeader)
         requireBuiltIn(chunk, BLOSC2_CHUNK_FILTER_CODES, namesCodec);
-    else requireIntact(!namesCodec, kCorrupt);
+    else requireIntact(!namesCodec, kCorruptFrame);
 }
 
 Chunks openChecked(Bytes frame) {
     constexpr std::size_t kHeaderLengthAt = 11, kKindAt = 26, kCodecAt = 27, kChunkBytesAt = 39,
                           kFiltersAt = 71;
-    requireIntact(bigEndianAt(frame, kKindAt) == 0, kCorrupt); // The other kind keeps its chunks in files.
+    // The other kind keeps its chunks in files.
+    requireIntact(bigEndianAt(frame, kKindAt) == 0, kCorruptFrame);
     requireBuiltIn(frame, kFiltersAt, (bigEndianAt(frame, kCodecAt) & 0xf) == BLOSC_UDCODEC_FORMAT);
     // The list of chunks follows them, and is a chunk itself.
     const std::uint64_t headerBytes = bigEndianAt(frame, kHeaderLengthAt, 4);
     const std::uint64_t chunkBytes = bigEndianAt(frame, kChunkBytesAt, 8);
-    requireIntact(headerBytes <= frame.size() && chunkBytes <= frame.size() - headerBytes, kCorrupt);
+    requireIntact(headerBytes <= frame.size() && chunkBytes <= frame.size() - headerBytes, kCorruptFrame);
     checkChunk(frame.subspan(headerBytes + chunkBytes));
 
     Chunks chunks(blosc2_schunk_from_buffer(
                       const_cast<std::uint8_t*>(reinterpret_cast<const std::uint8_t*>(frame.data())),
                       std::ssize(frame), false),
                   blosc2_schunk_free);
-    requireIntact(chunks != nullptr, kCorrupt);
+    requireIntact(chunks != nullptr, kCorruptFrame);
     for (std::int64_t number = 0; number < chunks->nchunks; ++number) {
         std::uint8_t* chunk = nullptr;
         bool isCopy = false;
         const int size = blosc2_schunk_get_lazychunk(chunks.get(), number, &chunk, &isCopy);
         const std::unique_ptr<void, void (*)(void*)> copy(isCopy ? chunk : nullptr, std::free);
-        requireIntact(size > 0, kCorrupt);
+        requireIntact(size > 0, kCorruptFrame);
         checkChunk(std::as_bytes(std::span(chunk, size)));
     }
     return chunks;
@@ -83,12 +84,12 @@ Chunks openChecked(Bytes frame) {
 
 Bytes decodeArray(const Decoding& step, Chunks chunks) {
     b2nd_array_t* opened = nullptr;
-    requireIntact(b2nd_from_schunk(chunks.get(), &opened) >= 0, kCorrupt);
+    requireIntact(b2nd_from_schunk(chunks.get(), &opened) >= 0, kCorruptFrame);
     const std::unique_ptr<b2nd_array_t, decltype(&b2nd_free)> array(opened, b2nd_free);
     array->sc = chunks.release(); // The array frees them.
     const std::span<std::byte> output = step.output(checkedProduct(array->nitems, array->sc->typesize));
     requireIntact(b2nd_to_cbuffer(array.get(), output.data(), static_cast<std::int64_t>(output.size())) >= 0,
-                  kCorrupt);
+                  kCorruptFrame);
     return output;
 }
 
@@ -106,7 +107,7 @@ Bytes decodeBlosc2(const Decoding& step) {
     const std::span<std::byte> output = step.output(chunks->nbytes);
     const auto size = static_cast<std::int32_t>(output.size());
     requireIntact(blosc2_schunk_decompress_chunk(chunks.get(), 0, output.data(), size) == chunks->nbytes,
-                  kCorrupt);
+                  kCorruptFrame);
     return output;
 }
 

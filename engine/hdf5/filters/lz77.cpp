@@ -8,7 +8,6 @@
 namespace h5prism::hdf5 {
 namespace {
 
-constexpr const char* kCorrupt = "the compressed data is corrupt";
 constexpr std::size_t kLongestLiteral = 32;
 constexpr std::size_t kWord = 16;
 

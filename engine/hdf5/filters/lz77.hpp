@@ -6,6 +6,8 @@
 
 namespace h5prism::hdf5 {
 
+inline constexpr const char* kCorrupt = "the compressed data is corrupt";
+
 // Each returns the decoded size, or nothing if `output` is too small, and throws Damaged.
 
 /// liblzf copies byte by byte, which takes several times as long.

@@ -24,8 +24,6 @@ extern "C" {
 namespace h5prism::hdf5 {
 namespace {
 
-constexpr const char* kCorrupt = "the compressed data is corrupt";
-
 /// `attempt` returns the decoded size, or nothing if it needs more room.
 template <class Attempt>
 Bytes decodeUnknownSize(const Decoding& step, const Attempt& attempt) {

@@ -7,7 +7,7 @@
 namespace h5prism::service::demo {
 namespace {
 
-constexpr std::uint32_t kAntennas = 4;
+constexpr std::uint32_t kSlotAntennas = 4;
 constexpr std::uint32_t kSymbols = 14;
 constexpr std::uint32_t kResourceBlocks = 273;
 constexpr std::uint32_t kBlockSubcarriers = 12;
@@ -21,7 +21,7 @@ constexpr std::size_t kFirstFlipped = (2 * kSymbols + 7) * kSubcarriers + 1200;
 struct CellParameters {
     std::uint32_t cellId = 41;
     std::uint32_t numerology = 1;
-    std::uint32_t antennas = kAntennas;
+    std::uint32_t antennas = kSlotAntennas;
     std::uint32_t resourceBlocks = kResourceBlocks;
     std::uint32_t transportBlocks = kUsers;
 };
@@ -31,7 +31,7 @@ struct TransportBlock {
     std::uint32_t mcsIndex;
     std::uint32_t firstBlock;
     std::uint32_t blocks;
-    std::array<float, kAntennas> gains;
+    std::array<float, kSlotAntennas> gains;
     struct {
         std::size_t count;
         const std::uint32_t* symbols;
@@ -69,9 +69,12 @@ void writeParameters(hdf5::Writer& writer) {
                           {gain, gain / 2, gain / 4, gain / 8},
                           {1 + user % kPilotSymbols.size(), kPilotSymbols.data()}});
     }
-    const TypeNode gains{
-        TypeClass::Array,         "beamGains", offsetof(TransportBlock, gains), sizeof TransportBlock::gains,
-        {number(DType::Float32)}, {kAntennas}};
+    const TypeNode gains{TypeClass::Array,
+                         "beamGains",
+                         offsetof(TransportBlock, gains),
+                         sizeof TransportBlock::gains,
+                         {number(DType::Float32)},
+                         {kSlotAntennas}};
     const TypeNode pilots{TypeClass::Sequence,
                           "dmrsSymbols",
                           offsetof(TransportBlock, pilots),
@@ -96,7 +99,7 @@ double amplitude(const std::uint8_t* bits) {
 } // namespace
 
 void writeSlot(hdf5::Writer& writer) {
-    const Extents grid{kAntennas, kSymbols, kSubcarriers};
+    const Extents grid{kSlotAntennas, kSymbols, kSubcarriers};
     std::mt19937 random(5);
     std::normal_distribution<double> noise(0, 0.02);
     std::vector<std::uint8_t> bits(elementCount(grid) * kBitsPerSymbol);
@@ -117,7 +120,7 @@ void writeSlot(hdf5::Writer& writer) {
     writeArray(writer, "slot/DataRx", grid, received,
                "64-QAM with noise and one fault: compare it with reference_DataRx", spelling);
     writeArray(writer, "slot/reference_DataRx", grid, sent, "What was sent", spelling);
-    writeArray(writer, "slot/reference_bits", {kAntennas, kSymbols, kSubcarriers * kBitsPerSymbol}, bits,
+    writeArray(writer, "slot/reference_bits", {kSlotAntennas, kSymbols, kSubcarriers * kBitsPerSymbol}, bits,
                "The bits that were sent, one in each byte");
     for (const char* name : {"slot/DataRx", "slot/reference_DataRx"}) {
         writer.setAttribute(name, "DIMENSION_LABELS",

@@ -12,7 +12,7 @@
 namespace h5prism::service::demo {
 namespace {
 
-constexpr std::size_t kSide = 256;
+constexpr std::size_t kVolumeSide = 256;
 constexpr std::uint64_t kChunkSide = 64;
 constexpr float kBrightestVoxel = 4095; // A 12-bit detector.
 constexpr float kMicrometresPerVoxel = 0.5F;
@@ -20,7 +20,7 @@ constexpr float kMicrometresPerVoxel = 0.5F;
 /// In a picture that spans -1 to 1; the imaginary axis points down.
 using Point = std::complex<float>;
 using Stroke = std::vector<Point>;
-/// kSide rows of kSide values.
+/// kVolumeSide rows of kSide values.
 using Picture = std::vector<float>;
 
 float distanceTo(const Stroke& stroke, Point point) {
@@ -37,10 +37,12 @@ float distanceTo(const Stroke& stroke, Point point) {
 /// A glowing tube along `stroke`, with a ripple between -1 and 1 laid over it.
 Picture drawTube(const Stroke& stroke, float (*ripple)(Point)) {
     constexpr float kRadius = 0.16F;
-    const auto place = [](std::size_t index) { return (static_cast<float>(index) + 0.5F) * 2 / kSide - 1; };
-    Picture picture(kSide * kSide);
+    const auto place = [](std::size_t index) {
+        return (static_cast<float>(index) + 0.5F) * 2 / kVolumeSide - 1;
+    };
+    Picture picture(kVolumeSide * kSide);
     for (std::size_t at = 0; at < picture.size(); ++at) {
-        const Point point(place(at % kSide), place(at / kSide));
+        const Point point(place(at % kVolumeSide), place(at / kSide));
         const float distance = distanceTo(stroke, point);
         const float tube = std::sqrt(std::max(0.F, 1 - distance * distance / (kRadius * kRadius)));
         const float glow = 0.36F * std::exp(-distance / 0.3F);
@@ -82,17 +84,18 @@ Picture drawPrism() {
 
 Picture transposed(const Picture& picture) {
     Picture result(picture.size());
-    for (std::size_t at = 0; at < picture.size(); ++at) result[at] = picture[at % kSide * kSide + at / kSide];
+    for (std::size_t at = 0; at < picture.size(); ++at)
+        result[at] = picture[at % kVolumeSide * kSide + at / kSide];
     return result;
 }
 
 Picture matrixProduct(const Picture& left, const Picture& right) {
     Picture product(left.size());
     for (std::size_t at = 0; at < left.size(); ++at) {
-        float* const row = &product[at / kSide * kSide];
-        const float* const other = &right[at % kSide * kSide];
+        float* const row = &product[at / kVolumeSide * kSide];
+        const float* const other = &right[at % kVolumeSide * kSide];
         const float weight = left[at];
-        for (std::size_t column = 0; column < kSide; ++column) row[column] += weight * other[column];
+        for (std::size_t column = 0; column < kVolumeSide; ++column) row[column] += weight * other[column];
     }
     return product;
 }
@@ -103,10 +106,10 @@ struct Sculpture {
     Picture zx;
     Picture zy;
 
-    [[nodiscard]] std::array<float, kSide> row(std::size_t z, std::size_t y) const {
-        std::array<float, kSide> voxels{};
-        for (std::size_t x = 0; x < kSide; ++x) {
-            voxels[x] = yx[y * kSide + x] * zx[z * kSide + x] * zy[z * kSide + y];
+    [[nodiscard]] std::array<float, kVolumeSide> row(std::size_t z, std::size_t y) const {
+        std::array<float, kVolumeSide> voxels{};
+        for (std::size_t x = 0; x < kVolumeSide; ++x) {
+            voxels[x] = yx[y * kVolumeSide + x] * zx[z * kSide + x] * zy[z * kSide + y];
         }
         return voxels;
     }
@@ -136,14 +139,14 @@ Sculpture carve(const Job& job) {
 }
 
 void writeAxes(hdf5::Writer& writer) {
-    std::vector<float> positions(kSide);
-    for (std::size_t index = 0; index < kSide; ++index) {
+    std::vector<float> positions(kVolumeSide);
+    for (std::size_t index = 0; index < kVolumeSide; ++index) {
         positions[index] = static_cast<float>(index) * kMicrometresPerVoxel;
     }
     // The pictures' first rows are their tops, so the axes that run along rows fall.
     const std::vector<float> falling(positions.rbegin(), positions.rend());
     for (const std::string axis : {"z", "y", "x"}) {
-        writeArray(writer, axis, {kSide}, axis == "x" ? positions : falling,
+        writeArray(writer, axis, {kVolumeSide}, axis == "x" ? positions : falling,
                    "Positions along an axis of /volume");
         writer.setAttribute(axis, "units", "\xC2\xB5m");
     }
@@ -156,13 +159,13 @@ void writeAxes(hdf5::Writer& writer) {
 void writeVolume(hdf5::Writer& writer, const Job& job) {
     const Sculpture sculpture = carve(job);
     float brightest = 0;
-    for (std::size_t line = 0; line < kSide * kSide; ++line) {
-        brightest = std::max(brightest, std::ranges::max(sculpture.row(line / kSide, line % kSide)));
+    for (std::size_t line = 0; line < kVolumeSide * kSide; ++line) {
+        brightest = std::max(brightest, std::ranges::max(sculpture.row(line / kVolumeSide, line % kSide)));
     }
 
     hdf5::DatasetWriter& dataset = writer.createDataset(
-        "volume", {DType::UInt16, Extents(3, kSide), Compression::Gzip, Extents(3, kChunkSide)});
-    const Tiling bars(Extents(3, kSide), {kChunkSide, kChunkSide, kSide});
+        "volume", {DType::UInt16, Extents(3, kVolumeSide), Compression::Gzip, Extents(3, kChunkSide)});
+    const Tiling bars(Extents(3, kVolumeSide), {kChunkSide, kChunkSide, kSide});
     parallelFor(bars.size(), availableThreads(), [&](std::uint64_t index, unsigned /*worker*/) {
         job.throwIfStopped();
         const Box bar = bars[index];

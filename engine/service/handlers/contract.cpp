@@ -23,7 +23,7 @@ std::optional<stream::Array> opened(const std::optional<Source>& source) {
     return source ? std::optional(stream::Array::open(*source)) : std::nullopt;
 }
 
-datasets::Contraction open(const ContractRequest& request) {
+datasets::Contraction openContraction(const ContractRequest& request) {
     std::vector<stream::Array> operands;
     operands.reserve(request.operands.size());
     for (const Source& source : request.operands) operands.push_back(stream::Array::open(source));
@@ -46,14 +46,14 @@ ContractReply replyFor(const datasets::Contraction& contraction, const Contracti
 
 template <>
 ContractReply answer(const protocol::ContractPlanRequest& request, Call& call) {
-    const datasets::Contraction contraction = open(request.contract);
+    const datasets::Contraction contraction = openContraction(request.contract);
     return replyFor(contraction, contraction.plan(call.job()));
 }
 
 template <>
 ContractReply answer(const ContractRequest& request, Call& call) {
     const Stopwatch stopwatch;
-    const datasets::Contraction contraction = open(request);
+    const datasets::Contraction contraction = openContraction(request);
     const protocol::Output& output = request.output;
     std::vector<datasets::Labels> labels;
     if (output.destination) labels.push_back(contraction.labels(call.job()));
