@@ -175,6 +175,13 @@ TEST_F(Figures, OfOnePaneKeepTheLinkedRange) {
     EXPECT_EQ(readSvg(svg).images.back().pixel(0, 0), viridis(241));
 }
 
+TEST_F(Figures, AreNotOfferedWhileTheNextDatasetIsBeingRead) {
+    open(a, "/x", "Image");
+    window->open({{b, "/x"}});
+    trigger("Save figure");
+    EXPECT_EQ(window->findChild<QDialog*>("Figure"), nullptr);
+}
+
 TEST_F(Figures, WhatCannotBeDrawnOrWrittenIsAnErrorAndLeavesTheOldFile) {
     std::ofstream(png) << "old";
     const std::string source = a + "::/x";

@@ -3,6 +3,7 @@
 #include "ui/session/expression_sources.hpp"
 #include "ui/shell/command_palette.hpp"
 #include "ui/shell/editing.hpp"
+#include "ui/shell/figure.hpp"
 #include "ui/shell/figure_dialog.hpp"
 #include "ui/shell/main_window.hpp"
 #include "ui/shell/open_files.hpp"
@@ -13,7 +14,6 @@
 #include "ui/shell/view_area.hpp"
 #include "ui/theme/theme.hpp"
 #include "ui/tree/tree_panel.hpp"
-#include "ui/views/all_views.hpp"
 #include "ui/widgets/file_dialogs.hpp"
 #include "ui/widgets/text.hpp"
 #include "ui/widgets/text_pane.hpp"
@@ -97,9 +97,7 @@ std::vector<Menu> MainWindow::menus() {
     const auto somewhere = [this] { return navigator().place() != nullptr; };
     const auto viewing = [this] { return viewArea_->current() && session_->subject()->hasValues(); };
     const auto drawing = [this] {
-        return std::ranges::any_of(panes().all(), [](const Pane* pane) {
-            return pane->current() && makesFigure(pane->current()->id());
-        });
+        return std::ranges::any_of(panes().all(), [](const Pane* pane) { return canMakeFigure(*pane); });
     };
     const auto onView = [=, this](const char* text, const char* key, const std::function<void(View&)>& act,
                                   std::optional<Icon> glyph = {}) {

@@ -29,18 +29,20 @@ QString printable(const QString& text) {
 
 } // namespace
 
+bool canMakeFigure(const Pane& pane) {
+    return pane.current() != nullptr && makesFigure(pane.current()->id()) && pane.viewState();
+}
+
 Figure::Figure(Session& session, const Panes& panes, const FigureSettings& settings)
     : settings_(settings), arrangement_(panes.arrangement()) {
     stage_.setAttribute(Qt::WA_DontShowOnScreen);
     stage_.setAttribute(Qt::WA_QuitOnClose, false);
     stage_.setUpdatesEnabled(false);
     QStringList paths;
-    const View* active = panes.active().current();
-    const bool onlyActive = settings.activePaneOnly && active != nullptr && makesFigure(active->id());
+    const bool onlyActive = settings.activePaneOnly && canMakeFigure(panes.active());
     for (const Pane* pane : panes.all()) {
+        if (!canMakeFigure(*pane) || (onlyActive && pane != &panes.active())) continue;
         const View* shown = pane->current();
-        if (shown == nullptr || !makesFigure(shown->id()) || (onlyActive && shown != active)) continue;
-        if (!pane->viewState()) continue; // The view is still that of the place before.
         View* view = makeFigureView(session, shown->id());
         view->setParent(&stage_);
         parts_.push_back(

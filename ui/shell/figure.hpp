@@ -5,7 +5,12 @@
 
 namespace h5prism::ui {
 
+class Pane;
 class Panes;
+
+/// Whether the pane shows a picture or a plot of its present place. While the next place is being read, the
+/// view on the screen is still that of the place before, and does not count.
+[[nodiscard]] bool canMakeFigure(const Pane& pane);
 
 /// Part of a figure, in the figure's units.
 struct FigureLayer {
