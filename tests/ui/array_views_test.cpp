@@ -272,6 +272,26 @@ TEST_F(PlotView, AOneSampleGlitchIsDrawnFoundAndSharpened) {
     EXPECT_EQ(readAt(plot, {plot.toPixel(Canvas::X, 1), plot.area().bottom() - 9}), "x[10] = 0.25");
 }
 
+TEST_F(PlotView, AZoomOnNeighbouringDoublesKeepsThemApart) {
+    show("Plot", {3}, std::vector{1.5, std::nextafter(1.5, 2.0), 1.5});
+    Canvas& plot = canvas("Curves");
+    scroll(plot, {plot.area().left() - 5, plot.area().center().y()}, 2);
+    EXPECT_GT(plot.visible(Canvas::Y).span(), 0);
+    EXPECT_TRUE(std::isfinite(plot.toPixel(Canvas::Y, 1.5)));
+}
+
+TEST_F(PlotView, SteppingToIndexZeroOfALogarithmicRulerKeepsTheZoom) {
+    show("Plot", {1000}, tabulate<std::int32_t>({1000}, digits));
+    click(find("Logarithmic X"));
+    view().goTo({1});
+    settle();
+    Canvas& plot = canvas("Curves");
+    ASSERT_TRUE(plot.isZoomed(Canvas::X));
+    press(&plot, Qt::Key_Left);
+    EXPECT_EQ(view().state().mark.at(0), 0U);
+    EXPECT_TRUE(plot.isZoomed(Canvas::X));
+}
+
 TEST_F(PlotView, ACurveBreaksWhereValuesAreMissing) {
     std::vector<float> values(300);
     for (std::size_t i = 0; i < values.size(); ++i)

@@ -160,7 +160,12 @@ void Canvas::setZoom(const Zoom& zoom) {
 }
 
 void Canvas::changeZoom(const Zoom& zoom) {
-    zoom_ = zoom;
+    for (const Side side : kSides) {
+        // The ends may have been rounded to one number, or lie where a logarithm has no value. All pixel
+        // positions would then be NaN, so that side keeps its zoom.
+        const bool canBeDrawn = !zoom[side] || (zoom[side]->span() > 0 && std::isfinite(zoom[side]->span()));
+        if (canBeDrawn) zoom_[side] = zoom[side];
+    }
     redraw();
     onZoomed();
     onViewChanged();

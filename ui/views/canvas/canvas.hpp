@@ -69,7 +69,7 @@ public:
 
     /// Calls neither `onZoomed` nor `onViewChanged`.
     void setZoom(const Zoom& zoom);
-    /// Zooms as the user asked, and says so.
+    /// Zooms as the user asked, and calls `onZoomed` and `onViewChanged`.
     void changeZoom(const Zoom& zoom);
     /// In for 1, out for -1, to fit for 0.
     void zoom(int direction);
