@@ -9,7 +9,6 @@
 #include <QApplication>
 #include <QComboBox>
 #include <QLineEdit>
-#include <QMenuBar>
 #include <QMessageBox>
 #include <QTest>
 #include <QTreeView>
@@ -70,7 +69,7 @@ constexpr std::array kActions{"Back",
                               "Undo",
                               "Redo"};
 constexpr std::array kKeys{Qt::Key_Down, Qt::Key_Up, Qt::Key_Left, Qt::Key_Right, Qt::Key_End, Qt::Key_Home};
-/// Over two arrays, a and b. Some fail.
+/// These are expressions over two arrays, a and b. Some of them fail on purpose.
 constexpr std::array kExpressions{"a - b",       "log(a + 1)",  "std(a, axis=0)",
                                   "stack(a, b)", "abs(fft(a))", "a +"};
 constexpr std::array kFilters{"", "id > 7", "pos.x < 0", "id >"};
@@ -88,7 +87,7 @@ std::int64_t statusNumber(const fs::path& process, const std::string& key) {
     return number;
 }
 
-/// Of a process and all that it started.
+/// Adds the usage of a process and of all its descendants.
 void addUsage(const fs::path& process, Usage& usage) {
     usage.kibibytes += statusNumber(process, "RssAnon:");
     usage.descriptors += std::distance(fs::directory_iterator(process / "fd"), {});
@@ -105,21 +104,23 @@ public:
         for (const char* name : kFiles) rewrite(name);
     }
 
-    /// Measured in the same state each time: with every file and result closed.
+    /// Takes this many actions, and then closes every file and result, so that the usage is always measured
+    /// in the same state.
     Usage afterActions(int count) {
         for (int done = 0; done < count; ++done) {
             actAtRandom();
             agreeToDiscard();
-            if (random_() % 3 != 0) settle(); // Otherwise the next action overtakes this one.
+            if (random_() % 3 != 0) settleWindow(window_); // Otherwise the next action overtakes this one.
         }
-        settle();
-        for (const ui::TreeModel& tree = window_.tree(); tree.rowCount({}) > 0; settle()) {
+        settleWindow(window_);
+        for (const ui::TreeModel& tree = window_.tree(); tree.rowCount({}) > 0; settleWindow(window_)) {
             const QModelIndex top = tree.index(0, 0);
             const Source source =
                 tree.sourceOf(top) ? *tree.sourceOf(top) : *tree.sourceOf(tree.index(0, 0, top));
             window_.session().open(source);
-            settle();
-            trigger(source.isExpression() ? "Remove this expression from the tree" : "Close file");
+            settleWindow(window_);
+            triggerAction(window_,
+                          source.isExpression() ? "Remove this expression from the tree" : "Close file");
             agreeToDiscard();
         }
         Usage usage;
@@ -128,12 +129,6 @@ public:
     }
 
 private:
-    void settle() {
-        if (!window_.settle(QDeadlineTimer(std::chrono::minutes(2))))
-            throw std::runtime_error("The window does not settle");
-    }
-    void trigger(const char* action) { window_.menuBar()->findChild<QAction*>(action)->trigger(); }
-
     template <class List>
     auto any(const List& list) {
         return *std::next(std::begin(list),
@@ -205,7 +200,7 @@ private:
             return;
         case 9: return enterAnExpression();
         case 10: return enter("Filter rows", any(kFilters));
-        default: trigger(any(kActions));
+        default: triggerAction(window_, any(kActions));
         }
     }
 

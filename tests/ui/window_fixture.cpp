@@ -77,6 +77,20 @@ void waitUntil(const std::function<bool()>& done, const char* what) {
     }
 }
 
+void settleWindow(ui::MainWindow& window) {
+    if (window.settle(QDeadlineTimer(kPatience))) return;
+    ui::Session& session = window.session();
+    throw std::runtime_error(
+        std::string(session.engine().busy() ? "The engine is still busy" : "The view is not drawn") +
+        (session.subject() ? " with " + session.subject()->source.text() : ""));
+}
+
+void triggerAction(ui::MainWindow& window, const QString& action) {
+    auto* found = window.menuBar()->findChild<QAction*>(action);
+    if (!found) throw std::runtime_error("No such action: " + action.toStdString());
+    found->trigger();
+}
+
 WindowTest::WindowTest() {
     ui::applyTheme(ui::Theme::Light);
     window = std::make_unique<ui::MainWindow>();
@@ -92,12 +106,7 @@ WindowTest::~WindowTest() {
                             ".png");
 }
 
-void WindowTest::settle() {
-    if (window->settle(QDeadlineTimer(kPatience))) return;
-    throw std::runtime_error(
-        std::string(session().engine().busy() ? "The engine is still busy" : "The view is not drawn") +
-        (session().subject() ? " with " + session().subject()->source.text() : ""));
-}
+void WindowTest::settle() { settleWindow(*window); }
 
 void WindowTest::open(const std::string& file, const std::string& path, const QString& view) {
     window->viewArea().prefer(ui::viewNamed(view));
@@ -106,9 +115,7 @@ void WindowTest::open(const std::string& file, const std::string& path, const QS
 }
 
 void WindowTest::trigger(const QString& action) {
-    auto* found = window->menuBar()->findChild<QAction*>(action);
-    if (!found) throw std::runtime_error("No such action: " + action.toStdString());
-    found->trigger();
+    triggerAction(*window, action);
     settle();
 }
 

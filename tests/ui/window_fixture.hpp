@@ -14,6 +14,10 @@ namespace h5prism::test {
 
 /// Runs the event loop until `done`. Throws, naming `what`, if that takes two minutes.
 void waitUntil(const std::function<bool()>& done, const char* what = "a condition");
+/// Runs the event loop until the engine is idle and every view is drawn. Throws if that takes two minutes.
+void settleWindow(ui::MainWindow& window);
+/// Triggers a menu entry by its text, without the dots, and does not wait. Throws if there is no such entry.
+void triggerAction(ui::MainWindow& window, const QString& action);
 
 /// The real main window, off the screen, with a real engine process and no settings.
 /// Each helper acts as a user would, and returns when the window has settled.
