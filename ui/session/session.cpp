@@ -154,12 +154,6 @@ void Session::setFiles(std::vector<std::string> files) {
     emit filesChanged();
 }
 
-void Session::release(const std::string& file) {
-    if (!hosts_->canReach(file)) return;
-    std::erase_if(releasing_, [](const Ticket& ticket) { return !ticket.pending(); });
-    releasing_.push_back(engine_.send(protocol::CloseFileRequest{file}, [](const auto&) {}));
-}
-
 void Session::setRaw(bool raw) {
     if (std::exchange(raw_, raw) != raw) emit choicesChanged();
 }

@@ -74,8 +74,6 @@ public:
     void setReversedAxes(bool reversed);
     void setRaw(bool raw);
     void setFiles(std::vector<std::string> files);
-    /// Has the engine close a file, and drop what it keeps of it.
-    void release(const std::string& file);
 
 signals:
     /// Another object was selected, or the same one was read again.
@@ -110,7 +108,7 @@ private:
     std::optional<Selection> region_;
     std::vector<std::string> files_;
     std::set<std::string> externalAllowed_;
-    std::vector<Ticket> releasing_;
+
     bool reversedAxes_ = false;
     bool raw_ = false;
 };

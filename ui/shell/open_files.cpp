@@ -73,9 +73,15 @@ void OpenFiles::remove(const std::string& file) {
     std::erase(files, file);
     session_.setFiles(files);
     versions_.erase(file);
-    releasing_.erase(file);
     tree_.remove(file);
-    session_.release(file);
+    release(file, [] {});
+}
+
+void OpenFiles::release(const std::string& file, const std::function<void()>& then) {
+    if (!session_.hosts().canReach(file)) return;
+    std::erase_if(releasing_, [](const auto& each) { return !each.second.pending(); });
+    releasing_[file] =
+        session_.engine().send(protocol::CloseFileRequest{file}, [then](const auto&) { then(); });
 }
 
 void OpenFiles::reload(const std::string& file) {
@@ -86,8 +92,8 @@ void OpenFiles::reload(const std::string& file) {
 void OpenFiles::tryAgain(const std::string& file) {
     session_.hosts().retry(protocol::hostOf(file));
     if (!isUrl(file)) return reload(file);
-    // The engine would go on using what it has fetched, and a read could overtake the request to drop that.
-    releasing_[file] = session_.engine().send(protocol::CloseFileRequest{file}, [this, file](const auto&) {
+    // The engine must first drop the bytes that it has fetched, or it would show them again.
+    release(file, [this, file] {
         versions_.erase(file);
         reload(file);
     });

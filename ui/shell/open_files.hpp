@@ -20,14 +20,14 @@ public:
 
     /// Adds its file, or those that an expression names. Returns the source with absolute names.
     Source add(const Source& source);
-    /// Much quicker than adding them one by one.
+    /// This is much quicker than adding the files one by one.
     void addAll(const std::vector<Source>& sources);
     void remove(const std::string& file);
     /// Reads the file again, whether it has changed or not.
     void reload(const std::string& file);
-    /// The same for the user, who also wants a connection that has failed tried again.
+    /// Reloads the file at the user's request. It also retries a failed connection, and fetches a URL anew.
     void tryAgain(const std::string& file);
-    /// The same after an edit gave it that version, which is all zero if it is not known.
+    /// Reloads the file after an edit gave it this version, which is all zero if it is not known.
     void reloadAs(const std::string& file, const FileVersion& version);
     /// Notes the version of the file in which a subject really is. An external link makes that another one.
     void noteVersion(const Subject& subject);
@@ -52,6 +52,9 @@ private:
         QDeadlineTimer pause{};
     };
 
+    /// Has the engine close a file and drop what it keeps of it. `then` follows, unless the file's host is
+    /// out of reach or the file is released again meanwhile.
+    void release(const std::string& file, const std::function<void()>& then);
     void checkVersions();
     void checkVersionsOf(const std::vector<std::string>& files);
     [[nodiscard]] std::vector<std::string> watchedFiles() const;
