@@ -81,9 +81,8 @@ Compared compare(const stream::Array& a, const stream::Array& b, const CompareOp
         relay->mailing().bytesInAll = result.difference->spanBytes();
     }
     Differences& found = result.report.values.emplace();
-    result.device = stream::Pass::run({.inputs = {pair.a, pair.b}, .measures = true}, job,
+    result.device = stream::Pass::run(workOf(pair), job,
                                       [&](const stream::Pass& pass) { found = compareIn(pass, pair); });
-    if (hasWideNumbers(a) || hasWideNumbers(b)) result.device = Device::cpu();
     result.report.mismatches = found.mismatches;
     if (found.worst)
         std::tie(result.report.worstValue, result.report.worstReference) = contrast(pair, *found.worst, job);

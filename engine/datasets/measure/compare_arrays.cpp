@@ -29,6 +29,8 @@ void repeat(Tally& tally, std::uint64_t count) {
     }
 }
 
+bool isWide(const ArrayPair& pair) { return hasWideNumbers(pair.a) || hasWideNumbers(pair.b); }
+
 void writeDifference(stream::BoxRelay& relay, const Box& box, const ConstTensor& values, const Job& job) {
     if (!values.device.isGpu()) return relay.put(box, values);
     const stream::Array onGpu = stream::Array::of(values);
@@ -65,8 +67,13 @@ std::pair<std::string, std::string> contrast(const ArrayPair& pair, const Coordi
     return tellApart({a.text, b.text}, a.number, b.number);
 }
 
+stream::Work workOf(const ArrayPair& pair) {
+    if (isWide(pair)) return {.device = Device::cpu()};
+    return {.inputs = {pair.a, pair.b}, .measures = true};
+}
+
 Differences compareIn(const stream::Pass& pass, const ArrayPair& pair) {
-    if (hasWideNumbers(pair.a) || hasWideNumbers(pair.b)) return compareWide(pair, pass.job());
+    if (isWide(pair)) return compareWide(pair, pass.job());
     const DType written = differenceType(pair.a.dtype(), pair.b.dtype());
     ops::Measurers measurers(pass.device());
     std::vector<device::Memory> differences(pair.difference != nullptr ? availableThreads() : 0);

@@ -19,6 +19,9 @@ struct ArrayPair {
     stream::BoxRelay* difference = nullptr;
 };
 
+/// The work by which a pass chooses its device. That is always the CPU for numbers wider than float64.
+[[nodiscard]] stream::Work workOf(const ArrayPair& pair);
+
 /// Numbers that are wider than float64 are compared on the CPU, whatever the pass's device.
 [[nodiscard]] Differences compareIn(const stream::Pass& pass, const ArrayPair& pair);
 

@@ -40,7 +40,8 @@ std::string linkText(const hdf5::Link& link) {
     return link.kind == LinkKind::Hard ? kind : kind + " to " + link.target();
 }
 
-/// Whether two external links name the same path in one file. From two folders, that file has two names.
+/// Whether two external links name the same path, either in one file or each in its own file. From two
+/// folders, one file has two names.
 bool leadToOnePlace(const hdf5::Object& aGroup, const hdf5::Link& a, const hdf5::Object& bGroup,
                     const hdf5::Link& b) {
     if (a.kind != LinkKind::External || b.kind != LinkKind::External || a.targetPath != b.targetPath)
@@ -49,7 +50,11 @@ bool leadToOnePlace(const hdf5::Object& aGroup, const hdf5::Link& a, const hdf5:
         return hdf5::openBeside(*group.file, link.targetFile, hdf5::Prefix::OfLinks)->version();
     };
     try {
-        return a.targetFile == b.targetFile || fileOf(aGroup, a).isSameFile(fileOf(bGroup, b));
+        if (a.targetFile == b.targetFile) return true;
+        const FileVersion aFile = fileOf(aGroup, a);
+        const FileVersion bFile = fileOf(bGroup, b);
+        return aFile.isSameFile(bFile) ||
+               (aFile.isSameFile(aGroup.file->version()) && bFile.isSameFile(bGroup.file->version()));
     } catch (const Error&) {
         return false;
     }
@@ -103,7 +108,8 @@ public:
         if (a.leaf.type->dtype) return compareNumbers(path, a, b);
         std::vector<ColumnPair> columns;
         listColumns(whole, a, b, columns);
-        // It opens the sources of virtual datasets as it goes, which only this thread may do.
+        // The size makes this task run alone on this thread, because it opens the sources of virtual
+        // datasets.
         addTask(a, b, UINT64_MAX,
                 [=, this](const Job& job) { return compareRows(a, b, columns, tolerance_, job); });
         result_.bytes += elementCount(selectedExtents(a.selection)) * (a.leaf.type->size + b.leaf.type->size);
@@ -270,14 +276,12 @@ private:
         const std::uint64_t bytes = pair.a.bytes() + pair.b.bytes();
         result_.bytes += bytes;
         // A large pair runs alone on this thread, and gets the device that suits it.
-        const bool choosesDevice = !TaskBatch::isSmall(bytes) && ranks::place() == nullptr &&
-                                   !hasWideNumbers(pair.a) && !hasWideNumbers(pair.b);
-        const stream::Work work = choosesDevice ? stream::Work{.inputs = {pair.a, pair.b}, .measures = true}
-                                                : stream::Work{.device = deviceForSmall_};
+        const bool choosesDevice = !TaskBatch::isSmall(bytes) && ranks::place() == nullptr;
+        const stream::Work work = choosesDevice ? workOf(pair) : stream::Work{.device = deviceForSmall_};
         // A GPU takes one pair at a time.
         addTask(a, b, deviceForSmall_.isGpu() ? UINT64_MAX : bytes,
                 [this, path, a, b, pair, work](const Job& job) -> std::vector<Finding> {
-                    // Each rank would read all of the chunks to find that out.
+                    // Under MPI the shortcut does not pay, because each rank would read all of the chunks.
                     if (ranks::count() == 1 && haveSameChunks(a, pair.a, b, pair.b, job)) return {};
                     Differences found;
                     const Device device = stream::Pass::run(
