@@ -20,8 +20,10 @@ bool isOneOf(std::string_view name, std::initializer_list<std::string_view> name
     return std::ranges::find(names, name) != names.end();
 }
 
-// These three kinds count in any file, wherever the dataset lies.
-bool isMark(std::string_view name) { return isOneOf(name, {"_FillValue", "missing_value", "MissingValue"}); }
+// Marks, limits and scalings with these names apply in any file, so a copy of stored values must keep them.
+bool isMark(std::string_view name) {
+    return isOneOf(name, {"_FillValue", "missing_value", "MissingValue", "FillValue", "CodeMissingValue"});
+}
 bool isLimit(std::string_view name) { return isOneOf(name, {"valid_range", "valid_min", "valid_max"}); }
 bool isScaling(std::string_view name) { return isOneOf(name, {"scale_factor", "add_offset", "ScaleFactor"}); }
 
@@ -89,7 +91,8 @@ private:
     [[nodiscard]] bool keepsUnit() const {
         if (changes_.part == ComplexPart::Phase || changes_.dtype == DType::Bit) return false;
         if (!packing_.unitHolds) {
-            // The copy's unit is withheld for the same reason only if that reason goes with it.
+            // The source's scaling could not be applied. The unit may stay only if the copy keeps that
+            // scaling, so that its unit is not shown either.
             return !changes_.isFieldOrPart && !changes_.unpacked &&
                    (inPlace_ || std::ranges::any_of(hdf5::attributeNames(source_), isScaling));
         }

@@ -181,6 +181,16 @@ class OtherConventions(MeaningCase):
         put(self.file, "HDFEOS/v", [[4, -1]], "i2", ScaleFactor=[0.5], Offset=[0.0], MissingValue=[-1])
         self.assertEqual(self.values("/HDFEOS/v"), [2, "nan"])
 
+    def test_hdf_eos_fill_values_stay_missing_in_a_copy(self):
+        names = ["MissingValue", "FillValue", "CodeMissingValue"]
+        for name in names:
+            put(self.file, name, [1, 2, -999], "i2", **{name: np.int16(-999)})
+        for name in names:
+            for options in [], ["--to", "int32"], ["--raw", "--to", "float32"]:
+                with self.subTest(name=name, options=options):
+                    self.succeed("convert", f"f.h5::/{name}", *options, "-o", "copy.h5::/v", "--force")
+                    self.assertEqual(self.succeed("stats", "copy.h5::/v")["stats"]["missing"], 1)
+
     def test_nexus_adds_its_offset_before_scaling(self):
         group = nexus(self.file, "new", "NXdata")
         group.update(y=[[1, 2]], y_scaling_factor=10.0, y_offset=3.0)
