@@ -1,6 +1,7 @@
 #include "engine/hdf5/remote/address.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/lower_case.hpp"
 #include "engine/core/url.hpp"
 
 #include <fmt/format.h>
@@ -18,6 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kPlainInPath = "-._~/";
 constexpr std::string_view kPlainInUrl = "-._~/:?#[]@!$&'()*+,;=%";
+constexpr std::string_view kPlainInLogin = "-._~:%";
 constexpr std::string_view kDnsLetters = "abcdefghijklmnopqrstuvwxyz0123456789-";
 
 std::string encoded(std::string_view text, std::string_view plain) {
@@ -35,6 +37,24 @@ bool isDnsLabel(std::string_view text) {
     return !text.empty() && text.find_first_not_of(kDnsLetters) == std::string_view::npos;
 }
 
+std::string amazonEndpoint(const std::string& region) {
+    if (!isDnsLabel(region))
+        throw Error(Status::InvalidArgument, "'" + region + "' is not the name of an AWS region");
+    const char* const domain = region.starts_with("cn-")     ? "amazonaws.com.cn"
+                               : region.starts_with("eusc-") ? "amazonaws.eu"
+                                                             : "amazonaws.com";
+    return fmt::format("https://s3.{}.{}", region, domain);
+}
+
+/// An IP address can have no bucket before it, and a bucket with a dot would not match the certificate.
+bool canBeInHost(std::string bucket, const UrlParts& server) {
+    if (server.host.starts_with('[') ||
+        server.host.find_first_not_of("0123456789.:") == std::string_view::npos)
+        return false;
+    if (inLowerCase(server.scheme) == "http://") std::ranges::replace(bucket, '.', '-');
+    return isDnsLabel(bucket);
+}
+
 } // namespace
 
 std::string s3Address(std::string_view name, const AwsSettings& settings) {
@@ -42,7 +62,7 @@ std::string s3Address(std::string_view name, const AwsSettings& settings) {
     const std::string_view bucket = parts.host;
     if (!parts.user.empty()) {
         throw Error(Status::InvalidArgument,
-                    "An s3:// name takes no keys; they come from the AWS variables and files");
+                    "An s3:// name cannot hold keys; put them in the AWS variables or files");
     }
     if (bucket.empty() || bucket.starts_with('.') || encoded(bucket, "-._") != bucket ||
         parts.path.size() < 2)
@@ -53,21 +73,15 @@ std::string s3Address(std::string_view name, const AwsSettings& settings) {
         closed.find("/./") != std::string::npos || closed.find("/../") != std::string::npos)
         throw Error(Status::InvalidArgument, fmt::format("The key of {} has '.' or '..' as a folder", name));
 
-    std::string endpoint = settings.endpoint;
-    // A bucket with a dot in its name would not match Amazon's certificates.
-    bool isInHost = settings.addressingStyle == "virtual";
-    if (endpoint.empty()) {
-        if (!isDnsLabel(settings.region))
-            throw Error(Status::InvalidArgument,
-                        "'" + settings.region + "' is not the name of an AWS region");
-        endpoint = fmt::format("https://s3.{}.amazonaws.com{}", settings.region,
-                               settings.region.starts_with("cn-") ? ".cn" : "");
-        isInHost = settings.addressingStyle != "path" && isDnsLabel(bucket);
-    }
+    const bool isAmazon = settings.endpoint.empty();
+    std::string endpoint = isAmazon ? amazonEndpoint(settings.region) : settings.endpoint;
     while (endpoint.ends_with('/')) endpoint.pop_back();
     if (!isUrl(endpoint) || !originOf(endpoint).starts_with("http"))
         throw Error(Status::InvalidArgument, "The S3 endpoint must start with http:// or https://");
     const UrlParts server = UrlParts::of(endpoint);
+    const bool prefersHost =
+        isAmazon ? settings.addressingStyle != "path" : settings.addressingStyle == "virtual";
+    const bool isInHost = prefersHost && canBeInHost(std::string(bucket), server);
     return isInHost ? fmt::format("{}{}.{}{}{}", server.scheme, bucket, server.host, server.path, key)
                     : fmt::format("{}{}{}/{}{}", server.scheme, server.host, server.path, bucket, key);
 }
@@ -78,10 +92,18 @@ std::string webAddress(std::string_view name) {
                        encoded(parts.query, kPlainInUrl));
 }
 
+std::string withLoginOf(std::string_view name, std::string_view address) {
+    std::string_view login = UrlParts::of(name).user;
+    if (login.empty()) return std::string(address);
+    login.remove_suffix(1);
+    // A user may have typed an '@' or a '/' as it is, and libcurl would end the login there.
+    const std::string_view scheme = UrlParts::of(address).scheme;
+    return fmt::format("{}{}@{}", scheme, encoded(login, kPlainInLogin), address.substr(scheme.size()));
+}
+
 std::string originOf(std::string_view url) {
     const UrlParts parts = UrlParts::of(url);
-    std::string origin = fmt::format("{}{}", parts.scheme, parts.host);
-    std::ranges::transform(origin, origin.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    const std::string origin = inLowerCase(fmt::format("{}{}", parts.scheme, parts.host));
     const std::string_view usualPort = origin.starts_with("https:") ? ":443" : ":80";
     return origin.substr(0, origin.size() - (origin.ends_with(usualPort) ? usualPort.size() : 0));
 }

@@ -15,7 +15,10 @@ namespace h5prism::hdf5 {
 /// An http:// or https:// name without its user and password, and with spaces and the like encoded.
 [[nodiscard]] std::string webAddress(std::string_view name);
 
-/// The scheme, host and port, or the bucket, in one spelling.
+/// `address`, which has no login, with the user and password of the URL `name`.
+[[nodiscard]] std::string withLoginOf(std::string_view name, std::string_view address);
+
+/// The scheme with the host and port, or with the bucket. Equal origins are spelled the same.
 [[nodiscard]] std::string originOf(std::string_view url);
 
 /// The URL of a file that the one at `url` names. As on a disk, an absolute path counts only with its last

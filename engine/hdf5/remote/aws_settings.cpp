@@ -1,9 +1,9 @@
 #include "engine/hdf5/remote/aws_settings.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/core/lower_case.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -21,9 +21,16 @@ std::string trimmed(const std::string& text) {
     return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
 }
 
-std::string lowered(std::string text) {
-    std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return text;
+/// A profile's name may stand in quotes, and the AWS command line writes one that has a space that way.
+std::string sectionName(const std::string& heading) {
+    for (const std::string kind : {"profile ", "services "}) {
+        if (!heading.starts_with(kind)) continue;
+        const std::string name = trimmed(heading.substr(kind.size()));
+        const bool isQuoted =
+            name.size() > 1 && name.find_first_of("'\"") == 0 && name.back() == name.front();
+        return kind + (isQuoted ? name.substr(1, name.size() - 2) : name);
+    }
+    return heading;
 }
 
 std::string firstOf(std::initializer_list<std::string> choices) {
@@ -43,12 +50,12 @@ Sections readSharedFile(const char* variableName, const std::string& usualPath) 
         const std::size_t indent = line.find_first_not_of(" \t");
         line = trimmed(line.substr(0, std::min(line.find(" #"), line.find(" ;"))));
         if (line.starts_with('[')) {
-            section = &sections[trimmed(line.substr(1, line.find(']') - 1))];
+            section = &sections[sectionName(trimmed(line.substr(1, line.find(']') - 1)))];
             parent.clear();
         }
         const std::size_t equals = line.find('=');
         if (section == nullptr || equals == std::string::npos || line.find_first_of("#;[") == 0) continue;
-        const std::string name = lowered(trimmed(line.substr(0, equals)));
+        const std::string name = inLowerCase(trimmed(line.substr(0, equals)));
         const std::string value = trimmed(line.substr(equals + 1));
         if (indent <= parentIndent) parent.clear();
         (*section)[parent + name] = value;
@@ -73,15 +80,19 @@ AwsSettings AwsSettings::read() {
     const std::string name = firstOf({variable("AWS_PROFILE"), variable("AWS_DEFAULT_PROFILE"), "default"});
     const std::string heading = "profile " + name;
     if (name != "default" && !credentials.contains(name) && !config.contains(heading))
-        throw Error(Status::InvalidArgument, "The AWS profile '" + name + "' is in neither of the AWS files");
+        throw Error(Status::InvalidArgument,
+                    "The AWS profile '" + name + "' is not in the AWS config or credentials file");
+    Section& configured = config[heading];
+    if (name == "default") configured.merge(config[name]);
+    // A token is valid only with its own keys, so all three come from one file.
+    Section keys = credentials[name].contains("aws_access_key_id") ? credentials[name] : configured;
     Section profile = credentials[name];
-    profile.merge(config[heading]);
-    if (name == "default") profile.merge(config[name]);
+    profile.merge(configured);
 
     AwsSettings settings;
     const bool areKeysInVariables = !variable("AWS_ACCESS_KEY_ID").empty();
     const auto key = [&](const char* variableName) {
-        return areKeysInVariables ? variable(variableName) : profile[lowered(variableName)];
+        return areKeysInVariables ? variable(variableName) : keys[inLowerCase(variableName)];
     };
     settings.keyId = key("AWS_ACCESS_KEY_ID");
     settings.secretKey = key("AWS_SECRET_ACCESS_KEY");
@@ -95,7 +106,7 @@ AwsSettings AwsSettings::read() {
     settings.addressingStyle = profile["s3.addressing_style"];
     const std::string ignoresEndpoints = firstOf(
         {variable("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"), profile["ignore_configured_endpoint_urls"]});
-    if (lowered(ignoresEndpoints) != "true") {
+    if (inLowerCase(ignoresEndpoints) != "true") {
         settings.endpoint =
             firstOf({variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL"),
                      config["services " + profile["services"]]["s3.endpoint_url"], profile["endpoint_url"]});

@@ -33,7 +33,7 @@ constexpr int kMostRedirects = 10;
 constexpr std::size_t kMostErrorBytes = 16U << 10;
 constexpr const char* kHashOfNoBytes = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
-/// The start of a server's text, as far as it is one word. Its messages may repeat keys, and are never shown.
+/// The first word of a server's text. Its whole messages are never shown, because they may repeat keys.
 std::string firstWord(std::string_view text) {
     constexpr std::size_t kMostLetters = 64;
     text = text.substr(0, kMostLetters);
@@ -58,7 +58,7 @@ bool isCompression(const std::string& encoding) {
         [&](const char* name) { return strcasecmp(firstWord(encoding).c_str(), name) == 0; });
 }
 
-bool mayPass(CURLcode result) {
+bool isTransient(CURLcode result) {
     return result == CURLE_COULDNT_CONNECT || result == CURLE_PARTIAL_FILE ||
            result == CURLE_OPERATION_TIMEDOUT || result == CURLE_GOT_NOTHING || result == CURLE_SEND_ERROR ||
            result == CURLE_RECV_ERROR || result == CURLE_SSL_CONNECT_ERROR;
@@ -100,7 +100,7 @@ Exchange::Exchange(Transfer& transfer)
     set<long>(CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
     set(CURLOPT_USERAGENT, "h5prism");
     set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_QUICK_EXIT, 1L); // Or giving up a request would wait for a name server.
+    set(CURLOPT_QUICK_EXIT, 1L); // Otherwise giving up a request waits for a DNS lookup.
     set(CURLOPT_CONNECTTIMEOUT, kSilentSeconds);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, kSilentSeconds);
@@ -112,6 +112,8 @@ Exchange::Exchange(Transfer& transfer)
     if (!route_.certificates.empty()) {
         set(CURLOPT_CAINFO, route_.certificates.c_str());
         set(CURLOPT_CAPATH, nullptr); // With a folder, each connection would load all certificates again.
+        set(CURLOPT_PROXY_CAINFO, route_.certificates.c_str());
+        set(CURLOPT_PROXY_CAPATH, nullptr);
     }
     addHeader(fmt::format("Range: bytes={}-{}", transfer.offset_ + transfer.received_, transfer.end() - 1));
     addHeader("Accept-Encoding: identity");
@@ -123,20 +125,15 @@ Exchange::Exchange(Transfer& transfer)
 }
 
 void Exchange::addHeader(const std::string& line) {
-    if (line.find_first_of("\r\n") != std::string::npos) throw failure("a header would hold a line break");
+    if (line.find_first_of("\r\n") != std::string::npos)
+        throw failure("a token or an ETag holds a line break");
     curl_slist* const list = curl().slist_append(headers_.get(), line.c_str());
     if (list == nullptr) throw Error(Status::AllocationFailed, "libcurl has no memory for a header");
     if (!headers_) headers_.reset(list);
 }
 
 void Exchange::addCredentials() {
-    if (!route_.aws) {
-        const UrlParts parts = UrlParts::of(address_);
-        const std::string_view user = UrlParts::of(route_.name).user;
-        return set(
-            CURLOPT_URL,
-            fmt::format("{}{}{}{}{}", parts.scheme, user, parts.host, parts.path, parts.query).c_str());
-    }
+    if (!route_.aws) return set(CURLOPT_URL, withLoginOf(route_.name, address_).c_str());
     const AwsSettings& aws = *route_.aws;
     region_ = aws.region;
     if (aws.keyId.empty()) return;
@@ -256,7 +253,7 @@ Exchange::Outcome Exchange::concludeFailure(CURLcode result) {
         cause.assign("the server's certificate is not trusted for this host");
     if (const long status = info<long>(CURLINFO_HTTP_CONNECTCODE); status >= 400)
         throw failure(fmt::format("the proxy refuses the connection (HTTP {})", status));
-    if (!mayPass(result)) throw failure(cause);
+    if (!isTransient(result)) throw failure(cause);
     waitOrGiveUp(cause, result == CURLE_OPERATION_TIMEDOUT ? 2 : kMostConnectionFailures);
     return Outcome::Again;
 }
@@ -280,14 +277,14 @@ Exchange::Outcome Exchange::concludeStatus(long status) {
     }
     const bool isGone = status == 404 || status == 410;
     if (transfer_.purpose_ == Purpose::Read && (isGone || status == 412 || status == 416)) throw changed();
-    transfer_.wasRefused_ =
-        isGone || status == 403; // S3 says 403 for a missing key to those who may not list.
+    // S3 answers 403 for a missing key if the user may not list the bucket.
+    transfer_.wasRefused_ = isGone || status == 403;
     const bool lacksKeys = status == 403 && route_.aws && route_.aws->keyId.empty();
     throw failure(cause + (lacksKeys ? ", and the AWS variables and files hold no keys" : ""));
 }
 
 bool Exchange::movesToRegion() {
-    if (region_.empty()) return false; // It is not S3, or not our own server.
+    if (region_.empty()) return false; // It is not S3, or a redirect has led to another server.
     std::string region = firstWord(header("x-amz-bucket-region"));
     if (region.empty()) region = wordInTag(errorText_, "<Region>");
     if (region.empty() || region == region_) return false;
@@ -312,7 +309,8 @@ void Exchange::waitOrGiveUp(const std::string& cause, int mostFailures) {
     // The pause doubles, and is random so that many requests do not come back together.
     thread_local std::minstd_rand random(std::random_device{}());
     const std::chrono::milliseconds step = 50ms * (1 << transfer_.failures_);
-    const std::chrono::seconds asked(std::min<curl_off_t>(info<curl_off_t>(CURLINFO_RETRY_AFTER), 1 << 20));
+    const std::chrono::seconds asked(
+        std::clamp<curl_off_t>(info<curl_off_t>(CURLINFO_RETRY_AFTER), 0, 1 << 20));
     transfer_.notBefore_ = now + asked + step + step * static_cast<int>(random() % 100) / 100;
     if (++transfer_.failures_ >= mostFailures ||
         transfer_.notBefore_ - *transfer_.failingSince_ > kMostFailingTime)

@@ -120,8 +120,8 @@ private:
         const auto now = Transfer::Clock::now();
         waiting_.remove_if([&](const std::shared_ptr<Transfer>& transfer) {
             Server& server = serverOf(*transfer);
-            // What a thread waits for has room of its own, which one stalled file cannot fill by reading
-            // ahead.
+            // Transfers that a thread waits for get twice the limit, so that the read-ahead of one stalled
+            // file cannot block them.
             if (now < transfer->notBefore_ ||
                 server.running >= server.allowed * (transfer->isAwaited_ ? 2 : 1))
                 return false;

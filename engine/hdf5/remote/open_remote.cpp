@@ -20,19 +20,20 @@ using Purpose = Transfer::Purpose;
 /// The first request fetches this much, which holds all the metadata of many files.
 constexpr std::uint64_t kStartBytes = 256U << 10;
 /// After this time a version is checked in the background, and after twice as long an opening waits for that.
-constexpr auto kBelievedTime = 5s;
+constexpr auto kTrustedTime = 5s;
 
 /// What is known of one URL.
 struct Known {
     std::weak_ptr<const RemoteFile> file;
-    /// It outlasts the file, for those who only watch it.
+    /// This outlasts `file`, so that the window can still poll it for changes.
     FileVersion version;
     std::uint64_t generation = 0;
     Clock::time_point confirmed;
     std::shared_ptr<const Transfer> check;
     /// An opening that is under way. Whoever waits for it holds it.
     std::weak_ptr<const Transfer> start;
-    /// One request may try to open a file several times, and should not wait for a failure each time.
+    /// Keeps `start` alive after it has failed. One request may try to open a file several times, and should
+    /// not wait for the same failure each time.
     std::shared_ptr<const Transfer> failedStart;
     std::shared_ptr<Route> route;
     Identity identity;
@@ -55,14 +56,14 @@ private:
     Known& known_;
 };
 
-/// Null unless it is held and intact.
+/// The URL's open file. It is null if nothing holds the file any more, or if a read of it has failed.
 std::shared_ptr<const RemoteFile> heldFile(const std::string& url) {
     std::shared_ptr<const RemoteFile> file = Record(url)->file.lock();
     return file && file->version() != FileVersion{} ? file : nullptr;
 }
 
 /// The check of a version that was confirmed longer ago than `age`. Null if there is no need for one.
-/// An answer that has lain longer than `usableFor` is asked for again.
+/// If its answer is older than `usableFor`, the server is asked again.
 std::shared_ptr<const Transfer> checkIfOlder(const std::string& url, Clock::duration age,
                                              Clock::duration usableFor) {
     const Record known(url);
@@ -74,7 +75,7 @@ std::shared_ptr<const Transfer> checkIfOlder(const std::string& url, Clock::dura
     return known->check;
 }
 
-/// Takes in a check that is done. A server that failed leaves the version as it is, and unconfirmed.
+/// Records the answer of a finished check. If the server failed, the version stays as it is, unconfirmed.
 void applyCheck(const std::string& url, const Transfer& check) {
     const std::shared_ptr<const RemoteFile> file = heldFile(url);
     {
@@ -137,7 +138,7 @@ std::shared_ptr<const RemoteFile> openAnew(const std::string& url) {
 } // namespace
 
 std::shared_ptr<const ByteSource> openRemote(const std::string& url) {
-    if (const auto check = heldFile(url) ? checkIfOlder(url, 2 * kBelievedTime, 1s) : nullptr) {
+    if (const auto check = heldFile(url) ? checkIfOlder(url, 2 * kTrustedTime, 1s) : nullptr) {
         await(check);
         applyCheck(url, *check);
         if (check->error() != nullptr) throwErrorOf(*check);
@@ -166,15 +167,20 @@ std::pair<std::string, std::shared_ptr<const ByteSource>> openRemoteBeside(const
 }
 
 FileVersion knownRemoteVersion(const std::string& url) {
-    if (const auto check = checkIfOlder(url, kBelievedTime, 1min); check && check->isDone())
+    if (const auto check = checkIfOlder(url, kTrustedTime, 1min); check && check->isDone())
         applyCheck(url, *check);
     return Record(url)->version;
 }
 
 void doubtRemoteVersion(const std::string& url) {
     const Record known(url);
-    known->confirmed = Clock::now() - 2 * kBelievedTime;
+    known->confirmed = Clock::now() - 2 * kTrustedTime;
     known->check = nullptr;
+    // The failure may have been that of a file which this one names, so all failures are forgotten.
+    for (auto& [name, other] : engine().part<KnownUrls>().byUrl) {
+        if (other.failedStart && other.start.lock() == other.failedStart) other.start.reset();
+        other.failedStart = nullptr;
+    }
 }
 
 FileVersion versionByName(const std::string& name) {

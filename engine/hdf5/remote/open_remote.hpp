@@ -1,13 +1,13 @@
 #pragma once
 
-// Opening files by their URLs. A version that a server has named is believed for a few seconds.
+// Opening files by their URLs. A version that a server has named is trusted for a few seconds.
 
 #include "engine/core/error.hpp"
 #include "engine/hdf5/file/byte_source.hpp"
 
 namespace h5prism::hdf5 {
 
-/// The server has said that there is no such file for us.
+/// The server has said that the file does not exist, or that we may not read it.
 class RefusedByServer : public Error {
 public:
     explicit RefusedByServer(const Error& error) : Error(error) {}
@@ -22,10 +22,11 @@ public:
 [[nodiscard]] std::pair<std::string, std::shared_ptr<const ByteSource>>
 openRemoteBeside(const std::string& url, const std::string& name);
 
-/// The version that is known, without any waiting. If it is old, the server is asked for the next call.
+/// The last known version, without waiting. If it is old, this starts a check whose answer a later call uses.
 [[nodiscard]] FileVersion knownRemoteVersion(const std::string& url);
 
-/// The next opening asks the server, even if a running request still holds the file.
+/// The next opening asks the server, even if a running request still holds the file or an opening has just
+/// failed.
 void doubtRemoteVersion(const std::string& url);
 
 /// The version of a file by its name, which may be a URL that has been opened.

@@ -111,7 +111,7 @@ RemoteFile::Pieces RemoteFile::fetchAround(std::uint64_t first, std::uint64_t la
     }
     Pieces pieces = fetch(first, last - first);
     if (!wasHeld) keep(pieces, isSmall);
-    // Waiting until half of it is used up keeps the requests large.
+    // More is fetched only once half of the read-ahead is used up, which keeps the requests large.
     if (ahead >= kBlockBytes && !isHeld(last, last + ahead / 2)) keep(fetch(last, ahead), false);
     return pieces;
 }
@@ -193,7 +193,8 @@ std::uint64_t RemoteFile::expectAfter(std::uint64_t offset, std::uint64_t last) 
     const std::uint64_t before = std::min(own.bytes, own.end - own.start);
     own.bytes += last - offset;
     own.end = std::max(own.end, last);
-    // At most as much is wasted as was read, and reading a little of a long stretch does not count.
+    // Reading ahead by what the run has read wastes at most that much. A run that skips over a quarter of its
+    // span gets no read-ahead.
     return own.bytes >= (own.end - own.start) / 4 * 3 ? before : 0;
 }
 

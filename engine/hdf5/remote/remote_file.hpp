@@ -13,7 +13,7 @@ namespace h5prism::hdf5 {
 /// pieces the cache or a job still holds. Each piece is checked to be of this version.
 ///
 /// Once a read has failed, the file stays broken, and all that was made from it is dropped. Callers may skip
-/// what they cannot read, and a result must never depend on a server's bad moment.
+/// what they cannot read, and a result must never depend on a passing failure of the server.
 class RemoteFile final : public ByteSource, public std::enable_shared_from_this<RemoteFile> {
 public:
     using Piece = std::shared_ptr<const Transfer>;
@@ -65,7 +65,7 @@ private:
     /// Like `fetch`, for a read. It also starts to fetch what is likely to be read next.
     [[nodiscard]] Pieces fetchAround(std::uint64_t first, std::uint64_t last) const;
     void readDownload(ByteRange& range) const;
-    /// The piece with this byte, or null. It expects the lock.
+    /// The piece with this byte, or null. The caller holds `mutex_`.
     [[nodiscard]] Piece heldAt(std::uint64_t offset) const;
     [[nodiscard]] bool isHeld(std::uint64_t offset, std::uint64_t last) const;
     /// Takes note of a read, and returns how many of the following bytes are likely to be read next.

@@ -68,7 +68,7 @@ public:
     [[nodiscard]] Clock::time_point doneAt() const { return doneAt_; }
     /// Null if it has arrived.
     [[nodiscard]] const Error* error() const { return error_ ? &*error_ : nullptr; }
-    /// The server has said that there is no such file for us. Other errors leave that open.
+    /// The server has said that the file does not exist, or that we may not read it.
     [[nodiscard]] bool wasRefused() const { return wasRefused_; }
     [[nodiscard]] const Identity& identity() const { return identity_; }
     [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_.span().first(received_); }
@@ -86,14 +86,14 @@ private:
     const std::uint64_t offset_;
     const std::uint64_t size_;
 
-    // The network's thread has these until it is done.
+    // Only the network's thread uses these until the transfer is done.
     Identity identity_;
     HostBytes bytes_;
     std::uint64_t received_ = 0;
     std::shared_ptr<std::FILE> wholeFile_;
     std::optional<Error> error_;
     bool wasRefused_ = false;
-    /// Empty unless it is following redirects of its own.
+    /// Where a redirect of this transfer has led. While it is empty, the route gives the address.
     std::string address_;
     int redirects_ = 0;
     int failures_ = 0;

@@ -84,6 +84,16 @@ class FaultTest(HttpCase):
         )
         self.assertEqual({request.headers["Authorization"] for request in target.requests}, {None})
 
+    def test_a_login_may_hold_signs_that_are_not_encoded(self):
+        for login in "me@lab.example:p@ss", "me:pa/ss+=":
+            with self.subTest(login):
+                server = self.mock()
+                self.assert_cube(server.url.replace("//", f"//{login}@") + "/f.h5")
+                self.assertEqual(
+                    server.requests[0].headers["Authorization"],
+                    "Basic " + base64.b64encode(login.encode()).decode(),
+                )
+
     def test_a_redirect_that_has_expired_is_followed_anew(self):
         def answer(request):
             if request.path == "/":

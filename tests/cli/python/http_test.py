@@ -130,6 +130,12 @@ class WebTest(HttpCase):
         downgrade = f"{secure}/down/?port={self.web.port}"
         self.assertIn("https:// to http://", self.refuse("file_io", "ls", downgrade, **trust))
 
+    def test_a_proxy_over_tls_is_checked_with_the_same_certificates(self):
+        # nginx answers a request that is meant for a proxy with its own file.
+        url, proxy = f"{self.url}/cube.h5", {"http_proxy": self.web.tls_url}
+        self.assert_cube(url, CURL_CA_BUNDLE=self.web.certificate, **proxy)
+        self.assertIn("certificate", self.refuse("file_io", "ls", url, **proxy))
+
     def test_a_url_cannot_be_written(self):
         url, local = f"{self.url}/cube.h5", f"{self.root}/cube.h5"
         for words in (

@@ -49,10 +49,40 @@ TEST(S3Address, IsAmazonsUnlessAnEndpointIsGiven) {
     EXPECT_EQ(s3Address("s3://my.data/f.h5", settings), "https://s3.eu-west-2.amazonaws.com/my.data/f.h5");
     settings.region.assign("cn-north-1");
     EXPECT_EQ(s3Address("s3://data/f.h5", settings), "https://data.s3.cn-north-1.amazonaws.com.cn/f.h5");
+    settings.region.assign("eusc-de-east-1");
+    EXPECT_EQ(s3Address("s3://data/f.h5", settings), "https://data.s3.eusc-de-east-1.amazonaws.eu/f.h5");
     settings.endpoint.assign("https://store.example/base/");
     EXPECT_EQ(s3Address("s3://data/f.h5", settings), "https://store.example/base/data/f.h5");
     settings.addressingStyle.assign("virtual");
     EXPECT_EQ(s3Address("s3://data/f.h5", settings), "https://data.store.example/base/f.h5");
+}
+
+TEST(S3Address, HasTheBucketInItsPathIfNoHostNameCanHoldIt) {
+    AwsSettings settings;
+    settings.addressingStyle.assign("virtual");
+    settings.endpoint.assign("http://127.0.0.1:9000");
+    EXPECT_EQ(s3Address("s3://data/f.h5", settings), "http://127.0.0.1:9000/data/f.h5");
+    settings.endpoint.assign("https://store.example");
+    EXPECT_EQ(s3Address("s3://my.data/f.h5", settings), "https://store.example/my.data/f.h5");
+    settings.endpoint.assign("http://store.example");
+    EXPECT_EQ(s3Address("s3://my.data/f.h5", settings), "http://my.data.store.example/f.h5");
+}
+
+TEST(AwsSettings, ReadAQuotedProfileAndTakeAllKeysFromOneFile) {
+    const test::TempFolder folder;
+    std::ofstream(folder / "config") << "[profile 'my lab']\nregion = eu-north-1\naws_access_key_id = old\n"
+                                        "aws_secret_access_key = old\naws_session_token = old\n";
+    for (const char* const name : {"AWS_ACCESS_KEY_ID", "AWS_REGION", "AWS_DEFAULT_REGION"}) unsetenv(name);
+    setenv("AWS_CONFIG_FILE", (folder / "config").c_str(), 1);
+    setenv("AWS_SHARED_CREDENTIALS_FILE", (folder / "credentials").c_str(), 1);
+    setenv("AWS_PROFILE", "my lab", 1);
+    EXPECT_EQ(AwsSettings::read().sessionToken, "old");
+    std::ofstream(folder / "credentials")
+        << "[my lab]\naws_access_key_id = id\naws_secret_access_key = new\n";
+    const AwsSettings settings = AwsSettings::read();
+    EXPECT_EQ(settings.region, "eu-north-1");
+    EXPECT_EQ(settings.secretKey, "new");
+    EXPECT_EQ(settings.sessionToken, "");
 }
 
 TEST(AwsSettings, TakeTheMostSpecificEndpoint) {

@@ -4,6 +4,7 @@
 #include "engine/core/file_descriptor.hpp"
 #include "engine/datasets/convert/read.hpp"
 #include "engine/hdf5/file/attempt.hpp"
+#include "engine/hdf5/file/kept_files.hpp"
 #include "engine/hdf5/library/network_wait.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/values/values.hpp"
@@ -19,6 +20,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <fstream>
 #include <future>
@@ -64,6 +66,7 @@ public:
     std::string url;
     std::counting_semaphore<> asked{0};
     std::counting_semaphore<> allowed{0};
+    std::atomic<bool> hasFile = true;
 
 private:
     void answer(int client) {
@@ -74,10 +77,10 @@ private:
         const std::string body = content_.substr(first, std::strtoul(end + 1, nullptr, 10) + 1 - first);
         asked.release();
         allowed.acquire();
-        const std::string reply =
-            fmt::format("HTTP/1.1 206 OK\r\nConnection: close\r\nContent-Range: bytes "
-                        "{}-{}/{}\r\nContent-Length: {}\r\n\r\n{}",
-                        first, first + body.size() - 1, content_.size(), body.size(), body);
+        const std::string reply = fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Range: bytes "
+                                              "{}-{}/{}\r\nContent-Length: {}\r\n\r\n{}",
+                                              hasFile ? "206 Partial Content" : "404 Not Found", first,
+                                              first + body.size() - 1, content_.size(), body.size(), body);
         send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
     }
 
@@ -201,6 +204,16 @@ TEST_F(Stall, AfterAFileIsPutInPlaceRepeatsNothing) {
     EXPECT_EQ(other.wait_for(200ms), std::future_status::timeout);
     server.allowed.release(1000);
     EXPECT_EQ(runs.get(), 1);
+}
+
+TEST_F(Stall, AFailedOpeningIsForgottenWhenTheFileIsClosed) {
+    HeldServer server(path_);
+    server.allowed.release(1000);
+    server.hasFile = false;
+    EXPECT_TRUE(test::failsWith(Status::FileIo, "HTTP 404", [&] { return read(server.url); }));
+    server.hasFile = true;
+    closeFile(server.url);
+    EXPECT_EQ(read(server.url), values_);
 }
 
 TEST_F(Stall, InMetadataCanBeCancelledAndSpoilsNothing) {

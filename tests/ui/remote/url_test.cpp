@@ -228,13 +228,9 @@ TEST_F(AtAUrl, AnUnavailableServerIsNamedAndReadOnceItRecovers) {
 
     open(address, "/g/g2", "Table");
     gateway.isDown = false;
-    // The engine repeats a failure for a moment before it asks the server again.
-    const auto triesAgain = [this] {
-        if (session().subject() == nullptr) pressWhenShown("Try again");
-        settle();
-        return session().subject() != nullptr;
-    };
-    waitUntil(triesAgain, "the file to open");
+    pressWhenShown("Try again");
+    waitUntil([this] { return session().subject() != nullptr; }, "the file to open");
+    settle();
     EXPECT_THAT((std::vector{cell(0), cell(1), cell(2)}), ElementsAre("2", "4", "6"));
     EXPECT_THAT(logText(), Not(HasSubstr("restarted")));
 }
