@@ -8,11 +8,14 @@
 namespace h5prism::cli {
 namespace {
 
-/// A path is absolute if whole files were compared, and otherwise relative to what was compared.
-std::string placeOf(const Finding& finding, bool wholeFiles) {
+/// A path is absolute if whole files were compared. Otherwise it is relative to the compared object, which
+/// itself goes by its path in the data.
+std::string placeOf(const Finding& finding, const protocol::CompareRequest& request) {
+    const bool wholeFiles = request.a.path == "/" && request.b.path == "/";
     const std::string path = (wholeFiles ? "/" : "") + finding.path;
     if (!finding.file.empty()) return finding.path.empty() ? finding.file : finding.file + "::" + path;
-    return path.empty() ? "." : path;
+    if (!path.empty()) return path;
+    return request.a.isExpression() ? "expression" : request.a.path;
 }
 
 bool onlyTypesDiffer(const ComparisonReport& report) {
@@ -22,12 +25,11 @@ bool onlyTypesDiffer(const ComparisonReport& report) {
            });
 }
 
-std::string comparisonText(const ComparisonReport& report, bool wholeFiles) {
+std::string comparisonText(const ComparisonReport& report, const protocol::CompareRequest& request) {
     std::vector<std::vector<std::string>> rows;
     if (!report.findings.empty()) rows.push_back({"aspect", "object", "difference from the reference"});
     for (const Finding& finding : report.findings) {
-        rows.push_back(
-            {std::string(aspectName(finding.aspect)), placeOf(finding, wholeFiles), finding.detail});
+        rows.push_back({std::string(aspectName(finding.aspect)), placeOf(finding, request), finding.detail});
     }
     if (!report.values) {
         std::string text = formatTable(rows);
@@ -94,10 +96,9 @@ Json comparisonJson(const ComparisonReport& report) {
 
 Exit compare(Session& session, const protocol::CompareRequest& request) {
     const protocol::CompareReply reply = session.run(request);
-    const bool wholeFiles = request.a.path == "/" && request.b.path == "/";
     if (session.json())
         Session::printJson(toJson(reply.computed).set("comparison", comparisonJson(reply.report)));
-    else Session::printText(comparisonText(reply.report, wholeFiles) + toText(reply.computed));
+    else Session::printText(comparisonText(reply.report, request) + toText(reply.computed));
     return reply.report.mismatches == 0 ? Exit::Done : Exit::Different;
 }
 

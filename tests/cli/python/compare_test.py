@@ -1,11 +1,12 @@
 """Comparisons at the edges of types, of missing values, of structs and of results."""
 
+import subprocess
 import unittest
 
 import h5py
 import netCDF4
 import numpy as np
-from cli_case import CliCase, put
+from cli_case import CLI, CliCase, put
 
 LONG = np.longdouble
 
@@ -227,6 +228,11 @@ class Results(CompareCase):
             self.assertEqual((f["same"][:].tolist(), f["same"].units), ([3, None, 4], "K"))
             self.assertNotIn("units", f["other"].ncattrs())
         self.assertEqual(self.succeed("stats", "out.nc::/same")["stats"]["missing"], 1)
+
+    def test_a_lone_dataset_is_listed_by_its_path(self):
+        self.arrays([1, 2], [1, 2, 3])
+        text = subprocess.run([CLI, "compare", "x.h5::/a", "x.h5::/b"], capture_output=True, text=True).stdout
+        self.assertRegex(text, r"shape +/a +2 against 3")
 
     def test_the_recorded_command_does_not_count(self):
         with h5py.File("x.h5", "w") as f:
