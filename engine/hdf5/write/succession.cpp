@@ -4,10 +4,10 @@
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/write/file_format.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 
@@ -145,11 +145,18 @@ void Succession::addReferrer(const std::string& path, const std::string& attribu
 }
 
 void Succession::redirectAll(std::int64_t file) {
+    // Each referrer is read once, however many of the old objects it refers to.
+    std::map<std::uint64_t, std::string> paths;
+    std::set<Referrer> referrers;
     for (const Predecessor& old : predecessors_) {
         for (const Referrer& referrer : old.referrers) {
-            if (!referrer.attribute.empty() || !removes(referrer.path))
-                redirectReferences(file, referrer, {{old.address, old.path}});
+            if (referrer.attribute.empty() && removes(referrer.path)) continue;
+            paths[old.address] = old.path;
+            referrers.insert({referrer.path, referrer.attribute});
         }
+    }
+    for (const Referrer& referrer : referrers) redirectReferences(file, referrer, paths);
+    for (const Predecessor& old : predecessors_) {
         if (old.kept.valid()) checkWrite(H5Odecr_refcount(old.kept.get()));
     }
     predecessors_.clear();
