@@ -10,7 +10,7 @@ class ExportWriter {
 public:
     using Sink = std::function<void(std::string_view bytes)>;
 
-    /// Starts with the format's header. The format and the meter must outlive it.
+    /// Writes the format's header. The format and the meter must outlive it.
     ExportWriter(const ExportFormat& format, Sink sink, ProgressMeter& progress);
 
     /// Appends the next values to the file.

@@ -3,7 +3,7 @@
 #include "engine/datasets/convert/tree_recoder.hpp"
 #include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/copy/file_copy.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/write/writer_internals.hpp"
 
 #include <algorithm>

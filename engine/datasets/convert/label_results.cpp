@@ -6,7 +6,7 @@
 #include "engine/hdf5/conventions/nexus.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 
 #include <fmt/format.h>
 

@@ -53,7 +53,7 @@ void keepMarks(Retyping& retyping) {
         retyping.attributes["_FillValue"] = rounded({*usual}, plan.readAs, plan.target);
         retyping.layout.fill = retyping.attributes["_FillValue"].numbers;
     }
-    // Many files give one mark under two names. It is then watched as a lone one is, which is quicker.
+    // Many files give one mark under two names. The quicker check for a single mark is then enough.
     if (plan.marks && !packing.lowest && !packing.highest &&
         std::ranges::adjacent_find(packing.missing, std::not_equal_to()) == packing.missing.end())
         plan.missingAfterwards.reset();

@@ -15,8 +15,8 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Whether the source is saved by converting it. That would turn anything else, such as an enum, into plain
-/// numbers or refuse it.
+/// Whether the source is saved by converting it. Other whole datasets are copied as they are stored, because
+/// converting would refuse them or, as with an enum, keep only their numbers.
 bool goesByConversion(const hdf5::Located& source) {
     const TypeNode& type = *source.type;
     const bool isPlain = type.dtype && type.exact && type.kind != TypeClass::Enum && !source.space.isNull;

@@ -3,7 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/datasets/open_array.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 
 #include <fmt/format.h>
 

@@ -24,7 +24,7 @@ constexpr std::uint64_t kMostTileBytes = 16U << 20;
 /// How one column differs.
 struct ColumnDifferences {
     std::uint64_t mismatches = 0;
-    /// The worst of them, or the first where they have no `error`.
+    /// The position of the worst mismatch, or of the first if the values are not numbers.
     Coordinates at;
     std::optional<double> error;
     std::pair<std::string, std::string> texts;

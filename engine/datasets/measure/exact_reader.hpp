@@ -31,7 +31,7 @@ private:
     std::optional<hdf5::Values> stored_;
 };
 
-/// An array as one more input of a trip, whose kernel gets every digit of its values.
+/// Adds an array to the inputs of a pass, and gives the kernel every digit of its values.
 class ExactReader {
 public:
     /// Adds what it needs to the plan.

@@ -1,6 +1,6 @@
 #include "engine/datasets/measure/exclusions.hpp"
 
-#include "engine/hdf5/write/removal_plan.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 
 #include <fnmatch.h>
 

@@ -13,13 +13,14 @@ namespace {
 constexpr std::uint64_t kMostValueBytes = 256U << 10;
 constexpr std::size_t kPairsAtOnce = 256;
 
-/// NeXus and netCDF give values a meaning by what lies around their dataset.
+/// Whether equal datasets mean the same in both groups. In NeXus and netCDF that depends on what lies around
+/// them.
 bool haveSameSurroundings(const hdf5::Object& a, const hdf5::Object& b) {
     return !hdf5::hasAttribute(a, "NX_class") && !hdf5::hasAttribute(b, "NX_class") &&
            hdf5::isSignedByNetcdf(hdf5::openRoot(a.file)) == hdf5::isSignedByNetcdf(hdf5::openRoot(b.file));
 }
 
-/// ODIM and NWB do the same for a dataset that is named "data".
+/// A dataset named "data" is left out, because ODIM and NWB scale it by what lies around it.
 bool mayBeToldByBytes(const LinkPair& pair) {
     return pair.first->kind == ObjectKind::Dataset && pair.second->kind == ObjectKind::Dataset &&
            pair.first->name != "data";

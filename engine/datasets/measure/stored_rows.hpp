@@ -8,7 +8,7 @@ namespace h5prism::datasets {
 /// The stored elements as an array with one more axis, which runs along an element's bytes.
 [[nodiscard]] stream::Array bytesOfElements(const hdf5::Located& located);
 
-/// The elements of a dataset or a field as they are stored, whatever their type, as one more input of a trip.
+/// Adds a dataset or a field of any type to the inputs of a pass, and gives its elements as they are stored.
 /// Those that lie whole in their chunks are read as an array of bytes, and so on all cores.
 class StoredRows {
 public:

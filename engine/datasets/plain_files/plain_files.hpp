@@ -20,7 +20,7 @@ struct PlainType {
 struct PlainLayout {
     PlainType type;
     Extents extents;
-    /// Of the first value, in bytes.
+    /// The byte at which the first value starts.
     std::uint64_t offset = 0;
     /// The first axis is the fastest.
     bool isColumnMajor = false;

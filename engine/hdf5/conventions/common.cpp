@@ -64,7 +64,7 @@ bool holdsReals(const Located& located) {
     return located.leaf.type->dtype && !isComplex(*located.leaf.type->dtype);
 }
 
-std::string nameOf(const Source& source) { return source.path.substr(source.path.rfind('/') + 1); }
+std::string nameOf(const Source& source) { return nameOf(source.path); }
 
 Source siblingOf(Source source, const std::string& name) {
     source.path.resize(name.starts_with('/') ? 0 : source.path.rfind('/') + 1);

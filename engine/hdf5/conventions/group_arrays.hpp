@@ -24,7 +24,7 @@ struct SparseMatrix {
 /// Throws Damaged if its parts do not fit together.
 [[nodiscard]] std::optional<SparseMatrix> readSparseMatrix(const Source& source, const Object& group);
 
-/// A group that stands for an array, which is one of the two below.
+/// A group that stands for an array. Either `matrix` or `table` is set.
 struct GroupArray {
     Source source; ///< Names the group.
     Object group;

@@ -13,7 +13,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace h5prism::hdf5 {
 namespace {
@@ -36,22 +35,12 @@ std::uint64_t unlimitedLength(const Object& scale) {
     return length;
 }
 
-/// netCDF's default fill value for a type, in the host's byte order.
-void writeDefaultFill(DType dtype, std::byte* to) {
-    visitDType(dtype, [to]<class T>(TypeTag<T>) {
-        if constexpr (std::is_arithmetic_v<T>) {
-            const auto fill = static_cast<T>(*netcdfDefaultFill(kDTypeOf<T>));
-            std::memcpy(to, &fill, sizeof fill);
-        }
-    });
-}
-
 /// What netCDF reads past a variable's end, laid out as its values are.
 std::vector<std::byte> fillOf(const Located& located) {
     const TypeNode& type = *located.leaf.type;
     std::vector<std::byte> fill(type.size);
     if (!located.fields.empty() || !holdsReals(located) || !type.exact) return fill;
-    writeDefaultFill(*type.dtype, fill.data());
+    std::ranges::copy(netcdfDefaultFillElement(*type.dtype), fill.begin());
     if (hasAttribute(located.dataset, "_FillValue")) {
         const Values declared = readAttribute(located.dataset, "_FillValue").values;
         if (declared.size() == 1 && declared.type->dtype == type.dtype)

@@ -5,6 +5,7 @@
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
+#include "engine/hdf5/packing/reading.hpp"
 
 #include <algorithm>
 #include <map>
@@ -72,7 +73,7 @@ private:
         }
         if (parts.empty()) return {};
         if (parts.size() == 1) return joinPath(path, parts[0]);
-        // The 0 keeps out a field such as data_errors.
+        // Without the 0, the pattern would also match a field such as data_errors.
         const char* const pattern = parts.back().starts_with("data_0") ? "data_0?????" : "data_??????";
         return "=concat(" + asOperand({"", joinPath(path, pattern)}) + ')';
     }
@@ -85,8 +86,7 @@ private:
 
 bool isPartOfSeries(std::string_view name) {
     constexpr std::string_view kStart = "data_";
-    return name.starts_with(kStart) && name.size() == kStart.size() + 6 &&
-           name.find_first_not_of("0123456789", kStart.size()) == std::string_view::npos;
+    return name.size() == kStart.size() + 6 && isNumbered(name, kStart);
 }
 
 void forEachNexusField(const Object& group, const Job& job,

@@ -59,7 +59,8 @@ Names labelsOf(const Pickle& pickle, Pickle::Id list) {
 /// PyTables pickles an attribute that is neither a number nor a text. Null if it is absent or no pickle.
 std::unique_ptr<Pickle> pickledAttribute(const Object& object, const std::string& name) try {
     std::string text = textOf(object, name);
-    // Its pickles are lines of text, but for None. A name such as "Max." would pass for a binary one.
+    // PyTables writes pickles of several lines, except that of None. Requiring a line break keeps a name such
+    // as "Max." from being read as a pickle.
     const bool isPickle = text == "N." || (text.ends_with('.') && text.find('\n') != std::string::npos);
     return isPickle ? std::make_unique<Pickle>(std::move(text)) : nullptr;
 } catch (const Error&) {
@@ -85,7 +86,7 @@ std::uint64_t countAttribute(const Object& object, const std::string& name, std:
     return static_cast<std::uint64_t>(numbers[0]);
 }
 
-/// The type of periods with this pickled frequency. Those of one length count just as dates do.
+/// The type of periods with this pickled frequency. Days and shorter periods are numbered just as dates are.
 std::string periodType(const Pickle& pickle, Pickle::Id frequency) {
     const std::span<const Pickle::Id> call = pickle.items(frequency);
     for (const auto& [name, dtype] : {std::pair("YearEnd", "period[Y]"),
@@ -103,7 +104,8 @@ std::string periodType(const Pickle& pickle, Pickle::Id frequency) {
 /// An empty array is stored as one placeholder, with its shape in an attribute.
 bool standsForEmpty(const Located& array) { return hasAttribute(array.dataset, "shape"); }
 
-/// Columns of one name take its places in turn, and those that `order` lacks come last.
+/// Sorts columns by the place of their name in `order`. Those that share a name take its places in turn, and
+/// those that `order` lacks come last.
 void putInOrder(std::span<PandasColumn> columns, const Names& order) {
     std::multimap<std::string_view, std::size_t> places;
     for (const std::string& name : order) places.emplace(name, places.size());
@@ -116,7 +118,8 @@ void putInOrder(std::span<PandasColumn> columns, const Names& order) {
     std::ranges::transform(placed, columns.begin(), [](auto& each) { return std::move(each.second); });
 }
 
-/// The first column of a name keeps it, even where the index has the same. No made-up name is a real one.
+/// Makes the names unique. The first column with a name keeps it, even if the index has that name too. The
+/// others get names that no real column has.
 void nameApart(std::vector<PandasColumn>& columns, std::size_t indexLevels) {
     std::set<std::string> taken{""};
     std::vector<std::size_t> unnamed;

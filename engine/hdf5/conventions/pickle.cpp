@@ -272,7 +272,7 @@ private:
 
 Pickle::Pickle(std::string bytes) : bytes_(std::move(bytes)) {
     root_ = Machine(*this).run();
-    // What follows a text is an instruction that has been followed, so it can give way to a terminator.
+    // The byte after a text is an instruction that has already run, so a null character can overwrite it.
     for (const Value& value : values_) {
         if (value.kind == Kind::Text) std::bit_cast<char*>(value.bits)[value.length] = '\0';
     }

@@ -40,7 +40,8 @@ void readCfBounds(const Located& coordinate, const Range& range, AxisInfo& axis)
 /// netCDF stores a dimension that has no variable as a scale whose values mean nothing.
 [[nodiscard]] bool isBareDimension(const Object& scale);
 
-// These two change what `locate` found, unless the source is raw.
+// `locate` calls these two unless the source is raw. They give a variable the shape that MATLAB or netCDF
+// shows.
 void applyMatlabShape(Located& located);
 void padToNetcdfDimensions(Located& located);
 

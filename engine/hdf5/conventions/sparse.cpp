@@ -58,7 +58,8 @@ SparseMatrix matlabMatrix(const Source& source, const Object& group) {
     return matrix;
 }
 
-/// It has no attribute to go by. Its rows are features, and its columns are barcodes.
+/// 10x Genomics' matrix has no attribute that marks it, and is known by its members. Its rows are features,
+/// and its columns are barcodes.
 std::optional<SparseMatrix> genomicsMatrix(const Source& source, const Object& group) {
     const auto has = [&](const char* name) { return findLink(group, name).has_value(); };
     if (!has("barcodes") || !has("shape") || !std::ranges::all_of(kScipyNames, has)) return std::nullopt;

@@ -11,7 +11,7 @@
 namespace h5prism::hdf5 {
 namespace {
 
-/// A scalar stays one.
+/// Writes the new value of an attribute. If the old one was a scalar, so is the new one.
 void writeChanged(hid_t original, hid_t copy, const std::string& name, const NewAttribute& value) {
     if (!value.text.empty()) return writeFixedText(copy, name, value.text);
     if (value.numbers.empty()) return;
@@ -55,7 +55,7 @@ void Copier::copyAttributes(const Object& object, std::int64_t copy, NewAttribut
     for (const auto& [name, value] : changes) writeChanged(object.id(), copy, name, value);
 }
 
-// One with references is made now, which keeps its place in the order, and gets its values later.
+// An attribute with references is created now, to keep its place in the order, and gets its values later.
 void Copier::copyAttribute(const Object& object, std::int64_t copy, const std::string& name, bool isUtf8) {
     const OpenAttribute original(object.id(), name);
     const Handle properties = isUtf8 ? ownCopy(H5Pcreate(H5P_ATTRIBUTE_CREATE)) : Handle();
@@ -72,7 +72,7 @@ void Copier::renumberDimensions(const Object& dataset, NewAttributes& changes) {
     for (const char* const name : {"_Netcdf4Dimid", "_Netcdf4Coordinates"}) {
         if (!hasAttribute(dataset, name)) continue;
         NewAttribute& renumbered = changes[name] = {DType::Int32};
-        // A variable does without them, since netCDF then goes by its scales.
+        // Other variables lose these attributes, and netCDF then finds their dimensions by their scales.
         if (!isScale(dataset)) continue;
         std::optional<std::int32_t>& next = target_.nextDimensionId;
         if (!next) next = nextDimensionId(target_.oldRoot->file, job_);

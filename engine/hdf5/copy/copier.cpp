@@ -3,10 +3,11 @@
 #include "engine/core/name_list.hpp"
 #include "engine/hdf5/copy/copy_calls.hpp"
 #include "engine/hdf5/objects/file_index.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/storage/space_used.hpp"
+#include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/referrers.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 #include "engine/hdf5/write/write_driver.hpp"
 
 #include <fmt/format.h>
@@ -61,8 +62,7 @@ CopyReport Copier::run() && {
 }
 
 LinkPlace Copier::placeAt(const std::string& path) const {
-    const bool isAscii = std::ranges::all_of(path, [](unsigned char byte) { return byte < 128; });
-    return {target_.file, path, linkProperties_.at(isAscii ? 0 : 1).get()};
+    return {target_.file, path, linkProperties_.at(isAscii(path) ? 0 : 1).get()};
 }
 
 // Groups may nest to any depth, so a list of the open ones takes the place of recursion.
@@ -111,7 +111,7 @@ void Copier::copyOne(const Object& object, const LinkPlace& place, const std::st
 
 Handle Copier::copyGroup(const Object& group, const LinkPlace& place, const std::string& path) const {
     if (path == "/") return ownCopy(H5Gopen2(target_.file, "/", H5P_DEFAULT));
-    // A group's own list cannot be used again, since it holds the addresses of its links.
+    // The source's property list cannot be reused, because it holds the addresses of the source's links.
     const Handle properties = target_.driver->format == FileFormat::Netcdf
                                   ? creationPropertiesFor(FileFormat::Netcdf, H5P_GROUP_CREATE)
                                   : orderedLike(H5P_GROUP_CREATE, own(H5Gget_create_plist(group.id())).get());
@@ -179,7 +179,7 @@ void Copier::copyDataset(const Object& dataset, const LinkPlace& place, const st
 void Copier::adopt(const Object& object, std::int64_t copy, const std::string& path,
                    const NewAttributes& changes) {
     ++report_.objects;
-    // A type has no entry until it has a name, and is known by its handle.
+    // A committed type may have no name yet, so `types_` holds its handle instead.
     if (object.kind != ObjectKind::Datatype) counterparts_[object.address] = {addressOfOpen(copy), path};
     copyComment(object.id(), copy);
     copyAttributes(object, copy, changes);

@@ -34,7 +34,7 @@ struct NewAttribute {
 
 /// How the copy of a dataset differs from it.
 struct Recoding {
-    /// It is settled. Unless the type changes, only its chunks and filters count.
+    /// A result of DatasetLayout::settled. Unless the type changes, only its chunks and filters count.
     DatasetLayout layout;
     bool changesType = false;
     /// By name. One that the dataset lacks is added.

@@ -90,8 +90,8 @@ void copyMappings(const Located& source, hid_t properties, const Relocation& rel
         static_cast<void>(relocation.ofFile(member.path));
 }
 
-/// libhdf5 encodes the chunks of such a dataset itself. It lacks some encoders, and refuses a filter that it
-/// may not skip.
+/// libhdf5 itself encodes the chunks of variable-length values and references. It lacks some encoders, and
+/// fails on such a filter unless it is optional.
 void makeFiltersOptional(hid_t properties) {
     for (int index = 0, count = check(H5Pget_nfilters(properties)); index < count; ++index) {
         std::array<unsigned, 256> parameters{};
@@ -119,7 +119,7 @@ Handle propertiesOfCopy(const Located& source, hid_t type, const Recoding* recod
                         const Relocation& relocation) {
     const hid_t creation = source.dataset.creation();
     const bool isVirtual = H5Pget_layout(creation) == H5D_VIRTUAL;
-    // A list cannot be rid of its mappings or raw files, so then a new one is made.
+    // Mappings and raw files cannot be removed from a property list, so a dataset with them needs a new list.
     const bool namesFiles = isVirtual || check(H5Pget_external_count(creation)) > 0;
     Handle properties = namesFiles ? orderedLike(H5P_DATASET_CREATE, creation) : ownCopy(H5Pcopy(creation));
     const hid_t id = properties.get();
@@ -207,7 +207,7 @@ CreatedDataset createCopy(const Located& source, std::int64_t type, const Recodi
     const Object& dataset = source.dataset;
     const Handle properties = propertiesOfCopy(source, type, recoding, relocation);
     const H5D_layout_t layout = H5Pget_layout(properties.get());
-    // Raw files let a dataset grow that has no chunks.
+    // A dataset in raw files can grow without having chunks, but its contiguous copy cannot.
     const bool mayKeepLimits = layout != H5D_CONTIGUOUS || source.space.isNull;
     const Handle space = mayKeepLimits ? own(H5Dget_space(dataset.id())) : makeSpace(source.space.extents);
     const char* const name = place.name.c_str();

@@ -6,6 +6,7 @@
 #include "engine/hdf5/copy/copy_calls.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/file_index.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/packing/reading.hpp"
 #include "engine/hdf5/values/slabs.hpp"
 #include "engine/hdf5/write/dimension_scales.hpp"
@@ -13,7 +14,6 @@
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/open_attribute.hpp"
 #include "engine/hdf5/write/referrers.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 #include "engine/hdf5/write/write_driver.hpp"
 
 namespace h5prism::hdf5 {

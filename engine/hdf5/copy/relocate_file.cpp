@@ -7,11 +7,11 @@
 #include "engine/hdf5/copy/relocation.hpp"
 #include "engine/hdf5/objects/children.hpp"
 #include "engine/hdf5/objects/located.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/storage/sources.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/referrers.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 
@@ -173,10 +173,10 @@ private:
     Relocation relocation_;
     /// The external links that change, by their paths.
     std::map<std::string, Link> links_;
-    /// These two are of the virtual datasets that change, by their addresses.
+    /// What refers to each virtual dataset that changes, and all its paths. The keys are addresses.
     std::map<std::uint64_t, std::set<Referrer>> referrers_;
     std::map<std::uint64_t, std::vector<std::string>> names_;
-    /// The links as they were created, of the groups that keep that order and have one that changes.
+    /// For each group that tracks the order of creation and has a link that changes, its links in that order.
     std::map<std::string, std::vector<StoredLink>> orders_;
 };
 

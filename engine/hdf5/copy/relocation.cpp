@@ -1,7 +1,7 @@
 #include "engine/hdf5/copy/relocation.hpp"
 
 #include "engine/core/url.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 
 #include <fmt/format.h>
 
@@ -61,6 +61,10 @@ std::string Relocation::ofFile(const std::string& name) const {
         throw Error(Status::NotAllowed,
                     fmt::format("Cannot replace '{}': {} takes values from it", file_, Gate::subject()));
     }
+    // A file may name itself. If all of it is copied, that name must lead to the copy.
+    const bool copiesWholeFile = source_.path == "/" && path_ == "/";
+    if (copiesWholeFile && !replacesSourceFile_ && areOneFile(found, source_.file->path()))
+        return fs::path(file_).filename();
     // With "%b" a name stands for a series of files.
     const bool isPattern = name.find("%b") != std::string::npos && given.is_relative();
     if (isExact || !(isThere(found) || isPattern) || found == folder_ / relative) return name;

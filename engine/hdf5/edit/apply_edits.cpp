@@ -5,9 +5,9 @@
 #include "engine/hdf5/file/draft.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/located.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/objects/resolve_below.hpp"
 #include "engine/hdf5/write/new_types.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 
@@ -75,7 +75,8 @@ void changeDraft(WriteDriver& driver, const Job& job, const std::function<void(c
     try {
         {
             const Gate gate(path, {});
-            // This only allows what the file holds already. All that is added is in the oldest format.
+            // The newest format is allowed because the file may use it already. New objects get the oldest
+            // one.
             file = driver.open(true);
         }
         change({file.get(), driver, job});

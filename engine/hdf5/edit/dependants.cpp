@@ -3,8 +3,8 @@
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
 #include "engine/hdf5/objects/children.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/storage/sources.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <algorithm>
 #include <deque>

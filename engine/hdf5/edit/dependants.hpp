@@ -21,8 +21,8 @@ struct StoredPath {
     [[nodiscard]] bool isReachedBy(const std::string& spelling) const;
 };
 
-/// All that a file has to do with one of its links. No object knows what refers to it, so this takes a search
-/// of the whole file.
+/// Everything in a file that depends on one of its links. No object knows what refers to it, so this takes a
+/// search of the whole file.
 struct Dependants {
     /// The objects that can be reached only through the link, by their addresses.
     std::map<std::uint64_t, std::string> below;

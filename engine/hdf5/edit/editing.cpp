@@ -90,7 +90,7 @@ struct Editable {
     }
 };
 
-/// Refuses a bad output at once.
+/// Starts to replace the output, which refuses a bad one before any work is done.
 std::unique_ptr<Replacement> claimOutput(const Editable& edited, const EditOutput& output) {
     const std::string& path = output.file.empty() ? edited.draft.path() : output.file;
     requireHdf5Name(path);
@@ -130,6 +130,7 @@ void writeOut(const Editable& edited, Replacement& replacement, const Job& job) 
 
 void save(Editable& edited, Replacement& replacement, const Job& job) {
     if (edited.isAt(replacement.path())) return writeOut(edited, replacement, job);
+    // Even a copy in the same folder is searched, because a link or a mapping may name the file itself.
     WriteDriver driver{scratchLayer(replacement, "names")};
     edited.addLayer(driver, [&] { relocateDraft(driver, replacement.path(), job); });
     writeOut(edited, replacement, job);

@@ -1,15 +1,16 @@
+#include "engine/core/name_list.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
 #include "engine/hdf5/copy/copy_object.hpp"
 #include "engine/hdf5/edit/dependants.hpp"
 #include "engine/hdf5/edit/edited_file.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/objects/resolve_below.hpp"
 #include "engine/hdf5/write/dimension_scales.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/open_attribute.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,14 +22,7 @@ namespace {
 
 using Names = std::set<std::string>;
 
-/// "/a, /b and 3 more".
-std::string listed(const Names& names) {
-    constexpr std::size_t kListed = 5;
-    const std::size_t shown = std::min(names.size(), kListed);
-    const std::string first =
-        fmt::format("{}", fmt::join(names.begin(), std::next(names.begin(), shown), ", "));
-    return shown == names.size() ? first : fmt::format("{} and {} more", first, names.size() - shown);
-}
+std::string listed(const Names& names) { return shortList(std::vector(names.begin(), names.end())); }
 
 void addNote(Change& change, std::string_view lead, const Names& names) {
     if (!names.empty()) change.notes.push_back(fmt::format("{}: {}.", lead, listed(names)));
@@ -142,7 +136,8 @@ Names mendSoftLinks(const Dependants& dependants, const OldLink& old, const std:
     };
     const Object root = openRoot(old.group.file);
     Names mended;
-    // A link is first given its own path as that now reads. Links to such links then need no change.
+    // The first round only replaces the moved part of each link's path, so a link to another link stays one.
+    // The second round points what is still broken straight at its object.
     for (const bool byTarget : {false, true}) {
         for (StoredPath each : dependants.paths) {
             if (each.linkName.empty()) continue;

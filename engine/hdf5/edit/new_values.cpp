@@ -2,6 +2,7 @@
 
 #include "engine/hdf5/library/read_buffer.hpp"
 #include "engine/hdf5/values/stored_number.hpp"
+#include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 
 #include <fmt/format.h>
@@ -58,10 +59,6 @@ struct Scaling {
 };
 
 } // namespace
-
-bool isAscii(std::string_view text) {
-    return std::ranges::all_of(text, [](unsigned char byte) { return byte < 128; });
-}
 
 NewValues::NewValues(const Literal& literal, const TypeNode& type, Place place)
     : place_(std::move(place)), extents_(literal.extentsOf(type)) {

@@ -54,6 +54,4 @@ private:
     std::string rounding_;
 };
 
-[[nodiscard]] bool isAscii(std::string_view text);
-
 } // namespace h5prism::hdf5

@@ -7,9 +7,9 @@
 namespace h5prism::hdf5 {
 
 struct TypedNumber {
-    /// Whole numbers in digits or in hex have this, with every digit.
+    /// The exact value, if the number was written as a decimal or hexadecimal integer.
     std::optional<Int128> integer;
-    /// The nearest of each type. Narrowing the wider one would round twice.
+    /// The nearest long double and the nearest double. Taking one from the other would round twice.
     long double wide = 0;
     double narrow = 0;
 

@@ -26,7 +26,7 @@ constexpr std::uint64_t kSlabBytes = 4 << 20;
     throw Error(status, fmt::format("Cannot set {}: {}", located.name(), reason));
 }
 
-/// Encoding a chunk again with such a filter could change its other values.
+/// Whether encoding a chunk again with this filter could change the values that were not edited.
 bool mayLoseBits(const FilterInfo& filter) {
     constexpr std::array kLossy{kZfpFilter, kBitGroomFilter, kGranularBitRoundFilter, kBitRoundFilter,
                                 kEarlyBitGroomFilter};
@@ -37,8 +37,8 @@ bool mayLoseBits(const FilterInfo& filter) {
     return std::ranges::count(kLossy, filter.id) != 0 || usualFilterName(filter.id) == nullptr;
 }
 
-/// A chunk that was stored without such a filter would be garbled when another program next writes it, since
-/// libhdf5 would keep its mask (filter_masks.hpp).
+/// Whether the filter keeps the size of a chunk. A chunk that was stored without such a filter would be
+/// garbled when another program next writes it, since libhdf5 would keep its mask (filter_masks.hpp).
 bool keepsSize(const FilterInfo& filter) {
     constexpr std::size_t kCodec = 4;
     return filter.id == kBitshuffleFilter &&

@@ -26,7 +26,7 @@ private:
     Attempt* outer_;
 };
 
-/// These mean that what an earlier attempt read is no longer there to be read.
+/// Whether the status means that what an earlier attempt read is no longer there.
 bool isGone(Status status) {
     return status == Status::NoSuchName || status == Status::NotHdf5 || status == Status::FileInUse ||
            status == Status::MissingSource;

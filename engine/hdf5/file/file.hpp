@@ -77,7 +77,7 @@ public:
 
 private:
     File() = default;
-    /// Opens it past the cache.
+    /// Opens the file without looking in the cache.
     [[nodiscard]] static std::shared_ptr<const File> openAnew(const std::string& path);
     void openPath();
 

@@ -16,7 +16,7 @@ public:
     BitshuffleChunk(std::span<const unsigned> parameters, std::span<const std::byte> stored,
                     std::uint64_t maxBytes);
 
-    /// Of all of it, decoded.
+    /// The size of the whole chunk after decoding.
     [[nodiscard]] std::uint64_t size() const { return shuffledBytes_ + tail_.size(); }
     /// The range lies within size(). Throws Damaged.
     void decode(std::uint64_t offset, std::span<std::byte> to);

@@ -70,7 +70,8 @@ Bytes decodeZstd(const Decoding& step);
 Bytes decodeBlosc2(const Decoding& step);
 /// For filters that only round values as they are written, and leave nothing to undo.
 Bytes decodeRounded(const Decoding& step);
-/// The same for a number that other filters use too. BitRound and BitGroom are known by their parameters.
+/// The same for a filter id that other filters use too. BitRound and BitGroom are recognised by their
+/// parameters.
 Bytes decodeBitRound(const Decoding& step);
 bool isBitRound(std::span<const unsigned> parameters);
 

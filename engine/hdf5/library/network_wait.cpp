@@ -20,7 +20,7 @@ public:
 };
 
 struct ThreadState {
-    /// Of the innermost `repeatAfterWaits`, if there is one.
+    /// The patience of the innermost `repeatAfterWaits`, if there is one.
     std::optional<Patience> patience;
     /// Set from an interruption until the work starts again. libhdf5 goes on after some failed reads, so an
     /// exception alone would not always tell.

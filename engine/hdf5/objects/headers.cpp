@@ -2,6 +2,7 @@
 
 #include "engine/hdf5/objects/headers.hpp"
 
+#include "engine/hdf5/file/header_form.hpp"
 #include "engine/hdf5/file/superblock.hpp"
 #include "engine/hdf5/library/compat.hpp"
 
@@ -185,20 +186,16 @@ std::optional<DatasetHeader> HeaderReader::read(std::uint64_t address) {
     if (!isUsable_) return std::nullopt;
     const std::uint64_t start = file_.userBlock() + address;
     const std::string_view prefix = bytesAt(start, 40, headers_);
-    const bool isOld = numberAt(prefix, 0, 1) == 1;
-    if (!isOld && !prefix.starts_with("OHDR\2")) return std::nullopt;
-    const std::uint64_t flags = isOld ? 0 : numberAt(prefix, 5, 1);
-    const std::size_t sizeAt = isOld ? 8 : 6 + ((flags & 0x20) != 0 ? 16 : 0) + ((flags & 0x10) != 0 ? 4 : 0);
-    const std::size_t sizeWidth = isOld ? 4 : 1U << (flags & 3);
-    const std::size_t firstMessage = isOld ? 16 : sizeAt + sizeWidth;
+    const std::optional<HeaderForm> form = HeaderForm::of(prefix);
+    if (!form || !(form->isOld || prefix.starts_with("OHDR\2"))) return std::nullopt;
+    const bool isOld = form->isOld;
     const std::size_t typeWidth = isOld ? 2 : 1;
-    const std::size_t messagePrefix = isOld ? 8 : 4 + ((flags & 4) != 0 ? 2 : 0);
     const std::size_t checksumBytes = isOld ? 0 : 4;
     constexpr std::uint64_t kShared = 2;
 
     Parser parser(file_.userBlock());
-    parser.blocks.emplace_back(
-        start, firstMessage + std::min(numberAt(prefix, sizeAt, sizeWidth), kMostBlockBytes) + checksumBytes);
+    parser.blocks.emplace_back(start, form->first + std::min(form->end - form->first, kMostBlockBytes) +
+                                          checksumBytes);
     for (std::size_t number = 0; number < parser.blocks.size(); ++number) {
         const auto [offset, size] = parser.blocks[number];
         if (number == kMostBlocks || size > kMostBlockBytes || size < 8) return std::nullopt;
@@ -207,9 +204,9 @@ std::optional<DatasetHeader> HeaderReader::read(std::uint64_t address) {
         const std::string_view block = whole.substr(0, size - checksumBytes);
         if (!isOld && checksumOf(block) != numberAt(whole, block.size(), checksumBytes)) return std::nullopt;
         // A later block of version 2 starts with a signature that is as long as its checksum.
-        for (std::size_t at = number == 0 ? firstMessage : checksumBytes;
-             at + messagePrefix <= block.size();) {
-            const std::size_t body = at + messagePrefix;
+        for (std::size_t at = number == 0 ? form->first : checksumBytes;
+             at + form->prefixBytes <= block.size();) {
+            const std::size_t body = at + form->prefixBytes;
             const std::uint64_t bytes = numberAt(block, at + typeWidth, 2);
             if (bytes > block.size() - body || (numberAt(block, at + typeWidth + 2, 1) & kShared) != 0 ||
                 !parser.take(numberAt(block, at, typeWidth), block.substr(body, bytes), offset + body))

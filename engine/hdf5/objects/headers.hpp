@@ -15,17 +15,16 @@ struct DatasetHeader {
     /// These are the messages as they are stored. Equal ones mean the same in any file.
     std::string type;
     std::string fill;
-    /// The same for all attributes. Empty if there are none, and unset if they lie elsewhere or point
-    /// elsewhere.
+    /// The messages of all attributes, joined. Unset if they lie outside the header, or hold pointers.
     std::optional<std::string> attributes{std::in_place};
-    /// The size of the values, in one piece and as they are in memory. Unset if they are chunked, unwritten
-    /// or point elsewhere.
+    /// The size of the values, if they lie in one piece. Unset if they are chunked or unwritten, or hold
+    /// pointers.
     std::optional<std::uint64_t> bytes;
-    /// Where those are in the file.
+    /// Where the values start in the file.
     std::uint64_t offset = 0;
 };
 
-/// Give each thread its own. It is quickest with addresses in rising order.
+/// Reads the headers of datasets. Give each thread its own. It is quickest with addresses in rising order.
 class HeaderReader {
 public:
     explicit HeaderReader(const File& file);

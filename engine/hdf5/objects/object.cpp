@@ -21,7 +21,7 @@ namespace h5prism::hdf5 {
 namespace {
 
 constexpr std::size_t kChunkCacheBytes = 64 << 20;
-/// One for a table's next page, and two with long lists of mappings.
+/// How many datasets stay open: one for a table's next page, and two with long lists of mappings.
 constexpr std::size_t kKeptDatasets = 3;
 
 void keepDataset(const std::string& key, const Object& dataset, CacheTerms terms) {
@@ -171,10 +171,6 @@ std::shared_ptr<const File> openFileOf(const Source& source) {
 }
 
 } // namespace
-
-std::string joinPath(const std::string& parent, std::string_view name) {
-    return parent + (parent.ends_with('/') ? "" : "/") + std::string(name);
-}
 
 Object openHardPath(std::shared_ptr<const File> file, const std::string& path) {
     const std::shared_ptr<const File> held = std::move(file);

@@ -3,6 +3,7 @@
 #include "engine/core/records/object_info.hpp"
 #include "engine/core/source.hpp"
 #include "engine/hdf5/file/file.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 
 #include <optional>
 #include <vector>
@@ -39,8 +40,6 @@ struct Link {
         return targetFile.empty() ? targetPath : targetFile + "::" + targetPath;
     }
 };
-
-[[nodiscard]] std::string joinPath(const std::string& parent, std::string_view name);
 
 /// These two are quicker than openPath, for names that are known to be hard links.
 [[nodiscard]] Object openHardPath(std::shared_ptr<const File> file, const std::string& path);

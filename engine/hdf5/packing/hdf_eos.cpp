@@ -17,7 +17,7 @@ void readHdfEosPacking(PackingReading& reading) {
     const bool marks = reading.markMissing(reading.attribute("MissingValue"));
     for (const char* const name : {"FillValue", "CodeMissingValue"})
         reading.markMissing(reading.attribute(name));
-    // Elsewhere an attribute of this name may be a position.
+    // In other files, an attribute named Offset may be a position.
     const bool isEos =
         scale || marks || reading.has("_FillValue") || reading.dataset().path.starts_with("/HDFEOS/");
     const MaybeDeclared offset = isEos ? reading.attribute("Offset") : std::nullopt;

@@ -7,6 +7,8 @@
 
 #include <strings.h>
 
+#include <cstring>
+
 namespace h5prism::hdf5 {
 namespace {
 
@@ -58,6 +60,17 @@ std::optional<long double> netcdfDefaultFill(DType dtype) {
     case DType::Float64: return 0x1.ep122L;
     default: return std::nullopt;
     }
+}
+
+std::vector<std::byte> netcdfDefaultFillElement(DType dtype) {
+    std::vector<std::byte> element(byteSize(dtype));
+    visitDType(dtype, [&]<class T>(TypeTag<T>) {
+        if constexpr (std::is_arithmetic_v<T>) {
+            const auto fill = static_cast<T>(netcdfDefaultFill(dtype).value_or(0));
+            std::memcpy(element.data(), &fill, sizeof fill);
+        }
+    });
+    return element;
 }
 
 void readNetcdfPacking(PackingReading& reading) {

@@ -10,8 +10,7 @@ void readOdimPacking(PackingReading& reading) {
     if (name != "data" || !textOf(groups.front(), "Conventions").starts_with("ODIM_H5")) return;
 
     // /dataset1/data1 takes from /dataset1 what it does not say itself. A quality field takes nothing.
-    const std::string& path = groups.back().path;
-    const bool inherits = groups.size() > 2 && isNumbered(path.substr(path.rfind('/') + 1), "data");
+    const bool inherits = groups.size() > 2 && isNumbered(nameOf(groups.back().path), "data");
     const std::optional<Object> own = openChild(groups.back(), "what");
     const std::optional<Object> above =
         inherits ? openChild(groups[groups.size() - 2], "what") : std::nullopt;

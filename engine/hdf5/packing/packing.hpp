@@ -68,5 +68,7 @@ struct Packing {
 [[nodiscard]] bool isSignedByNetcdf(const Object& root);
 /// What netCDF writes where nothing was written; empty for a type that it lacks.
 [[nodiscard]] std::optional<long double> netcdfDefaultFill(DType dtype);
+/// The same as one element in the host's byte order. It is zero for a type that netCDF lacks.
+[[nodiscard]] std::vector<std::byte> netcdfDefaultFillElement(DType dtype);
 
 } // namespace h5prism::hdf5

@@ -5,11 +5,11 @@
 #include "engine/core/log.hpp"
 #include "engine/hdf5/library/compat.hpp"
 #include "engine/hdf5/objects/attributes.hpp"
+#include "engine/hdf5/objects/paths.hpp"
 #include "engine/hdf5/packing/packing.hpp"
 #include "engine/hdf5/write/new_attributes.hpp"
 #include "engine/hdf5/write/new_types.hpp"
 #include "engine/hdf5/write/open_attribute.hpp"
-#include "engine/hdf5/write/removal_plan.hpp"
 
 #include <fmt/format.h>
 #include <strings.h>
@@ -157,18 +157,11 @@ DatasetLayout fitToFormat(FileFormat format, const std::string& file, DatasetLay
 }
 
 void fillAsFormatDoes(FileFormat format, DatasetLayout& layout) {
-    const std::optional<long double> fill = netcdfDefaultFill(layout.dtype);
     // Every value of a byte may be data, so netCDF gives bytes no default fill value.
-    if (format != FileFormat::Netcdf || !layout.fill.empty() || !layout.canGrow() || !fill ||
-        byteSize(layout.dtype) == 1)
+    if (format != FileFormat::Netcdf || !layout.fill.empty() || !layout.canGrow() ||
+        !netcdfDefaultFill(layout.dtype) || byteSize(layout.dtype) == 1)
         return;
-    layout.fill.resize(byteSize(layout.dtype));
-    visitDType(layout.dtype, [&]<class T>(TypeTag<T>) {
-        if constexpr (std::is_arithmetic_v<T>) {
-            const auto value = static_cast<T>(*fill);
-            std::memcpy(layout.fill.data(), &value, sizeof value);
-        }
-    });
+    layout.fill = netcdfDefaultFillElement(layout.dtype);
 }
 
 std::string fileHeader(FileFormat format) {

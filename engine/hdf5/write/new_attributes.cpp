@@ -8,6 +8,10 @@
 
 namespace h5prism::hdf5 {
 
+bool isAscii(std::string_view text) {
+    return std::ranges::all_of(text, [](unsigned char byte) { return byte < 128; });
+}
+
 bool attributeExists(std::int64_t object, const std::string& name) {
     return check(H5Aexists(object, name.c_str())) > 0;
 }
@@ -29,8 +33,7 @@ void writeFixedText(std::int64_t object, const std::string& name, const std::str
     const bool terminated = text.empty() || name == "CLASS" || name == "NAME";
     const Handle type = ownCreated(H5Tcopy(H5T_C_S1));
     checkCreation(H5Tset_size(type.get(), text.size() + (terminated ? 1 : 0)));
-    if (std::ranges::any_of(text, [](unsigned char byte) { return byte > 127; }))
-        checkCreation(H5Tset_cset(type.get(), H5T_CSET_UTF8));
+    if (!isAscii(text)) checkCreation(H5Tset_cset(type.get(), H5T_CSET_UTF8));
     writeAttribute(object, name, type.get(), makeSpace({}).get(), text.c_str());
 }
 

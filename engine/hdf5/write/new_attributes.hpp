@@ -4,8 +4,12 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace h5prism::hdf5 {
+
+/// Names and texts that are not ASCII must be declared as UTF-8.
+[[nodiscard]] bool isAscii(std::string_view text);
 
 [[nodiscard]] bool attributeExists(std::int64_t object, const std::string& name);
 /// Does nothing if there is no such attribute.

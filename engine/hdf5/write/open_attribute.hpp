@@ -1,6 +1,6 @@
 #pragma once
 
-// Only for the .cpp files of this folder, inside the gate.
+// Only for the .cpp files of engine/hdf5, inside the gate.
 
 #include "engine/hdf5/library/read_buffer.hpp"
 #include "engine/hdf5/values/types.hpp"

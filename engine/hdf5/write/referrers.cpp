@@ -82,32 +82,7 @@ void visitDataset(hid_t dataset, const Job& job, const Visit& visit) {
     }
 }
 
-/// kNoAddress if the reference is broken already, or leads into another file.
-std::uint64_t targetOf(hid_t file, const TypeNode& type, const std::byte* reference) {
-    std::uint64_t address = kNoAddress;
-    if (type.kind == TypeClass::ObjectReference) {
-        std::memcpy(&address, reference, sizeof address);
-    } else if (type.kind == TypeClass::RegionReference) {
-        Gate::step();
-        const Handle dataset(H5Rdereference2(file, H5P_DEFAULT, H5R_DATASET_REGION, reference));
-        H5O_info_t info{};
-        if (dataset.valid() && getObjectInfo(dataset.get(), ".", info, H5O_INFO_BASIC) >= 0)
-            address = addressOf(info);
-    } else {
-#if H5PRISM_HDF5_HAS_NEW_REFERENCES
-        H5R_ref_t opaque{};
-        std::memcpy(&opaque, reference, sizeof opaque);
-        const auto named = [&](char* name, std::size_t size) {
-            return H5Rget_file_name(&opaque, name, size);
-        };
-        const auto ours = [&](char* name, std::size_t size) { return H5Fget_name(file, name, size); };
-        if (fetchText(named) == fetchText(ours)) address = addressOf(opaque);
-#endif
-    }
-    return address;
-}
-
-/// Writing to such a dataset would change another file, or needs an encoder that may be missing.
+/// False if writing to the dataset would change another file, or needs an encoder that may be missing.
 bool isRewritable(const Object& dataset) {
     const Gate gate = dataset.enter();
     return check(H5Pget_external_count(dataset.creation())) == 0 &&
@@ -115,7 +90,7 @@ bool isRewritable(const Object& dataset) {
                                [](const FilterInfo& filter) { return filter.id <= H5Z_FILTER_FLETCHER32; });
 }
 
-/// A part that cannot be read has no references that could be followed.
+/// Only logs damage, because a part that cannot be read has no references that could be followed.
 void unlessDamaged(const std::function<void()>& read) {
     try {
         read();
@@ -140,7 +115,27 @@ void visitReferences(const TypeNode& type, std::byte* values, std::uint64_t coun
 }
 
 std::uint64_t targetOfReference(std::int64_t file, const TypeNode& type, const std::byte* reference) {
-    return targetOf(file, type, reference);
+    std::uint64_t address = kNoAddress;
+    if (type.kind == TypeClass::ObjectReference) {
+        std::memcpy(&address, reference, sizeof address);
+    } else if (type.kind == TypeClass::RegionReference) {
+        Gate::step();
+        const Handle dataset(H5Rdereference2(file, H5P_DEFAULT, H5R_DATASET_REGION, reference));
+        H5O_info_t info{};
+        if (dataset.valid() && getObjectInfo(dataset.get(), ".", info, H5O_INFO_BASIC) >= 0)
+            address = addressOf(info);
+    } else {
+#if H5PRISM_HDF5_HAS_NEW_REFERENCES
+        H5R_ref_t opaque{};
+        std::memcpy(&opaque, reference, sizeof opaque);
+        const auto named = [&](char* name, std::size_t size) {
+            return H5Rget_file_name(&opaque, name, size);
+        };
+        const auto ours = [&](char* name, std::size_t size) { return H5Fget_name(file, name, size); };
+        if (fetchText(named) == fetchText(ours)) address = addressOf(opaque);
+#endif
+    }
+    return address;
 }
 
 void forEachObject(const std::shared_ptr<const File>& file, const Job& job,
@@ -165,7 +160,7 @@ void findReferences(const Object& holder, std::map<std::uint64_t, std::set<Refer
                     const Job& job) {
     const auto noting = [&](const std::string& attribute) {
         return [&, attribute](const TypeNode& type, const std::byte* reference) {
-            const auto target = found.find(targetOf(holder.file->id(), type, reference));
+            const auto target = found.find(targetOfReference(holder.file->id(), type, reference));
             if (target == found.end()) return false;
             Referrer referrer{holder.path, attribute, type.kind == TypeClass::RegionReference};
             if (type.kind == TypeClass::Reference)
@@ -191,7 +186,7 @@ void redirectReferences(std::int64_t file, const Referrer& referrer,
                         const std::map<std::uint64_t, std::string>& paths) {
     const auto redirect = [&](const TypeNode& type, std::byte* reference) {
         if (type.kind == TypeClass::Reference) return false;
-        const auto found = paths.find(targetOf(file, type, reference));
+        const auto found = paths.find(targetOfReference(file, type, reference));
         if (found == paths.end()) return false;
         const std::string& path = found->second;
         if (type.kind == TypeClass::ObjectReference) {

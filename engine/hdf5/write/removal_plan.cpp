@@ -6,8 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
 namespace h5prism::hdf5 {
 namespace {
 
@@ -42,25 +40,6 @@ std::string findObstacle(const Object& root, const Destination& destination, con
 }
 
 } // namespace
-
-std::vector<std::string> partsOf(const std::string& path) {
-    std::vector<std::string> parts;
-    std::istringstream stream(path);
-    for (std::string part; std::getline(stream, part, '/');) {
-        if (!part.empty() && part != ".") parts.push_back(part);
-    }
-    return parts;
-}
-
-std::string parentOf(const std::string& path) { return normalPath(path.substr(0, path.rfind('/'))); }
-
-std::string nameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-std::string normalPath(const std::string& path) {
-    std::string normal = "/";
-    for (const std::string& part : partsOf(path)) normal = joinPath(normal, part);
-    return normal;
-}
 
 RemovalPlan planRemovals(const Object& root, const Destination& destination,
                          const std::vector<std::string>& paths) {

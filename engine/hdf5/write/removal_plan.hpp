@@ -20,12 +20,4 @@ struct RemovalPlan {
 [[nodiscard]] RemovalPlan planRemovals(const Object& root, const Destination& destination,
                                        const std::vector<std::string>& paths);
 
-/// "/a/b", whatever the slashes and dots in `path`.
-[[nodiscard]] std::string normalPath(const std::string& path);
-/// The names along a path.
-[[nodiscard]] std::vector<std::string> partsOf(const std::string& path);
-/// These split a normal path: "/a/b" gives "/a" and "b".
-[[nodiscard]] std::string parentOf(const std::string& path);
-[[nodiscard]] std::string nameOf(const std::string& path);
-
 } // namespace h5prism::hdf5
