@@ -13,9 +13,6 @@ namespace {
 
 using protocol::ResultArray;
 
-constexpr std::size_t kLineWidth = 100;
-constexpr int kBriefDigits = 7;
-
 bool isMissingAt(const ResultArray& array, std::size_t at) {
     return isMarked(array.missingMark, &array.values[at], byteSize(array.dtype));
 }

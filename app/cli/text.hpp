@@ -6,6 +6,10 @@
 
 namespace h5prism::cli {
 
+/// A matrix of floats is rounded to kBriefDigits if its rows would be longer than kLineWidth.
+inline constexpr std::size_t kLineWidth = 100;
+inline constexpr int kBriefDigits = 7;
+
 /// Text from a file, made safe for a terminal: control characters, newlines among them, and bytes
 /// that are not UTF-8 become backslash escapes.
 [[nodiscard]] std::string printable(std::string_view text);

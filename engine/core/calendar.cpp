@@ -1,10 +1,11 @@
 #include "engine/core/calendar.hpp"
 
+#include "engine/core/lower_case.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 
 namespace h5prism {
@@ -44,12 +45,6 @@ std::int64_t dayNumber(const Date& date, Calendar calendar) {
     const bool isBeforeReform = std::tuple(date.year, date.month, date.day) < std::tuple(1582, 10, 15);
     if (calendar == Calendar::Julian || (calendar == Calendar::Standard && isBeforeReform)) return julian;
     return plain + divideDown(year, 4) - divideDown(year, 100) + divideDown(year, 400);
-}
-
-std::string lowerCase(std::string_view text) {
-    std::string lower(text);
-    for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return lower;
 }
 
 /// Takes text from the front, piece by piece.
@@ -191,10 +186,10 @@ std::string formatTimeOfDay(const Date& date) {
 }
 
 std::optional<TimeUnits> TimeUnits::parse(std::string_view units, std::string_view calendar) {
-    const auto named =
-        std::ranges::find(kCalendarNames, lowerCase(calendar), [](const auto& entry) { return entry.first; });
+    const auto named = std::ranges::find(kCalendarNames, inLowerCase(calendar),
+                                         [](const auto& entry) { return entry.first; });
     if (named == kCalendarNames.end()) return {};
-    const std::string lower = lowerCase(units);
+    const std::string lower = inLowerCase(units);
     Scanner text(lower);
     const std::int64_t unit = nanosecondsIn(text.takeWord(), named->second);
     if (unit == 0 || text.takeWord() != "since") return {};

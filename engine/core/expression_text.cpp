@@ -7,12 +7,6 @@ namespace {
 
 bool needsEscape(char letter) { return letter == '{' || letter == '}' || letter == '\\'; }
 
-/// "/x" is an object, but "/data/f.h5::/x" names a file by its whole path.
-bool isInCurrentFile(std::string_view content, const Source& expression) {
-    return content.starts_with('/') && !expression.file.empty() &&
-           content.find("::") == std::string_view::npos;
-}
-
 } // namespace
 
 std::optional<Braces> bracesAt(std::string_view text, std::size_t begin) {
@@ -48,6 +42,20 @@ std::vector<Braces> bracesIn(std::string_view text) {
     return all;
 }
 
+std::string inBraces(std::string_view content) {
+    std::string text(1, '{');
+    for (const char letter : content) {
+        if (needsEscape(letter)) text += '\\';
+        text += letter;
+    }
+    return text + '}';
+}
+
+bool isInCurrentFile(std::string_view content, const Source& expression) {
+    return content.starts_with('/') && !expression.file.empty() &&
+           content.find("::") == std::string_view::npos;
+}
+
 Source sourceInBraces(std::string_view content, const Source& expression) {
     Source source = isInCurrentFile(content, expression) ? Source{expression.file, std::string(content)}
                                                          : Source::parse(content);
@@ -62,13 +70,8 @@ Source sourceInBraces(std::string_view content, const Source& expression) {
 std::string asOperand(const Source& source, std::string_view currentFile) {
     const bool isCurrent = source.file == currentFile;
     if (source.isExpression()) return '(' + (isCurrent ? source.path : source.text()).substr(1) + ')';
-    std::string text = "{";
     const bool isShort = isCurrent && source.path.find("::") == std::string::npos;
-    for (const char letter : isShort ? source.path : source.text()) {
-        if (needsEscape(letter)) text += '\\';
-        text += letter;
-    }
-    return text + '}';
+    return inBraces(isShort ? source.path : source.text());
 }
 
 } // namespace h5prism

@@ -23,7 +23,12 @@ struct Braces {
 [[nodiscard]] std::optional<Braces> bracesAt(std::string_view text, std::size_t begin);
 /// All the sources in an expression's text, in order.
 [[nodiscard]] std::vector<Braces> bracesIn(std::string_view text);
+/// Puts `content` in braces, with the escapes that it needs.
+[[nodiscard]] std::string inBraces(std::string_view content);
 
+/// Whether the content of braces is an object of the expression's own file, as "/x" is. "/data/f.h5::/x" is
+/// not, because it names a file by its whole path.
+[[nodiscard]] bool isInCurrentFile(std::string_view content, const Source& expression);
 /// What the content of braces names. "/path" is in the expression's file, and it has the expression's flags.
 /// Throws InvalidArgument if no file is named.
 [[nodiscard]] Source sourceInBraces(std::string_view content, const Source& expression);

@@ -1,5 +1,6 @@
 #include "engine/protocol/option_values.hpp"
 
+#include "engine/core/lower_case.hpp"
 #include "engine/core/number_text.hpp"
 
 #include <fmt/format.h>
@@ -136,8 +137,7 @@ std::size_t parseChoice(const TypedValue& typed, std::span<const std::string_vie
 }
 
 std::uint64_t parseSize(const TypedValue& typed) {
-    std::string lowered = typed.text;
-    for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const std::string lowered = inLowerCase(typed.text);
     std::string_view rest = lowered;
     double amount = 0;
     const bool isNumber = takeNumber(rest, amount);

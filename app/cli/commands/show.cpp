@@ -18,9 +18,6 @@ constexpr std::uint64_t kShownColumns = 8;
 constexpr std::uint64_t kShownFields = 256;
 /// A struct with more columns than this is printed with one line for each column.
 constexpr std::size_t kFieldsAcross = 8;
-/// A plane of floats is rounded to kBriefDigits if its rows would be longer than kLineWidth.
-constexpr std::size_t kLineWidth = 100;
-constexpr int kBriefDigits = 7;
 
 bool hasValues(const ObjectInfo& info) {
     return info.kind == ObjectKind::Dataset || info.kind == ObjectKind::Field;
@@ -136,7 +133,8 @@ std::string dateText(const ObjectInfo& info, const Cell& cell) {
     const long double value = info.dtype == DType::Float32   ? std::strtof(text, nullptr)
                               : info.dtype == DType::Float64 ? std::strtod(text, nullptr)
                                                              : std::strtold(text, nullptr);
-    return TimeUnits::parse(info.meaning.units, info.meaning.calendar)->format(value);
+    const std::optional<TimeUnits> units = TimeUnits::parse(info.meaning.units, info.meaning.calendar);
+    return units ? units->format(value) : "";
 }
 
 template <class Convert>
@@ -255,7 +253,7 @@ std::string valuesText(const ObjectInfo& info, const TableWindow& window, const 
         rows = std::move(turned);
     }
     if (window.rowAxis ? !window.columnAxis && !isStruct : sideways)
-        rows.erase(rows.begin()); // It names nothing.
+        rows.erase(rows.begin()); // A single column of values needs no heading.
     std::string place;
     for (std::size_t axis = 0; axis < window.rowAxis.value_or(0); ++axis) place += "0, ";
     const std::string heading = place.empty() ? "Values" : "Values at [" + place + "...]";

@@ -13,30 +13,16 @@ namespace {
 
 using namespace protocol;
 
-/// "/x" in braces is an object of the source's own file.
-bool namesObject(const std::string& content, const Source& source) {
-    return content.starts_with('/') && !source.file.empty() && content.find("::") == std::string::npos;
-}
-
-/// What is no source stays as it is, and the engine that reads it says why.
+/// Empty for text that is not a valid source. That is sent as it is, and the host reports the mistake.
 std::optional<Source> plainSourceIn(const std::string& text) {
     if (text.empty() || text.starts_with("::") || text.starts_with('=')) return std::nullopt;
     return Source::parse(text);
 }
 
-std::string inBraces(std::string_view content) {
-    std::string text(1, '{');
-    for (const char letter : content) {
-        if (letter == '{' || letter == '}' || letter == '\\') text += '\\';
-        text += letter;
-    }
-    return text + '}';
-}
-
 /// Sources stand in braces in an expression, and in the filter of a table, which may itself be in braces.
 void renameWithin(Source& source, const Renaming& renaming, unsigned depth) {
     constexpr unsigned kDeepest = 16;
-    if (depth > kDeepest) throw Error(Status::LimitExceeded, "A source has too many others within it");
+    if (depth > kDeepest) throw Error(Status::LimitExceeded, "Sources in braces are nested too deeply");
     const std::size_t from =
         source.isExpression() ? 0 : std::min(source.path.find("[where "), source.path.size());
     const std::string_view text = std::string_view(source.path).substr(from);
@@ -44,7 +30,7 @@ void renameWithin(Source& source, const Renaming& renaming, unsigned depth) {
     std::string path = source.path.substr(0, from);
     std::size_t copied = 0;
     for (const Braces& braces : bracesIn(text)) {
-        const bool isObject = namesObject(braces.content, source);
+        const bool isObject = isInCurrentFile(braces.content, source);
         usesFile |= isObject;
         std::optional<Source> inner = isObject ? std::nullopt : plainSourceIn(braces.content);
         if (!inner) continue;
@@ -52,7 +38,7 @@ void renameWithin(Source& source, const Renaming& renaming, unsigned depth) {
         renameWithin(*inner, renaming, depth + 1);
         if (*inner == before) continue;
         std::string content = inner->file + braces.content.substr(before.file.size());
-        if (inner->path != before.path || namesObject(content, source)) content = inner->text();
+        if (inner->path != before.path || isInCurrentFile(content, source)) content = inner->text();
         path.append(text.substr(copied, braces.begin - copied)).append(inBraces(content));
         copied = braces.end;
     }
@@ -67,8 +53,8 @@ void renameSource(Source& source, const Renaming& renaming) {
     renaming.source(before, source);
 }
 
-/// Goes through every field of a message. A text is known as a file's name or as a sentence by its field's
-/// name, so a new message needs no code here.
+/// Goes through every field of a message. A field's name tells whether its text is a file's name or a
+/// sentence, so a new message needs no code here.
 class Walk {
 public:
     Walk(const Renaming& renaming, bool checks) : renaming_(renaming), checks_(checks) {}

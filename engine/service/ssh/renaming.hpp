@@ -32,12 +32,12 @@ struct Renaming {
     std::function<void(std::uint64_t&)> place = [](std::uint64_t&) {};
 };
 
-/// The code for one type of request. Both functions throw for bytes that are no such message.
+/// The code for one type of request. Both functions throw for a malformed message.
 struct RequestKind {
     protocol::Purpose purpose;
     /// The command is recorded first, so that it holds the names as the user gave them.
     void (*renameRequest)(protocol::Envelope& envelope, const Renaming& renaming);
-    /// With a `request`, it also checks that the reply is sound and answers that.
+    /// With a `request`, it also checks that the reply is consistent, and fits that request.
     std::string (*renameReply)(std::string_view reply, const Renaming& renaming, const std::string* request);
 };
 
