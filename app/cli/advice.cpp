@@ -18,6 +18,8 @@ std::string withAdvice(const std::string& cause, Remedy remedy) {
     case Remedy::IgnoreMask: return cause + "; --raw reads the frames without it";
     case Remedy::AllowExternal: return cause + ". To read them, allow it with --allow-external";
     case Remedy::WaitLonger: return cause + "; --wait gives it longer";
+    case Remedy::NameDataset:
+        return cause + "; name a dataset in it, as in file.h5::/path. `h5prism-cli ls -r` lists them";
     }
     return cause;
 }

@@ -64,6 +64,7 @@ enum class Remedy : std::uint8_t {
     IgnoreMask,        ///< Read the raw values, which need no mask.
     AllowExternal,     ///< Allow raw storage outside the file's folder.
     WaitLonger,        ///< Give libhdf5 more time.
+    NameDataset,       ///< Name a dataset in the group, in place of the group itself.
 };
 
 /// The stable name used in JSON and the log, such as "no_such_name".

@@ -24,7 +24,8 @@ constexpr const char* kNoScratchFile = "/dev/null/result.h5";
 const char* adviceFor(Remedy remedy) {
     switch (remedy) {
     case Remedy::None:
-    case Remedy::Replace: // The window asks a question next.
+    case Remedy::NameDataset: // The tree shows the group's datasets.
+    case Remedy::Replace:     // The window asks a question next.
     case Remedy::AddToFile:
     case Remedy::WriteToFile: break; // Its jobs always write to a file.
     case Remedy::Saturate: return "; tick “Clamp values that do not fit” to go on";

@@ -117,8 +117,10 @@ Selection Located::selectElement(const Coordinates& at) const {
 Located locate(const Source& source, const Resolved& resolved) {
     return givingWay([&]() -> Located {
         if (resolved.object.kind != ObjectKind::Dataset) {
-            throw Error(Status::WrongObjectKind, fmt::format("{} is a {}, not a dataset", source.text(),
-                                                             objectKindName(resolved.object.kind)));
+            throw Error(
+                Status::WrongObjectKind,
+                fmt::format("{} is a {}, not a dataset", source.text(), objectKindName(resolved.object.kind)),
+                resolved.object.kind == ObjectKind::Group ? Remedy::NameDataset : Remedy::None);
         }
         Located located{source, resolved.object};
         located.source.path.resize(source.path.size() - resolved.rest.size());

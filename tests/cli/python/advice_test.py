@@ -46,6 +46,13 @@ class Advice(CliCase):
                 self.assertIn(advice.split()[0], self.refuse(status, *command.split()))
                 self.succeed(*command.split(), *advice.split())
 
+    def test_a_file_in_place_of_a_dataset_is_told_what_to_give(self):
+        h5py.File("master.h5", "w").close()
+        self.assertRegex(
+            self.refuse("wrong_object_kind", "sum", "master.h5"),
+            "is a group, not a dataset; name a dataset in it, as in file.h5::/path.*ls -r",
+        )
+
     def test_a_list_with_a_gap_is_refused_with_its_form(self):
         for axes in "0,", ",0", "0,,1", "":
             with self.subTest(axes):
