@@ -19,7 +19,7 @@ bool isStillToCome(const Picture& picture) { return picture.step.empty() && pict
 } // namespace
 
 void requireSound(bool isSound) {
-    if (!isSound) throw Error(Status::InvalidArgument, "Its parts do not fit together");
+    if (!isSound) throw Error(Status::InvalidArgument, "Its sizes or values contradict each other");
 }
 
 void checkRecord(const Box& box) { requireSound(box.origin.size() == box.extents.size()); }
@@ -67,6 +67,14 @@ void checkRecord(const ObjectInfo& info) {
     requireEmptyOr(info.fullExtents.size(), info.selection);
     requireEmptyOr(info.extents.size(), info.meaning.axes);
     requireSound(!info.meaning.colourAxis || *info.meaning.colourAxis < info.extents.size());
+}
+
+void checkRecord(const Statistics& statistics) {
+    requireSound(statistics.count == 0 || (statistics.min && statistics.max));
+}
+
+void checkRecord(const Differences& differences) {
+    requireSound(differences.firstMismatch.has_value() == differences.lastMismatch.has_value());
 }
 
 void checkRecord(const protocol::ResultArray& result) {

@@ -18,6 +18,8 @@ void checkRecord(const Graduation& graduation);
 void checkRecord(const TablePage& page);
 void checkRecord(const TypeNode& type);
 void checkRecord(const ObjectInfo& info);
+void checkRecord(const Statistics& statistics);
+void checkRecord(const Differences& differences);
 void checkRecord(const protocol::ResultArray& result);
 
 // Whole replies, against what was asked.

@@ -18,12 +18,14 @@ namespace {
 
 std::vector<std::string> sshWords(const protocol::HostAddress& address) {
     // Whatever the user's configuration gives a login, the engine gets no terminal, agent, display or tunnel.
-    // It uses a shared connection but does not offer one, because other logins would then end with it.
+    // A LocalCommand would share ssh's standard input, and could take our bytes from it.
+    // ssh uses a shared connection but does not offer one, because other logins would then end with it.
     // The time limit includes a jump host's questions, so it is as long as a server waits for a login.
     std::vector<std::string> words{"ssh",
                                    "-Tax",
                                    "-oClearAllForwardings=yes",
                                    "-oRemoteCommand=none",
+                                   "-oPermitLocalCommand=no",
                                    "-oControlMaster=no",
                                    "-oConnectTimeout=120"};
     if (!address.user.empty()) words.insert(words.end(), {"-l", address.user});

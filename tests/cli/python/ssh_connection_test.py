@@ -32,6 +32,12 @@ class Login(SshCase):
     def test_a_missing_ssh_is_named(self):
         self.assertIn("Cannot run ssh", self.refuse("file_io", "ls", self.cube, PATH=os.getcwd()))
 
+    def test_a_local_command_of_the_configuration_does_not_run(self):
+        with (self.server.folder / "ssh_config").open("a") as configuration:
+            configuration.write(f"PermitLocalCommand yes\nLocalCommand touch {os.getcwd()}/ran\n")
+        self.assertEqual(self.sum(self.cube), [CUBE.sum()])
+        self.assertFalse(Path("ran").exists())
+
     def test_start_up_files_may_print_anything(self):
         (self.server.home / "startup").write_text(
             "echo h5prism engine ready; head -c 300000 /dev/zero\n"

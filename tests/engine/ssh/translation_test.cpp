@@ -33,7 +33,7 @@ protected:
     template <class Request>
     void expectRefused(const Request& request, const std::function<void(typename Request::Reply&)>& spoil) {
         EXPECT_TRUE(
-            test::failsWith(Status::InvalidArgument, "do not fit", [&] { return run(request, spoil); }));
+            test::failsWith(Status::InvalidArgument, "contradict", [&] { return run(request, spoil); }));
     }
 
     [[nodiscard]] Cut cutOf(Selection selection) const { return {showpiece, std::move(selection)}; }
@@ -77,6 +77,16 @@ TEST_F(Translated, ViewsPassTheChecksUntilTheirSizesAreWrong) {
     EXPECT_EQ(axis.scale, (Source{"ssh://far/~/demo.h5", "/z"}));
     EXPECT_EQ(run(GraduationRequest{axis}).extent, 256);
     expectRefused(GraduationRequest{axis}, [](Graduation& reply) { ++reply.extent; });
+}
+
+TEST_F(Translated, MeasurementsMustHaveThePlacesThatArePrinted) {
+    const StatsRequest stats{showpiece.sliced("[128]")};
+    EXPECT_EQ(run(stats).statistics.count, 256 * 256);
+    expectRefused(stats, [](StatsReply& reply) { reply.statistics.max.reset(); });
+
+    const CompareRequest compare{{showpiece.file, "/z[:4]"}, {showpiece.file, "/z[1:5]"}};
+    EXPECT_EQ(run(compare).report.mismatches, 4);
+    expectRefused(compare, [](CompareReply& reply) { reply.report.values.value().lastMismatch.reset(); });
 }
 
 TEST_F(Translated, ExpressionsKeepTheirTextAndTheirPlaces) {
