@@ -31,7 +31,7 @@ The commands have the options and the output of h5prism-cli. For one of them:
 /// Whether the child is stopped, and whether its worker is. Both processes share this memory.
 using StopFlags = std::array<std::atomic<bool>, 2>;
 StopFlags* stopFlags = nullptr;
-/// Which of them stands for this process's own child.
+/// The index of the flag that stands for this process's own child.
 std::size_t ownFlag = 0;
 
 void watchForStoppedChildren() {

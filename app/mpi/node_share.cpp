@@ -12,7 +12,7 @@ namespace h5prism::mpi {
 namespace {
 
 /// What a rank tells the others. Texts are given by their hashes.
-struct Card {
+struct RankFacts {
     std::size_t node = 0;
     std::size_t command = 0;
     cpu_set_t allowed{};
@@ -22,53 +22,53 @@ struct Card {
     unsigned nodeCores = 1;
 };
 
-Card ownCard(const ProcessLimits& limits, const std::vector<std::string>& words) {
+RankFacts ownFacts(const ProcessLimits& limits, const std::vector<std::string>& words) {
     std::string command;
     for (const std::string& word : words) command.append(word).push_back('\0');
     const unsigned quota = ProcessLimits::ofControlGroups().cores;
-    Card card{.node = std::hash<std::string>()(World::nodeName()),
-              .command = std::hash<std::string>()(command),
-              .ownCores = limits.cores,
-              .quotaCores = quota,
-              .nodeCores = std::min(quota, static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN)))};
+    RankFacts facts{.node = std::hash<std::string>()(World::nodeName()),
+                    .command = std::hash<std::string>()(command),
+                    .ownCores = limits.cores,
+                    .quotaCores = quota,
+                    .nodeCores = std::min(quota, static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN)))};
     // With more cores than the set holds, all count as shared.
-    if (sched_getaffinity(0, sizeof card.allowed, &card.allowed) != 0)
-        std::memset(&card.allowed, 0xff, sizeof card.allowed);
-    return card;
+    if (sched_getaffinity(0, sizeof facts.allowed, &facts.allowed) != 0)
+        std::memset(&facts.allowed, 0xff, sizeof facts.allowed);
+    return facts;
 }
 
 /// A rank that is bound to cores of its own keeps them. Ranks that may run on the same cores divide them.
-unsigned threadsOf(const Card& card, const std::vector<const Card*>& onNode) {
-    const auto rivals = static_cast<unsigned>(std::ranges::count_if(onNode, [&](const Card* other) {
+unsigned threadsOf(const RankFacts& facts, const std::vector<const RankFacts*>& onNode) {
+    const auto rivals = static_cast<unsigned>(std::ranges::count_if(onNode, [&](const RankFacts* other) {
         cpu_set_t both;
-        CPU_AND(&both, &card.allowed, &other->allowed);
+        CPU_AND(&both, &facts.allowed, &other->allowed);
         return CPU_COUNT(&both) != 0;
     }));
-    return std::max(1U,
-                    std::min(card.ownCores / rivals, card.quotaCores / static_cast<unsigned>(onNode.size())));
+    return std::max(
+        1U, std::min(facts.ownCores / rivals, facts.quotaCores / static_cast<unsigned>(onNode.size())));
 }
 
 } // namespace
 
 NodeShare shareNodes(World& world, const ProcessLimits& limits, const std::vector<std::string>& words) {
-    const Card own = ownCard(limits, words);
+    const RankFacts own = ownFacts(limits, words);
     const std::string bytes = world.gatherAll({reinterpret_cast<const char*>(&own), sizeof own});
-    std::vector<Card> cards(world.size());
-    std::memcpy(static_cast<void*>(cards.data()), bytes.data(), bytes.size());
+    std::vector<RankFacts> all(world.size());
+    std::memcpy(static_cast<void*>(all.data()), bytes.data(), bytes.size());
 
-    std::map<std::size_t, std::vector<const Card*>> nodes;
+    std::map<std::size_t, std::vector<const RankFacts*>> nodes;
     ranks::Place place{.rank = world.rank(), .count = world.size()};
     for (unsigned rank = 0; rank < place.count; ++rank) {
-        if (cards[rank].command != cards[0].command) {
+        if (all[rank].command != all[0].command) {
             throw Error(Status::InvalidArgument,
                         fmt::format("Ranks 0 and {} were given different arguments", rank));
         }
         if (rank == place.rank) place.rankOnNode = static_cast<unsigned>(nodes[own.node].size());
-        nodes[cards[rank].node].push_back(&cards[rank]);
+        nodes[all[rank].node].push_back(&all[rank]);
     }
-    for (const Card& card : cards) {
-        place.nodeCores = std::max(place.nodeCores, card.nodeCores);
-        place.mostThreads = std::max(place.mostThreads, threadsOf(card, nodes[card.node]));
+    for (const RankFacts& facts : all) {
+        place.nodeCores = std::max(place.nodeCores, facts.nodeCores);
+        place.mostThreads = std::max(place.mostThreads, threadsOf(facts, nodes[facts.node]));
     }
     return {place, {limits.memory / nodes[own.node].size(), threadsOf(own, nodes[own.node])}};
 }

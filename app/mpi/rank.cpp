@@ -110,7 +110,7 @@ int Rank::follow() {
     for (double unanswered = 0; !world_.receive(Channel::End, 0);) {
         const double seconds = advance();
         unanswered += isRankLost_ ? seconds : 0;
-        // Rank 0 has stopped too, and so has the rank that listens for it.
+        // Rank 0 has not acted on our report, so it has stopped too, and nobody has noticed.
         if (unanswered > 2 * (kGraceSeconds + command_.waitSeconds()))
             abortWith(first_.value().failure.error());
     }
@@ -118,7 +118,7 @@ int Rank::follow() {
     first_.emplace();
     isRankLost_ = true;
     endCommand();
-    // Rank 0 gives up first, as it knows the status.
+    // This waits twice as long as rank 0 does, so that rank 0, which knows the exit status, aborts first.
     world_.finish(2 * (kGraceSeconds + command_.waitSeconds()), kFailed);
     return 0;
 }

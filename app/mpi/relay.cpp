@@ -14,7 +14,8 @@ namespace {
 /// Small enough to stay in the cache from one copy to the next.
 constexpr std::uint64_t kPieceBytes = 256U << 10;
 
-/// It goes before each letter, all the way to the other worker. By itself, it asks for a rank's next letter.
+/// A header goes before each letter, all the way to the other worker. With `isRequest` it has no letter, and
+/// asks for the next one from `rank`.
 struct Header {
     std::uint32_t isRequest = 0;
     std::uint32_t rank = 0;

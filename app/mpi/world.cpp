@@ -67,7 +67,8 @@ std::string World::gatherAll(const std::string& own) {
 
 void World::send(unsigned rank, Channel channel, std::string bytes) {
     Transfer& transfer = state_->sending.emplace_back(Transfer{std::move(bytes)});
-    // It is complete only once it is being received, which tells `finish` that nothing is left on its way.
+    // A synchronous send completes only once it is being received, so `finish` knows when nothing is in
+    // transit.
     MPI_Issend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), MPI_BYTE,
                static_cast<int>(rank), static_cast<int>(channel), MPI_COMM_WORLD, &transfer.request);
 }
@@ -130,7 +131,8 @@ void World::finish(double seconds, int abortStatus) {
 }
 
 void World::abort(int status) {
-    // The launcher needs a moment to pass on what was printed. MPI's own words would be a second message.
+    // The launcher needs a moment to pass on what was printed. MPI_Abort would print a second
+    // message, so standard error is silenced.
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     MPI_Abort(MPI_COMM_WORLD, status);

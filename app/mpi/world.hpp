@@ -26,7 +26,7 @@ public:
     [[nodiscard]] unsigned size() const;
     [[nodiscard]] static std::string nodeName();
 
-    /// Every rank's bytes, which are equally many, one after another.
+    /// Returns every rank's bytes, one after another. All ranks must give the same number of bytes.
     [[nodiscard]] std::string gatherAll(const std::string& own);
 
     void send(unsigned rank, Channel channel, std::string bytes = {});

@@ -24,7 +24,7 @@ constexpr std::uint64_t kBytesWorthReturning = 1U << 20;
 /// a millisecond on many cores. So a file that changes often is not trimmed for at every change.
 constexpr std::uint64_t kBytesThatMayWait = 32U << 20;
 
-/// Dropped since memory last went back to the system.
+/// The bytes that were dropped since memory last went back to the system.
 std::atomic<std::uint64_t> droppedBytes = 0;
 
 using Files = std::vector<FileVersion>;
@@ -147,14 +147,15 @@ public:
         byType_[type].emplace(list.front().key, list.begin());
         place.bytes += bytes;
         place.metadataBytes += terms.isMetadata ? bytes : 0;
-        if (terms.isMetadata) makeRoom(place, 0, removed); // As `value` is still held, all but itself may go.
+        // The caller still holds `value`, so this cannot evict the new entry.
+        if (terms.isMetadata) makeRoom(place, 0, removed);
         return true;
     }
 
     /// Evicts until `bytes` more fit, and returns whether they do.
     bool makeRoom(OnDevice& place, std::uint64_t bytes, Removed& removed) {
-        constexpr std::size_t kMostInUse =
-            1024; // So that a cache full of held values costs no quadratic time.
+        // Without this limit, a cache full of held values would take quadratic time.
+        constexpr std::size_t kMostInUse = 1024;
         for (std::size_t inUse = 0; place.bytes + bytes > place.room;) {
             List* oldest = place.data.empty() ? nullptr : &place.data;
             if (place.metadataBytes > kProtectedMetadataBytes &&

@@ -15,7 +15,8 @@ thread_local unsigned neverWaitDepth = 0;
 
 std::uint64_t lessOrZero(std::uint64_t bytes, std::uint64_t less) { return bytes - std::min(bytes, less); }
 
-/// It is the job's budget, except that a rank has its share of its node, whatever it plans with.
+/// This equals Job::hostBudget, except under MPI: a rank plans with a fixed amount, but has a share of its
+/// node.
 std::uint64_t hostLimit(const Job& job) {
     return job.settings.memory != 0 ? job.settings.memory : usableHostMemory() / 2;
 }
@@ -62,10 +63,10 @@ Reservation Engine::reserve(Device device, std::uint64_t least, std::uint64_t mo
     {
         std::unique_lock lock(mutex_);
         const std::uint64_t small = smallBytes(loadOf(device, claim.limit).limit);
-        const bool isPolite = mayWait();
-        if (isPolite && least > small) waitForTurn(lock, claim, job);
-        else if (isPolite && std::ranges::count(queue_, device, &Claim::device) != 0)
-            most = std::min(most, small); // It passes those that wait, and must not take their memory.
+        const bool canWait = mayWait();
+        if (canWait && least > small) waitForTurn(lock, claim, job);
+        else if (canWait && std::ranges::count(queue_, device, &Claim::device) != 0)
+            most = std::min(most, small); // It overtakes the waiting jobs, so it must leave their memory.
 
         const Load load = loadOf(device, claim.limit);
         const bool isUrgent = neverWaitDepth > 0;

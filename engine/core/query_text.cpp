@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kWhere = "[where ";
 constexpr std::string_view kSort = "[sort ";
 constexpr std::size_t kNone = std::string_view::npos;
-/// Each is worked out by a call of its own.
+/// Opening a source recurses once for each step, so their number is limited.
 constexpr std::size_t kMostSteps = 8;
 
 /// The place after the bracket that closes the one at `begin`. Those in quotes and braces do not count.

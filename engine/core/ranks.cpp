@@ -14,7 +14,8 @@ namespace {
 
 std::size_t hashOf(std::string_view text) { return std::hash<std::string_view>()(text); }
 
-/// The device's number is the node's own. A negative change time is one that this process has made up.
+/// Leaves out what differs between ranks for the same file: each node numbers its devices in its own way, and
+/// a negative change time is one that this process has made up.
 std::size_t hashOf(FileVersion version) {
     version.device = 0;
     version.changed = std::max<std::int64_t>(version.changed, 0);

@@ -63,7 +63,7 @@ void combineAtOnce(std::string_view step, std::span<std::byte> items, std::span<
 
 } // namespace
 
-// A part at a time, so that the letters take little memory, and the same memory each time.
+// The items are combined in parts, so that the letters are small and can reuse the same memory.
 void combine(std::string_view step, std::span<std::byte> items, std::span<const std::byte> blank,
              const MergeItems& merge) {
     constexpr std::size_t kBlocksPerRank = 32;

@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kScheme = "ssh://";
 constexpr const char* kBlanks = " \t\r";
 
-/// ssh hands names to the shell commands of the user's configuration, so they hold nothing that needs quotes.
+/// ssh puts names into the shell commands of the user's configuration, such as ProxyCommand. So a name may
+/// hold nothing that would need quotes.
 bool isPlainName(std::string_view name, std::string_view signs) {
     return !name.empty() && !name.starts_with('-') && std::ranges::all_of(name, [&](char letter) {
         return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
@@ -42,7 +43,7 @@ fs::path prefixFile() {
     return fs::path(home != nullptr ? home : "/") / ".config/h5prism/hosts";
 }
 
-/// Each is a host, and then its prefix.
+/// Each line holds a host, and then its prefix.
 std::vector<std::string> prefixLines() {
     std::vector<std::string> lines;
     std::ifstream file(prefixFile());
@@ -92,9 +93,10 @@ HostAddress HostAddress::parse(std::string_view host) {
     // What stands before the '@' may hold a password.
     throw Error(
         Status::InvalidArgument,
-        fmt::format("'{}{}' is no host; write ssh://[user@]host[:port]/path, with only letters, digits "
-                    "and . _ - + in the names",
-                    address.user.empty() ? "" : "...", host.substr(address.user.size())));
+        fmt::format(
+            "'{}{}' is not a valid host; write ssh://[user@]host[:port]/path, with only letters, digits "
+            "and . _ - + in the names",
+            address.user.empty() ? "" : "...", host.substr(address.user.size())));
 }
 
 std::string prefixFor(const std::string& host) {
@@ -112,7 +114,8 @@ std::string prefixFor(const std::string& host) {
 
 void setPrefix(const std::string& host, const std::string& prefix) {
     static_cast<void>(HostAddress::parse(host));
-    if (prefix.find('\n') != std::string::npos) throw Error(Status::InvalidArgument, "A prefix is one line");
+    if (prefix.find('\n') != std::string::npos)
+        throw Error(Status::InvalidArgument, "A prefix cannot hold a line break");
     std::vector<std::string> lines = prefixLines();
     const auto removed = std::erase_if(lines, [&](const std::string& line) { return isAbout(line, host); });
     if (!prefix.empty()) lines.push_back(host + ' ' + prefix);

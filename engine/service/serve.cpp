@@ -132,10 +132,10 @@ void serveGuest(const Router& router, const ServeOptions& options, int input, in
     {
         Supervisor supervisor(router, {.logLevel = options.logLevel, .waitSeconds = options.waitSeconds},
                               [&link](const Frame& frame) {
-                                  // On a slow link these would only delay what supersedes them.
-                                  const bool isPassing =
+                                  // On a slow link, these would only delay the final reply.
+                                  const bool isInterim =
                                       frame.kind == FrameKind::Partial || frame.kind == FrameKind::Progress;
-                                  if (!isPassing || !link.hasUnsent()) link.send(frame);
+                                  if (!isInterim || !link.hasUnsent()) link.send(frame);
                               });
         supervisor.startWorker();
         while (!isGoodbye && !link.ended() && link.silentSeconds() < kLongestSilenceSeconds) {

@@ -16,14 +16,15 @@ struct ConnectArguments {
 
 void declareCommand(Syntax& command, ConnectArguments& arguments) {
     command.describe(
-        "connect", "Set up another machine, and try the engine there",
+        "connect", "Log in to another machine, and check that h5prism's engine starts there",
         {"connect ssh://me@cluster --copy-engine", "connect ssh://cluster --prefix 'srun --gpus=1'"});
     command.argument("HOST", "The machine, as ssh://[user@]host[:port]", arguments.host);
     command.flag("--copy-engine", "Copy this program and its libraries to your cache folder there",
                  arguments.copiesEngine);
     command.option("--prefix", "COMMAND", "From now on, start the engine there through this command",
                    arguments.prefix);
-    command.flag("--no-prefix", "Forget that command", arguments.dropsPrefix).excludes = "--prefix";
+    command.flag("--no-prefix", "Stop using the command that --prefix has set", arguments.dropsPrefix)
+        .excludes = "--prefix";
 }
 
 Exit connect(Session& session, const ConnectArguments& arguments) {

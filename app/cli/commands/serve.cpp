@@ -21,8 +21,9 @@ struct ServeArguments {
 void declareCommand(Syntax& command, ServeArguments& arguments) {
     command.describe("serve", "Run the engine for the window or for ssh, which start it by themselves",
                      {"serve --log-level debug", "serve --identify"});
-    command.flag("--identify", "Only print the version and the layout of the messages", arguments.identify);
-    command.option("--for", "IDENTITY", "Serve the engine of this identity on another machine",
+    command.flag("--identify", "Only print the identity: the version, and a hash of the protocol's layout",
+                 arguments.identify);
+    command.option("--for", "IDENTITY", "Serve a client that connects over ssh and has this identity",
                    arguments.client);
 }
 

@@ -48,14 +48,14 @@ struct ShapeQuery {
     bool operator==(const ShapeQuery&) const = default;
 };
 
-/// Of some values. All but the counts and the area are NaN if there is no value.
+/// The statistics of the values in a region. All but the counts and the area are NaN if there is no value.
 struct ShapeStatistics {
     double count = 0;
     double leftOut = 0; ///< Elements that are missing or NaN.
-    double area = 0;    ///< Of the values that count.
+    double area = 0;    ///< The area of the elements that are counted.
     double sum = 0;
     double mean = 0;
-    double deviation = 0; ///< The population's.
+    double deviation = 0; ///< The population's standard deviation.
     double least = 0;
     double greatest = 0;
 };
@@ -65,7 +65,7 @@ struct ShapeValues {
     std::vector<double> means;
     /// The distance from one point or ring to the next.
     double step = 1;
-    /// Of a region in a cut with no stack.
+    /// This is filled in only for a region in a cut with no stack.
     ShapeStatistics statistics{};
     /// Why some or all means are not known. It is empty if nothing went wrong.
     std::string problem{};

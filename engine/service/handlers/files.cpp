@@ -42,7 +42,7 @@ protocol::FilePiece answer(const protocol::FilePieceRequest& request, Call& /*ca
 template <>
 protocol::ScratchRemoved answer(const protocol::RemoveScratchRequest& request, Call& /*call*/) {
     if (!protocol::isScratchFile(request.file))
-        throw Error(Status::NotAllowed, "'" + request.file + "' is no scratch file");
+        throw Error(Status::NotAllowed, "'" + request.file + "' is not a scratch file");
     unlink(request.file.c_str());
     return {};
 }

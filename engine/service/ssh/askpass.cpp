@@ -16,7 +16,8 @@ using Kind = protocol::HostPrompt::Kind;
 constexpr const char* kSocketVariable = "H5PRISM_ASKPASS";
 constexpr std::size_t kLongestText = 8192;
 
-/// An abstract socket leaves no file behind. Any user can reach it, so both ends check who the other is.
+/// Binds or connects to an abstract socket, which leaves no file behind. Any user can reach it, so both ends
+/// check who the other is.
 int reach(int (*bindOrConnect)(int, const sockaddr*, socklen_t), int socket, const std::string& name) {
     sockaddr_un address{AF_UNIX, {}};
     ("h5prism-" + name).copy(&address.sun_path[1], sizeof address.sun_path - 1);

@@ -29,7 +29,7 @@ public:
     void watch(std::vector<pollfd>& watched) const;
     /// A prompt that has just arrived. Its host is not filled in.
     [[nodiscard]] std::optional<protocol::HostPrompt> nextPrompt();
-    /// Whether ssh has just taken its prompt back, as it does with a notice.
+    /// Whether ssh has just withdrawn its prompt, as it does with a notice that no longer applies.
     [[nodiscard]] bool wasWithdrawn();
     void answer(const std::string& text);
 
@@ -43,7 +43,7 @@ private:
 
 /// Whether ssh has started this process to ask a question.
 [[nodiscard]] bool isAskpass();
-/// Has the engine's client asked, and prints the answer. False if there is none.
+/// Passes the question to the engine's client, and prints the answer. Returns false if no answer comes.
 [[nodiscard]] bool runAskpass(const std::string& prompt);
 
 } // namespace h5prism::service

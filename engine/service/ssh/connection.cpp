@@ -56,14 +56,15 @@ Connection::Connection(std::string host, const HostOptions& options, bool copies
 
 void Connection::watch(std::vector<pollfd>& watched) const {
     link_.watch(watched);
-    // Such a connection has more to do at once, and its socket has room.
+    // In these two cases there is more to do at once, so the poll is to end as soon as the socket is
+    // writable.
     if (isSendingEngine_ || link_.ended()) watched.push_back({ssh_.stream(), POLLOUT, 0});
     watched.push_back({ssh_.errors(), POLLIN, 0});
     if (askpass_) askpass_->watch(watched);
 }
 
 void Connection::advance() {
-    // The frames that came with the end have been taken by now.
+    // The end is reported one call late, so that the caller first takes the frames that came with it.
     const bool hadEnded = link_.ended();
     link_.exchange();
     readErrors();
@@ -71,7 +72,7 @@ void Connection::advance() {
     while (step_ < Step::Greeted) {
         const std::optional<std::string> line = link_.nextLine();
         if (!line) break;
-        obey(*line);
+        readAnswer(*line);
     }
     if (isSendingEngine_) sendEngine();
     if (const std::optional<Frame> first = step_ == Step::Greeted ? link_.nextFrame() : std::nullopt) {
@@ -112,7 +113,7 @@ void Connection::answer(const std::string& text) {
     if (askpass_) askpass_->answer(text);
 }
 
-void Connection::obey(const std::string& line) {
+void Connection::readAnswer(const std::string& line) {
     if (const std::size_t greeting = line.rfind(kGreeting); greeting != std::string::npos) {
         // A start-up file may print these words too, but not with our identity.
         if (line.substr(greeting + kGreeting.size()) == engineIdentity()) step_ = Step::Greeted;

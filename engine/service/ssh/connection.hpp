@@ -15,8 +15,8 @@ namespace h5prism::service {
 struct HostOptions {
     LogLevel logLevel = LogLevel::Warning;
     double waitSeconds = protocol::kDefaultWaitSeconds;
-    /// A window is sent the questions of ssh, and has a lost connection tried for longer. A command leaves
-    /// the questions to ssh and the terminal.
+    /// For a window, ssh's questions are sent to the client, and a lost connection is retried for longer. For
+    /// a command, ssh asks on the terminal.
     bool isForWindow = false;
 };
 
@@ -35,7 +35,7 @@ public:
     void advance();
 
     [[nodiscard]] Step step() const { return step_; }
-    /// While it is open: the next frame that `advance` has read. Throws for bytes that are none.
+    /// While it is open: the next frame that `advance` has read. Throws if the bytes are not a frame.
     [[nodiscard]] std::optional<protocol::Frame> nextFrame() { return link_.nextFrame(); }
     [[nodiscard]] Link& link() { return link_; }
     [[nodiscard]] const HostFolders& folders() const { return folders_; }
@@ -46,16 +46,16 @@ public:
     void copyEngine();
     void answer(const std::string& text);
 
-    /// Whether another try would only ask the user again, or count as another bad login.
+    /// Whether a retry would only put a question to the user again, or count as another failed login.
     [[nodiscard]] bool wasRefused() const;
 
-    /// Has the engine remove its scratch files and end. `advance` throws once it has, or has had its time.
+    /// Has the engine remove its scratch files and end. `advance` throws once it has, or has run out of time.
     void close();
 
 private:
     void readErrors();
     void passPrompts();
-    void obey(const std::string& line);
+    void readAnswer(const std::string& line);
     void noteMissing(const std::string& answer);
     void sendStart(bool search);
     void sendEngine();

@@ -16,7 +16,7 @@ namespace {
 using namespace protocol;
 namespace fs = std::filesystem;
 
-/// Enough to fill the window of ssh, and few enough that views get their turn.
+/// This many fill ssh's flow-control window, and still let the replies to views through.
 constexpr unsigned kPiecesAtOnce = 4;
 
 std::vector<std::string> filesWritten(const Envelope& job, const std::string& output) {
@@ -31,7 +31,7 @@ bool keepsOtherObjects(const Envelope& job, const std::string& output, IfExists 
     return ifExists == IfExists::AddTo || (job.name == ExportDrawingRequest::kName && !isPlain);
 }
 
-/// Arrays of different shapes have no difference.
+/// A comparison writes no difference if the arrays have different shapes.
 bool wroteNothing(const std::string& request, const std::string& reply) {
     return request == CompareRequest::kName && decode<CompareReply>(reply).computed.results.empty();
 }
@@ -52,7 +52,8 @@ Download::Download(Host& host, const Envelope& job, const std::string& output, I
         const std::string& name = names[index];
         standIns_.emplace(name, standIns.at(index));
         if (!files_.emplace_back(name).local.oldSize()) continue;
-        // To add to it, this side would have to open what the host sent, and follow its links.
+        // To add to an existing file, this side would have to open the host's untrusted file and follow its
+        // links.
         if (keepsOtherObjects(job, output, ifExists)) {
             throw Error(Status::NotSupported, "'" + name + "' exists, and a result from " + host.name() +
                                                   " can go only into a new HDF5 file on this machine");

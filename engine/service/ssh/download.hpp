@@ -17,7 +17,7 @@ public:
     Download(Host& host, const protocol::Envelope& job, const std::string& output, IfExists ifExists,
              Host::Receiver receiver);
 
-    /// The object keeps itself until it has answered.
+    /// Its pending requests keep the object alive until it has answered.
     void start(protocol::Envelope job);
     void cancel();
 
@@ -26,7 +26,7 @@ private:
         explicit File(const std::string& name) : local(name) {}
 
         hdf5::Replacement local;
-        std::optional<FileVersion> version; ///< Of its stand-in, once a piece has told it.
+        std::optional<FileVersion> version; ///< The version of its stand-in, once the first piece has come.
         std::uint64_t askedBytes = 0;
     };
 

@@ -20,7 +20,8 @@ public:
 
     /// Makes the folder or takes it over. If that fails, the request that writes there says why.
     void claim(const std::string& name);
-    /// Starts their day anew. On a cluster, the engine that sweeps may not see this node's locks.
+    /// Updates the folders' times. On a cluster, an engine that removes old folders may not see this node's
+    /// locks.
     void keepFresh() const;
     void removeAll();
 

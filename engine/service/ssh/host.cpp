@@ -23,7 +23,7 @@ constexpr double kLostSeconds = 60;
 constexpr double kCancelSeconds = 3;
 constexpr unsigned kWindowRetries = 25;
 constexpr unsigned kCommandRetries = 4;
-/// A view that has been in this many lost connections may be their cause.
+/// A view's request is given up after this many lost connections, because it may be what ends them.
 constexpr unsigned kMostLossesOfView = 3;
 
 const Error kCancelled(Status::Cancelled, "Cancelled");
@@ -136,7 +136,7 @@ void Host::advance() {
     } catch (...) {
         lose(currentError());
     }
-    settle();
+    deliverFailures();
 }
 
 void Host::follow(Connection& connection) {
@@ -284,8 +284,8 @@ void Host::giveUp(const Error& error) {
     enter(Phase::Failed, error.what());
 }
 
-void Host::settle() {
-    // A receiver may ask or cancel, so the search starts anew after each.
+void Host::deliverFailures() {
+    // A receiver may add or cancel requests, so the search starts anew after each call of one.
     for (auto next = pending_.begin(); next != pending_.end();) {
         Pending& request = next->second;
         if (!request.failure && request.sinceCancelled && request.sinceCancelled->seconds() > kCancelSeconds)

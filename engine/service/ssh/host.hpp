@@ -56,7 +56,7 @@ private:
     void lose(const Error& cause);
     void dropConnection(const std::string& cause);
     void giveUp(const Error& error);
-    void settle();
+    void deliverFailures();
     void enter(Phase phase, std::string message = {}, Progress progress = {});
 
     std::string name_;
@@ -70,7 +70,7 @@ private:
     std::map<std::uint64_t, Pending> pending_;
     std::uint64_t lastNumber_ = 0;
     std::set<std::string> scratchFolders_;
-    unsigned losses_ = 0; ///< Since the host last answered.
+    unsigned losses_ = 0; ///< How many connections were lost since the host last answered.
     bool isSlow_ = false;
     bool waitsWithoutLimit_ = false;
     Stopwatch sinceLost_;

@@ -33,7 +33,8 @@ struct Places {
         kind.renameRequest(request, noting);
     }
 
-    /// Empty for this machine. Throws if the files do not agree.
+    /// The host that the request runs on, or empty for this machine. Throws if the files are on different
+    /// ones.
     [[nodiscard]] std::string host(const std::string& otherwise) const {
         std::vector<std::string> files = inputs;
         if (protocol::isOnHost(output) || (files.empty() && !output.empty())) files.push_back(output);
@@ -127,9 +128,9 @@ Frame Hosts::screen(Frame frame) {
     const auto request = localRequests_.find(frame.id);
     if (request == localRequests_.end()) return frame;
     if ((frame.kind == FrameKind::Reply || frame.kind == FrameKind::Partial) && mentionsHost(frame.payload)) {
-        const Renaming disarming{
+        const Renaming makingRelative{
             [](std::string& file) { file = protocol::isOnHost(file) ? "./" + file : file; }};
-        frame.payload = request->second->renameReply(frame.payload, disarming, nullptr);
+        frame.payload = request->second->renameReply(frame.payload, makingRelative, nullptr);
     }
     if (isLast(frame)) localRequests_.erase(request);
     return frame;

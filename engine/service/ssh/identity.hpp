@@ -20,7 +20,7 @@ struct HostFolders {
     std::string scratch;
 };
 
-/// The payload of a Cancel, if the request's answer is not wanted any more.
+/// A Cancel has this payload if the host may also drop an answer that it has not yet sent.
 inline constexpr std::string_view kUnwanted = "unwanted";
 
 } // namespace h5prism::service

@@ -43,7 +43,7 @@ std::string decompressed(std::string_view packed) {
     throw Error(Status::InvalidArgument, "A message to or from the engine cannot be decompressed");
 }
 
-bool isPassing(int error) { return error == EAGAIN || error == EINTR; }
+bool isTemporary(int error) { return error == EAGAIN || error == EINTR; }
 
 } // namespace
 
@@ -78,8 +78,8 @@ void Link::flush() {
         const ssize_t count = input_ == output_ ? ::send(output_, rest.data(), rest.size(), MSG_NOSIGNAL)
                                                 : write(output_, rest.data(), rest.size());
         if (count < 0) {
-            // The input ends too, but may still bring the last words of the other side.
-            if (!isPassing(errno)) unsent_.clear();
+            // The input will end too, but it may first bring a message that explains why.
+            if (!isTemporary(errno)) unsent_.clear();
             return;
         }
         next.sent += count;
@@ -93,7 +93,7 @@ void Link::exchange() {
     static std::array<char, 64U << 10> block;
     for (int reads = 0; reads < kReadsAtOnce && !ended_; ++reads) {
         const ssize_t count = read(input_, block.data(), block.size());
-        if (count < 0 && isPassing(errno)) return;
+        if (count < 0 && isTemporary(errno)) return;
         ended_ = count <= 0;
         if (ended_) return;
         received_.append(block.data(), count);

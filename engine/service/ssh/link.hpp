@@ -28,12 +28,12 @@ public:
 
     /// Adds the events that the next `exchange` waits for.
     void watch(std::vector<pollfd>& watched) const;
-    /// Writes and reads what the stream takes and has now.
+    /// Writes and reads as much as it can without blocking.
     void exchange();
 
     /// These take from what `exchange` has read. A line that is longer than any of ours loses its start.
     [[nodiscard]] std::optional<std::string> nextLine();
-    /// Throws for bytes that are no frame; the stream is of no use after that.
+    /// Throws if the bytes are not a frame; the stream is of no use after that.
     [[nodiscard]] std::optional<protocol::Frame> nextFrame();
     void dropInput() { taken_ = received_.size(); }
 

@@ -9,7 +9,8 @@ namespace {
 
 constexpr const char* kEngines = R"("${XDG_CACHE_HOME:-$HOME/.cache}/h5prism/engines")";
 
-/// What stands in the cache folder as h5prism-cli. The folder's time tells when it was last used.
+/// The script that is installed as h5prism-cli in the cache folder. The folder's time tells when it was last
+/// used.
 constexpr const char* kLauncher = R"(#!/bin/sh
 touch -c "${0%/*}" 2>/dev/null
 LD_LIBRARY_PATH="${0%/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" exec "${0%/*}/engine" "$@")";
@@ -19,7 +20,7 @@ LD_LIBRARY_PATH="${0%/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" exec "${0%/*}
 constexpr const char* kUnusedCopies =
     R"(-mindepth 1 -maxdepth 1 \( -name '[0-9]*.*.*-*' -o -name '.new-*' \) -mtime +29)";
 
-/// Unlike protocol::shellQuote, this is for any sh.
+/// Quotes a word for any POSIX sh. protocol::shellQuote may use $'...', which dash lacks.
 std::string forSh(std::string_view word) {
     std::string text(1, '\'');
     for (const char letter : word) {

@@ -194,7 +194,7 @@ class Refusing(SshCase):
         ):
             with self.subTest(host):
                 message = self.refuse("invalid_argument", "ls", f"ssh://{host}/a.h5")
-                self.assertIn("is no host", message)
+                self.assertIn("is not a valid host", message)
                 self.assertNotIn("secret", message)
 
     def test_a_local_file_that_points_to_a_host(self):

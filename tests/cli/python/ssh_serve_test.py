@@ -114,7 +114,7 @@ class Serving(SshCase):
         self.assert_frame(0)
         self.assertEqual(self.scratch(), [recent])
         self.engine.run("remove scratch", wire.text("ssh://far/~results/bb/x"))
-        self.assert_refused("no scratch file", self.engine.ask("remove scratch", wire.text(self.file)))
+        self.assert_refused("not a scratch file", self.engine.ask("remove scratch", wire.text(self.file)))
 
     def test_questions_reach_the_window(self):
         self.server.trust_host_key(False)

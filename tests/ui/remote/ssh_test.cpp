@@ -93,7 +93,7 @@ TEST_F(OverSsh, TheDialogBrowsesFromTheHomeFolderByKeyboard) {
     enter(find("Address"), "far:data/none.h5");
     EXPECT_THAT(labels(), HasSubstr("has no 'none.h5'"));
     enter(find("Address"), "-oProxyCommand=x");
-    EXPECT_THAT(labels(), HasSubstr("is no host"));
+    EXPECT_THAT(labels(), HasSubstr("is not a valid host"));
 
     enter(find("Address"), "ssh://far/~/data/");
     QTest::keyClicks(find("Address"), "run1");
