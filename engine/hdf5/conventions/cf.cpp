@@ -11,7 +11,9 @@
 namespace h5prism::hdf5 {
 namespace {
 
+/// Files spell pressures in any case, as in "hpa" or "PA". So case is ignored unless it makes another unit.
 bool isPressure(const std::string& units) {
+    if (units == "pA" || units == "MB" || units == "Mb") return false;
     constexpr std::array kUnits{"Pa",       "hPa",       "kPa",  "pascal",  "pascals",     "bar",
                                 "bars",     "mb",        "mbar", "atm",     "hectopascal", "hectopascals",
                                 "millibar", "millibars", "dbar", "decibar", "decibars",    "atmosphere"};

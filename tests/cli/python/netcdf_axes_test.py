@@ -85,19 +85,20 @@ class Variables(CliCase):
                 "level": dict(units="hPa"),
                 "depth": dict(units="m", positive="Down"),
                 "odd": dict(units="Pa", positive="up"),
+                "current": dict(units="pA"),
             }.items():
                 f.createDimension(name, 3)
                 f.createVariable(name, "f8", (name,)).setncatts(attributes)
                 f[name][:] = [0, 14, 28]
             f.createDimension("two", 2)
             f.createVariable("cells", "f8", ("time", "two"))
-            f.createVariable("v", "f4", ("time", "level", "depth", "odd"))
+            f.createVariable("v", "f4", ("time", "level", "depth", "odd", "current"))
         time, *others = self.succeed("show", "a.nc::/v[1:]")["axes"]
         self.assertEqual(
             [time[key] for key in ("first_date", "last_date", "calendar", "bounds")],
             ["2000-02-15", "2000-03-01", "noleap", "/cells"],
         )
-        self.assertEqual([axis.get("positive") for axis in others], ["down", "down", None])
+        self.assertEqual([axis.get("positive") for axis in others], ["down", "down", None, None])
 
     def test_integer_times_keep_every_digit_beside_missing_ones(self):
         with netCDF4.Dataset("a.nc", "w") as f:
