@@ -20,7 +20,8 @@ public:
     /// Where an absolute path of the source's file leads from the copy. `targetFile` is empty within its
     /// file.
     [[nodiscard]] Link ofPath(const std::string& path) const;
-    /// The copy's name for another file. Throws NotAllowed if the copy is about to replace that file.
+    /// The name by which the copy finds a file that the source names. Throws NotAllowed if the copy is about
+    /// to replace that file.
     [[nodiscard]] std::string ofFile(const std::string& name) const;
 
 private:

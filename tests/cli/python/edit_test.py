@@ -320,6 +320,22 @@ class Links(EditCase):
         self.edit("--set", "/target", "3", "-o", "b.h5", "--force")
         self.assertEqual((Path("a.h5").read_bytes(), self.read("target", file="b.h5")), (before, [3] * 3))
 
+    def test_a_copy_of_a_file_that_names_itself_names_the_copy(self):
+        with h5py.File("own.h5", "w") as file:
+            file["x"], file["link"] = [1, 2], h5py.ExternalLink("own.h5", "/x")
+            space, mapping = h5py.h5s.create_simple((2,)), h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            mapping.set_virtual(space, b"own.h5", b"x", space)
+            h5py.h5d.create(file.id, b"virtual", h5py.h5t.NATIVE_INT64, space, mapping).close()
+        os.mkdir("far")
+        for copy in "b.h5", "far/c.h5":
+            self.edit("--set", "/x", "7", "-o", copy, file="own.h5")
+            self.assertEqual([self.read(name, file=copy) for name in ("link", "virtual")], [[7, 7]] * 2)
+        self.succeed("convert", "own.h5", "-o", "whole.h5")
+        with h5py.File("whole.h5") as file:
+            self.assertEqual(file.get("link", getlink=True).filename, "whole.h5")
+            self.assertEqual(file["virtual"].virtual_sources()[0].file_name, "whole.h5")
+        self.assertEqual(self.succeed("compare", "whole.h5", "own.h5")["comparison"]["differences"], [])
+
     def test_a_copy_in_another_folder_finds_the_same_files(self):
         for number in range(2):
             with h5py.File(f"part{number}.h5", "w") as file:
