@@ -58,13 +58,11 @@ void SourceField::readText() {
 
 void SourceField::lookUp(const Source& source) {
     source_ = session_.withChoices(source);
-    lookup_ = session_.engine().send(
-        protocol::DescribeRequest{*source_}, [this](Outcome<protocol::Description> outcome) {
-            if (!outcome) return settle({}, toText(outcome.failure.message));
-            settle(Subject{*source_, std::make_shared<protocol::Description>(std::move(*outcome.reply)),
-                           session_.expressions().nameOf(*source_)},
-                   {});
-        });
+    lookup_ = session_.engine().send(protocol::DescribeRequest{*source_},
+                                     [this](Outcome<protocol::Description> outcome) {
+                                         if (!outcome) return settle({}, toText(outcome.failure.message));
+                                         settle(session_.subjectOf(*source_, std::move(*outcome.reply)), {});
+                                     });
     settle({}, {});
 }
 

@@ -1,5 +1,6 @@
 #include "ui/session/session.hpp"
 
+#include "engine/core/records/object_info.hpp"
 #include "engine/protocol/browse.hpp"
 #include "ui/session/edits.hpp"
 #include "ui/session/expression_sources.hpp"
@@ -52,6 +53,11 @@ Source Session::withChoices(Source source) const {
         return externalAllowed_.contains(each.file);
     });
     return source;
+}
+
+Subject Session::subjectOf(const Source& source, protocol::Description description) const {
+    return {source, std::make_shared<protocol::Description>(std::move(description)),
+            expressions_.nameOf(source)};
 }
 
 QString Session::shortText(const Source& source) const {

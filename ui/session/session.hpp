@@ -55,6 +55,8 @@ public:
 
     /// `source` with the raw switch and the user's leave to read external storage.
     [[nodiscard]] Source withChoices(Source source) const;
+    /// The subject that the engine has described, with the name that it has if it is a named expression.
+    [[nodiscard]] Subject subjectOf(const Source& source, protocol::Description description) const;
     /// "run.h5::/x": with only as many folders as tell the file from the other open ones.
     [[nodiscard]] QString shortText(const Source& source) const;
     /// Whether reading it would reach a host or a server that no open file is on.

@@ -50,8 +50,7 @@ public:
         const QString idle = history.isOutdated() || !history.steps.empty()
                                  ? " "
                                  : "Type in a table's cell, drag objects in the tree, or use the Edit menu.";
-        news_->setText(isWorking
-                           ? QString("Making the edit… %1 %").arg(progress.done / (progress.total / 100 + 1))
+        news_->setText(isWorking ? "Making the edit… " + percentText(progress.done, progress.total)
                        : history.news.isEmpty() ? idle
                                                 : history.news);
         news_->setTone(history.isBadNews && !isWorking ? Tone::Error : Tone::Muted);

@@ -149,8 +149,7 @@ void Navigator::describeSource(const Source& plain, const std::optional<Coordina
     describing_ = session_.engine().send(
         protocol::DescribeRequest{source}, [=, this](Outcome<protocol::Description> outcome) {
             if (!outcome) return pane_.showFailure(outcome.failure, source);
-            const Subject subject{source, std::make_shared<protocol::Description>(std::move(*outcome.reply)),
-                                  session_.expressions().nameOf(source)};
+            const Subject subject = session_.subjectOf(source, std::move(*outcome.reply));
             if (seekData && subject.description->kind == ObjectKind::Group) descend(subject);
             else arrive(subject, at);
         });

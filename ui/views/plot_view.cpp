@@ -337,9 +337,7 @@ private:
             request, {}, [this, framed = request.x.low == request.x.high](Scatter reply, bool /*finished*/) {
                 if (reply.holes.empty())
                     status().setRight(countText(reply.visible) + (framed ? " points" : " points in sight"));
-                else status().setRight(oneLine(reply.holes[0].reason), Tone::Warning);
-                if (!reply.holes.empty())
-                    session().reportUnreadable(reply.holes[0].status, reply.holes[0].reason);
+                else remarkOnHole(reply.holes[0]);
                 scatter_->showScatter(std::move(reply), framed);
             });
     }

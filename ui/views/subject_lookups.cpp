@@ -46,9 +46,7 @@ void SubjectLookups::ask(Lookup& lookup) {
     const Source source = session_.withChoices(lookup.source);
     const auto onOutcome = [this, &lookup, source](Outcome<protocol::Description> outcome) {
         lookup.subject.reset();
-        if (outcome)
-            lookup.subject = {source, std::make_shared<protocol::Description>(std::move(*outcome.reply)),
-                              session_.expressions().nameOf(source)};
+        if (outcome) lookup.subject = session_.subjectOf(source, std::move(*outcome.reply));
         onChanged_();
     };
     lookup.ticket = session_.engine().send(protocol::DescribeRequest{source}, onOutcome);

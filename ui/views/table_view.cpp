@@ -20,10 +20,6 @@
 namespace h5prism::ui {
 namespace {
 
-QString percentText(Progress progress) {
-    return QString(" %1 %").arg(progress.done / (progress.total / 100 + 1));
-}
-
 class TableView : public View {
 public:
     TableView(Session& session, std::function<void(const ViewState&)> onPlot)
@@ -203,7 +199,7 @@ private:
         };
         rowsTicket_ =
             engine().send(protocol::DescribeRequest{*queried}, onOutcome, {}, [this](Progress progress) {
-                readout_.say("Finding the rows…" + percentText(progress));
+                readout_.say("Finding the rows… " + percentText(progress.done, progress.total));
             });
         emit regionChanged();
     }
@@ -274,7 +270,9 @@ private:
         };
         findTicket_ = engine().send(
             protocol::FindRequest{listed().source, window({grid_->current()}), value, backwards}, onOutcome,
-            {}, [this](Progress progress) { readout_.say("Searching…" + percentText(progress)); });
+            {}, [this](Progress progress) {
+                readout_.say("Searching… " + percentText(progress.done, progress.total));
+            });
     }
 
     [[nodiscard]] bool selectsOneField() const {

@@ -16,14 +16,6 @@ constexpr int kChartLabelGap = 8;
 
 } // namespace
 
-long double roundStepAbove(long double least) {
-    const long double unit = std::pow(10.0L, std::floor(std::log10(least)));
-    for (const int factor : {1, 2, 5}) {
-        if (least <= factor * unit) return factor * unit;
-    }
-    return 10 * unit;
-}
-
 ChartView::ChartView() : x_(new QCategoryAxis), y_(new QCategoryAxis) {
     setAttribute(Qt::WA_TransparentForMouseEvents);
     setFocusPolicy(Qt::NoFocus);

@@ -9,9 +9,6 @@ class QCategoryAxis;
 
 namespace h5prism::ui {
 
-/// The smallest step between ticks that is at least `least`: 1, 2 or 5 times a power of ten.
-[[nodiscard]] long double roundStepAbove(long double least);
-
 /// A Qt chart in the window's colours, whose axes have the ticks that it is given. It takes no input.
 class ChartView : public QChartView {
 public:

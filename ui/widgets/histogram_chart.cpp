@@ -2,6 +2,7 @@
 
 #include "ui/widgets/bar_chart.hpp"
 #include "ui/widgets/controls.hpp"
+#include "ui/widgets/round_step.hpp"
 #include "ui/widgets/text.hpp"
 
 #include <QBoxLayout>
@@ -81,7 +82,7 @@ void HistogramChart::showTicks() {
     const int room = chart_->labelWidth({{0, valueText(histogram.low)}, {1, valueText(histogram.high)}}) + 8;
     const long double least =
         std::max(perBar * room / std::max(barWidth, 0.1), statistics_.integers ? 1 : 0.0L);
-    const long double step = roundStepAbove(least);
+    const long double step = roundStep(least);
 
     ChartView::Ticks ticks;
     const long double first = std::ceil(histogram.low / step);

@@ -3,6 +3,7 @@
 #include "ui/theme/theme.hpp"
 #include "ui/widgets/chart_view.hpp"
 #include "ui/widgets/controls.hpp"
+#include "ui/widgets/round_step.hpp"
 
 #include <QBoxLayout>
 #include <QGraphicsLayout>
@@ -81,7 +82,7 @@ void LiveChart::add(double seconds, const std::vector<std::pair<QString, double>
         largest = std::max(largest, curves_->add(name, keys.last(), {seconds, value}));
     }
     setAccessibleDescription(keys.join(", "));
-    if (top == 0) top = static_cast<double>(roundStepAbove(largest));
+    if (top == 0) top = roundStep(largest);
     curves_->setAxis(Qt::Vertical, 0, top, {{0, "0"}, {top / 2, textOf_(top / 2)}, {top, textOf_(top)}});
     curves_->setAxis(Qt::Horizontal, seconds - kSecondsShown, seconds,
                      {{seconds - 40, "−40 s"}, {seconds - 20, "−20 s"}, {seconds, "now"}});

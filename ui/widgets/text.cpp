@@ -36,6 +36,11 @@ QString countText(std::uint64_t count) {
     return QLocale(QLocale::English).toString(static_cast<qulonglong>(count));
 }
 
+QString percentText(std::uint64_t done, std::uint64_t total) {
+    const long double percent = total == 0 ? 0 : 100.0L * std::min(done, total) / total;
+    return QString("%1 %").arg(static_cast<int>(percent));
+}
+
 QString bytesText(std::uint64_t bytes) { return toText(formatBytes(bytes)); }
 
 QString secondsText(double seconds) {

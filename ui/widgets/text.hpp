@@ -21,6 +21,8 @@ namespace h5prism::ui {
 [[nodiscard]] QString shapeText(Extents extents, bool reversed = false);
 /// "10,000,000".
 [[nodiscard]] QString countText(std::uint64_t count);
+/// "37 %". It is rounded down, so that only finished work reads "100 %".
+[[nodiscard]] QString percentText(std::uint64_t done, std::uint64_t total);
 [[nodiscard]] QString bytesText(std::uint64_t bytes);
 /// "12 ms", "3.4 s".
 [[nodiscard]] QString secondsText(double seconds);

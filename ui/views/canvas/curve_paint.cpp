@@ -4,6 +4,7 @@
 #include "ui/views/canvas/curve_canvas.hpp"
 #include "ui/views/canvas/curve_colours.hpp"
 #include "ui/views/canvas/shading.hpp"
+#include "ui/views/canvas/strokes.hpp"
 
 #include <QPainter>
 
@@ -15,11 +16,6 @@ namespace {
 
 /// Elements this many pixels apart each get a dot, and their error bars get caps.
 constexpr double kDotSpacing = 9;
-
-QColor seeThrough(QColor colour, float opacity) {
-    colour.setAlphaF(opacity);
-    return colour;
-}
 
 /// The marks that stand at the edge for values that cannot be drawn.
 struct EdgeFlag {
@@ -120,7 +116,7 @@ void CurveCanvas::paintBins(QPainter& painter, const Curve& curve, const QColor&
                          QPointF(across.high, pixelAt(knot, 0).y()));
         // A line between wide bins tells equal neighbours apart.
         const double gap = std::abs(across.span()) > kDotSpacing ? 0.5 : 0;
-        painter.fillRect(bar.normalized().adjusted(gap, 0, -gap, 0) & area(), seeThrough(colour, 0.2F));
+        painter.fillRect(bar.normalized().adjusted(gap, 0, -gap, 0) & area(), faded(colour, 0.2));
     }
 }
 
@@ -147,7 +143,7 @@ void CurveCanvas::paintErrors(QPainter& painter, const Curve& curve, const QColo
     }
     // Bars that touch make a band, which must stay lighter than the curve.
     const bool areApart = static_cast<double>(curve.knots.size()) * 3 < area().width();
-    painter.setPen(QPen(seeThrough(colour, areApart ? 0.8F : 0.3F), 1));
+    painter.setPen(QPen(faded(colour, areApart ? 0.8 : 0.3), 1));
     painter.drawLines(lines);
 }
 
@@ -219,7 +215,7 @@ void CurveCanvas::paintCurve(QPainter& painter, const Curve& curve, const QColor
 void CurveCanvas::paintData(QPainter& painter) {
     for (const Exhibit& exhibit : exhibits_) paintHoles(painter, exhibit);
     for (std::size_t i = 0; i < curves_.size(); ++i)
-        paintCurve(painter, curves_[i], seeThrough(curveColour(i), curves_.size() > 1 ? 0.8F : 1));
+        paintCurve(painter, curves_[i], faded(curveColour(i), curves_.size() > 1 ? 0.8 : 1));
 }
 
 std::vector<Canvas::Key> CurveCanvas::keys() const {

@@ -1,4 +1,5 @@
 #include "ui/views/canvas/ticks.hpp"
+#include "ui/widgets/round_step.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,5 @@
 #include "ui/views/canvas/ticks.hpp"
+#include "ui/widgets/round_step.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -40,14 +41,6 @@ std::vector<Tick> decadeTicks(double low, double high, double most) {
 }
 
 } // namespace
-
-double roundStep(double atLeast) {
-    const double decade = std::pow(10.0, std::floor(std::log10(atLeast)));
-    for (const double factor : {1, 2, 5}) {
-        if (decade * factor >= atLeast) return decade * factor;
-    }
-    return decade * 10;
-}
 
 std::vector<Tick> linearTicks(double low, double high, double most, bool isIndex) {
     if (low > high) std::swap(low, high);

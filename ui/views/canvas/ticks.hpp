@@ -8,8 +8,6 @@ namespace h5prism::ui {
 
 inline constexpr int kMaxTicks = 60;
 
-/// The least of 1, 2 or 5 times a power of ten.
-[[nodiscard]] double roundStep(double atLeast);
 /// Their positions are the values themselves.
 [[nodiscard]] std::vector<Tick> linearTicks(double low, double high, double most, bool isIndex);
 /// `visible` and the ticks are in the warp's positions.
