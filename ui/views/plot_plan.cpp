@@ -1,5 +1,6 @@
 #include "ui/views/plot_plan.hpp"
 
+#include "engine/core/coordinate_headings.hpp"
 #include "engine/protocol/browse.hpp"
 #include "ui/session/expression_sources.hpp"
 #include "ui/views/canvas/curve_canvas.hpp"
@@ -121,15 +122,13 @@ private:
 
     void takeScale(const AxisInfo& axis) {
         const Selection all = selectAll({state_.dimensions[*state_.axisOf(Role::X)].extent});
-        const QString name = oneLine(axis.name);
+        const CoordinateHeadings headings = coordinateHeadings(axis.name, axis.units);
         if (axis.scale) {
-            // A count of days means nothing without its first day.
-            const QString heading = axis.calendar.empty() ? name : name + " (" + oneLine(axis.units) + ')';
-            plan_.x = {heading, {*axis.scale, all}};
-            if (axis.errors) plan_.xErrors = {name + "_errors", {*axis.errors, all}};
+            plan_.x = {oneLine(headings.values), {*axis.scale, all}};
+            if (axis.errors) plan_.xErrors = {oneLine(axis.name) + "_errors", {*axis.errors, all}};
         } else if (axis.bins) {
-            plan_.x = {name + "_start", {axis.bins->starts, all}};
-            plan_.binEnds = {name + "_end", {axis.bins->ends, all}};
+            plan_.x = {oneLine(headings.binStarts), {axis.bins->starts, all}};
+            plan_.binEnds = {oneLine(headings.binEnds), {axis.bins->ends, all}};
         }
     }
 

@@ -1,9 +1,8 @@
 #include "engine/datasets/views/coordinate_columns.hpp"
 
+#include "engine/core/coordinate_headings.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/hdf5/conventions/readers.hpp"
-
-#include <fmt/format.h>
 
 namespace h5prism::datasets {
 
@@ -13,17 +12,13 @@ std::vector<ShownValues> coordinateColumns(const AxisLabels& axis, std::uint64_t
         return ShownValues({name, cut}, std::move(valuesOfCuts({cut}, job).at(0)), true, job);
     };
     std::vector<ShownValues> columns;
-    // A count of days means nothing without its first day.
-    const bool isDate = axis.units.find(" since ") != std::string::npos;
+    const CoordinateHeadings headings = coordinateHeadings(axis.name, axis.units);
     if (!axis.scales.empty()) {
-        hdf5::readOrSkip(job, [&] {
-            columns.push_back(
-                column(isDate ? fmt::format("{} ({})", axis.name, axis.units) : axis.name, axis.scales[0]));
-        });
+        hdf5::readOrSkip(job, [&] { columns.push_back(column(headings.values, axis.scales[0])); });
     }
     if (columns.empty() && axis.bins) {
-        columns.push_back(column(axis.name + "_start", axis.bins->starts));
-        columns.push_back(column(axis.name + "_end", axis.bins->ends));
+        columns.push_back(column(headings.binStarts, axis.bins->starts));
+        columns.push_back(column(headings.binEnds, axis.bins->ends));
     }
     return columns;
 }
