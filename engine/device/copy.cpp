@@ -116,10 +116,16 @@ void requireBitsAlongSameAxis(const TensorDescriptor& to, const TensorDescriptor
 }
 
 /// `target` must not be empty. Sets the first item, then doubles what is set along each axis in turn.
-void fillByDoubling(const Tensor& target, const ConstTensor& item, Stream& stream) {
+void fillByDoubling(const Tensor& target, std::span<const std::uint8_t> item, Stream& stream) {
+    // A queued copy might read the item after the caller has freed it, so its bytes go as arguments of fills.
+    for (std::size_t first = 0, end = 0; first < item.size(); first = end) {
+        while (end < item.size() && item[end] == item[first]) ++end;
+        fillBytes(static_cast<std::byte*>(target.data) + first, target.device, item[first], end - first,
+                  stream);
+    }
     const Extents& extents = target.extents();
-    Box done = wholeBox(item.extents());
-    detail::copyItems(target.sliced(done), item, Direction::HostToDevice, stream);
+    Box done = wholeBox(Extents(extents.size(), 1));
+    done.extents.back() = item.size();
     for (std::size_t axis = extents.size() - 1; axis-- > 0;) {
         while (done.extents[axis] < extents[axis]) {
             Box from = done;
@@ -171,18 +177,16 @@ void detail::copyItems(const Tensor& to, const ConstTensor& from, Direction dire
 void detail::fillItems(const Tensor& target, const void* value, Stream& stream) {
     if (target.descriptor.size() == 0) return;
     const auto* bytes = static_cast<const std::uint8_t*>(value);
-    // In pageable memory, which the runtime reads before it returns.
+    // The value may be one of the target's own items.
     const std::vector<std::uint8_t> item(bytes, bytes + target.extents().back());
     if (target.descriptor.isDense() && std::ranges::count(item, item[0]) == std::ssize(item)) {
         return fillBytes(target.data, target.device, item[0], target.descriptor.size(), stream);
     }
+    if (target.device.isGpu()) return fillByDoubling(target, item, stream);
     Strides repeating(target.descriptor.rank());
     repeating.back() = 1;
     const ConstTensor repeated{{DType::UInt8, target.extents(), repeating}, item.data()};
-    if (!target.device.isGpu()) return copyItems(target, repeated, Direction::HostToHost, stream);
-    Extents one(target.descriptor.rank(), 1);
-    one.back() = item.size();
-    fillByDoubling(target, repeated.sliced(wholeBox(one)), stream);
+    copyItems(target, repeated, Direction::HostToHost, stream);
 }
 
 void copyBytes(void* to, Device toDevice, const void* from, Device fromDevice, std::uint64_t bytes,

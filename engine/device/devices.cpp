@@ -6,6 +6,7 @@
 #include "engine/core/ranks.hpp"
 #include "engine/device/gpu_api.hpp"
 #include "engine/device/pool.hpp"
+#include "engine/device/selected.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -148,11 +149,16 @@ bool gpuStarted() { return started != 0; }
 bool gpuStarted(Device device) { return device.isGpu() && (started & bitOf(device)) != 0; }
 
 bool hasFaulted() {
-    if (!gpuStarted()) return false;
-    // A fault is the one error that comes back from every call.
-    const gpu::Result result = gpu::synchronizeDevice();
-    gpu::ignore(result);
-    return result != gpu::kSuccess && result != gpu::kOutOfMemory && result != gpu::kBusy;
+    // The calling thread's own GPU may be one that nobody uses, and asking it would start it.
+    for (int ordinal = 0; gpuStarted() && ordinal < gpuCount(); ++ordinal) {
+        if (!gpuStarted(Device::gpu(ordinal))) continue;
+        const Selected selected(Device::gpu(ordinal));
+        // A fault is the one error that comes back from every call.
+        const gpu::Result result = gpu::synchronizeDevice();
+        gpu::ignore(result);
+        if (result != gpu::kSuccess && result != gpu::kOutOfMemory && result != gpu::kBusy) return true;
+    }
+    return false;
 }
 
 void requireDevice(Device device) {

@@ -4,6 +4,7 @@
 #include "engine/core/number_text.hpp"
 #include "engine/device/devices.hpp"
 #include "engine/device/pool.hpp"
+#include "engine/device/selected.hpp"
 
 #include <algorithm>
 
@@ -50,8 +51,13 @@ Memory Memory::pinned(Device gpu, std::uint64_t size) {
     if (result != gpu::kSuccess) gpu::fail(result, "allocate " + formatBytes(size) + " of pinned memory");
     Memory memory;
     memory.size_ = size;
-    memory.owned_ = {static_cast<std::byte*>(data),
-                     [](std::byte* held) { gpu::ignore(gpu::releasePinned(held)); }};
+    const auto release = [user = gpu](std::byte* held) {
+        // The runtime does not promise to wait for the copies that still use the memory.
+        const Selected selected(user);
+        gpu::ignore(gpu::synchronizeDevice());
+        gpu::ignore(gpu::releasePinned(held));
+    };
+    memory.owned_ = {static_cast<std::byte*>(data), release};
     return memory;
 }
 

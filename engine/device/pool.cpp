@@ -4,6 +4,7 @@
 #include "engine/core/gpu_hooks.hpp"
 #include "engine/core/number_text.hpp"
 #include "engine/device/devices.hpp"
+#include "engine/device/selected.hpp"
 
 #include <algorithm>
 
@@ -13,26 +14,6 @@ namespace {
 struct Pools {
     std::mutex mutex;
     std::map<int, std::shared_ptr<Pool>> byGpu;
-};
-
-/// Selects a GPU while it lives. Freeing memory must not change which GPU the caller has selected.
-class Selected {
-public:
-    explicit Selected(Device device) noexcept {
-        gpu::ignore(gpu::getDevice(&previous_));
-        isOther_ = previous_ != device.ordinal;
-        gpu::ignore(gpu::setDevice(device.ordinal));
-    }
-    Selected(const Selected&) = delete;
-    Selected& operator=(const Selected&) = delete;
-    ~Selected() {
-        // Selecting a GPU starts it, and a new thread's choice is the first one even if nobody uses that.
-        if (isOther_ && gpuStarted(Device::gpu(previous_))) gpu::ignore(gpu::setDevice(previous_));
-    }
-
-private:
-    int previous_ = 0;
-    bool isOther_ = false;
 };
 
 gpu::NativeStream nativeOf(const Stream& stream) { return static_cast<gpu::NativeStream>(stream.native()); }

@@ -80,7 +80,9 @@ void GpuProgram::run(std::span<const ConstTensor> inputs, const Tensor& result,
                         .sharedBytes = static_cast<std::uint32_t>(threads_ * bytesPerThread_)};
     device::copyBytes(work.failure, gpu, &kNoFailure, Device::cpu(), sizeof kNoFailure, stream);
 
+    device::Event sent(gpu);
     for (std::uint64_t index = 0; index < launches.size(); ++index) {
+        sent.synchronize(); // The last launch's instructions may still be on their way.
         const Box box = launches[index];
         for (int loop = 0; loop < kGpuLoops; ++loop)
             work.extents[loop] = static_cast<std::uint32_t>(box.extents.rbegin()[loop]);
@@ -98,8 +100,8 @@ void GpuProgram::run(std::span<const ConstTensor> inputs, const Tensor& result,
             for (int loop = 0; loop < kGpuLoops; ++loop)
                 instruction.strides[loop] = loops.rbegin()[loop].strides[number] * parts;
         }
-        // The runtime has read ordinary memory by the time that this returns.
         device::copyBytes(memory.data(), gpu, instructions.data(), Device::cpu(), bytes, stream);
+        if (index + 1 < launches.size()) sent.record(stream);
         launchInterpreter(work, stream);
     }
 
