@@ -16,6 +16,8 @@ constexpr double kCorePasses = 6e9;
 /// Decoded values that go to a GPU leave the cache for a pinned buffer, which costs more than a pass over
 /// them.
 constexpr double kCoreStages = 2.5e9;
+/// The operands of a matrix product pass through buffers that are larger than the caches.
+constexpr double kCoreBuffersOperands = 2.5e9;
 constexpr double kCoreSecondsToDescribeValue = 2.5e-9;
 constexpr double kCoreSecondsToCompareValue = 0.6e-9;
 constexpr double kCoreSecondsToDecodeChunk = 5e-6;
@@ -73,6 +75,13 @@ double secondsToSendValues(const ReadLoad& load, unsigned cores, const DevicePro
     return std::max(secondsToReadOnCpu(load, cores) + staging, seconds(load.bytes, busBytesPerSecond(gpu)));
 }
 
+/// A product with a vector has few operations for each byte, and its operands need no large buffers.
+double secondsToBufferOperands(std::span<const ReadLoad> inputs, double contractionFlops, unsigned cores) {
+    double bytes = 0;
+    for (const ReadLoad& load : inputs) bytes += load.isOperand ? 0 : static_cast<double>(load.bytes);
+    return contractionFlops > 2 * bytes ? bytes / (kCoreBuffersOperands * cores) : 0;
+}
+
 /// Reading, copying and decoding overlap, but the last chunk is decoded only after it has arrived.
 double secondsToDecodeOnGpu(const InputOnGpu& input, unsigned cores, const DeviceProperties& gpu) {
     const ReadLoad& load = input.load;
@@ -106,6 +115,7 @@ DeviceProperties bestLikelyGpu() {
 
 double secondsOnCpu(std::span<const ReadLoad> inputs, const Arithmetic& arithmetic, unsigned cores) {
     double total = arithmetic.flops / (kCoreFloat32Flops * cores) * (arithmetic.needsFloat64 ? 2 : 1);
+    total += secondsToBufferOperands(inputs, arithmetic.contractionFlops, cores);
     const bool hasOneInput = std::ranges::count(inputs, false, &ReadLoad::isOperand) == 1;
     for (const ReadLoad& load : inputs) {
         total += secondsToReadOnCpu(load, cores);

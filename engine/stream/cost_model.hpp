@@ -14,6 +14,8 @@ struct Arithmetic {
     bool needsFloat64 = false;
     /// It takes statistics of each value, or compares it.
     bool measures = false;
+    /// How many of the `flops` belong to a contraction.
+    double contractionFlops = 0;
 };
 
 /// One input of a job, and how much of it a GPU has already.

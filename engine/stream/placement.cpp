@@ -35,7 +35,9 @@ public:
           job_(job),
           standing_(standing),
           gpu_(gpu),
-          arithmetic_{.flops = work.flops, .measures = work.measures} {
+          arithmetic_{.flops = work.flops,
+                      .measures = work.measures,
+                      .contractionFlops = work.contracts ? work.flops : 0} {
         std::uint64_t bytes = 0;
         for (const Array& input : work.inputs) {
             bytes += input.bytes();
@@ -52,7 +54,7 @@ public:
             loads.push_back(input.load);
             for (const Input& operand : input.operands) loads.push_back(operand.load);
         }
-        cpuSeconds_ = secondsOnCpu(loads, arithmetic, standing.cores()) + work.coreSeconds / standing.cores();
+        cpuSeconds_ = secondsOnCpu(loads, arithmetic, standing.cores());
     }
 
     [[nodiscard]] Choice choose() const {

@@ -11,7 +11,7 @@ namespace h5prism::stream {
 /// What the choice of a device goes by.
 struct Work {
     std::vector<Array> inputs;
-    /// Beyond one pass over the inputs.
+    /// The arithmetic that the job does besides one quick pass over the inputs.
     double flops = 0;
     /// More operations on the same data will follow, as when a view is live.
     bool repeated = false;
@@ -21,8 +21,8 @@ struct Work {
     std::uint64_t resultBytes = 0;
     /// It takes statistics of each value, or compares it, which is many times the work of a sum.
     bool measures = false;
-    /// What else it takes a core, in seconds, and a GPU next to nothing.
-    double coreSeconds = 0;
+    /// The `flops` are those of a contraction.
+    bool contracts = false;
 };
 
 /// The device that the settings name, or the one expected to be quicker.

@@ -147,14 +147,7 @@ ops::Contraction Contraction::describe(const Extents& modes) const {
 }
 
 stream::Work Contraction::work() const {
-    // On the CPU too, the operands of a product of matrices pass through buffers that are larger than its
-    // caches. Those of a product with a vector, which has few operations for each byte, do not.
-    constexpr double kBufferedBytesPerSecond = 2.5e9;
-    stream::Work work{inputs(), describe(einsum_->extents).flops()};
-    double bytes = 0;
-    for (const stream::Array& input : work.inputs) bytes += static_cast<double>(input.bytes());
-    if (work.flops > 2 * bytes) work.coreSeconds = bytes / kBufferedBytesPerSecond;
-    return work;
+    return {.inputs = inputs(), .flops = describe(einsum_->extents).flops(), .contracts = true};
 }
 
 ContractionPlan Contraction::plan(const Job& job) const {

@@ -186,6 +186,16 @@ TEST_F(Choice, Float64ArithmeticAvoidsAConsumerGpu) {
     EXPECT_EQ(Machine(16, {dataCentreGpu(0)}, true).choose(product(DType::Float64)), Device::gpu());
 }
 
+TEST_F(Choice, OnlyAProductOfMatricesCostsTheCoresItsBuffers) {
+    const std::array<stream::ReadLoad, 1> inputs{{{.bytes = 1'000'000'000}}};
+    const auto extraSeconds = [&](double flops) {
+        return stream::secondsOnCpu(inputs, {.flops = flops, .contractionFlops = flops}, 4) -
+               stream::secondsOnCpu(inputs, {.flops = flops}, 4);
+    };
+    EXPECT_NEAR(extraSeconds(1e11), 0.1, 1e-9);
+    EXPECT_EQ(extraSeconds(5e8), 0);
+}
+
 TEST_F(Choice, TheBestGpuThatWorksIsTaken) {
     const Array cube = write(hdf5::kDeflateFilter, 1024, 2U << 20);
     Machine host(4, {consumerGpu(0), dataCentreGpu(1)}, true);
