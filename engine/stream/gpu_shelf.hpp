@@ -33,10 +33,10 @@ public:
 
     /// Null if the GPU keeps nothing of the dataset.
     [[nodiscard]] static std::shared_ptr<const GpuShelf> find(const StoredArray& dataset, Device gpu);
-    /// Of all the datasets that the array is made of.
+    /// The bytes that the GPU keeps of all the datasets that the array is made of.
     [[nodiscard]] static std::uint64_t bytesOf(const Array& array, Device gpu);
-    /// Adds pages whose copies have finished, and whose memory was reserved.
-    static void keep(const StoredArray& dataset, Device gpu, std::vector<Page> pages);
+    /// Adds pages whose copies have finished, and whose memory was reserved. Returns the bytes that are new.
+    static std::uint64_t keep(const StoredArray& dataset, Device gpu, std::vector<Page> pages);
 
     /// Null if the chunk is not there. It stays as long as the shelf is held.
     [[nodiscard]] const std::byte* find(Name name) const;
@@ -48,6 +48,21 @@ private:
     mutable std::vector<std::shared_ptr<const device::Memory>> memory_;
     mutable std::map<Name, const std::byte*> chunks_;
     mutable std::uint64_t bytes_ = 0;
+};
+
+/// How many stored bytes one GPU keeps of each origin while a pass goes through it. A join may have thousands
+/// of datasets, so they are counted once and not for each tile. What is evicted meanwhile still counts. The
+/// origins must outlive it. Usable from any thread.
+class ShelfTally {
+public:
+    /// For all of the array's origin, whichever slice the array takes.
+    [[nodiscard]] std::uint64_t bytesOf(const Array& array, Device gpu);
+    /// Notes that more has been kept of an origin that `bytesOf` has counted.
+    void add(const Array& array, std::uint64_t bytes);
+
+private:
+    std::mutex mutex_;
+    std::map<const Origin*, std::uint64_t> bytes_;
 };
 
 } // namespace h5prism::stream

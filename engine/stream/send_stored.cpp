@@ -142,12 +142,12 @@ public:
         return sent;
     }
 
-    /// Leaves the chunks that are to stay on the device in the cache.
-    void shelve() {
-        if (std::ranges::all_of(parts_, [](const Part& part) { return part.pages.empty(); })) return;
-        array_.origin().requireUnchanged();
+    /// Puts the chunks that are to stay on the device in the cache, and returns how many bytes that adds.
+    [[nodiscard]] std::uint64_t shelve() {
+        std::uint64_t added = 0;
         for (Part& part : parts_)
-            GpuShelf::keep(*part.segment->stored.stored(), device_, std::move(part.pages));
+            added += GpuShelf::keep(*part.segment->stored.stored(), device_, std::move(part.pages));
+        return added;
     }
 
 private:
@@ -264,16 +264,15 @@ private:
 } // namespace
 
 std::optional<SentStored> sendStored(const Array& array, std::span<const Segment> segments,
-                                     const ReadLoad& load, const Tensor& target, bool keepsStored,
+                                     const ReadLoad& load, const Tensor& target, ShelfTally* kept,
                                      decode::Launcher launcher, const Job& job) {
     const Device device = target.device;
     const Sizing sizing(segments, load);
     std::uint64_t mayKeep = 0;
-    if (keepsStored && load.gpuCodec() != nullptr && !array.origin().key.empty()) {
+    if (kept != nullptr && load.gpuCodec() != nullptr && !array.origin().key.empty()) {
         const std::uint64_t room = GpuShelf::roomWithin(engine().limit(device, job));
-        // The rest of the array may lie in other datasets.
-        const std::uint64_t kept = GpuShelf::bytesOf(Array(array.sharedOrigin()), device);
-        mayKeep = std::min(room - std::min(room, kept), load.storedBytes / 4 * 5 + device::Lane::kHalfBytes);
+        const std::uint64_t taken = kept->bytesOf(array, device);
+        mayKeep = std::min(room - std::min(room, taken), load.storedBytes / 4 * 5 + device::Lane::kHalfBytes);
     }
     // A shelf that is held is not evicted for this reservation.
     std::vector<std::shared_ptr<const GpuShelf>> shelves;
@@ -288,7 +287,9 @@ std::optional<SentStored> sendStored(const Array& array, std::span<const Segment
     Sending sending(array, segments, target, sizing.valuesPerTile(limits), mayKeep, job);
     SentStored sent = sending.run(limits, launcher);
     reserved = {}; // Or the pages would count twice.
-    sending.shelve();
+    if (mayKeep == 0) return sent;
+    requireUnchanged(segments);
+    kept->add(array, sending.shelve());
     return sent;
 }
 

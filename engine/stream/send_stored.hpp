@@ -6,6 +6,8 @@
 
 namespace h5prism::stream {
 
+class ShelfTally;
+
 /// What became of an array's stored numbers.
 struct SentStored {
     /// The boxes that only the CPU can decode, or that have a chunk which the GPU rejected. They are in the
@@ -18,13 +20,12 @@ struct SentStored {
 /// All cores read the stored bytes of an array's datasets and send them to the target's device, which decodes
 /// them meanwhile. Each stored number goes to the lowest bytes of its element in `target`, in the host's byte
 /// order.
-///
-/// `segments` and `load` are the array's, and that has filters for the GPU. With `keepsStored`, the chunks
-/// stay on the GPU as far as they fit. Returns nothing, and does nothing, if the job's memory has no room for
-/// decoding there.
+/// `segments` and `load` describe the array, and `load.gpuFilters` must be set. Unless `kept` is null, the
+/// chunks stay on the GPU as far as they fit, and are added to it. Returns nothing, and does nothing, if the
+/// job's memory has no room for decoding there.
 [[nodiscard]] std::optional<SentStored> sendStored(const Array& array, std::span<const Segment> segments,
                                                    const ReadLoad& load, const Tensor& target,
-                                                   bool keepsStored, decode::Launcher launcher,
+                                                   ShelfTally* kept, decode::Launcher launcher,
                                                    const Job& job);
 
 } // namespace h5prism::stream

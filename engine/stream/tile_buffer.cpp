@@ -68,9 +68,13 @@ ConstTensor TileBuffer::fetch(const Box& box, bool withoutGaps, const Job& job) 
     const bool isWhole = box.extents == array_.extents();
     Job filling = job;
     filling.settings.keepResident = job.settings.keepResident && isWhole;
-    if (device_.isGpu())
-        flags_ = upload(wanted, values, filling, {.keepsStored = !isWhole && isWorthShelving(job)}).missing;
-    else readInto(wanted, values, filling);
+    if (device_.isGpu()) {
+        if (!tally_) tally_ = std::make_shared<ShelfTally>();
+        const UploadOptions options{.keepsStored = !isWhole && isWorthShelving(job), .tally = tally_.get()};
+        flags_ = upload(wanted, values, filling, options).missing;
+    } else {
+        readInto(wanted, values, filling);
+    }
     if (flags_) missing_ = std::as_const(*flags_).view();
     filled_ = box;
     return values;

@@ -4,6 +4,8 @@
 
 namespace h5prism::stream {
 
+class ShelfTally;
+
 /// All of an array's values, if they lie on that device already: in the caller's memory, or resident.
 [[nodiscard]] std::optional<ResidentTensor> findOnDevice(const Array& array, Device device, Match match);
 
@@ -37,6 +39,7 @@ private:
     std::optional<Box> filled_; ///< The box whose values `memory_` holds.
     std::optional<ConstTensor> missing_;
     std::optional<std::uint64_t> storedBytes_; ///< Of the whole array, counted when first needed.
+    std::shared_ptr<ShelfTally> tally_;
 };
 
 } // namespace h5prism::stream

@@ -170,8 +170,12 @@ Uploaded upload(const Array& array, const Tensor& target, const Job& job, const 
     const ReadLoad load = ReadLoad::of(array);
     std::vector<Segment> segments = segmentsOf(array);
     std::optional<SentStored> sent;
-    if (decodesOnGpu(array, segments, load, target, options))
-        sent = sendStored(array, segments, load, target, options.keepsStored, launcher, job);
+    if (decodesOnGpu(array, segments, load, target, options)) {
+        ShelfTally own;
+        ShelfTally* const tally = options.tally != nullptr ? options.tally : &own;
+        sent =
+            sendStored(array, segments, load, target, options.keepsStored ? tally : nullptr, launcher, job);
+    }
     if (!sent) {
         sendValues(array, target, {}, missing, job);
         return {missing.take(), 0, load.values};
@@ -186,7 +190,7 @@ Uploaded upload(const Array& array, const Tensor& target, const Job& job, const 
     std::uint64_t valuesLeft = 0;
     for (const Box& box : sent->left) valuesLeft += elementCount(box.extents);
     if (valuesLeft != 0) sendValues(array, target, sent->left, missing, job.quiet());
-    array.origin().requireUnchanged();
+    requireUnchanged(segments);
     log(LogLevel::Debug, target.device.name() + " was sent " + formatBytes(sent->sentBytes) +
                              " to decode; the CPU decoded " + std::to_string(valuesLeft) + " of " +
                              std::to_string(load.values) + " values");

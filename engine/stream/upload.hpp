@@ -11,6 +11,7 @@
 
 namespace h5prism::stream {
 
+class ShelfTally;
 struct Operands;
 
 struct UploadOptions {
@@ -21,6 +22,8 @@ struct UploadOptions {
     decode::Launcher launcher = nullptr;
     /// Set for an array that another one is computed from: what has been brought to the GPU for both.
     const Operands* operands = nullptr;
+    /// Set if this is one of many tiles, so that what the GPU keeps of their array is counted only once.
+    ShelfTally* tally = nullptr;
 };
 
 struct Uploaded {

@@ -102,7 +102,9 @@ public:
     }
     [[nodiscard]] std::vector<stream::Segment> segmentsOf(const Selection& selection) const override {
         if (!dataset->isDirect) return {};
-        return stream::segmentsOf(Array(dataset->layout, selection, {}));
+        std::vector<stream::Segment> segments = stream::segmentsOf(Array(dataset->layout, selection, {}));
+        for (stream::Segment& segment : segments) segment.owner = this;
+        return segments;
     }
     void requireUnchanged() const override {
         std::ranges::for_each(dataset->files, &hdf5::SourceFile::requireUnchanged);

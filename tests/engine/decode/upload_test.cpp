@@ -4,6 +4,7 @@
 #include "engine/datasets/sum.hpp"
 #include "engine/device/copy.hpp"
 #include "engine/stream/array_internals.hpp"
+#include "engine/stream/gpu_shelf.hpp"
 #include "engine/stream/read_load.hpp"
 #include "engine/stream/resident.hpp"
 #include "engine/stream/tile_reader.hpp"
@@ -328,6 +329,21 @@ TEST_P(Upload, KeepsTheChunksOfEachJoinedFileAndLeavesARejectedOneToTheCpu) {
     EXPECT_GT(expectSameAsCpu(sound, {}, true).storedBytes, 0);
     EXPECT_EQ(expectSameAsCpu(sound).storedBytes, 0);
     EXPECT_EQ(expectSameAsCpu(join(withEmptyBlocks(intact))).valuesFromCpu, 1000);
+}
+
+TEST_P(Upload, TalliesWhatItKeepsOfAJoinFromTileToTile) {
+    const Array first = writeCounts(4, 30'000);
+    const Array join = Array::open("=stack({" + first.name() + "}, {" + writeCounts(4, 30'000).name() + "})");
+    stream::ShelfTally tally;
+    std::uint64_t before = 0;
+    for (const char* const slice : {"0", "1, :2", "1"}) {
+        const Array tile = join.sliced(slice);
+        device::OwnedTensor target(GetParam(), tile.dtype(), tile.extents());
+        stream::upload(tile, target.view(), {}, {true, launcherFor(GetParam()), nullptr, &tally});
+        const std::uint64_t kept = stream::GpuShelf::bytesOf(join, GetParam());
+        EXPECT_GT(kept, std::exchange(before, kept)) << slice;
+        EXPECT_EQ(tally.bytesOf(tile, GetParam()), kept) << slice;
+    }
 }
 
 TEST_P(Upload, LeavesARejectedChunkToTheCpu) {
