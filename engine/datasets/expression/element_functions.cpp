@@ -32,8 +32,27 @@ Term absolute(const Term& x) {
     return in.integers(apply(Op::Maximum, values, values.like(0) - values), range);
 }
 
+/// Rounds integers exactly, to tens for `decimals` of -1, to hundreds for -2, and so on.
+Term roundedIntegers(const Term& x, std::int64_t decimals) {
+    constexpr std::int64_t kMostDigits = 20; // Every 64-bit integer rounds to 0 from here on.
+    Int128 unit = 1;
+    for (std::int64_t digit = std::max(decimals, -kMostDigits); digit < 0; ++digit) unit *= 10;
+    const Operands in({x}, Unit::OfArrays);
+    const Lane lane = in.integerLane(Interval{x.range.low - unit, x.range.high + unit}.joinedWith({0, unit}));
+    const Step size = Step::ofInteger(unit, lane);
+    const auto nearest = [&](const Step& values) {
+        const Step raised = values + Step::ofInteger(unit / 2, lane);
+        const Step count = apply(Op::FloorDivide, raised, size);
+        const Step isHalf = apply(Op::Equal, count * size, raised).in(lane);
+        // A half has gone up, and goes down again if that made the count odd.
+        return (count - apply(Op::And, count, isHalf)) * size;
+    };
+    const auto ofLimit = [&](Int128 limit) { return nearest(Step::ofInteger(limit, lane)).integer(); };
+    return in.integers(nearest(x.re.in(lane)), {ofLimit(x.range.low), ofLimit(x.range.high)});
+}
+
 Term rounded(Op op, const Term& x, std::int64_t decimals = 0) {
-    if (x.isIntegral() && decimals >= 0) return x;
+    if (x.isIntegral()) return decimals >= 0 ? x : roundedIntegers(x, decimals);
     const Operands in({x}, Unit::OfArrays);
     if (op != Op::Round) in.requireReal(op == Op::Floor ? "floor" : "ceil");
     const Step scale = Step::ofFloat(std::pow(10.0, std::abs(static_cast<double>(decimals))), in.floatLane());

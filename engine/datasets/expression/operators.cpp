@@ -109,14 +109,31 @@ void requireBits(std::string_view sign, const Term& term) {
                             sign, dtypeName(term.type)));
 }
 
+Term powerOfTwo(const Term& exponent) {
+    Operands in({Term::ofInteger(2), exponent}, Unit::Lost);
+    Term power = ofIntegers(Op::Power, in);
+    power.range.low = std::max<Int128>(power.range.low, 1);
+    return power;
+}
+
+Term shiftedRight(const Term& x, const Term& bits) {
+    // No integer type holds 2^64, so a longer shift is made as this one, which leaves at most one bit.
+    constexpr Int128 kLongest = 63;
+    if (bits.range.high <= kLongest) return arithmetic(Op::FloorDivide, x, powerOfTwo(bits));
+    const Term limited =
+        Operands({bits}, Unit::Lost)
+            .integers(apply(Op::Minimum, bits.re, bits.re.like(static_cast<double>(kLongest))),
+                      {std::min(bits.range.low, kLongest), kLongest});
+    Term shifted = arithmetic(Op::FloorDivide, x, powerOfTwo(limited));
+    if (x.range.high <= INT64_MAX) return shifted;
+    return arithmetic(Op::Multiply, shifted, comparison("<=", bits, Term::ofInteger(kLongest)));
+}
+
 Term bitwise(std::string_view sign, const Term& a, const Term& b) {
     requireBits(sign, a);
     requireBits(sign, b);
-    if (sign == "<<" || sign == ">>") {
-        Operands twoAndShift({Term::ofInteger(2), b}, Unit::Lost);
-        return arithmetic(sign == "<<" ? Op::Multiply : Op::FloorDivide, a,
-                          ofIntegers(Op::Power, twoAndShift));
-    }
+    if (sign == "<<") return arithmetic(Op::Multiply, a, powerOfTwo(b));
+    if (sign == ">>") return shiftedRight(a, b);
     const Op op = sign == "&" ? Op::And : sign == "|" ? Op::Or : Op::Xor;
     Operands in({a, b}, Unit::Lost);
     return in.areBoolean() ? in.truths(apply(op, in[0].re, in[1].re)) : ofIntegers(op, in);

@@ -61,7 +61,9 @@ H5PRISM_HOST_DEVICE inline T floorDivide(T a, T b) {
         if (b == 0) return a / b;
         // Rounding a / b down would disagree with the remainder where the quotient rounds to an integer.
         const T rest = std::fmod(a, b);
-        return std::rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+        const T whole = std::rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+        // As in NumPy, a result of 0 has the sign of the quotient.
+        return whole != 0 ? whole : std::copysign(T{0}, a) * std::copysign(T{1}, b);
     } else {
         if (b == 0 || b == -1) return multiply(a, b);
         return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);

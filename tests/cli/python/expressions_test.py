@@ -74,6 +74,29 @@ class Language(ExpressionCase):
             self.refusal("value_out_of_range", text)
         self.assertFalse(os.path.exists("refused.npy"))
 
+    def test_a_long_shift_to_the_right_leaves_only_the_sign(self):
+        self.store(
+            b=np.array([-128, 127, 127], "i1"),
+            w=np.full(3, 2**64 - 1, "u8"),
+            n=np.array([200, 64, 1], "u1"),
+        )
+        self.assert_values("b >> 70", [-1, 0, 0], "i1")
+        self.assert_values("b >> n", [-1, 0, 63], "i8")
+        self.assert_values("w >> 63", [1, 1, 1], "u8")
+        self.assert_values("w >> n", [0, 0, 2**63 - 1], "u8")
+
+    def test_integers_round_to_tens_exactly(self):
+        self.store(b=np.array([-128, -25, -15, 5, 26, 127], "i1"), w=np.array([2**62 + 11, -(2**62) - 1]))
+        self.assert_values("round(b, -1)", [-130, -20, -20, 0, 30, 130], "i2")
+        self.assert_values("round(w, -1)", [round(2**62 + 11, -1), round(-(2**62) - 1, -1)], "i8")
+        self.assert_values("round(w, -400)", [0, 0], "i8")
+
+    def test_a_floored_quotient_of_zero_has_numpys_sign(self):
+        x = np.array([0.0, -0.0, 1.0, -1.0])
+        self.store(x=x)
+        for text in "x // 3", "x // -3":
+            np.testing.assert_array_equal(np.signbit(self.values(text)), np.signbit(eval(text)), text)
+
     def test_what_numpy_gives_as_truth_values_is_negated_as_such(self):
         x, b = np.arange(6).reshape(2, 3), np.array([True, True, False])
         self.store(x=x, b=b)
