@@ -21,7 +21,7 @@ using stream::Array;
 /// What a selection of the joined array takes of one part.
 struct PartSelection {
     std::size_t part = 0;
-    /// Along the part's own axes.
+    /// It has the part's own axes, without the new axis of a stack.
     Selection selection;
     /// How many of the selected indices along the joined axis come before it.
     std::uint64_t before = 0;
@@ -199,8 +199,7 @@ Tiling JoinedArray::chunks(const Selection& selection, std::uint64_t valueBytes)
     const Array& part = parts[first.part].array;
     if (joined.dropped) return part.sliced(first.selection).chunks();
 
-    const auto axis = static_cast<std::size_t>(
-        std::ranges::count(std::span(selection).first(options.axis), false, &Range::dropped));
+    const std::size_t axis = axisAfterDropping(selection, options.axis);
     if (options.stacks) return withAxis(part.sliced(first.selection).chunks(), axis, joined.count, 1, 0);
     const std::uint64_t start =
         std::exchange(first.selection[options.axis], {0, part.extents()[options.axis]}).start;
@@ -264,8 +263,7 @@ public:
         const std::size_t axis = origin_.options.axis;
         if (!values || !origin_.options.stacks || selection[axis].dropped) return values;
         Strides strides = values->strides();
-        strides.insert(strides.begin() +
-                           std::ranges::count(std::span(selection).first(axis), false, &Range::dropped),
+        strides.insert(strides.begin() + static_cast<std::ptrdiff_t>(axisAfterDropping(selection, axis)),
                        static_cast<std::int64_t>(values->descriptor.size()));
         return ConstTensor{{values->dtype(), selectedExtents(selection), std::move(strides)}, values->data};
     }

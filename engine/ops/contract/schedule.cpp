@@ -154,10 +154,7 @@ private:
 
 Schedule::Schedule(const Einsum& einsum, const std::vector<TensorDescriptor>& inputs,
                    const TensorDescriptor& result, const ContractionOptions& options)
-    : dtype(scalarTypeOf(inputs, result, options)),
-      inputCount(inputs.size()),
-      hasAddend(options.addend.has_value()),
-      target(result) {
+    : dtype(scalarTypeOf(inputs, result, options)), hasAddend(options.addend.has_value()), target(result) {
     const TensorDescriptor addend =
         hasAddend ? broadcast(*options.addend, result.extents(), "The addend") : result;
     if (result.size() == 0) return;

@@ -37,7 +37,6 @@ struct Schedule {
              const TensorDescriptor& result, const ContractionOptions& options);
 
     DType dtype;
-    std::size_t inputCount;
     bool hasAddend;
     /// The result in `dtype`, which the last product writes.
     TensorDescriptor target;

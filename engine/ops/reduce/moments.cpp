@@ -1,9 +1,9 @@
 #include "engine/ops/reduce/moments.hpp"
 
 #include "engine/core/missing.hpp"
-#include "engine/core/parallel.hpp"
 #include "engine/core/ranks.hpp"
 #include "engine/ops/convert/convert.hpp"
+#include "engine/ops/reduce/cell_runs.hpp"
 #include "engine/ops/reduce/fold_to_host.hpp"
 #include "engine/ops/reduce/moment_kernels.hpp"
 
@@ -45,14 +45,6 @@ void forEachStep(std::span<const Loop> loops, std::int64_t in, std::int64_t out,
     if (loops.empty()) return visit(in, out);
     for (std::int64_t i = 0; i < loops[0].extent; ++i)
         forEachStep(loops.subspan(1), in + i * loops[0].in, out + i * loops[0].out, visit);
-}
-
-/// Calls `visit(first, end)` for runs of the cells. Those of a detector's frame are worth all cores.
-void forEachRun(std::uint64_t cells, const std::function<void(std::uint64_t, std::uint64_t)>& visit) {
-    constexpr std::uint64_t kRun = 1U << 18;
-    parallelFor(divideUp(cells, kRun), availableThreads(), [&](std::uint64_t run, unsigned /*worker*/) {
-        visit(run * kRun, std::min(cells, (run + 1) * kRun));
-    });
 }
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "engine/ops/reduce/states.hpp"
 
-#include "engine/core/parallel.hpp"
 #include "engine/core/ranks.hpp"
 #include "engine/core/tiling.hpp"
+#include "engine/ops/reduce/cell_runs.hpp"
 #include "engine/ops/reduce/fold_cpu.hpp"
 #include "engine/ops/reduce/fold_simd.hpp"
 
@@ -14,14 +14,6 @@
 
 namespace h5prism::ops {
 namespace {
-
-/// Runs `body(first, count)` over `size` states, on all cores if there are many.
-void forEachRun(std::uint64_t size, const std::function<void(std::uint64_t, std::uint64_t)>& body) {
-    constexpr std::uint64_t kRun = 1U << 18;
-    parallelFor(divideUp(size, kRun), availableThreads(), [&](std::uint64_t run, unsigned /*worker*/) {
-        body(run * kRun, std::min(kRun, size - run * kRun));
-    });
-}
 
 /// Kahan's step.
 void addCompensated(double& sum, double& lost, double value) {
@@ -46,8 +38,8 @@ void States::moveTo(const Box& input) {
 }
 
 void States::clear() {
-    forEachRun(size_, [this](std::uint64_t first, std::uint64_t count) {
-        clearStates(rule_, data() + first * rule_.stateBytes(), count);
+    forEachRun(size_, [this](std::uint64_t first, std::uint64_t end) {
+        clearStates(rule_, data() + first * rule_.stateBytes(), end - first);
     });
 }
 
@@ -149,22 +141,22 @@ void States::combineRanks() {
 bool States::finishInto(DType dtype, const double* counts, void* results) const {
     std::atomic<bool> allFit = true;
     const auto finishRun = [&]<class T, class State>(TypeTag<T>, const State* states, std::uint64_t first,
-                                                     std::uint64_t count) {
+                                                     std::uint64_t end) {
         bool fits = true;
-        for (std::uint64_t i = first; i < first + count; ++i) {
+        for (std::uint64_t i = first; i < end; ++i) {
             T result{};
             fits &= finishState(states[i], counts != nullptr ? counts[i] : fold_->divisor, result);
             std::memcpy(static_cast<T*>(results) + i, &result, sizeof result); // It may overwrite the state.
         }
         if (!fits) allFit = false;
     };
-    forEachRun(size_, [&](std::uint64_t first, std::uint64_t count) {
+    forEachRun(size_, [&](std::uint64_t first, std::uint64_t end) {
         visitDType(partType(dtype), [&]<class T>(TypeTag<T> type) {
             if constexpr (std::is_arithmetic_v<T> && sizeof(T) == 8) {
-                if (rule_.wide) return finishRun(type, reinterpret_cast<const Int128*>(data()), first, count);
+                if (rule_.wide) return finishRun(type, reinterpret_cast<const Int128*>(data()), first, end);
             }
             if constexpr (std::is_arithmetic_v<T> || kIsSmallFloat<T>)
-                finishRun(type, reinterpret_cast<const double*>(data()), first, count);
+                finishRun(type, reinterpret_cast<const double*>(data()), first, end);
         });
     });
     return allFit;

@@ -226,7 +226,7 @@ private:
 
 template <class T, bool VectorLoads>
 __global__ void __launch_bounds__(kFoldThreads, 2)
-    project(const VolumeSums plan, const T* values, const Pointers pointers) {
+    sumVolume(const VolumeSums plan, const T* values, const Pointers pointers) {
     using Layout = Tile<T, VectorLoads>;
     using Sum = typename Layout::Sum;
     using Row = typename Layout::Row;
@@ -343,7 +343,7 @@ template <class T>
 void launchFor(const VolumeSums& plan, const void* values, const Pointers& pointers, device::Stream& stream) {
     // Decoding float8 takes longer than loading it, so its vector kernel would only cost build time.
     constexpr bool kWorthVectors = !kIsSmallFloat<T> || sizeof(T) > 1;
-    const auto kernel = plan.vectorLoads ? project<T, kWorthVectors> : project<T, false>;
+    const auto kernel = plan.vectorLoads ? sumVolume<T, kWorthVectors> : sumVolume<T, false>;
     const auto blocks =
         static_cast<unsigned>(plan.blocks[kPlanes] * plan.blocks[kRows] * plan.blocks[kColumns]);
     device::launch(

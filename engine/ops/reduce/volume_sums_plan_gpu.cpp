@@ -26,7 +26,7 @@ struct Volume {
     std::array<std::optional<std::size_t>, 3> targets;
 };
 
-bool isProjectable(const FoldRule& rule) {
+bool suitsVolumeKernel(const FoldRule& rule) {
     const bool needsWide = isInteger(rule.part) && byteSize(rule.part) == 8;
     return rule.combine == Combine::Add && !rule.counts && !rule.shrinks && !(rule.pairs && rule.skipNan) &&
            rule.wide == needsWide && rule.part != DType::Bit;
@@ -146,7 +146,7 @@ VolumeSums withBestTile(VolumeSums plan, const FoldRule& rule, const DevicePrope
     return best;
 }
 
-/// As long as two blocks still share a multiprocessor.
+/// Makes the batch longer for as long as the shared memory of two blocks still fits one multiprocessor.
 void lengthenBatch(VolumeSums& plan, const FoldRule& rule, const DeviceProperties& gpu) {
     constexpr int kLongestBatchShift = 3;
     constexpr std::uint64_t kSystemBytes = 1024;
@@ -228,7 +228,7 @@ bool addVolumeSums(LaunchSequence& launches, const TensorDescriptor& input,
     std::vector<PlacedTarget> others;
     for (const PlacedTarget& candidate : targets) {
         group.push_back(candidate);
-        if (group.size() <= 3 && isProjectable(candidate.target.rule) && asVolume(input, group)) continue;
+        if (group.size() <= 3 && suitsVolumeKernel(candidate.target.rule) && asVolume(input, group)) continue;
         others.push_back(candidate);
         group.pop_back();
     }

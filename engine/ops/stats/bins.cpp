@@ -1,6 +1,7 @@
 #include "engine/ops/stats/bins.hpp"
 
 #include "engine/device/copy.hpp"
+#include "engine/device/scratch.hpp"
 #include "engine/ops/stats/value_reader.hpp"
 
 #include <algorithm>
@@ -84,10 +85,7 @@ void BinCounter::add(const ConstTensor& values) {
     const Device device = stream_.device();
     const stats::ValueReader reader(values.descriptor, sampling_, device);
     const TileLayout& layout = reader.layout();
-    if (scratch_.size() < layout.scratchBytes) {
-        scratch_ = {};
-        scratch_ = device::Memory(layout.scratchBytes, stream_);
-    }
+    device::growTo(scratch_, layout.scratchBytes, stream_);
     const stats::Slots slots{reinterpret_cast<const std::int64_t*>(edges_.data()), edgeCount_, start_,
                              binsPerUnit_};
     auto* const counts = reinterpret_cast<std::uint64_t*>(counts_.data());
