@@ -12,8 +12,8 @@ namespace h5prism::datasets {
 [[nodiscard]] stream::Array kept(const stream::Array& costly, std::string name, Labelling labelling,
                                  const std::vector<stream::Array>& operands = {});
 
-/// Throws that LimitExceeded early, if it is bound to come for a reduction within `array`. `shareDone` is how
-/// far the job that reads the array has come, above 0 and at most 1.
+/// Throws LimitExceeded early if a reduction within `array` is on course to be computed too often.
+/// `shareDone` is how far the job that reads the array has come, above 0 and at most 1.
 void requireFewRepeats(const stream::Array& array, double shareDone, const Job& job);
 
 /// Whether the values are in memory or will be kept, so that keeping them gains nothing.

@@ -11,7 +11,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// As many parts of an operand as a kept array holds at once.
+/// Up to this many indices are prepared one by one. A kept array holds no more blocks at once.
 constexpr std::uint64_t kFewPicks = 8;
 
 class PickedArray final : public ComputedOrigin {

@@ -37,7 +37,7 @@ struct Rearrangement {
 
     /// Each axis of the input is a group, and the result has no axes yet.
     [[nodiscard]] static Rearrangement ofEachAxis(const Extents& inputExtents);
-    /// With the smallest groups that there can be.
+    /// The map for a reshape, with the smallest groups that there can be.
     [[nodiscard]] static Rearrangement reshaping(const Extents& inputExtents, const Extents& extents);
 
     [[nodiscard]] Extents extents() const;
@@ -47,7 +47,7 @@ struct Rearrangement {
 
     /// The selection is not empty.
     [[nodiscard]] Cover cover(const Selection& selection) const;
-    /// Steps then run on from one of the input's axes into the next.
+    /// Whether a group has several axes, so that steps run on from one of the input's axes into the next.
     [[nodiscard]] bool mergesAxes() const { return groups.size() != inputExtents.size(); }
     /// The selection's values, which have these extents, among those of its cover. If axes are merged, the
     /// cover's values must have no gaps.

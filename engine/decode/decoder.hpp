@@ -24,13 +24,14 @@ public:
     /// Queues the work, which takes the chunks' `workspaceBytes` on the device. Their stored bytes must stay
     /// until `finish`, which comes before the next batch.
     void start(std::span<const Chunk> chunks, Launcher launcher = launchOnGpu);
-    /// Waits for the batch, and returns the numbers of the chunks that were rejected. Their places hold
-    /// anything.
+    /// Waits for the batch, and returns the numbers of the chunks that were rejected. The values at their
+    /// places are undefined.
     [[nodiscard]] std::vector<std::size_t> finish();
 
 private:
     device::Stream stream_;
-    /// The tables of tasks and then a verdict for each chunk, on the host and on the device.
+    /// These two hold the tables of tasks, and then a byte for each chunk that is 1 if it was rejected. The
+    /// first is on the host, and the second on the device.
     device::Memory staging_;
     device::Memory tables_;
     device::Memory workspace_;

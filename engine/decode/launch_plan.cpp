@@ -102,7 +102,8 @@ std::uint32_t blocksFor(Kernel kernel, const Step& step) {
     }
 }
 
-/// Cuts it up if one Copy cannot hold it. `words` says what kind of words the loops count.
+/// Adds a strided copy, split into several if one Copy cannot hold it. `words` gives the size and byte order
+/// of the words that the loops count.
 void addCopy(const std::byte* from, std::byte* to, std::span<Loop> loops, const Copy& words,
              std::vector<Copy>& copies) {
     constexpr std::int64_t kMostWords = 1 << 30;

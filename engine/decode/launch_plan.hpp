@@ -14,7 +14,7 @@ public:
     /// `workspace` is aligned to 16 bytes, and has the `workspaceBytes` of every chunk that is added.
     explicit LaunchPlan(std::byte* workspace) : workspace_(workspace) {}
 
-    /// A chunk that `canDecode`. `number` is its place among the verdicts.
+    /// Adds a chunk for which `canDecode` is true. `number` is its index in Launch::rejected.
     void add(const Chunk& chunk, std::uint32_t number);
 
     [[nodiscard]] std::uint64_t tableBytes() const;
@@ -24,7 +24,7 @@ public:
 private:
     std::byte* workspace_;
     std::uint64_t used_ = 0;
-    /// By their place in a chunk's order of steps.
+    /// The steps of all chunks, grouped by their position in their chunk's sequence and by their kernel.
     std::map<std::pair<unsigned, Kernel>, std::vector<Step>> steps_;
     std::vector<Copy> backgrounds_;
     std::vector<Copy> copies_;

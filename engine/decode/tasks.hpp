@@ -53,7 +53,7 @@ struct Step {
     std::uint8_t* to = nullptr;
     std::uint32_t fromBytes = 0;
     std::uint32_t toBytes = 0;
-    /// Its place among the verdicts.
+    /// The chunk's index in Launch::rejected.
     std::uint32_t chunk = 0;
     /// What the filter's parameters say.
     Shuffling shuffling{};
@@ -82,7 +82,7 @@ struct Copy {
 /// Turns stored numbers into values where they lie. Each number is in the lowest bytes of its value's place.
 struct UnpackTask {
     Conversion conversion{};
-    /// Aligned to 16 bytes.
+    /// The kernel is quickest if they are aligned to 16 bytes.
     std::uint8_t* values = nullptr;
     std::uint64_t count = 0;
     std::uint32_t storedBytes = 1;

@@ -12,7 +12,7 @@ namespace h5prism::device {
 
 /// 0 without a driver or toolkit. The first call loads the driver, which takes about 0.1 s.
 [[nodiscard]] int gpuCount();
-/// A sentence; empty if there is a GPU.
+/// A sentence that says why there is no GPU. It is empty if there is one.
 [[nodiscard]] const std::string& whyNoGpu();
 /// Whether `gpuCount` and `whyNoGpu` now answer at no cost.
 [[nodiscard]] bool gpusAreCounted();
@@ -45,7 +45,7 @@ void synchronizeAll();
 /// Empties the engine's cache and destroys all that this process has on the GPU. No job may be running, and
 /// the caller may have no buffer, stream or event of it left.
 void reset(Device device);
-/// How often `reset` has done so: what was made on it under an earlier count is gone.
+/// How often the GPU has been reset. Whatever was made on it under an earlier count is gone.
 [[nodiscard]] unsigned resetCount(Device device);
 /// Takes the error that an unchecked call left on this thread; empty if there is none.
 [[nodiscard]] std::string takeLastError();

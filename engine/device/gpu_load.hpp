@@ -17,9 +17,9 @@ public:
     /// The library stays loaded until the process ends.
     explicit GpuLoadMeter(const char* library = "libnvidia-ml.so.1");
 
-    /// The share of the last moments in which a kernel ran, from 0 to 1. Empty without the library, and for
-    /// a GPU of which it cannot say, as one that is partitioned. NVML numbers the GPUs otherwise than CUDA
-    /// does, so they go by their place on the bus.
+    /// The share of the last moments in which a kernel ran, from 0 to 1. Empty without the library, and for a
+    /// GPU that does not report it, such as a partitioned one. NVML and CUDA number the GPUs differently, so
+    /// the GPU is named by its PCI bus id.
     [[nodiscard]] std::optional<double> loadAt(const std::string& busId) const;
 
 private:

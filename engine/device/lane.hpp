@@ -22,7 +22,7 @@ public:
 
     /// Waits until no copy reads the next half, or any of the memory if more than a half is wanted.
     [[nodiscard]] std::byte* nextBuffer(std::uint64_t bytes);
-    /// Says that the copies from that buffer have been queued in this stream.
+    /// Call it once the copies from the last `nextBuffer` have been queued in `stream`.
     void noteCopied(Stream& stream) { copied_.at(half_).record(stream); }
 
 private:
@@ -38,8 +38,7 @@ private:
 template <class T>
 class Borrowed {
 public:
-    /// The spares are taken at once. In the cache, the reservation that the job makes for them would evict
-    /// them.
+    /// Takes the idle ones out of the cache now, before the job's reservation can evict them.
     Borrowed(Device gpu, std::size_t count) : gpu_(gpu), held_(count) {
         for (std::shared_ptr<T>& held : held_) held = engine().cache().takeSpare<T>(gpu);
     }
@@ -51,7 +50,7 @@ public:
         return *held;
     }
 
-    /// Waits for their streams.
+    /// Waits for their streams, and returns them to the cache.
     void giveBack() {
         for (std::shared_ptr<T>& held : held_) {
             if (!held) continue;

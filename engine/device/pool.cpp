@@ -48,7 +48,7 @@ void Pool::close(Device gpu) {
     const std::scoped_lock lock(pools.mutex);
     const auto closed = pools.byGpu.extract(gpu.ordinal);
     if (closed.empty()) return;
-    // Memory that outlives the reset still holds this object, and must find nothing of the GPU's in it.
+    // Memory that outlives the reset still holds this object, so it must not keep a stale pool or stream.
     Pool& pool = *closed.mapped();
     gpu::ignore(gpu::synchronizeDevice());
     if (pool.pool_ != nullptr) gpu::ignore(gpu::destroyPool(std::exchange(pool.pool_, nullptr)));

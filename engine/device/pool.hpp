@@ -17,7 +17,7 @@ class Pool {
 public:
     /// Selects the GPU.
     [[nodiscard]] static std::shared_ptr<Pool> of(Device gpu);
-    /// Before a reset, which would leave the pool's memory allocated.
+    /// Destroys the GPU's pool. Call it before a reset, which would leave the pool's memory allocated.
     static void close(Device gpu);
 
     explicit Pool(Device gpu);

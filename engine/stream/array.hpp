@@ -41,7 +41,7 @@ public:
     /// A tensor on the host or a GPU, which must stay as it is while the array is in use. Work that is queued
     /// for it must have finished. `missing` is the element that stands for a missing value.
     [[nodiscard]] static Array of(const ConstTensor& tensor, const MissingMark& missing = {});
-    /// The same, but the array takes over the memory. It gives `notes` on as its own.
+    /// The same, but the array takes over the memory. Results that are computed from it get the `notes`.
     [[nodiscard]] static Array of(HostTensor tensor, const MissingMark& missing = {},
                                   std::vector<std::string> notes = {});
     /// Row-major values, which the array keeps. Throws TensorMismatch unless they fill the extents exactly.
@@ -59,7 +59,8 @@ public:
     }
 
     [[nodiscard]] DType dtype() const;
-    /// The type of the values themselves. dtype() is another where it must make room for missing ones.
+    /// The type of the values themselves. dtype() differs from it where missing values need a wider type or a
+    /// NaN.
     [[nodiscard]] DType valueType() const;
     [[nodiscard]] const Extents& extents() const { return extents_; }
     [[nodiscard]] std::uint64_t bytes() const;
@@ -75,7 +76,7 @@ public:
     [[nodiscard]] Array sliced(const Text& slice) const {
         return sliced(parseSlice(slice, extents_));
     }
-    /// A part of each value as float64. Of real values only Abs counts.
+    /// A part of each value as float64. For real values, every part but Abs gives the value itself.
     [[nodiscard]] Array withPart(ComplexPart part) const;
 
     /// Some values may be missing. Sums and statistics leave them out.

@@ -12,7 +12,7 @@ namespace h5prism::stream {
 /// to fill the GPU.
 class BatchRing {
 public:
-    /// A GPU has eight queues, and streams that share one hold each other up.
+    /// CUDA gives a process eight hardware queues by default, and streams that share one hold each other up.
     static constexpr std::size_t kMostBatches = 6;
 
     struct Limits {
@@ -30,8 +30,8 @@ public:
     BatchRing(Device device, decode::Launcher launcher, const Limits& limits);
 
     /// Adds all chunks of a tile to one batch, and takes them out of `chunks`. Returns false, and does
-    /// nothing, if they are too much for a batch. Usable from any thread. Once one call has thrown, all throw
-    /// that.
+    /// nothing, if they are too much for a batch. Usable from any thread. Once one call has thrown, later
+    /// calls throw the same error.
     bool add(std::uint64_t tile, std::vector<decode::Chunk>& chunks, std::uint64_t bytesToSend,
              const Send& send);
     /// Waits for all batches, and returns the tiles that have a rejected chunk.
@@ -47,7 +47,7 @@ private:
         std::uint64_t bytes = 0;
         std::uint64_t decodedBytes = 0;
         std::vector<decode::Chunk> chunks;
-        /// For each chunk.
+        /// The tile that each chunk belongs to.
         std::vector<std::uint64_t> tiles;
         std::vector<std::shared_ptr<const device::Memory>> stored;
     };
@@ -57,7 +57,7 @@ private:
     /// Returns the number of an open batch with room for that many bytes.
     [[nodiscard]] std::size_t findRoom(std::uint64_t bytes, Lock& lock);
     void closeCurrent();
-    /// These two let go of the lock meanwhile.
+    /// These two release the lock while they call the batch's decoder.
     void start(std::size_t number, Lock& lock);
     void reopen(std::size_t number, Lock& lock);
 
@@ -66,7 +66,8 @@ private:
     std::mutex mutex_;
     std::condition_variable changed_;
     std::vector<Batch> batches_;
-    /// After the batches, so that each waits for its stream before that memory is freed.
+    /// Declared after the batches, so that each decoder waits for its stream before the batches' memory is
+    /// freed.
     device::Borrowed<decode::Decoder> decoders_;
     std::size_t current_ = 0;
     std::vector<std::uint64_t> rejected_;

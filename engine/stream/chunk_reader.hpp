@@ -6,14 +6,15 @@
 
 namespace h5prism::stream {
 
-/// Gets stored numbers out of the blocks that hold them: chunks, or contiguous data. One a thread.
+/// Gets stored numbers out of the blocks that hold them: chunks, or contiguous data. Give each thread its
+/// own.
 class ChunkReader final : public Origin::Reader, private ChunkWalk {
 public:
     /// The array and the job must outlive it.
     ChunkReader(const Array& array, const Job& job, Visits visits);
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override;
-    /// Only if one decoded chunk holds them all, and they need no change.
+    /// Empty unless one decoded chunk holds all the numbers, and they need no change.
     [[nodiscard]] std::optional<ConstTensor> inPlace(const Selection& selection) override;
 
 private:

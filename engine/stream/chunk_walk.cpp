@@ -67,7 +67,7 @@ Piece ChunkWalk::pieceOf(const Selection& selection, const Extents& block) const
 
 void ChunkWalk::forEachPart(const Selection& selection, std::byte* target, const Strides& targetStrides,
                             const std::function<void(const Part&)>& visit) const {
-    /// What one axis adds to a part. A part of a small chunk leaves no time for more than adding these up.
+    /// What one axis adds to a part. It is worked out beforehand, because small chunks make very many parts.
     struct Cut {
         Range range;
         std::uint64_t cell;

@@ -7,7 +7,7 @@ namespace h5prism::stream {
 
 /// Finds where the numbers of a selection are stored: in which blocks of which source, and where within them.
 /// A block is a chunk, or some rows of contiguous data. What is then done with them is up to the derived
-/// class: the CPU reads them, and a GPU is told of them. One a thread.
+/// class: the CPU reads them, or they are listed for a GPU. Give each thread its own.
 class ChunkWalk {
 public:
     ChunkWalk(const ChunkWalk&) = delete;
@@ -33,9 +33,9 @@ protected:
 
     /// `entry` is null if there is no index of chunks.
     virtual void takeChunk(const Part& part, const hdf5::ChunkIndex::Entry* entry) = 0;
-    /// The piece is of all of the storage's bytes.
+    /// The piece's offset and strides count within all of the storage's bytes.
     virtual void takeContiguous(const Selection& selection, const Piece& piece) = 0;
-    /// The piece is of one element. A background is partly written over by later calls.
+    /// The piece repeats the one `element`. A background is partly written over by later calls.
     virtual void takeFill(const std::byte* element, const Piece& piece, bool isBackground) = 0;
     /// For what only H5Dread can read.
     virtual void takeThroughLibrary(const Selection& selection, std::byte* target,

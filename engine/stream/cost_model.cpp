@@ -27,7 +27,7 @@ constexpr double kCoreFloat32Flops = 50e9;
 constexpr double kGpuJobSeconds = 0.5e-3;
 constexpr double kGpuUploadSeconds = 1e-3;
 constexpr double kGpuSecondsPerChunk = 0.2e-6;
-/// Of its peak rates, for memory and for arithmetic.
+/// The share of its peak rates that a GPU reaches, for memory and for arithmetic.
 constexpr double kGpuEfficiency = 0.6;
 /// A sum converts each float to float64 and adds it to up to three results, at two of the peak's flops each.
 constexpr double kFloat64FlopsToSum = 8;

@@ -22,7 +22,7 @@ struct Arithmetic {
 struct InputOnGpu {
     ReadLoad load;
     bool isResident = false;
-    /// Of its stored bytes.
+    /// How many of its stored bytes the GPU keeps.
     std::uint64_t keptBytes = 0;
     /// It is sent in this many tiles, one after another.
     std::uint64_t tiles = 1;
@@ -37,7 +37,7 @@ inline constexpr double kGpuStartSeconds = 0.42;
 
 [[nodiscard]] double secondsOnCpu(std::span<const ReadLoad> inputs, const Arithmetic& arithmetic,
                                   unsigned cores);
-/// On a GPU that has been started.
+/// This leaves out the time to start the GPU.
 [[nodiscard]] double secondsOnGpu(std::span<const InputOnGpu> inputs, const Arithmetic& arithmetic,
                                   unsigned cores, const DeviceProperties& gpu);
 

@@ -17,7 +17,7 @@ bool isPossible(const std::optional<GpuRecipe>& recipe, DeviceChoice device) {
     return recipe && (!device || !recipe->isPossibleOn || recipe->isPossibleOn(*device));
 }
 
-/// What one box takes.
+/// The GPU memory that computing one box takes.
 struct Needs {
     std::uint64_t operandBytes = 0;
     /// With the operands of the next box, if there is one.

@@ -36,7 +36,8 @@ public:
     /// The selection is not empty and drops no axis. The origin and the job outlive the recipe.
     [[nodiscard]] virtual std::optional<GpuRecipe> recipeFor(const Selection& selection,
                                                              const Job& job) const = 0;
-    /// For a part of `values`, which are some of this origin's complex numbers.
+    /// The recipe that takes a part, such as the magnitude, of `values`, which are complex numbers of this
+    /// origin.
     [[nodiscard]] virtual GpuRecipe recipeForPart(const Array& values, ComplexPart part) const = 0;
 };
 

@@ -31,12 +31,12 @@ public:
     [[nodiscard]] std::string problem(Device gpu);
     void setAside(Device gpu, const std::string& reason);
 
-    /// What starting a GPU counts for. It falls by the time that jobs have lost for want of a running one, so
-    /// a process that goes on with such jobs starts it in the end.
+    /// The cost of starting a GPU. The time that earlier jobs could have saved with a running GPU is taken
+    /// off it, so a process that goes on with such jobs starts it in the end.
     [[nodiscard]] double startSeconds() const;
     void noteLost(double seconds);
 
-    // What is asked of the machine. Tests stand in for it.
+    // These ask the real machine. Tests override them to describe another one.
 
     /// Whether `whyAbsent` and `gpus` answer at no cost.
     [[nodiscard]] virtual bool areCounted() const;

@@ -21,7 +21,7 @@ inline constexpr std::uint64_t kSmallestTileBytes = 64U << 10;
 /// Whether the same chunks will soon be wanted again.
 enum class Visits : std::uint8_t {
     Many,
-    /// Then only chunks that take longer to decode than to keep stay resident.
+    /// Each chunk is read once, so only those of slow codecs are kept in the cache.
     One,
     /// Each tile is a band of rows from a few chunks, and the next tile is the next band of the same ones.
     InBands,
@@ -97,7 +97,7 @@ public:
     hdf5::Packing packing;
     /// Null unless the packing has masks.
     std::shared_ptr<const PixelMask> mask;
-    /// Of computed numbers: the element that stands for a missing one.
+    /// The element that stands for a missing value among computed numbers.
     MissingMark mark;
 };
 

@@ -35,7 +35,8 @@ public:
     [[nodiscard]] ConstTensor view(std::size_t input = 0);
     /// What TileReader::missing tells of the values that were just read, on the same device.
     [[nodiscard]] std::optional<ConstTensor> missing(std::size_t input = 0);
-    /// Where tiles are fetched by workers: this one's reader, for reading in another way.
+    /// This worker's reader, for reading in another way. There is one only if each worker fetches its own
+    /// tiles.
     [[nodiscard]] TileReader& reader(std::size_t input = 0);
 
     /// For a kernel that takes long: this share of the tile's time has passed since the last call. Throws
@@ -52,7 +53,7 @@ private:
 
 /// Whether the job's memory can hold a result of this size.
 [[nodiscard]] bool hasRoomForResult(std::uint64_t bytes, const Job& job);
-/// Throws LimitExceeded if it cannot hold the work's.
+/// Throws LimitExceeded if the job's memory cannot hold the work's result.
 void requireRoomForResult(const Work& work, const Job& job);
 
 class Pass {

@@ -21,7 +21,7 @@ public:
     /// Empty if nothing that depends on it may be cached.
     [[nodiscard]] const std::string& key() const { return key_; }
 
-    /// Of a fixed mask: all of it, read when it is first asked for.
+    /// All of a fixed mask. It is read when it is first asked for.
     [[nodiscard]] const HostTensor& whole(const Job& job) const;
 
     /// Reads the mask of one box after another on one thread, and keeps its last chunks between them.

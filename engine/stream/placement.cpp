@@ -29,7 +29,7 @@ struct Choice {
 /// A job's work, weighed for each device.
 class Weighing {
 public:
-    /// Until a `gpu` is given, it counts on every recipe, since finding out may load a library.
+    /// Without a `gpu`, it assumes that every recipe can be followed, since finding out may load a library.
     Weighing(const Work& work, const Job& job, GpuStanding& standing, DeviceChoice gpu = {})
         : work_(work),
           job_(job),
@@ -87,7 +87,7 @@ private:
     struct Offer {
         Device gpu;
         double startSeconds = 0;
-        /// With the start.
+        /// The whole time, including `startSeconds`.
         double seconds = 0;
         bool hasAllData = false;
     };
@@ -136,7 +136,7 @@ private:
             inputs.push_back(onGpu(input, work_.repeated ? Match::Within : Match::Exact));
             hasAllData &= inputs.back().isResident;
             if (inputs.back().isResident || input.operands.empty()) continue;
-            inputs.back().isResident = true; // It comes about there.
+            inputs.back().isResident = true; // It is computed there.
             arithmetic.flops += input.flops;
             for (const Input& operand : input.operands) inputs.push_back(onGpu(operand, Match::Within));
         }
@@ -172,7 +172,7 @@ private:
         return {Device::cpu(), "the work is less than starting a GPU would be", lost};
     }
 
-    /// Decoded, or as it is stored.
+    /// Whether the data can stay on a GPU with this budget, either decoded or as it is stored.
     [[nodiscard]] bool canStay(std::uint64_t budget) const {
         std::uint64_t decoded = 0;
         std::uint64_t stored = 0;

@@ -6,7 +6,7 @@
 
 namespace h5prism::stream {
 
-/// One thread's way from the file to the device.
+/// Reads stored bytes into one thread's pinned memory, and queues their copy to the device.
 class RangeSender {
 public:
     /// Each range starts at a multiple of this on the device, where the widest loads are aligned.

@@ -24,7 +24,7 @@ private:
     struct ListedTile {
         Coordinates origin;
         std::vector<RemoteBytes::FileSpan> spans;
-        /// What it adds to the tile before it.
+        /// What it counts for in the window. Spans that the tile before it has too are not counted again.
         std::uint64_t cost = 0;
         hdf5::RemoteFile::Pieces pieces{};
     };
@@ -49,7 +49,7 @@ private:
     const Box box_;
     const Tiling batches_;
     const Reservation window_;
-    /// The bytes are few, or will be wanted again, so the cache is offered them.
+    /// Whether the fetched bytes go into the cache too. They do if they are few, or will be wanted again.
     bool keeps_ = false;
 
     std::mutex mutex_; // Guards all that follows.

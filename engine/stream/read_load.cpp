@@ -56,7 +56,7 @@ bool isWorthSendingUnfiltered(const Array& array, bool isUnpacked) {
     return hasShortRows || isUnpacked || !hdf5::isNative(*dataset.located.leaf.type);
 }
 
-/// As if its numbers lay in a file as they are.
+/// The load that the array would have if its numbers were stored contiguously and without filters.
 ReadLoad plainLoadOf(const Array& array) {
     ReadLoad load{.values = elementCount(array.extents()),
                   .bytes = array.bytes(),

@@ -15,8 +15,8 @@ namespace h5prism::stream {
 /// How much of the job's budget the resident chunks of one array may take.
 [[nodiscard]] std::uint64_t hostCacheBytes(const Job& job);
 
-/// One thread's way into the host's cache. Small chunks are packed into pages that are evicted
-/// whole, because touching new memory costs several times less in huge pages.
+/// Finds and keeps decoded chunks in the host's cache, for one thread. Small chunks are packed into pages
+/// that are evicted whole, because touching new memory costs several times less in huge pages.
 class ChunkShelf {
 public:
     struct Name {
@@ -70,7 +70,7 @@ enum class Match : bool {
 };
 
 [[nodiscard]] std::optional<ResidentTensor> findOnGpu(const Array& array, Device gpu, Match match);
-/// Keeps them if the job allows it.
+/// Takes over the values, and leaves them in the cache too if the job allows it.
 ResidentTensor keepOnGpu(const Array& array, device::OwnedTensor values, const Job& job,
                          std::optional<device::OwnedTensor> missing = {});
 

@@ -22,8 +22,8 @@ struct Segment {
 class MadeOfDatasets {
 public:
     virtual ~MadeOfDatasets() = default;
-    /// They cover a selection of the origin, which is not empty. There are none if some of its numbers come
-    /// about in another way.
+    /// The segments that cover a selection of the origin, which is not empty. There are none if some of its
+    /// numbers do not come straight from a dataset.
     [[nodiscard]] virtual std::vector<Segment> segmentsOf(const Selection& selection) const = 0;
 };
 

@@ -167,7 +167,7 @@ private:
 
     struct Worker {
         std::optional<RangeSender> sender;
-        /// They must outlast the decoding.
+        /// The listers own the chunks' filters, so they must outlive the decoding.
         std::map<const Part*, RangeLister> listers;
     };
 
@@ -190,8 +190,8 @@ private:
                             .scratchBytes = [](const Extents&) { return device::Lane::kBytes; },
                             .progressBytes = array_.bytes()};
         BatchRing ring(device_, launcher, limits);
-        // A remote array has one part. What the shelf holds of it is not read again, so there only the
-        // readers can tell what to fetch.
+        // A remote array has only one part. If the shelf holds some of it, reading ahead would fetch bytes
+        // that are not needed.
         const Part& first = parts_.front();
         const TilePlan reading{.inputs = {first.segment->stored}};
         const auto ahead = startsOnShelf(first)

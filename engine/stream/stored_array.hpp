@@ -25,7 +25,7 @@ public:
     [[nodiscard]] hdf5::Storage::Kind kind() const {
         return viaLibhdf5 ? hdf5::Storage::Kind::Opaque : storage.kind();
     }
-    /// These are of the dataset's own chunks, or of its sources'.
+    /// These describe the dataset's own chunks, or those of its sources if it is virtual.
     [[nodiscard]] const Extents& chunk() const { return map ? map->chunk() : storage.chunk(); }
     [[nodiscard]] std::uint64_t chunkBytes() const {
         return map ? map->largestChunkBytes() : storage.chunkBytes();

@@ -24,8 +24,9 @@ public:
     [[nodiscard]] ConstTensor view(const Box& box);
     /// Into host memory of the array's type and the box's extents.
     void readInto(const Box& box, const Tensor& target);
-    /// For an array from withNeutral: bytes that are 1 for the missing values of the last box, but for
-    /// those of fixedMaskOf. Empty if there are none, and valid until the next call.
+    /// For an array from withNeutral, this gives a byte for each value of the last box. It is 1 where the
+    /// value is missing, unless fixedMaskOf already says so. Empty if there are none, and valid until the
+    /// next call.
     [[nodiscard]] std::optional<ConstTensor> missing() const;
 
 private:

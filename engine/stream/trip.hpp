@@ -30,7 +30,7 @@ public:
     [[nodiscard]] double fetchSharePerInput() const {
         return plan_.fetchShare / static_cast<double>(plan_.inputs.size());
     }
-    /// This share of a running tile is done.
+    /// Reports that this share of a running tile is done.
     void reportWithin(const Box& tile, double share);
 
 private:
@@ -38,7 +38,7 @@ private:
     [[nodiscard]] Tiling tilesOnGpu() const;
     [[nodiscard]] bool isMostlyUniform() const;
     [[nodiscard]] std::uint64_t scratchBytes(const Extents& tile) const;
-    /// For a buffer of that many values, and for computing them.
+    /// The GPU memory that a buffer of that many values takes, with what is needed to compute them.
     [[nodiscard]] std::uint64_t bytesOnGpu(const Array& input, std::uint64_t values) const;
     [[nodiscard]] std::uint64_t valuesOfInput(std::size_t input, const Extents& tile) const;
     /// Whether there is one tile at a time, however many cores there are.

@@ -25,7 +25,7 @@ class MissingOnGpu {
 public:
     explicit MissingOnGpu(const Tensor& values) : values_(values) {}
 
-    /// For a kernel that writes them all.
+    /// Returns uninitialised flags, for a kernel that writes them all.
     [[nodiscard]] std::byte* allocate() {
         return static_cast<std::byte*>(
             flags_.emplace(values_.device, DType::UInt8, values_.extents()).view().data);
@@ -182,7 +182,7 @@ Uploaded upload(const Array& array, const Tensor& target, const Job& job, const 
     }
 
     for (Segment& segment : segments) {
-        // Each may hold a mask of its own, which goes with it.
+        // Each segment may hold a mask of its own, which is freed before the next one is read.
         const std::optional<Array> values = std::exchange(segment.unpacked, std::nullopt);
         if (values) unpackOnGpu(*values, target.sliced(segment.place), missing, launcher, job);
     }

@@ -20,14 +20,15 @@ struct UploadOptions {
     /// If set, these kernels decode whatever they can, even where the CPU would be quicker. Tests use that,
     /// with the host's memory for a GPU's if there is none.
     decode::Launcher launcher = nullptr;
-    /// Set for an array that another one is computed from: what has been brought to the GPU for both.
+    /// Set while an array is computed on the GPU. It holds the operands that are there already.
     const Operands* operands = nullptr;
     /// Set if this is one of many tiles, so that what the GPU keeps of their array is counted only once.
     ShelfTally* tally = nullptr;
 };
 
 struct Uploaded {
-    /// What TileReader::missing tells, for the whole array and on that GPU, if it tells anything.
+    /// The flags of missing values that TileReader::missing describes, for the whole array and on that GPU.
+    /// Empty if there are none.
     std::optional<device::OwnedTensor> missing{};
     /// The stored bytes that were sent for the GPU to decode.
     std::uint64_t storedBytes = 0;

@@ -55,7 +55,8 @@ public:
           stream_(device_),
           inputs_(tiled.inputs_.size()) {}
 
-    /// A term that stands apart is delivered by itself, and not added to the one before it.
+    /// Contracts one tile. With `standsApart`, its result is delivered by itself, and not added to the tile
+    /// before it.
     void add(stream::PassTile& tile, const Term& term, bool standsApart) {
         const auto layoutOf = [&](const Box& box) {
             return TensorDescriptor::rowMajor(whole_.dtype(), whole_.boxOf(inputs_.size(), box).extents);

@@ -16,7 +16,7 @@ ComplexSteps root(const ComplexSteps& z) {
     return {select(isLeft, smaller, larger), apply(Op::CopySign, select(isLeft, larger, smaller), z.im)};
 }
 
-/// By squaring, which keeps powers of small integers exact.
+/// Raises to a whole power by repeated squaring, which keeps the powers of small integers exact.
 ComplexSteps wholePower(const ComplexSteps& base, int exponent) {
     if (exponent < 0) return wholePower(base, 0) / wholePower(base, -exponent);
     if (exponent == 0) return {base.re.like(1), base.re.like(0)};

@@ -80,7 +80,7 @@ Term conjugated(const Term& x) {
 
 Term scaledAngle(const Term& x, double factor, Unit unit) {
     const Operands in({x}, unit);
-    in.requireReal("An angle");
+    in.requireReal("A conversion of angles");
     return in.floats(x.re.in(in.floatLane()) * Step::ofFloat(factor, in.floatLane()));
 }
 

@@ -50,7 +50,8 @@ std::optional<Value> constantNamed(const std::string& name) {
     return std::nullopt;
 }
 
-/// "pos/x" for `pos.x`. Empty unless the node is a name with any attributes.
+/// The path that a dotted name stands for, such as "pos/x" for `pos.x`. Empty unless the node is a name with
+/// any attributes.
 std::string pathOf(const Node& node) {
     if (node.kind != Kind::Attribute) return node.kind == Kind::Name ? node.text : "";
     const std::string before = pathOf(node.children[0]);

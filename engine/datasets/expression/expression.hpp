@@ -31,7 +31,7 @@ struct Options {
     std::function<std::optional<stream::Array>(const std::string& name)> lookUp{};
     /// `&`, `|` and `~` bind less tightly than comparisons, as in pandas' queries: `a > 5 & b < 4`.
     bool isCondition = false;
-    /// Is told of each source that is opened.
+    /// Called for each source that is opened.
     std::function<void(const Source&, const stream::Array&)> onOpen{};
     /// Compares a name with a text, as in `kind == 'muon'`. `sign` reads from the name to the text.
     std::function<stream::Array(const std::string& name, std::string_view sign, const std::string& text)>

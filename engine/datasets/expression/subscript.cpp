@@ -26,7 +26,7 @@ std::uint64_t position(const Value& index, std::size_t axis, std::uint64_t exten
                 fmt::format("Index {} is outside axis {}, whose length is {}", given, axis, extent)});
 }
 
-/// It goes through text, so that slices have one meaning here and in a source.
+/// Formats the slice and parses it again, so that it means the same here as in a source.
 Range rangeOf(const std::vector<Value>& bounds, std::uint64_t extent) {
     const auto text = [&](std::size_t i) {
         return bounds[i].isNone() ? "" : std::to_string(bounds[i].integer());

@@ -8,7 +8,7 @@ namespace h5prism::expression {
 
 inline constexpr std::size_t kMaxLength = 256U << 10;
 inline constexpr std::size_t kMaxDepth = 200;
-/// It counts as if each name from `let` were written out, since reading may cost as much.
+/// Operations are counted as if each name from `let` were written out, since reading may cost as much.
 inline constexpr std::uint64_t kMaxOperations = 10'000;
 
 struct Token {

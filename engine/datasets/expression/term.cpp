@@ -37,7 +37,7 @@ Extents broadcast(const std::vector<Term>& terms) {
 
 /// The same term, whose values are read from the cache.
 Term keptTerm(const Term& term) {
-    // An array cannot tell these from NaN as surely as a term can.
+    // An array has no mark for missing complex values, so keeping them could confuse them with NaN.
     if (term.im && term.missing) return term;
     if (term.re.isConstant() && (!term.im || term.im.isConstant())) return term;
     const stream::Array values = toArray(term, "an operand of the expression");

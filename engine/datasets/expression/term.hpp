@@ -34,7 +34,8 @@ struct ArrayInput : ops::elementwise::Input {
 struct Term {
     Extents extents{};
     DType type = DType::Float64;
-    /// Counts only for real integers. It gives results their types, and spares most checks for overflow.
+    /// The range of the values, if they are real integers. It gives results their types, and spares most
+    /// checks for overflow.
     Interval range{};
     bool isBoolean = false;
     /// Like a number in the text, it takes on the precision of the other operand.
@@ -105,7 +106,8 @@ public:
     [[nodiscard]] Term likeFirst() const;
     /// The type is wide enough for the range. Where 64 bits are not, each value is checked.
     [[nodiscard]] Term integers(Step values, Interval range) const;
-    /// The values, which fail to compute where `isBad` is true of one that is not missing.
+    /// The same values, but computing them throws ValueOutOfRange if `isBad` is true for one that is not
+    /// missing.
     [[nodiscard]] Step unless(const Step& values, const Step& isBad, std::string problem) const;
 
 private:

@@ -20,7 +20,7 @@ public:
         std::shared_ptr<std::optional<stream::Array>> opened =
             std::make_shared<std::optional<stream::Array>>();
     };
-    /// What is evaluated. It outlives the values.
+    /// The expression that is being evaluated, and its options. It must outlive the values.
     struct Context {
         const Source& source;
         const Options& options;

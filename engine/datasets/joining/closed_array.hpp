@@ -8,8 +8,9 @@ namespace h5prism::datasets {
 /// opens the file for as long as it lives.
 [[nodiscard]] stream::Array openClosed(const Source& source);
 
-/// An array holds its detector's mask once that has been read. If `array` came from openClosed, this is a
-/// copy that holds it in its place.
+/// An array holds its detector's mask once that has been read. If `array` came from openClosed, this returns
+/// a copy with a mask of its own, which is freed with the copy. So a join never holds the masks of all its
+/// parts.
 [[nodiscard]] stream::Array withOwnMask(const stream::Array& array);
 
 } // namespace h5prism::datasets

@@ -61,7 +61,8 @@ std::size_t hashOfCoordinates(const Source& source) {
     return hash->value;
 }
 
-/// What these units say in `calendar`. Empty if they are no dates, or dates of a calendar that differs.
+/// Parses the units as dates of `calendar`. Empty if they are not dates, or if their own calendar gives other
+/// dates.
 std::optional<TimeUnits> timeIn(Calendar calendar, const std::string& units, const std::string& ownCalendar) {
     const std::optional<TimeUnits> own = TimeUnits::parse(units, ownCalendar);
     if (!own || own->calendar == calendar) return own;

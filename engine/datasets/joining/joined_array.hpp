@@ -12,7 +12,7 @@ struct JoinedPart {
 };
 
 struct JoinOptions {
-    /// Of the result.
+    /// The joined axis, counted among the axes of the result.
     std::size_t axis = 0;
     /// Each part is one index of a new axis. Otherwise the parts follow one another along an axis of theirs.
     bool stacks = false;

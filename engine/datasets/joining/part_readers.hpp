@@ -9,7 +9,7 @@ namespace h5prism::datasets {
 /// joined one.
 [[nodiscard]] bool arePackedAlike(std::span<const JoinedPart> parts, std::size_t firstFreeAxis);
 
-/// What the unpacked values of all parts are joined as.
+/// The type that the unpacked values of all parts are converted to, and its mark for missing values.
 struct CommonType {
     DType dtype = DType::Float64;
     MissingMark mark{};

@@ -4,8 +4,8 @@
 
 namespace h5prism::datasets {
 
-/// A grid with one more axis, which becomes number `axis`. The last three are as Tiling's constructor takes
-/// them.
+/// A grid with one more axis, which becomes number `axis`. That axis has this `extent`, and its cells have
+/// the `length` and the `phase` that Tiling's constructor describes.
 [[nodiscard]] inline Tiling withAxis(const Tiling& others, std::size_t axis, std::uint64_t extent,
                                      std::uint64_t length, std::uint64_t phase) {
     Extents extents = others.extents();

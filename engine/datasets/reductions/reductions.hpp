@@ -1,6 +1,6 @@
 #pragma once
 
-// The reductions that are no folds. Summation::run calls them.
+// The reductions other than sum, mean, min and max. Summation::run calls them.
 
 #include "engine/datasets/summation.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A product as calls of a BLAS: operands that are no matrices as they lie are first copied into the
+// A product as calls of a BLAS: an operand whose layout BLAS cannot read as a matrix is first copied into the
 // workspace.
 
 #include "engine/core/tensor.hpp"
@@ -30,7 +30,7 @@ struct Gemm {
 
 struct BlasLibrary {
     std::string_view name;
-    DType dtype; ///< That it multiplies in; wider than the product's makes every tensor a copy.
+    DType dtype; ///< The type that it multiplies in. If it is not the product's, all tensors are copied.
     std::uint64_t workspaceBytes = 0;
     double copiedBytesPerSecond = 0;
     std::function<bool()> load;

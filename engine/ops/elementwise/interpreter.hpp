@@ -53,7 +53,7 @@ struct Interpretation {
 
 void launchInterpreter(const Interpretation& work, device::Stream& stream);
 
-/// HIP cannot divide or convert them.
+/// True only with CUDA, because HIP cannot divide or convert 128-bit integers.
 [[nodiscard]] bool gpuHas128BitIntegers();
 
 } // namespace h5prism::ops::elementwise

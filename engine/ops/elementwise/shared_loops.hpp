@@ -12,7 +12,8 @@ struct SharedLoop {
     Strides strides;
 };
 
-/// As few loops as can be, the outermost first, after two of one step. The inputs broadcast to the result.
+/// The fewest loops that go through the tensors, the outermost first. Two loops of one step come before them,
+/// so that there are always at least two. The inputs broadcast to the result.
 [[nodiscard]] std::vector<SharedLoop> loopsThrough(std::span<const ConstTensor> inputs, const Tensor& result);
 
 } // namespace h5prism::ops::elementwise

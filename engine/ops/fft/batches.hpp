@@ -12,7 +12,7 @@ namespace h5prism::ops {
 void transformOnGpu(const Fft::Options& options, const ConstTensor& input, const Range& wanted,
                     const Tensor& output, device::Stream& stream);
 
-/// About the most GPU memory that this takes.
+/// An estimate of the most GPU memory that transformOnGpu takes.
 [[nodiscard]] std::uint64_t bytesToTransformOnGpu(const Fft::Options& options);
 
 } // namespace h5prism::ops

@@ -45,7 +45,7 @@ void call(const char* name, Parameters... arguments) {
     }
 }
 
-/// Making one takes longer than many transforms, so the engine's cache keeps it.
+/// A cuFFT plan. Making one takes longer than many transforms, so the engine's cache keeps it.
 class Plan {
 public:
     Plan() { call("cufftCreate", &handle); }

@@ -56,7 +56,7 @@ std::uint64_t stateBytesOf(const Fold& fold) {
 /// No order of adding can change a bit of the result.
 bool isExact(const Fold& fold) { return fold.rule.combine != Combine::Add || isInteger(fold.rule.part); }
 
-/// Empty unless the smallest boxes are large frames that add to one of them.
+/// Empty unless the smallest boxes are large frames, which are summed into a result of that size.
 std::optional<Division> divideFrames(const Reading& reading, std::span<const Fold> folds,
                                      std::uint64_t memory) {
     constexpr std::uint64_t kLargeFrame = 1U << 19;

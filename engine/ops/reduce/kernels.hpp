@@ -51,7 +51,7 @@ struct Finish {
 void launchFinish(const Finish& finish, const void* states, const void* counts, void* results, int* misfit,
                   device::Stream& stream);
 
-/// Up to three sums of a tensor of planes, rows and columns in one pass. Axes are numbered so.
+/// Up to three sums of a tensor of planes, rows and columns in one pass. These are its axes 0, 1 and 2.
 struct VolumeSums {
     static constexpr int kRowsPerThread = 4;
 
@@ -76,7 +76,7 @@ struct VolumeSums {
     Sum sums[3];
 };
 
-/// 16 bytes of them, unless their sums would not fit a thread's registers.
+/// A thread takes 16 bytes of columns, unless their sums would not fit its registers.
 [[nodiscard]] constexpr int columnsPerThread(std::size_t bytes, bool integers) {
     return bytes == 8 ? 2 : integers && bytes < 4 ? 8 : 4;
 }

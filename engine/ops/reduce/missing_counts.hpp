@@ -36,7 +36,7 @@ public:
         /// In all cells together.
         std::uint64_t missing = 0;
     };
-    /// Of the set of axes with this index.
+    /// The counts for the set of axes with this index.
     [[nodiscard]] Cells cells(std::size_t index, bool withPresent) const;
 
 private:

@@ -47,7 +47,7 @@ public:
         std::vector<std::uint8_t> empty{};
         std::uint64_t missing = 0; ///< Of the input.
     };
-    /// After the last call, which saves a copy, nothing more can be added.
+    /// The results so far. `isLast` saves a copy, but nothing more can be added afterwards.
     [[nodiscard]] std::vector<Result> finish(bool isLast);
     [[nodiscard]] std::vector<HostTensor> results() &&;
 
