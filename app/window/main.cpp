@@ -59,7 +59,7 @@ int saveScreenshot(ui::MainWindow& window, const Options& options) {
     return 0;
 }
 
-/// A few numbers open in the table, which makes no figure.
+/// A small dataset opens in the Table view, which makes no figure. This switches to the best view that does.
 void turnToPicture(ui::Pane& pane) {
     if (pane.current() == nullptr || ui::makesFigure(pane.current()->id())) return;
     const auto fit = [&](const ui::View* view) {
@@ -88,7 +88,7 @@ int saveFigure(ui::MainWindow& window, const Options& options) {
     }
     draw();
     ui::writeFigure(figure, options.figure.file);
-    // Such as why some values are holes.
+    // Print the warnings, which say for example why some values could not be read.
     for (const ui::LogModel::Line& line : window.session().log().lines()) {
         if (line.level >= LogLevel::Warning) say(line.message);
     }

@@ -15,7 +15,7 @@ struct FigureOptions {
     std::optional<QSizeF> pixels;
     std::optional<double> resolution;
     std::optional<double> textSize;
-    /// Each is for the first text of its kind.
+    /// Each replaces the figure's first text of that kind.
     std::map<ui::TextKind, QString> texts;
 
     /// Throws InvalidArgument if the size is out of range.

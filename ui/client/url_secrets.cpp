@@ -76,7 +76,7 @@ bool hasSecretNames() {
 void hideSecretNames(std::string& text) {
     if (text.find("://") == std::string::npos) return;
     const std::scoped_lock lock(secretNames().mutex);
-    // Backwards, a name comes before those that it starts with.
+    // In reverse order, a long name is replaced before any shorter one that is a prefix of it.
     const auto& names = secretNames().bySecretName;
     for (auto each = names.rbegin(); each != names.rend(); ++each) {
         const auto& [secret, name] = *each;

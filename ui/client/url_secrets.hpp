@@ -14,7 +14,7 @@ namespace h5prism::ui {
 /// The name without its secrets, which are remembered until the program ends. URLs that differ only in those
 /// may be different files, so the later ones end in "#2", "#3" and so on. Any other name stays as it is.
 [[nodiscard]] std::string publicName(const std::string& file);
-/// What `publicName` made this name of.
+/// The URL, with its secrets, from which `publicName` made this name. Any other name stays as it is.
 [[nodiscard]] std::string secretName(const std::string& file);
 [[nodiscard]] bool hasSecretNames();
 

@@ -20,7 +20,7 @@ namespace {
 constexpr std::uint64_t kPreviewValues = 4 << 20;
 constexpr int kPreviewDelayMs = 60; // Lets a slider or the keyboard come to rest.
 
-/// The first item, which leaves the choice to the source, gives none.
+/// It is empty for a hidden box, and for the first item, which leaves the choice to the source.
 template <class Choice>
 std::optional<Choice> chosenIn(const QComboBox& box) {
     if (box.isHidden() || box.currentIndex() < 1) return std::nullopt;
@@ -305,7 +305,8 @@ private:
         preview().add("Device", toText(engine().settings().device.value_or(Device::cpu()).name()));
     }
 
-    /// Of the slice on the screen, if that is of the source; otherwise of the source's start.
+    /// Tries the conversion on the slice that is on the screen if the source is shown, and else on its first
+    /// values.
     void previewLoss() {
         const Subject* subject = source_->subject();
         if (!subject || !subject->dtype() || !canRun()) return;

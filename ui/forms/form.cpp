@@ -12,7 +12,7 @@
 namespace h5prism::ui {
 namespace {
 
-/// In a narrow panel that puts a source under its label.
+/// A source field is at least this wide, so a narrow panel puts it under its label.
 constexpr int kSourceWidth = 230;
 
 } // namespace
@@ -109,7 +109,7 @@ void Form::showEvent(QShowEvent* /*event*/) { follow(); }
 
 void Form::follow() {
     const Subject* subject = session_.subject();
-    // Looking at the result is no wish to make it the operand.
+    // The form's own result does not become its operand just because the user looks at it.
     if (!isVisible() || !subject || (!lastResultFile_.empty() && subject->source.file == lastResultFile_))
         return;
     if (std::exchange(followed_, subject->source) == subject->source) return;
@@ -122,7 +122,7 @@ void Form::accept(const std::string& command, std::function<void()> run, bool pl
     planning_ = planning;
     command_ = command;
     run_ = std::move(run);
-    // Under other inputs the report would pass for theirs.
+    // Once the inputs have changed, the report must say that it is from an earlier run.
     earlier_->setVisible(!reportedCommand_.empty() && command != reportedCommand_);
     problem_->clear();
     problem_->hide();

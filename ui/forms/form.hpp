@@ -67,15 +67,16 @@ protected:
     }
     /// The report holds for what is now proposed. While anything else is, it says which run it is from.
     void keepReport();
-    /// Disables them and says why: Muted for what is still to be filled in, Error for what is wrong.
+    /// Disables Run and Copy, and says why. Use Muted for what is still to be filled in, and Error for a
+    /// mistake.
     void refuse(const QString& problem, Tone tone = Tone::Error);
     /// Until the next `propose` or `refuse`, running waits, and never starts what was proposed before.
     void awaitPlan();
-    /// Where the button can say more than the form's name.
+    /// Replaces the form's name on the Run button by a more exact text.
     void setRunText(const QString& text);
-    /// Under Run.
+    /// Adds a button under Run.
     void addButton(QPushButton* button);
-    /// Under the report.
+    /// Adds a widget under the report.
     void addBelowReport(QWidget* widget);
     /// The field's subject if it holds numbers. Otherwise refuses, and gives null.
     const Subject* requireNumbers(const SourceField& field);

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] const Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
     /// Why the text names nothing; empty otherwise.
     [[nodiscard]] const QString& problem() const { return problem_; }
-    /// Also while either is being looked up again, under other choices.
+    /// Compares the names, so it also works while either field is being looked up again.
     [[nodiscard]] bool namesSameAs(const SourceField& other) const {
         return source_ && other.source_ && source_->text() == other.source_->text();
     }

@@ -34,7 +34,7 @@ QString maximumText(const StorageInfo& storage, AxisOrder order) {
     return limits.join(" × ");
 }
 
-/// The engine's words, except for the facts that list axes.
+/// The engine's text for a fact. Facts that list axes are written anew, in the window's order.
 QString factText(const Fact& fact, const ObjectInfo& info, AxisOrder order) {
     switch (fact.kind) {
     case FactKind::Shape:

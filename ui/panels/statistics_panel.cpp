@@ -135,7 +135,7 @@ private:
         return subject != nullptr && subject->description && subject->dtype() ? subject : nullptr;
     }
 
-    /// Several for a view that shows several cuts, and none while the scope has nothing in it.
+    /// There is one target for each cut that the view shows, and none while the scope is empty.
     [[nodiscard]] std::vector<Target> targets(const Subject& subject) const {
         const std::optional<Shown>& shown = session_.shown();
         const auto sliceOf = [&](const Selection& selection) {

@@ -36,7 +36,7 @@ struct FileEdit {
 struct Prompt {
     QString title;
     QString deed;
-    /// The last one gets the keys, unless an earlier one is empty.
+    /// The first empty field gets the keyboard focus, or else the last field.
     std::vector<PromptField> fields;
     QString hint;
     /// Gets the text of each field. It may throw an Error, which is then shown.

@@ -91,8 +91,8 @@ signals:
     void changed();
     /// The engine now reads another draft of the file, or none. `version` is all zero if it is not known.
     void redrafted(const std::string& file, const h5prism::FileVersion& version);
-    /// Follows that when an object has moved. `from` is empty for a new object, and `to` for one that is
-    /// gone.
+    /// Follows `redrafted` when an object has moved. `from` is empty for a new object, and `to` for one that
+    /// is gone.
     void relocated(const std::string& file, const std::string& from, const std::string& to);
     /// An editor in which the user is typing should hand in its edit now.
     void typingEnds();

@@ -14,7 +14,7 @@ namespace {
 constexpr qsizetype kLongestBriefName = 56;
 constexpr std::size_t kMostFilesToldApart = 4;
 
-/// What is not, is left as it is, and the engine explains it.
+/// Braces that hold no source are left as they are, and the engine reports the mistake.
 bool namesSource(const Braces& braces) {
     return !braces.content.empty() && !braces.content.starts_with("::") && !braces.content.starts_with('=');
 }

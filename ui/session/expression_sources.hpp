@@ -13,13 +13,13 @@
 
 namespace h5prism::ui {
 
-/// Those in its braces, in order. Any other source is its own only one.
+/// The sources in an expression's braces, in order. For any other source, the list holds just that source.
 [[nodiscard]] std::vector<Source> sourcesIn(const Source& source);
 [[nodiscard]] bool namesFile(const Source& source, const std::string& file);
 /// The expression's text, with what `textOf` gives in place of each pair of braces.
 [[nodiscard]] std::string rewriteSources(const Source& expression,
                                          const std::function<std::string(const Source&)>& textOf);
-/// For an expression and for any other source.
+/// Renames the file of a source, or every file that an expression names.
 [[nodiscard]] Source withFilesRenamed(const Source& source,
                                       const std::function<std::string(const std::string&)>& rename);
 

@@ -14,7 +14,7 @@ namespace h5prism::ui {
 /// The name by which the window knows a file. Only "." is dropped: through a symbolic link, ".." does not
 /// undo the name before it. A remote name loses only its secrets.
 [[nodiscard]] std::string absoluteName(const std::string& file);
-/// All up to the last '/' of its path, and that too.
+/// The name up to and including the last '/' of its path.
 [[nodiscard]] std::string folderOf(const std::string& file);
 
 /// Whether `ending` is the file's name, or that with some of the folders before it.

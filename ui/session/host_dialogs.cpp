@@ -77,7 +77,7 @@ protected:
 
     /// Acts on what is typed. May throw.
     virtual void enter(const std::string& typed) = 0;
-    /// These are names in the folder that is listed. A typed one need not exist.
+    /// Acts on the chosen names, which are in the listed folder. A name that was typed need not exist.
     virtual void choose(const std::vector<std::string>& names) = 0;
     /// What the address has after the name of a folder that has just been listed.
     [[nodiscard]] virtual QString nameToKeep() const { return {}; }

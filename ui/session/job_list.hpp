@@ -21,7 +21,8 @@ template <class Reply>
 /// "12 ms · 5.2 GB/s · cpu".
 [[nodiscard]] QString costText(const protocol::Computed& computed);
 
-/// Running and finished jobs, newest first. A job runs on whatever becomes of its starter.
+/// Running and finished jobs, newest first. A job keeps running even if the widget that started it is
+/// deleted.
 class JobList : public QAbstractTableModel {
 public:
     struct Entry {

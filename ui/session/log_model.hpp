@@ -24,7 +24,8 @@ public:
     enum Column { TimeColumn, LevelColumn, StatusColumn, MessageColumn, ColumnCount };
 
     void add(LogLevel level, std::string_view message, Status status = Status::Ok);
-    /// For what each new page or frame runs into again: adds it only once, until `forgetRepeats`.
+    /// Adds a message only once until `forgetRepeats`. It is for problems that each new page or frame meets
+    /// again.
     void addOnce(LogLevel level, const std::string& message, Status status);
     void forgetRepeats() { added_.clear(); }
     void clear();

@@ -183,7 +183,8 @@ std::string inverseFft(const Operand& x, std::size_t axis) {
 
 std::string errorAlong(const Operand& x, const Operand& reference, std::size_t axis, bool isEvm) {
     const bool isRun = x.extents.size() == 1;
-    // In a run, one symbol's own size is no measure: the inner points of a constellation would look worst.
+    // 1-D data is compared with the RMS value of the whole reference. Dividing by each symbol's own size
+    // would make the inner points of a constellation look worst.
     const auto level = [&](const std::string& values) {
         return "rms(" + values + (isRun ? "" : ", " + allAxesBut(axis, x.extents.size())) + ')';
     };

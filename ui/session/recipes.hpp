@@ -17,7 +17,8 @@ struct Operand {
     DType dtype = DType::Float64;
 };
 
-/// Along an axis of the parts, or without one along a new first axis. A part may be a pattern.
+/// Joins the parts along one of their axes, or without `axis` stacks them on a new first axis. A part may be
+/// a pattern.
 [[nodiscard]] std::string joined(const std::vector<Source>& parts, std::optional<std::size_t> axis);
 /// The name with a wildcard in place of the last number in its last part; empty if that has none. In a file's
 /// name the suffix does not count.
@@ -48,14 +49,14 @@ struct Signal {
 [[nodiscard]] std::string spectrum(const Signal& signal, std::uint64_t length, std::uint64_t hop);
 /// The same power for each window, and not in dB.
 [[nodiscard]] std::string spectrogram(const Signal& signal, std::uint64_t length, std::uint64_t hop);
-/// What is missing or not finite counts as 0, as an empty carrier does that Divide has divided by 0.
+/// Values that are missing or not finite count as 0. That includes empty subcarriers that were divided by 0.
 [[nodiscard]] std::string inverseFft(const Operand& x, std::size_t axis);
 
 /// The RMS error for each index of `axis`. As EVM it is in percent of the reference's RMS value there,
 /// or of its RMS value overall if `x` has no other axis.
 [[nodiscard]] std::string errorAlong(const Operand& x, const Operand& reference, std::size_t axis,
                                      bool isEvm);
-/// Between the indices of `axis`, as numpy.cov gives it. All other axes are observations.
+/// The covariance between the indices of `axis`, as numpy.cov gives it. All other axes are observations.
 [[nodiscard]] std::string covariance(const Operand& x, std::size_t axis);
 
 struct BinaryLayout {

@@ -47,7 +47,7 @@ std::vector<std::string> Session::knownFiles() const {
 
 Source Session::withChoices(Source source) const {
     source.raw = raw_;
-    // In an expression the leave holds for every source, so each of their files must have it.
+    // The permission covers every source of an expression, so each of their files must have it.
     const std::vector<Source> sources = sourcesIn(source);
     source.allowExternal = !sources.empty() && std::ranges::all_of(sources, [this](const Source& each) {
         return externalAllowed_.contains(each.file);

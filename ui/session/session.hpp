@@ -36,16 +36,16 @@ public:
 
     /// The object in the active pane; null while there is none.
     [[nodiscard]] const Subject* subject() const { return subject_ ? &*subject_ : nullptr; }
-    /// Of the subject, in the current view.
+    /// What the current view shows of the subject.
     [[nodiscard]] const std::optional<Shown>& shown() const { return shown_; }
     [[nodiscard]] const std::optional<Selection>& region() const { return region_; }
     /// Axes are listed fastest first, as in MATLAB and cuPHY.
     [[nodiscard]] bool reversedAxes() const { return reversedAxes_; }
     [[nodiscard]] AxisOrder axisOrder() const { return {reversedAxes_}; }
     [[nodiscard]] bool raw() const { return raw_; }
-    /// The open files, results aside.
+    /// The open files, without the scratch files of results.
     [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
-    /// Those, and the files that jobs wrote.
+    /// The open files, and the files that jobs wrote.
     [[nodiscard]] std::vector<std::string> knownFiles() const;
 
     /// Selects an object, opening its file if need be, and goes to one of its elements.
@@ -53,7 +53,7 @@ public:
         emit openRequested(source, at);
     }
 
-    /// `source` with the raw switch and the user's leave to read external storage.
+    /// `source` with the raw switch, and the user's permission to read external storage.
     [[nodiscard]] Source withChoices(Source source) const;
     /// The subject that the engine has described, with the name that it has if it is a named expression.
     [[nodiscard]] Subject subjectOf(const Source& source, protocol::Description description) const;
@@ -61,11 +61,13 @@ public:
     [[nodiscard]] QString shortText(const Source& source) const;
     /// Whether reading it would reach a host or a server that no open file is on.
     [[nodiscard]] bool leadsToNewOrigin(const Source& source) const;
-    /// Reads that, or a full source, or a path in the subject's file, or an expression.
+    /// Parses a typed source. It may be what `shortText` gives, a full source, a path in the subject's file,
+    /// or an expression.
     [[nodiscard]] Source resolve(const QString& text) const;
-    /// The known file whose name ends in `typed`, or else `typed`. Of several it is `current`, or none.
+    /// The known file whose name ends in `typed`. If there are several, only `current` is accepted. Without a
+    /// match, this is `typed` itself.
     [[nodiscard]] std::string resolveFile(const std::string& typed, const std::string& current) const;
-    /// Words a failure, with a button where one click mends it.
+    /// Shows a failure in a notice, with a button if one click can mend it.
     void explain(Notice& notice, const protocol::Failure& failure, const Source& source);
     /// Logs why some values of a view are holes. A reason is logged once for each subject.
     void reportUnreadable(Status status, const std::string& reason);
@@ -82,7 +84,7 @@ signals:
     void subjectChanged();
     void shownChanged();
     void regionChanged();
-    /// Something that `withChoices` applies, or the order of axes.
+    /// The order of axes has changed, or something that `withChoices` applies.
     void choicesChanged();
     void filesChanged();
     /// A file was changed by another program or by an edit, and whatever was read of it is stale.

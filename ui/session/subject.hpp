@@ -24,7 +24,7 @@ namespace h5prism::ui {
 struct Subject {
     Source source;
     std::shared_ptr<const protocol::Description> description;
-    /// That of a named expression.
+    /// The name that the user gave it, if it is a named expression.
     QString givenName{};
 
     /// After the source's own slice. Empty for a scalar and for what is no dataset.
@@ -52,7 +52,7 @@ struct Subject {
 };
 
 [[nodiscard]] Source childOf(Source parent, const std::string& name);
-/// `at`, which counts within what `selection` takes, in the array that it is taken of.
+/// Turns coordinates within a selection into coordinates in the whole array.
 [[nodiscard]] Coordinates placeIn(const Selection& selection, const Coordinates& at);
 
 /// For dragging a source from a list into a form.

@@ -15,8 +15,8 @@
 namespace h5prism::ui {
 namespace {
 
-/// Gives what turns a file's name, as it is typed while `context` is shown, into its whole name. It reads
-/// `context` only once, as that may have a thousand sources.
+/// Returns a function that turns a file's name, as it is typed while `context` is shown, into its whole name.
+/// It reads `context` only once, as that may have a thousand sources.
 std::function<std::string(const std::string&)> fileFinder(const Session& session, const Source& context) {
     const std::vector<Source> shown = sourcesIn(context);
     const std::string neighbour =

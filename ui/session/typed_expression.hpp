@@ -27,8 +27,8 @@ private:
     Source source_;
 };
 
-/// What gives `expression` again when it is typed while that is shown. If all its sources are in one file,
-/// they are written as "{/x}".
+/// The text for the path field. Typing it while `expression` is shown gives that expression again. If all its
+/// sources are in one file, they are written as "{/x}".
 [[nodiscard]] QString typedText(const Session& session, const Source& expression);
 /// In braces, with no "::/" after the name of a file that is an array by itself.
 [[nodiscard]] std::string shortOperand(const Source& source);

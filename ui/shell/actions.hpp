@@ -18,7 +18,7 @@ enum class ActionId { Other, CopyPath, SaveResult, Reload, CloseFile, Export, Sa
 
 /// A row of the one table behind the menus, the keys and the list of shortcuts.
 struct Action {
-    QString text; ///< Empty for a separator. Without its "…", the QAction's object name.
+    QString text; ///< Empty for a separator. Without its "…" it also names the QAction.
     QKeySequence key{};
     std::function<void()> run{};
     std::optional<Icon> glyph{};

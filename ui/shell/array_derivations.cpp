@@ -15,13 +15,13 @@
 namespace h5prism::ui {
 namespace {
 
-/// One answer to which arrays "these" are.
+/// One set of arrays that "Join these" could join.
 struct Parts {
     QString text;
     std::vector<Source> sources;
 };
 
-/// The most likely first.
+/// Lists the sets that the user may mean, the most likely one first.
 std::vector<Parts> partsToJoin(const Session& session, const Starting& from) {
     std::vector<Parts> found;
     if (from.selected.size() > 1)
@@ -103,7 +103,7 @@ void deriveJoined(DeriveBar& bar, const Starting& from) {
     for (const Parts& each : parts) texts << each.text;
     const QComboBox* which = bar.addChoice("Parts", texts);
 
-    // Pictures make a stack, unless their first axis is one that grows or that counts time.
+    // 2-D arrays are stacked on a new axis by default, unless their first axis is unlimited or holds dates.
     const ObjectInfo& info = *from.subject.description;
     const bool grows = info.storage && !info.storage->maxExtents.empty() && !info.storage->maxExtents[0];
     const bool continues =

@@ -66,7 +66,7 @@ void addControl(std::vector<Command>& commands, QWidget& control) {
     }
 }
 
-/// Lower is better. Empty if a word is not there.
+/// How well a command matches; lower is better. It is empty if the command lacks a word of the query.
 std::optional<int> rankOf(const Command& command, const QString& query) {
     const QString text = ' ' + command.name + ' ' + command.where;
     int rank = command.name.startsWith(query, Qt::CaseInsensitive) ? 0 : 1;

@@ -32,7 +32,7 @@ QString lastWordOf(const QString& text) {
     return kLastWord.match(text.right(100)).captured();
 }
 
-/// As it is written within braces.
+/// Escapes a name for use within an expression's braces.
 QString escaped(const QString& name) {
     return QString(name).replace('\\', R"(\\)").replace('{', R"(\{)").replace('}', R"(\})");
 }

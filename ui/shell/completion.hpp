@@ -21,7 +21,7 @@ struct Completion {
 /// waits, and knows a group's members through the tree.
 class Completer : public QObject {
 public:
-    /// `onLearned` follows when it may have more to offer.
+    /// `onLearned` is called when a listing or the list of functions has arrived, which may add completions.
     Completer(Session& session, TreeModel& tree, std::function<void()> onLearned);
 
     /// `head` is the text up to the cursor, and `context` the source that is shown.

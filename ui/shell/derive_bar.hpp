@@ -35,7 +35,7 @@ public:
 
     /// Drops the fields. The `add` functions and then `run` follow.
     void begin(const QString& title);
-    /// Each has a caption, which is also its name. `hint` stands in an empty field.
+    /// These add a field. `name` is its caption and its object name, and `hint` is its placeholder text.
     QLineEdit* addText(const QString& name, const QString& value, const QString& hint = {});
     QComboBox* addChoice(const QString& name, const QStringList& choices, int chosen = 0);
     SourceField* addSource(const QString& name, const QString& hint = {});
@@ -43,11 +43,11 @@ public:
     [[nodiscard]] QWidget* findField(const QString& name) const { return fields_->findChild<QWidget*>(name); }
     /// Does nothing if there is no such field.
     void showField(const QString& name, bool isShown);
-    /// `first` takes the keys.
+    /// Shows the bar, and calls `make` whenever a field changes. `first` gets the keyboard focus.
     void run(Make make, QWidget* first = nullptr);
     /// Makes the expression again, as after a field was set by other means.
     void refresh();
-    /// Holds a request of the present fields.
+    /// Keeps a request alive for as long as the present fields are shown.
     void await(Ticket ticket) { awaited_ = std::move(ticket); }
     [[nodiscard]] Session& session() const { return session_; }
 

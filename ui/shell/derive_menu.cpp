@@ -23,7 +23,7 @@ std::optional<Coordinates> markedElement(ViewState state, bool isColumn) {
         if (each.role != Role::Index && (mark == state.mark.end() || reduceOpOf(each.role))) return {};
         at.push_back(each.role == Role::Index ? each.index : mark->second);
     }
-    // A pixel of Sums is no element.
+    // A pixel of Sums stands for a whole line of elements, so it marks no single one.
     return state.view == ViewId::Sums ? std::nullopt : std::optional(at);
 }
 

@@ -11,7 +11,7 @@
 namespace h5prism::ui {
 namespace {
 
-/// To a hundredth of a step, as one of them may be stored in single precision.
+/// Coordinates may differ by a hundredth of a step, because one set may be stored in single precision.
 bool haveSameCoordinates(const Graduation& a, const Graduation& b) {
     if (a.values.empty()) return b.values.empty();
     const double step = std::abs(a.values.back() - a.values.front()) / static_cast<double>(a.extent);

@@ -72,7 +72,7 @@ Figure::Figure(Session& session, const Panes& panes, const FigureSettings& setti
     setSettings(settings_);
 }
 
-// Later, as a view that is drawn may still be laid out anew.
+// This waits for the event loop, because a view that is drawn may still be laid out again.
 void Figure::announceSoon() { soon_.start(0); }
 
 double Figure::unitsPerInch() const {
@@ -159,7 +159,7 @@ void Figure::check() const {
     }
 }
 
-// On a whole pixel of the figure, so that no cell of an image is dropped or doubled.
+// The corner lies on a whole pixel of the figure, so that no cell of an image is dropped or doubled.
 QPointF Figure::cornerOf(const Canvas& canvas) const {
     return QPointF((QPointF(canvas.mapTo(&stage_, QPoint())) * canvas.density()).toPoint()) /
            canvas.density();

@@ -27,9 +27,9 @@ public:
     Figure(Session& session, const Panes& panes, const FigureSettings& settings);
 
     [[nodiscard]] const FigureSettings& settings() const { return settings_; }
-    /// All but `activePaneOnly`, which takes a new figure.
+    /// Applies every setting but `activePaneOnly`. To change that, make a new figure.
     void setSettings(const FigureSettings& settings);
-    /// Gives the text of that kind and automatic wording another.
+    /// Replaces the text that has this kind and this automatic wording.
     void relabel(const Relabel& label);
     /// All values have come, or there is a problem.
     [[nodiscard]] bool isDrawn() const;

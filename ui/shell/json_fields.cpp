@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Without symbolic links, so that ".." leads where it seems to.
+/// Resolves the symbolic links in a folder's name, so that ".." leads to the folder that the name shows.
 fs::path realFolder(const fs::path& folder) {
     std::error_code error;
     const fs::path real = fs::weakly_canonical(folder, error);

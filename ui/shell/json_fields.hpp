@@ -40,7 +40,7 @@ public:
     /// Says that a reader of an earlier version of the format would refuse or misread what is being written.
     /// A reader gives the version that it has found.
     void needVersion(int version) { *version_ = std::max(*version_, version); }
-    /// The highest that this object or any within it needs.
+    /// The highest version that this object, or any within it, needs.
     [[nodiscard]] int neededVersion() const { return *version_; }
 
     /// False and 0 are not written, and are what an absent key means.
@@ -52,9 +52,10 @@ public:
     void text(const char* key, QString& value);
     /// Bytes, which are written as {"hex": ...} unless they are UTF-8.
     void name(const char* key, std::string& value);
-    /// The value is an absolute name. Below kRemoteVersion it is on this machine, whatever the text says.
+    /// `value` is an absolute name. In versions before kRemoteVersion, even a name that looks like a URL is
+    /// read as that of a local file.
     void fileName(const char* key, std::string& value);
-    /// The same holds for each file that it names.
+    /// Treats each file that the expression names as `fileName` does.
     void expression(const char* key, Source& value);
 
     /// An absent key means the first word.

@@ -271,7 +271,7 @@ bool MainWindow::settle(QDeadlineTimer deadline) {
         if (deadline.hasExpired()) return false;
         QApplication::processEvents(isCalm() ? QEventLoop::AllEvents : QEventLoop::WaitForMoreEvents);
         QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
-        // A change of size climbs one widget with each of these.
+        // Each round of layout requests passes a change of size up by one widget.
         constexpr int kDeepestNesting = 12;
         for (int level = 0; level < kDeepestNesting; ++level)
             QApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);

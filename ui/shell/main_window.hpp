@@ -43,7 +43,7 @@ public:
     /// Shows what the last window with these settings showed.
     void reopen();
 
-    /// These bring one forward.
+    /// These bring a panel or a form to the front.
     QWidget* showPanel(Panel panel);
     Form& showForm(Operation operation);
 
@@ -66,7 +66,8 @@ protected:
 private:
     void layOut();
     void restore();
-    /// Gives the keys to the next of tree, view, side and bottom for 1, and to the one before for -1.
+    /// Moves the keyboard focus between the tree, the view, the side panel and the bottom panel. 1 goes
+    /// forward, and -1 goes back.
     void focusArea(int step);
     void makeRoomAtBottom();
     void remember();
@@ -88,7 +89,7 @@ private:
     void closeAllFiles();
     void noteMove();
     void compareSideBySide();
-    /// The active pane's.
+    /// The navigator of the active pane.
     [[nodiscard]] Navigator& navigator() const;
     [[nodiscard]] std::vector<Menu> menus();
     [[nodiscard]] Menu panesMenu();

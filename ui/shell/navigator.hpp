@@ -65,7 +65,7 @@ private:
     std::size_t position_ = 0;
     Ticket describing_;
     std::optional<DifferenceCheck> difference_;
-    /// Where the values really are.
+    /// The files that really hold the values, such as the target of an external link.
     std::set<std::string> linkedFiles_;
 };
 

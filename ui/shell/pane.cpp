@@ -19,7 +19,7 @@
 namespace h5prism::ui {
 namespace {
 
-/// False, and nothing is set, if the subject has something for a view to show.
+/// Sets the notice to say why the subject has nothing to show. Returns false if it does have something.
 bool explainLackOfValues(Notice& notice, const Subject& subject, AxisOrder order) {
     const ObjectInfo& info = *subject.description;
     if (subject.hasValues() || (info.kind == ObjectKind::Group && info.childCount > 0)) return false;
@@ -36,7 +36,7 @@ bool explainLackOfValues(Notice& notice, const Subject& subject, AxisOrder order
     return true;
 }
 
-/// Whatever the raw switch says.
+/// Compares the file and the path, and ignores the raw switch.
 bool isSameSource(const Source& a, const Source& b) { return a.file == b.file && a.path == b.path; }
 
 void colourAsDifference(ViewState& state) {
@@ -73,7 +73,7 @@ Pane::Pane(Session& session, TreeModel& tree, OpenFiles& files, Listener listene
     connect(&session_, &Session::filesChanged, this, &Pane::showTitle);
 }
 
-// Not before they are needed, so that the window opens sooner.
+// The views are made when they are first needed, so that the window opens sooner.
 void Pane::makeViews() {
     const auto plot = [this](const ViewState& state) {
         navigator_.open(state.source, {});
@@ -193,7 +193,7 @@ void Pane::showSubject(std::optional<Subject> subject) {
     std::ranges::copy_if(views_, std::back_inserter(offered_),
                          [&](const View* view) { return view->fit(*subject_) > 0; });
     if (suggestion_ && suggestion_->path != subject_->source.path) suggestion_.reset();
-    // That is no habit of the user's.
+    // The user did not choose a suggested view, so it is not recorded in `habits_`.
     if (View* suggested = suggestion_ ? find(suggestion_->view) : nullptr) return switchTo(suggested);
     View* preferred = find(preferred_);
     if (preferred) preferred_.reset();

@@ -12,14 +12,15 @@ namespace h5prism::ui {
 
 class PaneHeader;
 
-/// One place, in one of the views that fit it, or a notice in their stead.
+/// Shows one object in one of the views that suit it, or else a notice that says why it cannot.
 class Pane : public QWidget {
 public:
     struct Listener {
         /// Comes before a view shows the subject.
         std::function<void(Pane&)> onSubject;
-        /// Another view is current, or none. `joins` says that it must follow the linked panes, as it
-        /// began on other values in no state that was asked for, or has missed a change.
+        /// The pane now shows another view, or none. `joins` says that the view must catch up with the linked
+        /// panes. That is so if it has opened new values in a default state, or has missed a linked change
+        /// while it was loading.
         std::function<void(Pane&, bool joins)> onView;
         /// The view is drawn, or has another region.
         std::function<void(Pane&)> onShown;
@@ -41,7 +42,7 @@ public:
     [[nodiscard]] bool showsDifference() const { return navigator_.place() && navigator_.place()->minus; }
     /// "run.h5::/x [7, :, :]".
     [[nodiscard]] QString title() const;
-    /// Among other panes it has a header, which says whether it is the active one.
+    /// A pane shows its header only if there are other panes. The header highlights the active one.
     void setCompany(bool hasCompany, bool isActive);
 
     /// Null while a notice is shown.
@@ -54,11 +55,11 @@ public:
     [[nodiscard]] ViewId bestFor(const Subject& subject);
     /// Opens the next dataset in this view, if it fits.
     void prefer(std::optional<ViewId> view) { preferred_ = view; }
-    /// The same, and `look` then edits its first state. They hold for this one source.
+    /// Opens this one source in `view` if that fits, and has `look` edit the view's first state.
     void suggest(const Source& source, std::optional<ViewId> view, StateEdit look);
     /// Opens the next subject in this view and state, as far as they fit.
     void want(std::optional<ViewState> state);
-    /// The pane that leads the links has left the state `before`.
+    /// Notes that the active pane has changed from the state `before`, in case this pane is still loading.
     void noteLead(const ViewState& before);
     [[nodiscard]] Missed missed() const { return missed_; }
     /// The state that is wanted, or else that of the view of the present place.

@@ -165,7 +165,8 @@ void Panes::layOut() {
     emit linksChanged();
 }
 
-// The places hold the controls of every pane, so that their height stays when another becomes active.
+// The shared tool bar and rows hold the controls of every pane, so that they keep their height when another
+// pane becomes active.
 void Panes::placeControls() {
     std::vector<View*> wanted;
     for (const Pane* pane : panes_) {

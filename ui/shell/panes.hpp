@@ -21,7 +21,7 @@ public:
     [[nodiscard]] bool isSplit() const { return panes_.size() > 1; }
     [[nodiscard]] bool isDrawn() const;
     void activate(Pane& pane);
-    /// 1 is the next pane, -1 the one before. It gets the keys too.
+    /// Activates the next pane for 1, or the previous one for -1, and gives it the keyboard focus.
     void activateNeighbour(int step);
 
     /// Adds a pane that shows the same as the active one, and makes it the active one.
@@ -73,7 +73,7 @@ private:
     PaneBoard* board_;
     QStackedLayout* toolBars_;
     QStackedLayout* rows_;
-    /// The views whose controls those two hold, in order, after an empty page.
+    /// The views whose controls are in `toolBars_` and `rows_`, in the order of their pages. Page 0 is empty.
     std::vector<View*> lenders_;
     Links links_;
     Arrangement arrangement_ = Arrangement::Automatic;

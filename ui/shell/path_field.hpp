@@ -21,7 +21,7 @@ public:
     void markFault(qsizetype begin, qsizetype end);
     /// Whether the word at the cursor has completions, and so may just be unfinished.
     [[nodiscard]] bool isCompleting() const { return !offered_.empty(); }
-    /// Of the function whose arguments are being typed.
+    /// The signature and summary of the function whose arguments are being typed.
     [[nodiscard]] QString help() const { return completer_.helpFor(head()); }
     void stopCompleting();
 

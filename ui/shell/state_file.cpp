@@ -13,7 +13,7 @@ namespace h5prism::ui {
 namespace {
 
 constexpr const char* kStateFormat = "h5prism state";
-/// The highest that can be read. A file gets the lowest that its content needs.
+/// The highest version that can be read. A file is written in the lowest version that its content needs.
 constexpr int kStateVersion = 3;
 constexpr qint64 kMostStateBytes = 16 << 20;
 constexpr std::size_t kMostSavedLabels = 1000;

@@ -11,11 +11,11 @@ namespace h5prism::ui {
 /// Whether the name ends in ".h5prism".
 [[nodiscard]] bool isStateFile(const std::string& file);
 
-/// For the state file of that name. With none, the names of files stay absolute.
+/// Encodes the state that is to be saved as `file`. If that is empty, the names of files stay absolute.
 [[nodiscard]] QByteArray encodeWorkspace(Workspace workspace, const std::string& file = {});
 /// Takes any bytes. Throws Damaged, or NotSupported for a newer version.
 [[nodiscard]] Workspace decodeWorkspace(const QByteArray& bytes, const std::string& file = {});
-/// The same from the file; also throws FileIo.
+/// Reads and decodes a state file. It throws what decodeWorkspace does, and also FileIo.
 [[nodiscard]] Workspace readWorkspace(const std::string& file);
 
 } // namespace h5prism::ui

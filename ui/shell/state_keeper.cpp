@@ -33,7 +33,7 @@ StateKeeper::StateKeeper(Session& session, OpenFiles& files, Panes& panes, Resul
       banner_(banner),
       settings_(settings),
       remembered_(snapshot()) {
-    // This is for a window that never gets to close. It waits until the user pauses.
+    // The state is saved regularly in case the window crashes, but only once it has stopped changing.
     connect(&autosave_, &QTimer::timeout, this, [this] {
         const QByteArray now = snapshot();
         if (std::exchange(seen_, now) == now && now != remembered_) remember();
@@ -152,7 +152,7 @@ void StateKeeper::apply(const Workspace& workspace) {
     Workspace shown = workspace;
     if (shown.panes.empty() && !shown.files.empty()) shown.panes.push_back({{shown.files[0]}});
     panes_.restore(shown);
-    // Only now, or the panes before would be drawn again.
+    // This comes after the panes are replaced, or the old panes would be read and drawn again.
     session_.setRaw(workspace.raw);
     nameMissingFiles(workspace);
 }

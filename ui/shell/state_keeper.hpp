@@ -31,7 +31,7 @@ public:
     /// The state file that was last opened or saved; may be empty.
     [[nodiscard]] const std::string& file() const { return file_; }
 
-    /// They are part of the state, and nothing else has them.
+    /// The figure's settings live here, because they are saved with the state.
     [[nodiscard]] FigureSettings& figureSettings() { return figure_; }
 
     /// Shows what the last window showed.

@@ -8,9 +8,9 @@
 
 namespace h5prism::ui {
 
-/// The file and the path only. Leave to read external storage is neither saved nor read.
+/// Only the file and the path are kept. Permission to read external storage is neither saved nor restored.
 void describeSource(JsonFields& fields, Source& source);
-/// Without its source and extents, which come from the subject that it is shown on.
+/// The source and the extents are left out, because they come from the subject that is shown.
 void describeViewState(JsonFields& fields, ViewState& state);
 
 } // namespace h5prism::ui

@@ -48,7 +48,7 @@ public:
     /// Invalid if the object is not there, or not yet: this starts the listing that is missing, so try
     /// again after `listed`.
     [[nodiscard]] QModelIndex locate(const Source& source);
-    /// At most `most`. Like `locate` it starts the listings that are missing.
+    /// Gives up to `most` members. Like `locate`, it starts any listings that are missing.
     [[nodiscard]] std::vector<QModelIndex> membersStartingWith(const Source& group, const std::string& start,
                                                                std::size_t most);
 
@@ -66,7 +66,7 @@ public:
 
 signals:
     void listed();
-    /// Comes before the views hear of it.
+    /// It is emitted before the views are told that the rows go.
     void aboutToRemoveFile();
 
 private:

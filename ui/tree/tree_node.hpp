@@ -9,8 +9,9 @@
 
 namespace h5prism::ui {
 
-/// What holds rows. An index points at the node that holds it, so a row costs no node until it is opened.
-/// The entries of the root and of Results are named by their files. They and the expressions are all opened.
+/// An object that has rows below it. An index points at the node that holds it, so a row costs no node until
+/// it is opened. The entries of the root and of Results are named by their files. They and the expressions
+/// are all opened.
 struct TreeModel::Node {
     Node* parent = nullptr;
     int row = 0;
@@ -33,7 +34,8 @@ struct TreeModel::Node {
     [[nodiscard]] Entry& at(int child) { return entries[static_cast<std::size_t>(child)]; }
     [[nodiscard]] bool listsFiles() const { return source.file.empty() && !source.isExpression(); }
 
-    /// `newRow` gives -1 for a node that goes. Returns those.
+    /// Gives each opened child the row that `newRow` says. Children for which that is -1 are removed and
+    /// returned.
     std::vector<std::unique_ptr<Node>> renumber(const std::function<int(int)>& newRow) {
         std::vector<std::unique_ptr<Node>> gone;
         for (auto& [old, child] : std::exchange(opened, {})) {

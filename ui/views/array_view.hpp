@@ -84,7 +84,8 @@ protected:
     /// Shows `plain` and then the notes in the status line.
     void remarkOnNotes(const std::vector<std::string>& notes, const QString& plain = {});
 
-    /// The axes with more than one element, and the last others if those are fewer than `least`.
+    /// The axes that have more than one element. If they are fewer than `least`, the last of the other axes
+    /// are added.
     [[nodiscard]] static Axes longAxes(const Subject& subject, std::size_t least = 0);
     [[nodiscard]] Ruler axisRuler(std::size_t axis) const;
     [[nodiscard]] Ruler valueRuler(const Cut& cut) const;

@@ -30,7 +30,7 @@ void ArrayView::showReadout() {
         std::ranges::find_if(canvases_, [](Canvas* canvas) { return canvas->pointer().has_value(); });
     const bool onData = pointed != canvases_.end();
     const Canvas* canvas = onData ? *pointed : markedOn_;
-    // A linked pointer has an element here only on a canvas whose axes it all names.
+    // The pointer of a linked pane can be shown only on a canvas for whose axes it gives an index each.
     const auto echoing = std::ranges::find_if(canvases_, [this](Canvas* each) {
         const Spot own = each->spotAt({});
         return each->isVisibleTo(this) && !own.empty() &&

@@ -90,7 +90,7 @@ void takeSight(ViewState& follower, std::size_t canvas, std::size_t side, std::o
     else if (isMeant(sightIn(follower, canvas, side))) follower.zooms[canvas].at(side).reset();
 }
 
-/// Canvas by canvas, for views that share their roles.
+/// Copies the zoom of each canvas. The views must share their roles.
 void takeSights(ViewState& follower, const ViewState& leader, bool ofValues) {
     auto canvases = leader.zooms;
     canvases.insert(follower.zooms.begin(), follower.zooms.end());

@@ -139,8 +139,8 @@ private:
         std::uint64_t curves = 0;
         for (const Series& series : plan_.series)
             curves += std::min(lanesOf(series.values.cut), CurveCanvas::kMaxCurves);
-        // A cloud has each value exactly where it belongs, and shows where they crowd. It has no colours
-        // for curves, no errors, and only the digits of a float64.
+        // A cloud places each value exactly, and shows where they crowd. But it cannot tell curves apart by
+        // colour, has no error bars, and has only the precision of a float64.
         const bool suitsCloud =
             against != nullptr && curves == 1 && !plan_.series[0].errors && graduation->origin() == 0;
         if (graduation->isOrdered())

@@ -195,7 +195,8 @@ private:
         return other != nullptr && misfitOf(state(), *other).isEmpty() ? other : nullptr;
     }
 
-    /// Along the indices of X, with the coordinates of its scale or of what it is plotted against.
+    /// The ruler along the indices of X. It has the coordinates of that axis, or the values that are plotted
+    /// against.
     [[nodiscard]] Ruler rulerAlongX() const {
         const std::size_t axis = *state().axisOf(Role::X);
         Ruler ruler = axisRuler(axis);

@@ -20,8 +20,8 @@ constexpr int kMargin = 6;
 constexpr int kStripHeight = 10;
 constexpr QMargins kPickerMargins(kMargin, kMargin, kMargin, kStripHeight + 2);
 
-/// From the least to the greatest of the values and handles that are not far from the middle 90% of the
-/// values that are no outliers.
+/// The interval that gets most of the histogram's width. It starts as the middle 90% of the values that are
+/// not outliers, and grows to include the values and handles that lie near that.
 Interval bulkOf(const Shading& shading, Interval whole) {
     constexpr double kFarSpans = 2;
     std::vector<double> sorted = shading.positions();

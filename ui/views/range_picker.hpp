@@ -43,7 +43,7 @@ private:
     Shading shading_;
     Knots positions_{0, 0, 1, 1};
     Knots xs_{};
-    std::optional<double> fixedEnd_; ///< While the other one is dragged.
+    std::optional<double> fixedEnd_; ///< The end that stays while the other is dragged.
 };
 
 } // namespace h5prism::ui

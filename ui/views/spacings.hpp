@@ -5,7 +5,7 @@
 
 namespace h5prism::ui {
 
-/// By the ruler's coordinates if they rise or fall, and otherwise by its indices.
+/// The spacing follows the ruler's coordinates if they only rise or only fall, and otherwise its indices.
 [[nodiscard]] Spacing spacingOf(const Ruler& ruler);
 /// Whether both have such coordinates in one unit, so that a distance means the same along each.
 [[nodiscard]] bool shareUnit(const Ruler& one, const Ruler& other);

@@ -98,7 +98,7 @@ void StatusLine::paintEvent(QPaintEvent* /*event*/) {
     if (isStacked()) {
         right.setTop(left.top() + heightOf(left_, wrapsLeft_));
     } else if (!right_.text.isEmpty()) {
-        // A value on the left gets its room first, and a hint does not.
+        // A value on the left is never cut short for the text on the right, but a hint may be.
         const int taken = left_.tone == Tone::Muted ? 0 : widthOf(left_) + kEntryGap;
         right.setLeft(std::max(right.right() + 1 - widthOf(right_), left.left() + taken));
         left.setRight(std::min(left.right(), right.left() - kEntryGap));

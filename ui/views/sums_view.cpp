@@ -182,7 +182,7 @@ private:
         return formula + " " + reducedAxesOf(cut);
     }
 
-    /// After the sums that the panel shows, which may lag behind the region.
+    /// The title describes the sums that the panel shows, which may lag behind the region.
     void entitle(const Panel& panel, const Cut& cut) { panel.canvas->setTitle(titleOf(cut)); }
 
     void configure() override {
@@ -237,7 +237,7 @@ private:
         send(detailFeed_, details, !hasRegion());
     }
 
-    /// With its total; `drawn` is false if only that is wanted.
+    /// Orders a picture with its grand total. If `drawn` is false, only the total is wanted.
     [[nodiscard]] static Order totalled(Canvas* canvas, const Cut& cut, bool drawn = true) {
         Order made = order(canvas, Layer::Overview, cut);
         if (!drawn || made.queries.empty())

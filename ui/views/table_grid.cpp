@@ -37,7 +37,7 @@ std::uint64_t readBar(const QScrollBar& bar, std::uint64_t last) {
     return rescale(static_cast<std::uint64_t>(bar.value()), static_cast<std::uint64_t>(bar.maximum()), last);
 }
 
-/// A tint, and a corner for those who cannot tell it.
+/// Tints the cell, and also marks its corner for users who cannot see the tint.
 void markPending(QPainter& painter, const QRect& box) {
     QColor tint = colours().warning;
     QPainterPath corner(box.topLeft());

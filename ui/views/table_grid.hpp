@@ -42,7 +42,7 @@ public:
 
     [[nodiscard]] std::uint64_t rows() const { return page_.totalRows; }
     [[nodiscard]] std::uint64_t columns() const { return page_.totalColumns; }
-    /// Null, and empty, for what is not in the page.
+    /// These two give null and an empty name for a cell or a column outside the page.
     [[nodiscard]] const Cell* at(GridPlace place) const;
     [[nodiscard]] QString columnName(std::uint64_t column) const;
     /// The same as the file spells it.
@@ -50,14 +50,14 @@ public:
     /// The index that stands beside a row, which for filtered and sorted rows is the one that they had
     /// before.
     [[nodiscard]] std::optional<std::uint64_t> indexOf(std::uint64_t row) const;
-    /// Null also unless the elements are structs.
+    /// It is null for a column outside the page, and if the elements are not structs.
     [[nodiscard]] const ColumnField* field(std::uint64_t column) const;
     [[nodiscard]] CellBlock inSight() const;
     [[nodiscard]] CellBlock selected() const;
     [[nodiscard]] GridPlace current() const { return current_; }
     void setCurrent(GridPlace cell, bool extend = false);
     [[nodiscard]] GridPosition position() const { return {corner_, current_, anchor_}; }
-    /// As far as it fits.
+    /// A position beyond the grid is moved inside it.
     void setPosition(GridPosition position);
     /// Where a cell in sight lies in the viewport.
     [[nodiscard]] QRect boxOf(GridPlace cell) const;

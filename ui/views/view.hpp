@@ -47,7 +47,7 @@ public:
     virtual void echo(const Spot& /*spot*/) {}
     /// The images whose range of colours can be linked.
     [[nodiscard]] virtual std::vector<ImageCanvas*> images() const { return {}; }
-    /// Valid once one was presented.
+    /// It is valid only after `present` has been called.
     [[nodiscard]] const Subject& subject() const { return subject_; }
     /// "[7, :, :]"; empty where every axis is drawn whole.
     [[nodiscard]] QString sliceText() const;

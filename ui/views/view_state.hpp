@@ -18,7 +18,7 @@ enum class ViewId { Contents, Table, Struct, Plot, Image, Sums, Volume };
 
 /// The text of the view's tab. In lower case it is the word for --view.
 [[nodiscard]] QString viewName(ViewId view);
-/// In either case.
+/// Ignores the case of the name.
 [[nodiscard]] std::optional<ViewId> viewNamed(const QString& name);
 
 /// X, Y and Z belong to one axis at most. Each shows every index of a range: as a curve, say.
@@ -86,7 +86,7 @@ struct PlotChoices {
 struct ViewState {
     ViewId view = ViewId::Contents;
     Source source;
-    bool complex = false; ///< The source's elements are.
+    bool complex = false; ///< Whether the source's elements are complex.
     /// In HDF5's order, whatever order the window lists them in.
     std::vector<Dimension> dimensions{};
     /// X and Y were given their axes for MATLAB's order.
@@ -94,7 +94,8 @@ struct ViewState {
 
     /// The part, scale, range, colour map and merge rule. Plot takes its part and its decibels from here too.
     ColourSettings colours{};
-    /// Whether the part is taken before reducing. Unless the user says, a magnitude is, except for a sum.
+    /// Whether the part is taken before reducing. If the user has not chosen, only a magnitude is taken
+    /// first, and not even that for a sum.
     std::optional<bool> partFirst{};
     /// What Sums does along its axes. Other views have an operation in each axis's role.
     ReduceOp op = ReduceOp::Sum;

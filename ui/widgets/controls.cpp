@@ -38,8 +38,8 @@ QString breakable(const QString& text) {
     return text.left(kLongest).replace(kLongWord, "\\1\u200b") + (text.size() > kLongest ? "…" : "");
 }
 
-/// Once it was asked for its height at exactly the width that it wishes for, QFormLayout keeps those rows'
-/// heights for the width that it really has, and a wrapped value loses lines. So it wishes for another.
+/// If QFormLayout is asked for its height at exactly its preferred width, it keeps those row heights for its
+/// real width, and a wrapped value loses lines. Reporting a slightly different preferred width avoids that.
 class FactRows : public QFormLayout {
 public:
     using QFormLayout::QFormLayout;

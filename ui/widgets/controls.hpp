@@ -52,7 +52,8 @@ void setName(QWidget& widget, const QString& name);
 [[nodiscard]] QToolButton* wordButton(Icon glyph, const QString& word, const QString& name,
                                       std::function<void()> onClick);
 [[nodiscard]] QPushButton* pushButton(const QString& text, std::function<void()> onClick);
-/// A list whose tooltip is also its accessible and object name. `onChoice` follows the user's only.
+/// A list whose tooltip is also its accessible and object name. `onChoice` is called only when the user
+/// chooses.
 [[nodiscard]] QComboBox* choiceBox(const QString& name, const QStringList& choices,
                                    std::function<void()> onChoice);
 /// A menu that is deleted once it closes.

@@ -7,7 +7,7 @@
 namespace h5prism::ui {
 namespace {
 
-/// Line by line, and from left to right in each.
+/// Lists the children in reading order: line by line, and from left to right in each line.
 QWidgetList childrenAsRead(const QWidget& widget) {
     QWidgetList children = widget.findChildren<QWidget*>(Qt::FindDirectChildrenOnly);
     children.removeIf(

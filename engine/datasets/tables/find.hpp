@@ -5,9 +5,9 @@
 
 namespace h5prism::datasets {
 
-/// The row and the column of the next cell that has a value, after the window's first cell and row by row. At
-/// the table's end the search goes on from its start. A number must be equal, in its column's type. Any other
-/// cell must hold the text, in either case.
+/// Finds the row and the column of the next cell that matches `value`. The search starts after the first cell
+/// of `from`, goes row by row, and wraps around at the end of the table. A number matches if it is equal in
+/// its column's type. Any other cell matches if it contains the text, ignoring case.
 [[nodiscard]] std::optional<Coordinates> findCell(const Source& source, const TableWindow& from,
                                                   const std::string& value, bool backwards, const Job& job);
 

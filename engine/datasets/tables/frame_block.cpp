@@ -32,7 +32,8 @@ std::string clockText(std::int64_t nanosecond) {
     return formatTimeOfDay({.nanosecond = nanosecond}) + (nanosecond % (60 * kSecond) == 0 ? ":00" : "");
 }
 
-/// pandas counts years, quarters and months from the first of 1970. `dtype` is "period[Y]" or the like.
+/// pandas numbers years, quarters and months so that 0 is the first one of 1970. `dtype` is "period[Y]" or
+/// the like.
 std::string periodText(std::string_view dtype, Int128 count) {
     const int inYear = dtype == "period[M]" ? 12 : dtype == "period[Q]" ? 4 : 1;
     const auto part = static_cast<int>((count % inYear + inYear) % inYear);
@@ -136,7 +137,7 @@ const FrameBlock::Labels& FrameBlock::labels(const Job& job) const {
     return labels_.emplace(std::move(made));
 }
 
-// Its axes are the rows, the items, and for text the bytes.
+// The axes of the result are the rows, the columns and, for text, the bytes of each value.
 ConstTensor FrameBlock::view(stream::TileReader& reader, const Range& rows) const {
     const bool hasItems = block_.values.extents.size() == 2;
     Box box = wholeBox(stored.extents());

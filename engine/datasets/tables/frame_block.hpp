@@ -13,7 +13,7 @@ namespace h5prism::datasets {
 class FrameBlock {
 public:
     enum class Form : std::uint8_t { Shown, Stored, Codes };
-    /// Whatever keeps the text alive that was read.
+    /// The objects that own the text that `read` points to.
     using Storage = std::vector<std::shared_ptr<const void>>;
 
     FrameBlock(hdf5::PandasBlock block, std::uint64_t rows, const Range& items, Form form);
@@ -50,13 +50,13 @@ private:
     Range items_;
     Form form_;
     std::optional<TimeUnits> time_;
-    /// Not 0 for durations: the nanoseconds in their unit.
+    /// For durations, the number of nanoseconds in their unit. Otherwise it is 0.
     std::int64_t durationUnit_ = 0;
-    /// Set for codes. Their labels are read when they are first needed.
+    /// The labels, if the values are codes. They are read when they are first needed.
     std::shared_ptr<const FrameBlock> labelBlock_;
     mutable std::mutex mutex_;
     mutable std::optional<Labels> labels_;
-    /// They are held here too, so that they are read only once even if the cache has no room.
+    /// The block holds its unpickled text, so that it is read only once even if the cache has no room for it.
     mutable std::shared_ptr<const hdf5::PickledTexts> pickled_;
 };
 

@@ -15,10 +15,10 @@
 namespace h5prism::datasets {
 namespace {
 
-/// Rows that are not wanted are read too if they take no more than this, as a further read would cost more.
+/// A gap of up to this many bytes between wanted rows is read too, because a separate read would cost more.
 constexpr std::uint64_t kGapBytes = 128U << 10;
 constexpr std::uint64_t kMostStretchBytes = 4U << 20;
-/// What sorting the rows by their place in the file takes for each.
+/// The memory for each row that is needed to sort the rows by their place in the file.
 constexpr std::uint64_t kBytesPerRow = sizeof(std::uint64_t) + 2 * sizeof(Keyed);
 
 /// What one thread keeps of the variable-length parts of the values that it has gathered.
@@ -60,7 +60,7 @@ struct Gathered {
     std::vector<Heap> heaps;
 };
 
-/// Reads the box once for each of `rows`, which takes the place of its first axis.
+/// Reads the listed rows, in that order. The box says what to take along the other axes.
 hdf5::Values gather(const Records& all, const std::vector<std::uint64_t>& rows, Box box, const Job& job) {
     box.extents[0] = 1;
     const Extents rowExtents = box.extents;

@@ -34,7 +34,7 @@ std::uint64_t keyOfNumber(T value) {
     }
 }
 
-/// A query's inputs. A table's rows are gone through once, in tiles and on all cores.
+/// Runs a query. It reads the columns that the query names once, in tiles and on all cores.
 class Scan {
 public:
     Scan(const Source& table, const RowQuery& query) : descending_(query.descending) {
@@ -175,7 +175,7 @@ private:
     bool descending_;
     std::uint64_t rows_ = 0;
     std::optional<stream::Array> keep_;
-    /// Set if text is sorted. Numbers are the plan's last input.
+    /// The column to sort by, if it holds text. A column of numbers is the plan's last input instead.
     std::shared_ptr<const Records> texts_;
     stream::TilePlan plan_;
     PickedRows picked_;

@@ -10,7 +10,7 @@
 namespace h5prism::datasets {
 namespace {
 
-/// The ends of this many buckets stay in a core's cache while items are dealt to them.
+/// A pass sorts by at most this many bits, so that the ends of all its buckets stay in a core's cache.
 constexpr unsigned kMostBits = 12;
 constexpr std::size_t kInsertedItems = 32;
 /// Fewer items are not worth starting threads for.
@@ -60,7 +60,8 @@ void sortInto(std::span<Keyed> items, Keyed* spare, bool endsInSpare, const Job&
         rangeBits - std::min({rangeBits, kMostBits, static_cast<unsigned>(std::bit_width(items.size()))});
     const std::size_t buckets = (range >> shift) + 1;
 
-    // Each share's counts become the places where its items go, and in the end where they end.
+    // Each thread first counts its items in each bucket. The counts are then turned into the places where
+    // those items go. After the items have moved, the last thread's places are the ends of the buckets.
     std::vector<std::size_t> places(threads * buckets);
     forEachShare([&](std::span<const Keyed> some, std::size_t share) {
         std::size_t* const counts = &places[share * buckets];

@@ -36,7 +36,7 @@ public:
     Extents extents;
     /// The number that stands for a missing value, or for a VariableString the address.
     MissingMark mark;
-    /// Set if an array has the very same values.
+    /// The same values as an array, if they are plain numbers.
     std::optional<stream::Array> numbers;
     /// References among the values lead into this object's file.
     hdf5::Object owner;
@@ -46,12 +46,12 @@ public:
     /// key in the cache.
     std::vector<stream::Array> inputs;
     std::string operation;
-    /// The rows that are best read together, counted from a multiple of this.
+    /// Reading is quickest in runs of this many rows that start at a multiple of this number.
     std::uint64_t rowsPerRead = 1;
     /// The memory that reading takes for each value.
     std::uint64_t bytesPerValue = 1;
-    /// The rows come from all over the table, so that a read takes all cores and about as long for few as for
-    /// many.
+    /// Whether the rows come from all over the table. A read then uses all cores, and takes about as long for
+    /// a few rows as for many.
     bool isScattered = false;
 };
 
@@ -71,7 +71,7 @@ struct PickedRows {
     std::string name{}; ///< For messages.
 };
 
-/// Takes the listed rows, or without a list all, and of those the selection.
+/// Takes the listed rows, or all rows if there is no list, and then applies the selection to them.
 [[nodiscard]] std::shared_ptr<const Records> picked(std::shared_ptr<const Records> all,
                                                     const PickedRows& rows, Selection selection);
 
@@ -79,9 +79,9 @@ struct PickedRows {
 [[nodiscard]] std::string keyOf(const std::string& operation, const std::vector<stream::Array>& inputs);
 [[nodiscard]] std::vector<FileVersion> filesOf(const std::vector<stream::Array>& inputs);
 
-/// Row-major integers of any type as 64 bits. A negative one becomes a very large one.
+/// Converts row-major integers of any type to 64 bits. A negative number wraps around to a very large one.
 void widenIntegers(const ConstTensor& integers, std::uint64_t* into);
-/// The bytes of a String or a VariableString. Empty if it is missing, as one is whose address is the mark.
+/// The bytes of a String or a VariableString. It is empty for a missing text, whose address is the mark.
 [[nodiscard]] std::optional<std::string_view> textAt(const Records& records, const std::byte* element);
 
 } // namespace h5prism::datasets

@@ -24,7 +24,7 @@ std::string_view textAt(const std::byte* record) {
     return {reinterpret_cast<const char*>(record) + sizeof(TextHead), headAt(record).length};
 }
 
-/// Orders texts as their 8 bytes from `depth` on do.
+/// A key that sorts texts by the 8 bytes that start at `depth`.
 std::uint64_t keyOfText(std::string_view text, std::size_t depth, bool descending) {
     std::uint64_t bytes = 0;
     if (depth < text.size()) std::memcpy(&bytes, &text[depth], std::min<std::size_t>(8, text.size() - depth));

@@ -7,8 +7,9 @@ namespace h5prism::datasets {
 
 /// Some rows with what they are sorted by. One thread fills it.
 struct SortBatch {
-    /// For numbers the value is the row. For a text it is a place in `texts`, which holds the row there, the
-    /// text's length and the text. The key is then that of its first 8 bytes.
+    /// When numbers are sorted, an item's value is its row. When text is sorted, the key is made of the first
+    /// 8 bytes, and the value is an offset into `texts`, where the row, the length and the text follow each
+    /// other.
     std::vector<Keyed> items;
     std::string texts;
     std::vector<std::uint64_t> missing;

@@ -23,7 +23,7 @@ constexpr std::uint64_t kEntriesAtOnce = 1U << 15;
 constexpr std::uint64_t kMostLines = 1U << 27;
 constexpr std::uint64_t kMostHeldPlaces = 1U << 22;
 
-/// What tells where a matrix is empty.
+/// The indices that show which parts of a matrix are empty.
 struct Outline {
     std::vector<std::uint64_t> starts;
     /// Held only for a matrix that is so sparse that whole tiles are empty.
@@ -72,8 +72,8 @@ public:
     [[nodiscard]] std::unique_ptr<Reader> reader(const stream::Array& array, const Job& job,
                                                  stream::Visits visits) const override;
 
-    // Each tile goes through all the entries of its lines. So it spans them whole, unless they have so few
-    // that it pays to have squares, of which many are empty.
+    // A tile must look at every entry of its lines, so tiles normally span whole lines. If the lines have
+    // very few entries, the tiles are squares instead, because many of those are empty and can be skipped.
     [[nodiscard]] Tiling chunks(const Selection& selection, std::uint64_t valueBytes) const override {
         constexpr std::uint64_t kSide = 256;
         constexpr std::uint64_t kFewEntries = 4096;

@@ -19,7 +19,8 @@ class Records;
 /// Whether both name a whole sparse matrix, and either group has other members too, such as barcodes.
 [[nodiscard]] bool holdMoreThanMatrices(const Source& a, const Source& b, const Job& job);
 
-// These give nothing for any other source. The first two find rows as part of the CurrentJob.
+// The next three give nothing for a plain dataset or any other source that is not a table source. The first
+// two filter and sort rows as part of the CurrentJob.
 [[nodiscard]] std::optional<stream::Array> openTableArray(const Source& source);
 [[nodiscard]] std::shared_ptr<const Records> openTableRecords(const Source& source);
 /// `describe` adds the facts about the type, the shape and the meaning. A whole group that is raw gives

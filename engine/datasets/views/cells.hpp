@@ -7,8 +7,8 @@
 
 namespace h5prism::datasets {
 
-/// The finite values in each cell of a grid, merged, and what else is there. Cells start at multiples of
-/// `step`, so a picture does not shimmer as it is panned.
+/// A grid in which each cell merges its finite values, and notes any NaN, infinity or missing value. Cells
+/// start at multiples of `step`, so a picture does not shimmer as it is panned.
 class Cells {
 public:
     /// The cells that `box` touches, all unread. It has at least one axis and one element, and lies in an

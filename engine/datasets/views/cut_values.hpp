@@ -33,7 +33,7 @@ public:
 
     /// What is reduced: the values that the cut selects, or their part if that is taken first.
     [[nodiscard]] const stream::Array& input() const { return input_; }
-    /// Of the values that the cut selects, in their own type.
+    /// The size of the values that the cut selects, in their own type.
     [[nodiscard]] std::uint64_t sourceBytes() const {
         return checkedProduct(elementCount(input_.extents()), valueBytes_);
     }
@@ -54,7 +54,7 @@ public:
         }
     }
 
-    /// Tells apart any two cuts' values. Empty if nothing about these may be remembered.
+    /// The key of these values in the cache. It is empty if they must not be cached.
     [[nodiscard]] std::string key() const;
     [[nodiscard]] const std::shared_ptr<const HeldReduction>& held() const { return held_; }
     /// Whether one call of sum() can make all the values, and they are few enough to hold.
@@ -63,12 +63,12 @@ public:
     /// Keeps the held values for later requests of the same cut.
     void remember() const;
 
-    /// A trip through a box of the values. What cannot be read is listed in `holes`, or fails it if that is
-    /// null.
+    /// Plans a pass over a box of the values. What cannot be read is listed in `holes`. If that is null, the
+    /// pass fails instead.
     [[nodiscard]] stream::TilePlan planFor(const Box& box, std::vector<Hole>* holes = nullptr) const;
     /// The same, where unwritten storage comes as one tile of any size, whose strides are all 0.
     [[nodiscard]] stream::TilePlan joiningPlanFor(const Box& box, std::vector<Hole>* holes = nullptr) const;
-    /// A tile of such a trip.
+    /// The values of one tile of such a pass.
     [[nodiscard]] MarkedValues view(stream::PassTile& tile, std::size_t input = 0) const {
         return {tile.view(input), values().missingMark()};
     }

@@ -195,7 +195,7 @@ private:
         }
     }
 
-    /// Uses up the values of lone curves.
+    /// Call it only once, because it moves each array of one axis out of `values_`.
     [[nodiscard]] std::vector<Sheet> makeSheets(Format format) {
         if (isTable() && format != Format::Hdf5)
             return {Sheet::ofTable(values_, drawing_.curveAxis, drawing_.x.has_value())};

@@ -19,7 +19,8 @@ namespace {
 
 /// Reading fewer elements again is as quick as remembering their cells.
 constexpr std::uint64_t kWorthRemembering = 1 << 23;
-/// Remembered cells serve every zoom down to the finer of these.
+/// Remembered cells are finer than the picture's, so that they also serve later zooms. They are at least
+/// twice as fine, and a curve may have up to about a million of them.
 constexpr std::uint64_t kRememberedCells = 1 << 20;
 constexpr std::uint64_t kRememberedRefinement = 2;
 
@@ -181,7 +182,8 @@ Picture coarsePicture(const CutValues& cut, const PictureQuery& query, const Box
     return pictureOf(*found);
 }
 
-/// Not 0 if an envelope has merged integers that a second pass, counting from this, can tell apart.
+/// Large integers lose their last digits as doubles. If that happened to an envelope, this is the number that
+/// a second pass should subtract from them. Otherwise it is 0.
 double originFor(Picture& picture, const CutValues& cut) {
     if (picture.lows.empty() || !isInteger(cut.input().dtype()) || cut.part() != ComplexPart::Real) return 0;
     // A cell without a finite value has extremes that lose to any other's.
@@ -189,7 +191,7 @@ double originFor(Picture& picture, const CutValues& cut) {
         originBetween(std::ranges::min(picture.lows), std::ranges::max(mergedValues(picture))));
 }
 
-/// From the cut's coordinates to the source's.
+/// Moves a picture from the cut's coordinates to the source's.
 Picture placed(Picture picture, const Box& bounds) {
     picture.box = placeWithin(bounds, picture.box);
     for (Hole& hole : picture.holes) hole.box = placeWithin(bounds, hole.box);

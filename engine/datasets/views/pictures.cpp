@@ -163,8 +163,9 @@ private:
         });
     }
 
-    /// A total's tolerance goes by the sums that it adds up. If values cancel along every axis, those
-    /// say too little of the rounding, and only another pass can tell.
+    /// A total's tolerance is computed from the sums that it adds up. If values cancel along every axis,
+    /// those sums are small and the tolerance is too tight. So when totals disagree, another pass adds up the
+    /// magnitudes of the values themselves.
     void allowForCancellation() {
         const auto disagrees = [this](const Picture& picture) {
             return picture.total && !picture.total->agreesWith(*made_.pictures[0].total);

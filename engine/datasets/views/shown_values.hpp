@@ -26,7 +26,7 @@ public:
     void read(const Box& box, std::byte* to, const Strides& strides) const;
 
 private:
-    /// Only all the values can tell. Throws SumDoesNotFit.
+    /// Reads all the values to see whether any is missing. Throws SumDoesNotFit.
     [[nodiscard]] bool lacksAnyValue() const;
 
     NamedCut named_;

@@ -158,7 +158,8 @@ std::vector<CutValues> reduceAsViewsDo(const std::vector<Cut>& cuts, const Job& 
 
 std::vector<Recount> recount(stream::Array array, const std::vector<CutValues>& cuts,
                              const stream::Pass& pass) {
-    // A part that is taken first is taken here too, by other code. One that a GPU takes has other last bits.
+    // If the part is taken before reducing, separate code takes it again here. A GPU rounds it differently,
+    // so a part that a GPU took is taken on that GPU again.
     std::optional<ComplexPart> part = cuts[0].partBeforeReducing();
     if (part && pass.device().isGpu() && isComplex(array.dtype())) {
         array = array.withPart(*part);

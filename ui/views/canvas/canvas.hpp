@@ -12,7 +12,7 @@
 
 namespace h5prism::ui {
 
-/// Everything that is there, or a sharper picture of what is in sight.
+/// Overview is a picture of all the values. Detail is a sharper picture of the part that is in sight.
 enum class Layer { Overview, Detail };
 
 /// A cut, as the engine drew it.
@@ -56,9 +56,9 @@ public:
     [[nodiscard]] virtual std::vector<PictureQuery> queries(const Cut& cut, Layer layer) const = 0;
     virtual void exhibit(Layer layer, std::vector<Exhibit> exhibits) = 0;
     [[nodiscard]] virtual std::optional<Lead> leadAt(QPointF pixel) const = 0;
-    /// That very element, whatever the zoom.
+    /// The lead to exactly this element, even if its pixel covers many.
     [[nodiscard]] std::optional<Lead> leadTo(const Spot& spot) const;
-    /// For a place with no lead.
+    /// The text for the status line at a pixel that has no lead.
     [[nodiscard]] virtual QString describe(QPointF /*pixel*/) const { return {}; }
     /// Forgets the data, the zoom and all marks.
     void clear();
@@ -85,7 +85,7 @@ public:
     [[nodiscard]] bool hasFocusRing() const { return focusRing_; }
     void setFocusRing(bool shown);
 
-    /// The pixels of the screen or the figure to one of the widget's.
+    /// How many pixels of the screen, or of the figure, there are to one pixel of the widget.
     [[nodiscard]] double density() const { return figure_ ? figure_->density : devicePixelRatioF(); }
     /// Makes this a canvas of a figure. Call it again when the texts have changed.
     void setFigureLook(FigureLook look);

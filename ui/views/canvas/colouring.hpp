@@ -28,7 +28,7 @@ struct CommonRange {
     bool operator==(const CommonRange&) const = default;
 };
 
-/// Of one image.
+/// How one image is coloured.
 struct Colouring {
     ColourMap map = ColourMap::Viridis;
     Scale scale = Scale::Linear;
@@ -39,7 +39,7 @@ struct Colouring {
     bool operator==(const Colouring&) const = default;
 };
 
-/// Of a view. Its images share all but their ranges.
+/// How a view is coloured. Its images share all these settings except their ranges.
 struct ColourSettings {
     ComplexPart complexPart = ComplexPart::Abs;
     ColourMap map = ColourMap::Viridis;

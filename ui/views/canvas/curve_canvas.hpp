@@ -60,7 +60,7 @@ private:
     [[nodiscard]] Interval reachOfValues() const;
     void countFrom(long double origin);
     void fitValues();
-    /// Far outside is as good as just outside, and safe to draw.
+    /// The pixel of a position. One far outside the widget is moved closer, so that Qt can draw it safely.
     [[nodiscard]] double nearPixel(Side side, double position) const;
     [[nodiscard]] QPointF pixelAt(const Knot& knot, double value) const;
 

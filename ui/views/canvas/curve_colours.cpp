@@ -9,12 +9,12 @@
 namespace h5prism::ui {
 namespace {
 
-/// The eye tells greens apart best.
+/// How different two colours look. Green counts most, because the eye tells greens apart best.
 double unlikeness(const QColor& a, const QColor& b) {
     return std::hypot(1.6 * (a.red() - b.red()), 2.0 * (a.green() - b.green()), 1.5 * (a.blue() - b.blue()));
 }
 
-/// Of the colours that stand out from the background.
+/// Among the colours that stand out from the background, finds the one least like any that is taken.
 QColor leastLike(const QList<QColor>& taken) {
     constexpr int kLeastContrast = 105;
     constexpr float kMostChroma = 0.7F; // More would glare.

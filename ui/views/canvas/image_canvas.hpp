@@ -16,11 +16,12 @@ public:
     [[nodiscard]] const Shading& shading() const { return shading_; }
     /// The range that this image takes by itself. Empty while it has no values for a colour map.
     [[nodiscard]] const std::optional<CommonRange>& ownRange() const { return ownRange_; }
-    /// Takes the place of that.
+    /// Sets a range that is shared with other images, and replaces the image's own.
     void setCommonRange(const std::optional<CommonRange>& range);
     [[nodiscard]] const std::optional<CommonRange>& commonRange() const { return commonRange_; }
-    /// The range is then judged by these values in place of the picture's, as a slice's is by its volume's.
-    /// They start with their finite extremes. With none, the picture's count again.
+    /// Computes the colour range from this sample and not from the picture, as when a slice is coloured by
+    /// its whole volume. The sample starts with its finite extremes. An empty one goes back to the picture's
+    /// values.
     void setPopulation(std::vector<double> sample, bool mayHaveOutliers = true);
     /// Whether a pixel in sight stands for several elements.
     [[nodiscard]] bool mergesPixels() const;

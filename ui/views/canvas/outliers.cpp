@@ -12,7 +12,8 @@ using Sorted = std::span<const double>;
 /// Sorting this many takes no noticeable share of a frame.
 constexpr std::size_t kValuesJudged = 4096;
 
-/// A gap must be this many times as wide as the rest: more where over a seventh of the values lie beyond.
+/// Values beyond a gap are outliers if the gap is this many times as wide as the range of the rest. The
+/// second factor applies if more than a seventh of all values lie beyond it.
 constexpr double kGapBeforeFew = 10;
 constexpr double kGapBeforeMany = 1000;
 
@@ -73,7 +74,7 @@ Sorted withoutLongTails(Sorted values) {
 Interval fencesOf(std::span<const double> sample) {
     std::vector<double> sorted;
     for (std::size_t i = 0; i < std::min(sample.size(), kValuesJudged); ++i) {
-        // Steps of the golden ratio fall in line with no pattern of rows.
+        // Steps of the golden ratio spread the picks evenly, and cannot line up with the rows of an image.
         const double turns = static_cast<double>(i) * std::numbers::phi;
         const double share = turns - std::floor(turns);
         const bool inTurn = i < 2 || sample.size() <= kValuesJudged;

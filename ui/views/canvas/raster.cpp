@@ -14,7 +14,8 @@ constexpr std::size_t kSampleSize = 1 << 14;
 
 Interval overlapOf(Interval a, Interval b) { return {std::max(a.low, b.low), std::min(a.high, b.high)}; }
 
-/// A sample misses most of a few peaks, so they are all judged, and count as much as their background.
+/// A sample would miss most of a few peaks on a flat background. So this looks at all the peaks, together
+/// with an equal number of background values.
 Interval fencesOfPeaks(std::span<const double> values, double background) {
     std::vector<double> peaks(2);
     std::ranges::copy_if(values, std::back_inserter(peaks),

@@ -28,8 +28,8 @@ ScatterAxis ScatterCanvas::request(Side side, const Cut& cut) const {
         axis.low = visible(side).low;
         axis.high = visible(side).high;
     }
-    // Cells are two pixels wide, so that a lone point is easy to see. The area is no measure for
-    // them, as it depends on the reply.
+    // Cells are two pixels wide, so that a lone point is easy to see. Their number follows the widget's size,
+    // because the size of the plot area depends on the reply.
     axis.pixels = static_cast<std::uint64_t>((side == X ? std::min(width(), 2 * height()) : height()) / 2);
     axis.isBinned = bins_ != 0;
     if (axis.isBinned) axis.pixels = bins_;

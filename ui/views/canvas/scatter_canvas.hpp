@@ -17,7 +17,7 @@ public:
     void setBins(std::uint64_t bins);
     /// What to ask the engine for along one ruler.
     [[nodiscard]] ScatterAxis request(Side side, const Cut& cut) const;
-    /// `framed`: the engine chose the range, which becomes all there is to see.
+    /// `framed` says that the engine chose the range. That range then becomes the limits of the zoom.
     void showScatter(Scatter scatter, bool framed);
     void exhibit(Layer layer, std::vector<Exhibit> exhibits) override;
     [[nodiscard]] std::optional<Lead> leadAt(QPointF /*pixel*/) const override { return {}; }

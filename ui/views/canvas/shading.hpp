@@ -27,7 +27,7 @@ public:
     [[nodiscard]] Interval range() const { return range_; }
     /// The positions of the sample, where they are finite.
     [[nodiscard]] const std::vector<double>& positions() const { return positions_; }
-    /// From the least to the greatest of those.
+    /// The interval from the least to the greatest of those positions.
     [[nodiscard]] Interval reach() const { return reach_; }
     /// The same without outliers.
     [[nodiscard]] Interval bulk() const { return bulk_; }
@@ -35,10 +35,10 @@ public:
     [[nodiscard]] bool marksOutliers(End end) const;
     /// Whether any values lie past this end of the range.
     [[nodiscard]] bool clips(End end) const;
-    /// Of the values past this end.
+    /// The colour of the values that lie past this end of the range.
     [[nodiscard]] QRgb clippedColour(End end) const;
     [[nodiscard]] const Palette& palette() const { return *palette_; }
-    /// Of NaN, and of missing values.
+    /// The colour of NaN and of missing values.
     [[nodiscard]] QRgb nanColour() const { return nan_; }
 
     [[nodiscard]] bool coloursLike(const Shading& other) const;

@@ -98,7 +98,7 @@ QRectF Viewport::rectOf(const Region& region) const {
         const Interval covered = found == region.end()
                                      ? visible_[side]
                                      : rulers_[side].cover(found->second.start, found->second.count);
-        // Far outside is as good as just outside, and safe to draw.
+        // A pixel far outside the widget is moved closer, so that Qt can draw it safely.
         const auto near = [&](double position) { return std::clamp(toPixel(side, position), -1e4, 1e5); };
         return Interval{near(covered.low), near(covered.high)};
     };

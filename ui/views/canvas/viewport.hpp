@@ -32,7 +32,7 @@ public:
     [[nodiscard]] const Zoom& zoomed() const { return zoom_; }
     [[nodiscard]] bool isZoomed(Side side) const { return zoom_[side].has_value(); }
     [[nodiscard]] bool isSquare() const { return square_; }
-    /// Values follow the indices in sight by themselves.
+    /// Whether this is a plot of curves, whose Y ruler adapts by itself to the values in sight along X.
     [[nodiscard]] bool followsX() const { return rulers_[X].axis && !rulers_[Y].axis; }
     /// Whether positions grow rightwards or downwards, as pixels do.
     [[nodiscard]] bool runsWithPixels(Side side) const {

@@ -130,7 +130,7 @@ void ImageTools::setRoom(int height) {
     showWhatFits();
 }
 
-// The image changes its size with this, and so the view asks for a curve that has come into sight.
+// Showing or hiding the curve resizes the image. That makes the view ask again, also for the curve's values.
 void ImageTools::showWhatFits() {
     const bool isRegion = shape_ && shape_->isRegion();
     const bool folds = isRegion && isCramped_ && !isHidden(); // A figure hides this, and keeps its curve.

@@ -37,7 +37,7 @@ void ShapeOverlay::show(const std::optional<ImageShape>& shape, ImageSpacings sp
 }
 
 QPointF ShapeOverlay::pixelOf(const Point& indices) const {
-    // Far outside is as good as just outside, and safe to draw.
+    // A pixel far outside the widget is moved closer, so that Qt can draw it safely.
     constexpr double kFar = 1e7;
     return {std::clamp(image_.toPixel(Canvas::X, indices[0]), -kFar, kFar),
             std::clamp(image_.toPixel(Canvas::Y, indices[1]), -kFar, kFar)};

@@ -10,7 +10,7 @@ namespace h5prism::ui {
 [[nodiscard]] OpacityCurve curveFor(const OpacityCurve& chosen, const Shading& shading);
 /// The curve has at least one point.
 [[nodiscard]] double opacityAt(const OpacityCurve& curve, double at);
-/// For a volume whose diagonal is 1 long.
+/// The colours and densities that the engine shades with, for a volume whose diagonal has the length 1.
 [[nodiscard]] Transfer transferOf(const Shading& shading, const OpacityCurve& curve);
 
 } // namespace h5prism::ui

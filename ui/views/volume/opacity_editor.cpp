@@ -129,7 +129,7 @@ void OpacityEditor::keyPressEvent(QKeyEvent* event) {
     }
 }
 
-/// Its heights are logarithmic, as the background would leave no room for the rest.
+/// The heights are logarithmic, because the background's bin would otherwise flatten all the others.
 void OpacityEditor::paintHistogram(QPainter& painter) const {
     std::array<double, 96> counts{};
     const auto bins = static_cast<double>(counts.size());

@@ -24,7 +24,7 @@ constexpr double kGlideSeconds = 0.6;
 constexpr int kTourMilliseconds = 2000;
 /// Sharp pictures that come within this time are smooth enough to turn the volume with.
 constexpr qint64 kSmoothMilliseconds = 33;
-/// Drafts come back only well above that, so that they do not come and go.
+/// Drafts are used again only above this time. The gap between the two keeps them from switching on and off.
 constexpr qint64 kJerkyMilliseconds = 60;
 /// In the order of Rendering.
 constexpr std::array kRenderingNames{"Sum", "Max", "Shaded"};
@@ -368,7 +368,7 @@ private:
     VolumeSurvey survey_;
     std::optional<VolumeQuery> asked_; ///< The sharp picture that was last wanted.
     bool needsDrafts_ = true;
-    /// Since the engine began the picture that it is working on.
+    /// The time since the engine began the picture that it is working on.
     QElapsedTimer waiting_;
     std::optional<Orbit> glideFrom_;
     QElapsedTimer glideClock_;

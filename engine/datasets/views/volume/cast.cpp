@@ -49,7 +49,7 @@ void castInBands(const ops::Scene<Real>& scene, device::Stream& stream, const Jo
     }
 }
 
-/// A GPU is through clear space sooner than it could find where that is, so its rays do not leap.
+/// On a GPU the rays do not skip transparent space, because finding it would take longer than crossing it.
 template <class Real>
 void castThere(const ops::Scene<Real>& onHost, Device gpu, const Job& job) {
     device::Stream stream(gpu);

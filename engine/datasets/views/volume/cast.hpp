@@ -5,8 +5,8 @@
 
 namespace h5prism::datasets {
 
-/// Casts a scene's rays on the device that has its cells. Its other pointers are the host's, and it has none
-/// for its pixels yet.
+/// Casts a scene's rays on the device that holds its cells. The scene's other pointers must point to host
+/// memory. Those for its pixels must be null, and are set here.
 template <class Real>
 [[nodiscard]] VolumeFrame castRays(ops::Scene<Real> scene, Device device, const Job& job);
 

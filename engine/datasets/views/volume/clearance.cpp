@@ -8,7 +8,7 @@ namespace h5prism::datasets {
 namespace {
 
 constexpr int kBrick = ops::Material::kBrickSide;
-/// Longer leaps would save little, and each brick more is another look at every neighbour.
+/// A ray skips at most this many bricks at once. More would save little, and would take longer to prepare.
 constexpr std::uint8_t kFarthest = 6;
 
 /// Carries the distances along an axis that has `count` bricks, which lie `run` apart in the list.

@@ -23,7 +23,7 @@ struct Voxels::Block {
     TensorDescriptor layout;
     HostBytes memory;
     VolumeSurvey survey{};
-    /// Tells it from any other, such as one of the same cut whose holes were read after all.
+    /// A unique number. A block of the same cut whose holes were read on a later try gets a new one.
     std::uint64_t number = ++lastNumber;
 
     static inline std::atomic<std::uint64_t> lastNumber = 0;

@@ -21,8 +21,8 @@ public:
     [[nodiscard]] const stream::Array& cells() const { return *cells_; }
     /// The elements in a cell along each axis, which are powers of two. The last cells may have fewer.
     [[nodiscard]] const Extents& step() const { return step_; }
-    /// Of the whole volume if that fits the memory, so that cropping it changes no colour. Otherwise of the
-    /// cut.
+    /// Describes the whole volume if that fits in memory, so that cropping changes no colour. Otherwise it
+    /// describes only the cut.
     [[nodiscard]] const VolumeSurvey& survey() const;
 
     /// Merges this many cells into one along each axis. They are powers of two.
