@@ -67,7 +67,7 @@ private:
         inputs.push_back(added.stored);
         if (!block.isPickled && extents[0] != 0)
             rowsPerRead = std::max(rowsPerRead, added.stored.chunks().tileExtents()[block.rowAxis]);
-        const std::string zone = block.zone.value_or("UTC");
+        const std::string zone = (block.labels ? *block.labels : block).zone.value_or("UTC");
         const std::string note = fmt::format("Dates are shown in UTC. pandas shows some of them in {}.",
                                              zone.empty() ? "a time zone" : zone);
         if (zone != "UTC" && form != Form::Stored && std::ranges::count(notes, note) == 0)

@@ -273,10 +273,16 @@ private:
         return names;
     }
 
+    /// Looks up one fact about a field in a table's "info" attribute, which may be null.
+    [[nodiscard]] static std::optional<Pickle::Id> factIn(const Pickle* info, const std::string& field,
+                                                          std::string_view key) {
+        const std::optional<Pickle::Id> facts = info ? info->find(info->root(), field) : std::nullopt;
+        const std::optional<Pickle::Id> fact = facts ? info->find(*facts, key) : std::nullopt;
+        return fact && !info->isMissing(*fact) ? fact : std::nullopt;
+    }
+
     [[nodiscard]] std::optional<Pickle::Id> infoOn(const std::string& field, std::string_view key) const {
-        const std::optional<Pickle::Id> facts = info_ ? info_->find(info_->root(), field) : std::nullopt;
-        const std::optional<Pickle::Id> fact = facts ? info_->find(*facts, key) : std::nullopt;
-        return fact && !info_->isMissing(*fact) ? fact : std::nullopt;
+        return factIn(info_.get(), field, key);
     }
 
     [[nodiscard]] PandasBlock tableBlock(const Located& rows, const std::string& field) const {
@@ -294,6 +300,8 @@ private:
         if (!any || !findLink(openPath(group_, "meta"), field)) return block;
         PandasBlock labels{member("meta/" + field + "/meta/table/values")};
         labels.dtype = textOf(labels.values.dataset, "values_dtype");
+        const auto info = pickledAttribute(openPath(group_, "meta/" + field + "/meta"), "info");
+        if (const auto zone = factIn(info.get(), "values", "tz")) labels.zone = labelOf(*info, *zone);
         block.labels = std::make_shared<PandasBlock>(std::move(labels));
         return block;
     }

@@ -119,6 +119,12 @@ class Pandas(CliCase):
             self.assertEqual(self.preview("a.h5::/t/x")[1], [[labels[1]], [None], [labels[0]]])
             self.assertEqual(self.sum("a.h5::/t/x"), [labels.sum()])
 
+    def test_categories_of_dates_in_a_time_zone(self):
+        with h5py.File("a.h5", "w") as f:
+            table = write_table(f, "t", {"x": Categories([2], DAYS)}, np.arange(1), data_columns=True)
+            table["meta/x/meta"].attrs["info"] = pickled({"values": {"tz": "Europe/Paris"}})
+        self.assertEqual(self.preview("a.h5::/t/x")[1], [["2000-01-04 00:00:00 UTC"]])
+
     def test_periods(self):
         for name, texts in {
             "YearEnd": ["1969", "2570"],
