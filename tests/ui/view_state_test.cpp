@@ -45,11 +45,6 @@ protected:
 
     [[nodiscard]] QString boxText(const QString& name) const { return find<ui::IndexBox>(name)->text(); }
     [[nodiscard]] QString choice(const QString& name) const { return find<QComboBox>(name)->currentText(); }
-
-    static std::string contents(const std::string& path) {
-        std::ifstream stream(path);
-        return {std::istreambuf_iterator<char>(stream), {}};
-    }
 };
 
 TEST_F(ViewStates, ARangeLeavesOutItsEnd) {

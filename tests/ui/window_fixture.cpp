@@ -14,6 +14,7 @@
 #include <QTest>
 
 #include <chrono>
+#include <fstream>
 #include <iostream>
 
 namespace h5prism::test {
@@ -179,6 +180,11 @@ std::string WindowTest::logText() const {
     for (const ui::LogModel::Line& line : session().log().lines())
         text += std::string(logLevelName(line.level)) + ": " + line.message.toStdString() + '\n';
     return text;
+}
+
+std::string WindowTest::contents(const std::string& path) {
+    std::ifstream stream(path);
+    return {std::istreambuf_iterator<char>(stream), {}};
 }
 
 ui::View& WindowTest::view() const {

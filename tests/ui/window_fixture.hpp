@@ -58,6 +58,8 @@ protected:
     /// The text of all visible labels in a widget, or in the window; a line each.
     [[nodiscard]] std::string labels(QWidget* within = nullptr) const;
     [[nodiscard]] std::string logText() const;
+    /// All the bytes of a file.
+    [[nodiscard]] static std::string contents(const std::string& path);
     /// Throws if a notice stands in its place.
     [[nodiscard]] ui::View& view() const;
     [[nodiscard]] ui::Session& session() const { return window->session(); }

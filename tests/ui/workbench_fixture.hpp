@@ -29,11 +29,6 @@ protected:
         std::filesystem::rename(path + ".new", path);
     }
 
-    static std::string contents(const std::string& path) {
-        std::ifstream stream(path);
-        return {std::istreambuf_iterator<char>(stream), {}};
-    }
-
     [[nodiscard]] ui::Pane& pane(std::size_t number) const { return *window->panes().all().at(number); }
     [[nodiscard]] const ui::ViewState& stateIn(std::size_t number) const {
         if (const ui::View* shown = pane(number).current()) return shown->state();

@@ -95,9 +95,4 @@ void RemoteTest::sumFirstAxis() {
     click(find("Run", &form));
 }
 
-std::string RemoteTest::contentsOf(const std::string& path) {
-    std::ifstream stream(path);
-    return {std::istreambuf_iterator<char>(stream), {}};
-}
-
 } // namespace h5prism::test

@@ -33,7 +33,6 @@ protected:
     [[nodiscard]] std::string cell(std::uint64_t row, std::uint64_t column = 0) const;
     /// Sums what is shown over its first axis, and waits for the result.
     void sumFirstAxis();
-    [[nodiscard]] static std::string contentsOf(const std::string& path);
 
     /// What writeSampleFile writes, in a folder of its own that the servers can serve.
     TempFolder served;

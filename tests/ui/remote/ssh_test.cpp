@@ -173,7 +173,7 @@ TEST_F(OverSsh, ThePrefixOfAHostStartsItsEngineAndIsInNoState) {
     EXPECT_TRUE(std::filesystem::exists(home + "/marked"));
     EXPECT_THAT(session().files(), ElementsAre(remote));
     ASSERT_TRUE(window->keeper().save(folder / "work.h5prism"));
-    EXPECT_THAT(contentsOf(folder / "work.h5prism"), Not(HasSubstr("marked")));
+    EXPECT_THAT(contents(folder / "work.h5prism"), Not(HasSubstr("marked")));
     trigger("Connect");
     EXPECT_EQ(find<QLineEdit>("Prefix")->text(), "touch ~/marked && env");
 }
@@ -217,7 +217,7 @@ TEST_F(OverSsh, AnExportComesHereAndAConvertedCopyLiesBesideItsSource) {
     open(remote, "/g/g2", "Table");
     trigger("Export");
     chooseFile(folder / "values.csv");
-    EXPECT_THAT(contentsOf(folder / "values.csv"), HasSubstr("2\n4\n6\n"));
+    EXPECT_THAT(contents(folder / "values.csv"), HasSubstr("2\n4\n6\n"));
 
     open(remote, "/g");
     window->showForm(ui::Operation::Convert);

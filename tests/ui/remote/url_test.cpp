@@ -150,8 +150,8 @@ TEST_F(AtAUrl, ASignatureInAFilterIsNotSavedAndItsStateAsks) {
     const auto expectOneRowAndNoSecret = [&] {
         EXPECT_EQ(cell(0), "3") << labels();
         ASSERT_TRUE(window->keeper().save(work));
-        EXPECT_THAT(contentsOf(work), HasSubstr("/run.h5::/g/g2} > 5"));
-        EXPECT_THAT(contentsOf(work) + allTexts(), Not(HasSubstr("X-Amz")));
+        EXPECT_THAT(contents(work), HasSubstr("/run.h5::/g/g2} > 5"));
+        EXPECT_THAT(contents(work) + allTexts(), Not(HasSubstr("X-Amz")));
     };
     open(file, "/g/g1", "Table");
     enter(find("Path"), QString::fromStdString(file + "::/g/g1[where " + condition + ']'));
@@ -270,7 +270,7 @@ TEST_F(AtAUrl, ASignatureReachesTheServerAndNothingElse) {
     }
     sumFirstAxis();
     EXPECT_EQ(cell(1, 2), "336");
-    seen += allTexts() + contentsOf(session().subject()->source.file);
+    seen += allTexts() + contents(session().subject()->source.file);
     open(link, "/missing");
     seen += allTexts();
     window->viewArea().prefer(ui::ViewId::Table);
@@ -278,15 +278,14 @@ TEST_F(AtAUrl, ASignatureReachesTheServerAndNothingElse) {
     EXPECT_EQ(cell(2), "12");
     trigger("Copy path");
     ASSERT_TRUE(window->keeper().save(folder / "work.h5prism"));
-    seen +=
-        allTexts() + QApplication::clipboard()->text().toStdString() + contentsOf(folder / "work.h5prism");
+    seen += allTexts() + QApplication::clipboard()->text().toStdString() + contents(folder / "work.h5prism");
     trigger("Save result");
     chooseFile(folder / "values.h5");
     window->keeper().remember();
     window.reset();
-    seen += contentsOf(folder / "values.h5") + contentsOf(settingsFile);
+    seen += contents(folder / "values.h5") + contents(settingsFile);
 
-    EXPECT_NE(contentsOf(settingsFile).find(bare), std::string::npos);
+    EXPECT_NE(contents(settingsFile).find(bare), std::string::npos);
     const std::size_t leak = seen.find("X-Amz");
     EXPECT_EQ(leak, std::string::npos) << seen.substr(leak - 200, 400);
 }
