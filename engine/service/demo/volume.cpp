@@ -20,7 +20,7 @@ constexpr float kMicrometresPerVoxel = 0.5F;
 /// In a picture that spans -1 to 1; the imaginary axis points down.
 using Point = std::complex<float>;
 using Stroke = std::vector<Point>;
-/// kVolumeSide rows of kSide values.
+/// kVolumeSide rows of kVolumeSide values.
 using Picture = std::vector<float>;
 
 float distanceTo(const Stroke& stroke, Point point) {
@@ -40,9 +40,9 @@ Picture drawTube(const Stroke& stroke, float (*ripple)(Point)) {
     const auto place = [](std::size_t index) {
         return (static_cast<float>(index) + 0.5F) * 2 / kVolumeSide - 1;
     };
-    Picture picture(kVolumeSide * kSide);
+    Picture picture(kVolumeSide * kVolumeSide);
     for (std::size_t at = 0; at < picture.size(); ++at) {
-        const Point point(place(at % kVolumeSide), place(at / kSide));
+        const Point point(place(at % kVolumeSide), place(at / kVolumeSide));
         const float distance = distanceTo(stroke, point);
         const float tube = std::sqrt(std::max(0.F, 1 - distance * distance / (kRadius * kRadius)));
         const float glow = 0.36F * std::exp(-distance / 0.3F);
@@ -85,15 +85,15 @@ Picture drawPrism() {
 Picture transposed(const Picture& picture) {
     Picture result(picture.size());
     for (std::size_t at = 0; at < picture.size(); ++at)
-        result[at] = picture[at % kVolumeSide * kSide + at / kSide];
+        result[at] = picture[at % kVolumeSide * kVolumeSide + at / kVolumeSide];
     return result;
 }
 
 Picture matrixProduct(const Picture& left, const Picture& right) {
     Picture product(left.size());
     for (std::size_t at = 0; at < left.size(); ++at) {
-        float* const row = &product[at / kVolumeSide * kSide];
-        const float* const other = &right[at % kVolumeSide * kSide];
+        float* const row = &product[at / kVolumeSide * kVolumeSide];
+        const float* const other = &right[at % kVolumeSide * kVolumeSide];
         const float weight = left[at];
         for (std::size_t column = 0; column < kVolumeSide; ++column) row[column] += weight * other[column];
     }
@@ -109,7 +109,7 @@ struct Sculpture {
     [[nodiscard]] std::array<float, kVolumeSide> row(std::size_t z, std::size_t y) const {
         std::array<float, kVolumeSide> voxels{};
         for (std::size_t x = 0; x < kVolumeSide; ++x) {
-            voxels[x] = yx[y * kVolumeSide + x] * zx[z * kSide + x] * zy[z * kSide + y];
+            voxels[x] = yx[y * kVolumeSide + x] * zx[z * kVolumeSide + x] * zy[z * kVolumeSide + y];
         }
         return voxels;
     }
@@ -159,13 +159,14 @@ void writeAxes(hdf5::Writer& writer) {
 void writeVolume(hdf5::Writer& writer, const Job& job) {
     const Sculpture sculpture = carve(job);
     float brightest = 0;
-    for (std::size_t line = 0; line < kVolumeSide * kSide; ++line) {
-        brightest = std::max(brightest, std::ranges::max(sculpture.row(line / kVolumeSide, line % kSide)));
+    for (std::size_t line = 0; line < kVolumeSide * kVolumeSide; ++line) {
+        brightest =
+            std::max(brightest, std::ranges::max(sculpture.row(line / kVolumeSide, line % kVolumeSide)));
     }
 
     hdf5::DatasetWriter& dataset = writer.createDataset(
         "volume", {DType::UInt16, Extents(3, kVolumeSide), Compression::Gzip, Extents(3, kChunkSide)});
-    const Tiling bars(Extents(3, kVolumeSide), {kChunkSide, kChunkSide, kSide});
+    const Tiling bars(Extents(3, kVolumeSide), {kChunkSide, kChunkSide, kVolumeSide});
     parallelFor(bars.size(), availableThreads(), [&](std::uint64_t index, unsigned /*worker*/) {
         job.throwIfStopped();
         const Box bar = bars[index];
