@@ -76,6 +76,16 @@ Tiling Tiling::doubled(std::size_t axis) const {
     return {extents_, std::move(cell), phase_};
 }
 
+Tiling Tiling::grownToSpan(const Extents& spanned, std::uint64_t elements) const {
+    Tiling grown = *this;
+    for (std::size_t axis = spanned.size(); axis-- > 0;) {
+        while (grown.cell_[axis] < spanned[axis] &&
+               elementCount(grown.doubled(axis).tileExtents()) <= elements)
+            grown = grown.doubled(axis);
+    }
+    return grown;
+}
+
 Tiling Tiling::withLength(std::size_t axis, std::uint64_t length) const {
     Extents cell = cell_;
     Coordinates phase = phase_;

@@ -25,6 +25,9 @@ public:
     [[nodiscard]] Tiling joinedInCubes(std::uint64_t elements) const;
     /// With boxes twice as long on one axis.
     [[nodiscard]] Tiling doubled(std::size_t axis) const;
+    /// Doubles the boxes, along the fastest axes first, until they are as long as `spanned` on every axis, as
+    /// far as they stay within `elements`.
+    [[nodiscard]] Tiling grownToSpan(const Extents& spanned, std::uint64_t elements) const;
     /// With boxes of this length on one axis, from 0 on.
     [[nodiscard]] Tiling withLength(std::size_t axis, std::uint64_t length) const;
     /// The grid along the other axes.

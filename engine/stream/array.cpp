@@ -159,6 +159,11 @@ std::optional<ConstTensor> valuesInMemory(const Array& array) {
 
 bool isCompressed(const Array& array) { return array.origin().costs.isCompressed; }
 
+bool hasCostlyChunks(const Array& array) {
+    const Origin::Costs& costs = array.origin().costs;
+    return costs.isCompressed || costs.computesWholeChunks || costs.valuesPerParallelRead != 0;
+}
+
 bool takesComplexPart(const Array& array) {
     return isComplex(array.origin().storedType) && !isComplex(array.dtype());
 }

@@ -25,6 +25,8 @@ namespace h5prism::stream {
 [[nodiscard]] std::optional<ConstTensor> valuesInMemory(const Array& array);
 
 [[nodiscard]] bool isCompressed(const Array& array);
+/// Tiles that cut through its chunks would decode or compute the same values several times.
+[[nodiscard]] bool hasCostlyChunks(const Array& array);
 /// Its origin's numbers are complex, and its values are one part of them.
 [[nodiscard]] bool takesComplexPart(const Array& array);
 /// The bytes that a value counts for in a tile: more than its own if much is read and passed over for it.

@@ -46,6 +46,8 @@ public:
     /// What a pass must know to share out the reading.
     struct Costs {
         bool isCompressed = false;
+        /// A part of a chunk takes about as long to compute as all of it, as a part of a spectrum does.
+        bool computesWholeChunks = false;
         /// Visits::InBands costs no more than reading whole chunks.
         bool allowsBands = false;
         /// The memory that each Reader needs besides its tile.

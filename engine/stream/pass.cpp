@@ -96,16 +96,12 @@ Tiling Pass::sharedTiles(Tiling chunks, Tiling other, std::uint64_t valueBytes,
     constexpr std::uint64_t kMostBytes = 128U << 20;
     const auto values = [](const Tiling& tiling) { return elementCount(tiling.tileExtents()); };
     if (values(other) > values(chunks)) std::swap(chunks, other);
-    const Extents spanned = other.tileExtents();
+    Extents spanned = other.tileExtents();
     const Extents row = tileInRows(chunks.extents(), shortestRow).tileExtents();
+    std::ranges::transform(spanned, row, spanned.begin(), std::ranges::max);
     // Decoding twice costs more than leaving some cores idle.
     const std::uint64_t most = 2 * valuesPerTile(valueBytes, kMostBytes);
-    for (std::size_t axis = spanned.size(); axis-- > 0;) {
-        while (chunks.cell()[axis] < std::max(spanned[axis], row[axis]) &&
-               values(chunks.doubled(axis)) <= most)
-            chunks = chunks.doubled(axis);
-    }
-    return chunks.joinedInRows(kTileBytes / valueBytes);
+    return chunks.grownToSpan(spanned, most).joinedInRows(kTileBytes / valueBytes);
 }
 
 void Pass::runTrip(const TilePlan& plan, const Kernel& kernel,

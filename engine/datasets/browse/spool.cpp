@@ -27,8 +27,9 @@ SourceChunks sourceChunksOf(const ValueReader& reader) {
     if (reader.isStreamed()) {
         const stream::Array& array = *reader.numbers();
         const Extents cell = array.chunks().tileExtents();
-        return {array.chunks(),
-                stream::isCompressed(array) ? cell : tileInRows(cell, kSystemCallBytes / size).tileExtents()};
+        return {array.chunks(), stream::hasCostlyChunks(array)
+                                    ? cell
+                                    : tileInRows(cell, kSystemCallBytes / size).tileExtents()};
     }
     const Extents chunk =
         hdf5::listFilters(located.dataset).empty() ? Extents() : hdf5::chunkExtents(located.dataset);

@@ -26,6 +26,51 @@ std::uint64_t elementBytes(const ConversionPlan& plan) {
            (plan.takesWideBits() ? plan.source->leaf.type->size + byteSize(plan.target) : 0);
 }
 
+/// How many values of a tile lie side by side in a contiguous result.
+std::uint64_t longestWrite(const Tiling& tiles, const Axes& order) {
+    const Extents tile = tiles.tileExtents();
+    std::uint64_t values = 1;
+    for (std::size_t at = order.size(); at-- > 0;) {
+        values *= tile[order[at]];
+        if (tiles.counts()[order[at]] > 1) break;
+    }
+    return values;
+}
+
+/// For a source whose chunks are costly to cut: tiles that hold whole chunks of it. Empty if those would be
+/// too large, or would take longer to write than cutting the chunks takes.
+std::optional<Tiling> tilesOfWholeChunks(const ConversionPlan& plan, const Tiling& ofResult,
+                                         const stream::Pass& pass) {
+    constexpr std::uint64_t kLargestTileBytes = 128 << 20;
+    constexpr std::uint64_t kWantedWriteBytes = 64 << 10;
+    constexpr std::uint64_t kShortestWriteBytes = 2 << 10;
+    const stream::Origin::Costs& costs = plan.array.origin().costs;
+    const std::uint64_t usual = pass.valuesPerTile(elementBytes(plan), kScatteredTileBytes);
+    // Computing twice costs more than leaving some cores idle. Decoding twice does not.
+    const std::uint64_t most = std::max(
+        costs.computesWholeChunks ? pass.valuesPerTile(elementBytes(plan), kLargestTileBytes) : usual,
+        costs.valuesPerParallelRead);
+    const Tiling ofSource = plan.array.chunks();
+    const Extents chunk = ofSource.tileExtents();
+    if (elementCount(chunk) > most) return std::nullopt;
+
+    if (elementCount(ofResult.cell()) != 1) {
+        const Tiling tiles = ofResult.grownToSpan(chunk, most);
+        const bool spans = std::ranges::equal(tiles.cell(), chunk, std::greater_equal());
+        return spans || costs.computesWholeChunks ? std::optional(tiles.joinedInCubes(usual)) : std::nullopt;
+    }
+    // A contiguous result takes any box, but each of the box's rows costs a system call.
+    const auto rowOf = [&](std::uint64_t bytes) {
+        const Tiling rows =
+            tileInRows(reordered(ofResult.extents(), plan.order), bytes / byteSize(plan.target));
+        return reordered(rows.tileExtents(), inverseOrder(plan.order));
+    };
+    const Tiling tiles =
+        ofSource.grownToSpan(rowOf(kShortestWriteBytes), most).grownToSpan(rowOf(kWantedWriteBytes), usual);
+    const bool hasLongRows = longestWrite(tiles, plan.order) * byteSize(plan.target) >= kShortestWriteBytes;
+    return hasLongRows || costs.computesWholeChunks ? std::optional(tiles) : std::nullopt;
+}
+
 /// Tiles are made of whole chunks of the result, and cut through few chunks and contiguous ranges of the
 /// source.
 Tiling chooseTiles(const ConversionPlan& plan, const hdf5::DatasetWriter* dataset, const stream::Pass& pass) {
@@ -35,12 +80,14 @@ Tiling chooseTiles(const ConversionPlan& plan, const hdf5::DatasetWriter* datase
     Tiling chunks(extents, reordered(dataset->chunks().cell(), inverseOrder(plan.order)));
     if (chunks.size() == 0) return chunks;
 
-    Tiling inCache = chunks.joinedInRows(elements(pass.device().isGpu() ? kGpuTileBytes : kCachedTileBytes));
-    if (stream::isCompressed(plan.array)) {
+    const std::uint64_t cached = elements(pass.device().isGpu() ? kGpuTileBytes : kCachedTileBytes);
+    Tiling inCache = chunks.joinedInRows(cached);
+    if (stream::hasCostlyChunks(plan.array)) {
         // A slice may put the two grids out of step. Then chunks at a tile's edge are decoded again.
-        const bool inStep =
-            plan.array.chunks().counts() == chunks.counts() && plan.array.chunks()[0] == chunks[0];
-        return inStep ? inCache : chunks.joinedInCubes(elements(kScatteredTileBytes));
+        if (plan.array.chunks().counts() == chunks.counts() && plan.array.chunks()[0] == chunks[0])
+            return inCache;
+        const std::optional<Tiling> whole = tilesOfWholeChunks(plan, chunks, pass);
+        return whole ? whole->joinedInRows(cached) : chunks.joinedInCubes(elements(kScatteredTileBytes));
     }
     if (!dataset->layout().chunk.empty()) return chunks.joinedInRows(elements(kScatteredTileBytes / 2));
     if (std::ranges::is_sorted(plan.order)) return inCache;

@@ -112,18 +112,12 @@ public:
             const stream::Array part = input.sliced(selection);
             const Tiling own =
                 part.origin().chunks(part.selection(), std::max(valueBytes, stream::readCostPerValue(part)));
-            if (stream::isCompressed(part)) spanned.push_back(own.tileExtents());
+            if (stream::hasCostlyChunks(part)) spanned.push_back(own.tileExtents());
             if (!shared || elementCount(own.tileExtents()) > elementCount(shared->tileExtents()))
                 shared = own;
         }
         if (!shared) return tileInRows(selectedExtents(selection), stream::kSmallestTileBytes / valueBytes);
-        for (const Extents& chunk : spanned) {
-            for (std::size_t axis = chunk.size(); axis-- > 0;) {
-                while (shared->cell()[axis] < chunk[axis] &&
-                       elementCount(shared->doubled(axis).tileExtents()) <= kMostSharedValues)
-                    shared = shared->doubled(axis);
-            }
-        }
+        for (const Extents& chunk : spanned) shared = shared->grownToSpan(chunk, kMostSharedValues);
         return *shared;
     }
 
@@ -215,6 +209,7 @@ private:
                 stream::readerBytes(input, std::min(chunkValues, elementCount(input.extents())));
             if (input.extents() != extents) continue;
             costs.isCompressed |= stream::isCompressed(input);
+            costs.computesWholeChunks |= input.origin().costs.computesWholeChunks;
             costs.valuesPerParallelRead =
                 std::max(costs.valuesPerParallelRead, input.origin().costs.valuesPerParallelRead);
         }

@@ -175,6 +175,7 @@ private:
             const Costs& own = part.origin().costs;
             const bool isInner = i != 0 && i + 1 != parts.size();
             costs.isCompressed |= own.isCompressed;
+            costs.computesWholeChunks |= own.computesWholeChunks;
             costs.allowsBands &=
                 own.allowsBands && (!isInner || starts_[i + 1] - starts_[i] >= kFramesInBands);
             costs.valuesPerParallelRead = std::max(costs.valuesPerParallelRead, own.valuesPerParallelRead);

@@ -43,6 +43,7 @@ public:
         hasMissingComplex |= input.marksMissing(); // Their NaN spreads over their whole line.
         setKey(fmt::format("fft {} {} {} {}", axis, options.length, options.isInverse, options.factor));
         const std::uint64_t tileValues = elementCount(chunks(selectAll(extents), 0).tileExtents());
+        costs.computesWholeChunks = true;
         costs.readerBytes = ops::Fft::bytesFor(transform) + stream::readerBytes(input, tileValues) +
                             checkedProduct(tileValues, byteSize(storedType));
     }
