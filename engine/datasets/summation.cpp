@@ -139,13 +139,13 @@ SumResult sumByCells(const Summation& sum, const Axes& axes, const ops::Fold& fo
 } // namespace
 
 stream::Work Summation::work() const {
-    return {.inputs = {array},
-            .repeated = repeated,
-            .device = options.op == ReduceOp::Median ? Device::cpu() : DeviceChoice()};
+    const bool needsCpu = options.op == ReduceOp::Median || sumsSparseEntries(*this);
+    return {.inputs = {array}, .repeated = repeated, .device = needsCpu ? Device::cpu() : DeviceChoice()};
 }
 
 std::vector<SumResult> Summation::run(const Pass& pass) const {
     static_cast<void>(ops::reducedType(array.dtype(), options.op)); // Refuses what complex values lack.
+    if (auto ofEntries = sumSparseEntries(*this, pass)) return std::move(*ofEntries);
     std::vector<SumResult> results(axisSets.size());
     std::vector<SumResult*> places;
     Summation together = *this;

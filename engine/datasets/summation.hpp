@@ -18,7 +18,7 @@ struct Summation {
     /// If set, gets the results so far a few times a second.
     std::function<void(std::vector<SumResult>)> onPartial{};
 
-    /// What to give Pass::run. A median has no kernels for a GPU.
+    /// What to give Pass::run. Medians and the sums of sparse entries have no kernels for a GPU.
     [[nodiscard]] stream::Work work() const;
     /// One result for each set of axes.
     [[nodiscard]] std::vector<SumResult> run(const stream::Pass& pass) const;

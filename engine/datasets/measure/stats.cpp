@@ -3,6 +3,7 @@
 #include "engine/datasets/measure/exact_reader.hpp"
 #include "engine/datasets/measure/histogram.hpp"
 #include "engine/datasets/measure/population.hpp"
+#include "engine/datasets/tables/sparse_blocks.hpp"
 #include "engine/datasets/views/cut_values.hpp"
 #include "engine/datasets/views/pictures.hpp"
 #include "engine/ops/reduce/reduction.hpp"
@@ -71,10 +72,12 @@ Summarized statistics(const stream::Array& array, ComplexPart part, const Job& j
     if (hasWideNumbers(exact) && !complex) {
         result.statistics = describe(*widePopulationOf(exact, job), binning);
     } else {
-        result.device =
-            stream::Pass::run({.inputs = {exact}, .measures = true}, job, [&](const stream::Pass& pass) {
-                result.statistics = describe(*populationOf(exact, part, pass), binning);
-            });
+        // A GPU would be sent all the zeros of a sparse matrix, which the CPU passes over.
+        const DeviceChoice device = SparseBlocks::of(exact) ? Device::cpu() : DeviceChoice();
+        const stream::Work work{.inputs = {exact}, .device = device, .measures = true};
+        result.device = stream::Pass::run(work, job, [&](const stream::Pass& pass) {
+            result.statistics = describe(*populationOf(exact, part, pass), binning);
+        });
     }
     result.notes = exact.notes(result.statistics.missing);
     if (complex) {

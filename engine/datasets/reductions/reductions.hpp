@@ -1,6 +1,6 @@
 #pragma once
 
-// The reductions other than sum, mean, min and max. Summation::run calls them.
+// The reductions that do not fold dense tiles. Summation::run calls them.
 
 #include "engine/datasets/summation.hpp"
 
@@ -9,6 +9,12 @@ namespace h5prism::datasets {
 /// The standard deviations, root mean squares or counts for all sets of axes, from one trip through the
 /// array.
 [[nodiscard]] std::vector<SumResult> momentsTogether(const Summation& sum, const stream::Pass& pass);
+
+/// Whether these are sums or means of a sparse matrix that can be taken from its entries alone.
+[[nodiscard]] bool sumsSparseEntries(const Summation& sum);
+/// Empty unless they are, the pass is on the CPU, and the entries and running sums fit in memory.
+[[nodiscard]] std::optional<std::vector<SumResult>> sumSparseEntries(const Summation& sum,
+                                                                     const stream::Pass& pass);
 
 /// The medians along the axes that `fold` reduces, on the CPU.
 [[nodiscard]] SumResult medians(const Summation& sum, const ops::Fold& fold, const stream::Pass& pass);

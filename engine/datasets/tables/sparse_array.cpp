@@ -1,9 +1,7 @@
 #include "engine/datasets/tables/sparse_array.hpp"
 
 #include "engine/core/engine.hpp"
-#include "engine/core/error.hpp"
 #include "engine/core/strided_copy.hpp"
-#include "engine/datasets/computed_origin.hpp"
 #include "engine/datasets/selection_reader.hpp"
 #include "engine/datasets/tables/records.hpp"
 
@@ -16,8 +14,6 @@
 namespace h5prism::datasets {
 namespace {
 
-// A line is a row of a CSR matrix or a column of a CSC one. An entry is a stored value, and its place is its
-// index within its line.
 constexpr std::uint64_t kEntriesAtOnce = 1U << 15;
 /// The starts of all lines are held in memory.
 constexpr std::uint64_t kMostLines = 1U << 27;
@@ -45,10 +41,11 @@ std::vector<std::uint64_t> readIndices(const stream::Array& list, std::uint64_t 
     return indices;
 }
 
-class SparseArray final : public ComputedOrigin {
+class SparseArray final : public SparseOrigin {
 public:
     SparseArray(const hdf5::SparseMatrix& matrix, std::string name)
-        : lineAxis(matrix.lineAxis), starts_(stream::Array::open(matrix.starts, true)) {
+        : starts_(stream::Array::open(matrix.starts, true)) {
+        lineAxis = matrix.lineAxis;
         text = std::move(name);
         extents = matrix.extents;
         storedType = matrix.dtype;
@@ -113,6 +110,9 @@ public:
         for (const stream::Array& list : inputs()) datasets::requireReadable(list, selectAll(list.extents()));
     }
 
+    [[nodiscard]] const std::vector<std::uint64_t>& lineStarts() const override { return outline().starts; }
+
+private:
     [[nodiscard]] const Outline& outline() const {
         const std::scoped_lock lock(mutex_);
         if (!outline_ && !key.empty()) outline_ = engine().cache().find<Outline>(key);
@@ -124,17 +124,6 @@ public:
         return *outline_;
     }
 
-    [[nodiscard]] Error damage(const stream::Array& list, std::uint64_t at, std::uint64_t index,
-                               const std::string& problem) const {
-        return {Status::Damaged, fmt::format("The sparse matrix {} is damaged: {}[{}] is {}, {}", text,
-                                             list.name(), at, static_cast<std::int64_t>(index), problem)};
-    }
-
-    const std::size_t lineAxis;
-    std::optional<stream::Array> places;
-    std::optional<stream::Array> values;
-
-private:
     [[nodiscard]] std::uint64_t entriesPerLine() const {
         return entries_ / std::max<std::uint64_t>(extents[lineAxis], 1) + 1;
     }
@@ -173,7 +162,7 @@ public:
     }
 
     void read(const Selection& selection, std::byte* target, const Strides& targetStrides) override {
-        const std::vector<std::uint64_t>& starts = matrix_.outline().starts;
+        const std::vector<std::uint64_t>& starts = matrix_.lineStarts();
         const std::size_t size = byteSize(matrix_.storedType);
         const std::array<std::byte, 16> zero{};
         copyStrided(target, targetStrides, zero.data(), {0, 0}, {selection[0].count, selection[1].count},
@@ -207,15 +196,7 @@ private:
         const Box box{{first}, {std::min(end - first, kEntriesAtOnce)}};
         // If this fails, nothing counts as loaded.
         std::vector<std::uint64_t> places = std::exchange(places_, {});
-        places.resize(box.extents[0]);
-        widenIntegers(placeReader_->read(box), places.data());
-        const std::uint64_t across = matrix_.extents[1 - matrix_.lineAxis];
-        const auto outside =
-            std::ranges::find_if(places, [=](std::uint64_t place) { return place >= across; });
-        if (outside != places.end()) {
-            throw matrix_.damage(*matrix_.places, first + (outside - places.begin()), *outside,
-                                 fmt::format("but that axis has {} indices", across));
-        }
+        matrix_.widenPlaces(placeReader_->read(box), first, places);
         values_ = static_cast<const std::byte*>(valueReader_->read(box).data);
         first_ = first;
         places_ = std::move(places);
@@ -234,30 +215,9 @@ private:
             if (range.step != 1) position = position % range.step == 0 ? position / range.step : -1;
             if (static_cast<std::uint64_t>(position) >= range.count) continue;
             std::byte* const cell = line + position * stride;
+            // This is what addTo does with an empty cell, but quicker.
             if (std::memcmp(cell, kZero.data(), Bytes) == 0) std::memcpy(cell, values + entry * Bytes, Bytes);
-            else addTo(cell, values + entry * Bytes);
-        }
-    }
-
-    void addTo(std::byte* cell, const std::byte* value) const {
-        if (matrix_.isBoolean) return;
-        const DType part = partType(matrix_.storedType);
-        for (std::size_t at = 0; at < byteSize(matrix_.storedType); at += byteSize(part)) {
-            const bool fits = visitDType(part, [&]<class T>(TypeTag<T>) {
-                if constexpr (std::is_arithmetic_v<T>) {
-                    T& sum = *reinterpret_cast<T*>(cell + at);
-                    const T term = *reinterpret_cast<const T*>(value + at);
-                    if constexpr (std::is_integral_v<T>) return !__builtin_add_overflow(sum, term, &sum);
-                    sum += term;
-                }
-                return std::is_floating_point_v<T>;
-            });
-            if (fits) continue;
-            throw Error(
-                Status::ValueOutOfRange,
-                fmt::format(
-                    "The sparse matrix {} has several values in one place, which cannot be added as {}",
-                    matrix_.text, dtypeName(part)));
+            else matrix_.addTo(cell, values + entry * Bytes);
         }
     }
 
@@ -276,6 +236,49 @@ std::unique_ptr<stream::Origin::Reader> SparseArray::reader(const stream::Array&
 }
 
 } // namespace
+
+void SparseOrigin::widenPlaces(const ConstTensor& stored, std::uint64_t first,
+                               std::vector<std::uint64_t>& into) const {
+    into.resize(stored.descriptor.size());
+    widenIntegers(stored, into.data());
+    const std::uint64_t across = extents[1 - lineAxis];
+    const auto outside = std::ranges::find_if(into, [=](std::uint64_t place) { return place >= across; });
+    if (outside == into.end()) return;
+    throw damage(*places, first + (outside - into.begin()), *outside,
+                 fmt::format("but that axis has {} indices", across));
+}
+
+void SparseOrigin::addTo(std::byte* cell, const std::byte* value) const {
+    const std::size_t size = byteSize(storedType);
+    if (std::all_of(cell, cell + size, [](std::byte part) { return part == std::byte{}; })) {
+        std::memcpy(cell, value, size);
+        return;
+    }
+    if (isBoolean) return;
+    const DType part = partType(storedType);
+    for (std::size_t at = 0; at < byteSize(storedType); at += byteSize(part)) {
+        const bool fits = visitDType(part, [&]<class T>(TypeTag<T>) {
+            if constexpr (std::is_arithmetic_v<T>) {
+                T& sum = *reinterpret_cast<T*>(cell + at);
+                const T term = *reinterpret_cast<const T*>(value + at);
+                if constexpr (std::is_integral_v<T>) return !__builtin_add_overflow(sum, term, &sum);
+                sum += term;
+            }
+            return std::is_floating_point_v<T>;
+        });
+        if (fits) continue;
+        throw Error(
+            Status::ValueOutOfRange,
+            fmt::format("The sparse matrix {} has several values in one place, which cannot be added as {}",
+                        text, dtypeName(part)));
+    }
+}
+
+Error SparseOrigin::damage(const stream::Array& list, std::uint64_t at, std::uint64_t index,
+                           const std::string& problem) const {
+    return {Status::Damaged, fmt::format("The sparse matrix {} is damaged: {}[{}] is {}, {}", text,
+                                         list.name(), at, static_cast<std::int64_t>(index), problem)};
+}
 
 stream::Array sparseArray(const hdf5::SparseMatrix& matrix, std::string name) {
     return stream::Array(std::make_shared<const SparseArray>(matrix, std::move(name)));

@@ -98,6 +98,65 @@ class Sparse(CliCase):
         self.assertEqual(self.succeed("show", "a.h5::/csr", "--raw")["kind"], "group")
         self.assertEqual(len(self.succeed("ls", "a.h5::/csr")["objects"]), 3)
 
+    def test_sums_and_statistics_of_entries_are_those_of_the_full_matrix(self):
+        """The larger matrices have several blocks of entries. Some values share a place, and some are 0."""
+        rng = np.random.default_rng(3)
+        for form, dtype in zip(
+            FORMATS * 2, ["f4", "i4", "u2", "i8", "f8", "i2", "f8", "u8", "f4", "i4"], strict=True
+        ):
+            shape = tuple(int(extent) for extent in rng.integers(8, rng.choice([30, 900]), 2))
+            by_columns = form in ("csc", "10x")
+            line_count, place_count = shape[::-1] if by_columns else shape
+            count = int(line_count * place_count * rng.choice([0.02, 0.3, 6 if shape[0] < 30 else 0.5])) + 1
+            lines, places = (
+                np.sort(rng.integers(0, line_count - 2, count)),
+                rng.integers(0, place_count, count),
+            )
+            values = rng.integers(0 if np.dtype(dtype).kind == "u" else -3, 5, count).astype(dtype)
+            full = np.zeros(shape, "i8")
+            np.add.at(full, (places, lines) if by_columns else (lines, places), values.astype("i8"))
+            starts = np.searchsorted(lines, np.arange(line_count + 1))
+            with h5py.File("a.h5", "w") as f:
+                write_parts(f, "X", form, shape, (starts, places, values), chunks=True, compression="gzip")
+            for cut in ":", "3:, 2:-1", "1::3, 4:", "2:, 1::2":
+                with self.subTest(form=form, dtype=dtype, cut=cut):
+                    self.check_sums_and_statistics(f"a.h5::/X[{cut}]", eval(f"full[{cut}]"))
+
+    def check_sums_and_statistics(self, source, full):
+        for axis in 0, 1:
+            self.assertEqual(self.sum(source, "--axis", str(axis)), full.sum(axis).tolist())
+            np.testing.assert_allclose(
+                self.sum(source, "--axis", str(axis), "--op", "mean"), full.mean(axis), 1e-15
+            )
+        self.assertEqual(self.sum(source), [full.sum()])
+        found = self.succeed("stats", source, "--bins", "4", "--range", "-2.5,1.5")["stats"]
+        places = [list(np.unravel_index(at, full.shape)) for at in (full.argmin(), full.argmax())]
+        self.assertEqual([found["min_index"], found["max_index"]], places)
+        self.assertEqual((found["count"], found["zeros"]), (full.size, np.sum(full == 0)))
+        np.testing.assert_allclose([found["mean"], found["std"]], [full.mean(), full.std()], 1e-12, 1e-15)
+        self.assertEqual(found["histogram"]["counts"], np.histogram(full, 4, (-2.5, 1.5))[0].tolist())
+
+    def test_scattered_entries_cost_no_more_than_their_number(self):
+        """Every box of these million million values has entries."""
+        side, each = 1_000_000, 5
+        places = (np.arange(side)[:, None] * 7919 % (side // each) + np.arange(each) * (side // each)).ravel()
+        with h5py.File("a.h5", "w") as f:
+            write_parts(
+                f, "x", "csr", (side, side), (np.arange(side + 1) * each, places, np.ones(side * each, "u1"))
+            )
+        np.testing.assert_array_equal(self.exported("=sum({a.h5::/x}, axis=0)"), np.bincount(places))
+        self.assertEqual(self.succeed("stats", "a.h5::/x")["stats"]["zeros"], side * (side - each))
+        self.assertEqual(self.sum("a.h5::/x", "--memory", "32M"), [side * each])
+
+    def test_sums_of_entries_neither_wrap_nor_overflow(self):
+        with h5py.File("a.h5", "w") as f:
+            for name, value in ("i", np.int64(2**62)), ("f", 1.5e308):
+                write_parts(f, name, "csr", (2, 4), ([0, 3, 3], [0, 1, 3], np.full(3, value)))
+        self.assertEqual(self.sum("a.h5::/i[:, :2]", "--axis", "0"), [2**62, 2**62])
+        self.assertIn("rounded to float64", str(self.succeed("sum", "a.h5::/i")["notes"]))
+        self.assertEqual(self.sum("a.h5::/i"), [3.0 * 2**62])
+        self.assertEqual(self.sum("a.h5::/f", "--axis", "1", "--op", "mean"), [1.125e308, 0])
+
     def test_groups_with_other_barcodes_differ(self):
         for name in "a.h5", "b.h5":
             with h5py.File(name, "w") as f:
@@ -133,8 +192,10 @@ class Sparse(CliCase):
         with h5py.File("a.h5", "w") as f:
             write_parts(f, "x", "csr", (1, 3), ([0, 3], [2, 0, 2], [1.5, 4, 2]))
             write_parts(f, "big", "csr", (1, 3), ([0, 2], [1, 1], np.uint8([200, 100])))
+            write_parts(f, "half", "csr", (1, 3), ([0, 3], [1, 1, 0], np.float16([0, 1.5, 2])))
         self.assertEqual(self.exported("a.h5::/x").tolist(), [[4, 0, 3.5]])
         self.refuse("value_out_of_range", "sum", "a.h5::/big")
+        self.assertEqual(self.sum("a.h5::/half"), [3.5])
 
     def test_damaged_indices_are_named(self):
         cases = {
