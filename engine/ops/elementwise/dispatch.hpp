@@ -30,7 +30,7 @@ H5PRISM_HOST_DEVICE inline auto ofTwo(T a, T b) {
     else if constexpr (Which == Op::Xor) return a ^ b;
     else if constexpr (Which == Op::Divide) return a / b;
     else if constexpr (Which == Op::Hypot) return hypotenuse(a, b);
-    else if constexpr (Which == Op::Atan2) return std::atan2(a, b);
+    else if constexpr (Which == Op::Atan2) return angleOfPoint(a, b);
     else return std::copysign(a, b);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The C library's logarithm, exponential, sine and cosine do not vectorise. These do, and are within about 2
-// units in the last place.
+// The C library's logarithm, exponential, sine, cosine and arctangent do not vectorise. These do, and are
+// within 3 units in the last place.
 
 #include "engine/ops/elementwise/rules.hpp"
 
@@ -99,6 +99,39 @@ H5PRISM_HOST_DEVICE inline double sineAfter(double angle, std::uint64_t quarters
     const double cosine = 1 + z * factorialSeries<2, 16, 2>(z);
     return bitCast<double>(bitCast<std::uint64_t>((quadrant & 1) != 0 ? cosine : sine) ^
                            ((quadrant & 2) << 62));
+}
+
+/// (atan(t) - t) / t^3 for z = t^2 up to 0.1765, interpolated at Chebyshev's nodes.
+template <class Float>
+H5PRISM_HOST_DEVICE inline Float atanTail(Float z) {
+    const Float w = z * z;
+    if constexpr (FloatLayout<Float>::kIsDouble) {
+        const Float first = (-0.3333333333333333 + 0.19999999999994186 * z) +
+                            w * (-0.14285714284392143 + 0.11111110993508115 * z);
+        const Float second = (-0.09090903707302482 + 0.07692163253238672 * z) +
+                             w * (-0.0666423465062631 + 0.05855778830331415 * z);
+        const Float third = (-0.050732239862383594 + 0.03888347327373704 * z) + w * -0.018756495398877842;
+        return first + (w * w) * (second + (w * w) * third);
+    } else {
+        return (-0.333333315F + 0.199994902F * z) +
+               w * ((-0.142622391F + 0.107254441F * z) + w * -0.0639217875F);
+    }
+}
+
+/// The angle of the point (x, y), with the same results as atan2 for zeros and infinities.
+template <class Float>
+H5PRISM_HOST_DEVICE inline Float angleOfPoint(Float y, Float x) {
+    constexpr auto kEighthTurn = static_cast<Float>(0.7853981633974483);
+    const bool isSteep = std::fabs(y) > std::fabs(x);
+    const Float low = std::fabs(isSteep ? x : y);
+    const Float high = std::fabs(isSteep ? y : x);
+    const Float slope = low != high ? low / high : high != 0 ? 1 : 0;
+    // A larger slope is turned back by an eighth of a turn, which brings it as close to 0.
+    const bool isLarge = slope > static_cast<Float>(0.42);
+    const Float t = isLarge ? (slope - 1) / (slope + 1) : slope;
+    const Float inOctant = (isLarge ? kEighthTurn : 0) + (t + t * (t * t) * atanTail(t * t));
+    const Float inQuadrant = isSteep ? 2 * kEighthTurn - inOctant : inOctant;
+    return std::copysign(std::copysign(Float{1}, x) < 0 ? 4 * kEighthTurn - inQuadrant : inQuadrant, y);
 }
 
 template <class Float>

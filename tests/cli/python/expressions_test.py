@@ -176,6 +176,16 @@ class Language(ExpressionCase):
                     np.testing.assert_allclose(self.values(text), expected, 4 * limits.eps, limits.tiny)
         self.assert_values("log10(10.0 ** arange(-22, 23))", range(-22, 23))
 
+    def test_arctan2_of_zeros_and_infinities_has_numpys_signs(self):
+        for dtype in np.float32, np.float64:
+            limits = np.finfo(dtype)
+            sizes = np.array([0, limits.smallest_subnormal, 0.42, 1, 3, limits.max, np.inf], dtype)
+            x = np.concatenate([sizes, -sizes, np.array([np.nan], dtype)])
+            self.store(x=x)
+            found, expected = self.values("arctan2(x[:, None], x)"), np.arctan2(x[:, None], x)
+            np.testing.assert_allclose(found, expected, 2 * limits.eps, limits.smallest_subnormal)
+            np.testing.assert_array_equal(np.signbit(found[:-1, :-1]), np.signbit(expected[:-1, :-1]))
+
     def test_complex_functions_agree_with_numpy(self):
         draw = np.random.default_rng(0)
         z = np.concatenate([draw.normal(0, 2, 400).view("c16"), [-4, 4, 3j, -3j]])
