@@ -51,7 +51,7 @@ bool isSeries(const std::string& file) { return file.find("%b") != std::string::
 
 /// The copy's name for the file of a mapping.
 std::string relocated(const std::string& file, const Relocation& relocation) {
-    if (!isSeries(file)) return withPercentDoubled(relocation.ofFile(withPercentSingle(file)));
+    if (!isSeries(file)) return withPercentDoubled(relocation.ofMappedFile(withPercentSingle(file)));
     // The pattern stays as it is, and the folders that now come before it are plain text.
     const std::string moved = relocation.ofFile(file);
     const auto pattern = std::mismatch(moved.rbegin(), moved.rend(), file.rbegin(), file.rend()).first.base();

@@ -2,6 +2,7 @@
 
 #include "engine/core/url.hpp"
 #include "engine/hdf5/objects/paths.hpp"
+#include "engine/hdf5/remote/address.hpp"
 
 #include <fmt/format.h>
 
@@ -38,7 +39,7 @@ bool Relocation::isWithinSource(const std::string& path) const {
 }
 
 Link Relocation::ofPath(const std::string& path) const {
-    if (source_.path == "/" && path_ == "/") return {LinkKind::Soft, "", path};
+    if (copiesWholeFile()) return {LinkKind::Soft, "", path};
     if (const std::string normal = normalPath(path); isWithinSource(normal))
         return {LinkKind::Soft, "", normalPath(path_ + '/' + normal.substr(source_.path.size()))};
     if (staysInFile()) return {LinkKind::Soft, "", path};
@@ -48,8 +49,16 @@ Link Relocation::ofPath(const std::string& path) const {
 
 std::string Relocation::ofFile(const std::string& name) const {
     const fs::path given = name;
-    // In a remote file an absolute path meant a file beside it, and must not come to mean one on this disk.
-    if (isUrl(source_.file->path())) return given.is_absolute() ? given.filename().string() : name;
+    // A file may name itself. If all of it is copied, that name must lead to the copy.
+    const fs::path nameOfCopy = fs::path(file_).filename();
+    if (const std::string& url = source_.file->path(); isUrl(url)) {
+        // In a remote file an absolute path meant a file beside it, and must not come to mean one on this
+        // disk.
+        const std::string beside = given.is_absolute() ? given.filename().string() : name;
+        const std::optional<std::string> other = urlBeside(url, beside);
+        const bool namesItself = other && withoutSecrets(*other) == withoutSecrets(url);
+        return copiesWholeFile() && namesItself ? nameOfCopy.string() : beside;
+    }
     const bool isExact = given.is_absolute() && isThere(given);
     // libhdf5 looks for a file that is not at its absolute path under its own name.
     const fs::path relative = given.is_absolute() ? given.filename() : given;
@@ -61,14 +70,17 @@ std::string Relocation::ofFile(const std::string& name) const {
         throw Error(Status::NotAllowed,
                     fmt::format("Cannot replace '{}': {} takes values from it", file_, Gate::subject()));
     }
-    // A file may name itself. If all of it is copied, that name must lead to the copy.
-    const bool copiesWholeFile = source_.path == "/" && path_ == "/";
-    if (copiesWholeFile && !replacesSourceFile_ && areOneFile(found, source_.file->path()))
-        return fs::path(file_).filename();
+    if (copiesWholeFile() && !replacesSourceFile_ && areOneFile(found, source_.file->path()))
+        return nameOfCopy;
     // With "%b" a name stands for a series of files.
     const bool isPattern = name.find("%b") != std::string::npos && given.is_relative();
     if (isExact || !(isThere(found) || isPattern) || found == folder_ / relative) return name;
     return seenFromCopy(found);
+}
+
+std::string Relocation::ofMappedFile(const std::string& name) const {
+    std::string moved = ofFile(name);
+    return moved != name && moved == fs::path(file_).filename() ? "." : std::move(moved);
 }
 
 std::string Relocation::seenFromCopy(const fs::path& file) const {

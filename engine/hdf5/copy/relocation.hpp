@@ -23,8 +23,12 @@ public:
     /// The name by which the copy finds a file that the source names. Throws NotAllowed if the copy is about
     /// to replace that file.
     [[nodiscard]] std::string ofFile(const std::string& name) const;
+    /// The same for the file of a virtual mapping. One that leads into the copy itself is ".", which stays
+    /// right when the copy is renamed or downloaded.
+    [[nodiscard]] std::string ofMappedFile(const std::string& name) const;
 
 private:
+    [[nodiscard]] bool copiesWholeFile() const { return source_.path == "/" && path_ == "/"; }
     [[nodiscard]] std::string seenFromCopy(const std::filesystem::path& file) const;
 
     Object source_;

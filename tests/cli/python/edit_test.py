@@ -333,7 +333,7 @@ class Links(EditCase):
         self.succeed("convert", "own.h5", "-o", "whole.h5")
         with h5py.File("whole.h5") as file:
             self.assertEqual(file.get("link", getlink=True).filename, "whole.h5")
-            self.assertEqual(file["virtual"].virtual_sources()[0].file_name, "whole.h5")
+            self.assertEqual(file["virtual"].virtual_sources()[0].file_name, ".")
         self.assertEqual(self.succeed("compare", "whole.h5", "own.h5")["comparison"]["differences"], [])
 
     def test_a_copy_in_another_folder_finds_the_same_files(self):

@@ -213,6 +213,13 @@ class WebTest(HttpCase):
             self.refuse("missing_source", "sum", f"{url}::/raw_{name}", "--allow-external")
         self.assertEqual(other.requests, [])
 
+    def test_a_copy_of_a_file_that_names_itself_names_the_copy(self):
+        with h5py.File(self.root / "own.h5", "w") as file:
+            file["x"], file["link"] = [1, 2], h5py.ExternalLink("own.h5", "/x")
+        self.succeed("convert", f"{self.url}/own.h5", "-o", "copy.h5")
+        with h5py.File("copy.h5") as file:
+            self.assertEqual(file["link"][...].tolist(), [1, 2])
+
     def test_libhdf5_takes_virtual_sources_from_the_server_too(self):
         """Text is read by libhdf5, which would prefer the file at the absolute path."""
         for path, word in ((Path("words.h5").resolve(), "disk"), (self.root / "words.h5", "server")):
