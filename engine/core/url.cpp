@@ -1,5 +1,7 @@
 #include "engine/core/url.hpp"
 
+#include "engine/core/lower_case.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -15,9 +17,8 @@ constexpr std::array<std::string_view, 6> kPublicParameters{
 
 /// 0 unless the text starts with one of the schemes.
 std::size_t schemeLength(std::string_view text) {
-    const auto lower = [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); };
     for (const std::string_view scheme : kSchemes) {
-        if (std::ranges::equal(text.substr(0, scheme.size()), scheme, {}, lower)) return scheme.size();
+        if (inLowerCase(text.substr(0, scheme.size())) == scheme) return scheme.size();
     }
     return 0;
 }

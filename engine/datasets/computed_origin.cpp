@@ -30,7 +30,7 @@ void ComputedOrigin::requireUnchanged() const {
 void ComputedOrigin::addInput(const stream::Array& input) {
     inputs_.push_back(input);
     for (const FileVersion& file : input.origin().files) {
-        if (std::ranges::count(files, file) == 0) files.push_back(file);
+        if (filesOfInputs_.insert(file).second) files.push_back(file);
     }
     addNotesOf(input.origin().packing);
     hasMissingComplex |= datasets::hasMissingComplex(input);

@@ -4,6 +4,7 @@
 #include "engine/stream/origin.hpp"
 
 #include <functional>
+#include <set>
 
 namespace h5prism::datasets {
 
@@ -41,6 +42,8 @@ public:
 
 private:
     std::vector<stream::Array> inputs_;
+    /// The same as `files`, but quick to search when many thousands are joined.
+    std::set<FileVersion> filesOfInputs_;
     /// Why the inputs' values may be missing.
     hdf5::Packing inherited_;
 };

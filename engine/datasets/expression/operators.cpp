@@ -53,7 +53,8 @@ Term ofIntegers(Op op, Operands& in) {
         in.mask(apply(Op::Equal, b, b.like(0)));
     if (op == Op::Power && in[1].range.low < 0) {
         b = in.unless(b, apply(Op::Less, b, b.like(0)),
-                      "An integer cannot be raised to a negative integer power; make one of them a float");
+                      "An integer cannot be shifted by a negative number of bits, or raised to a negative "
+                      "integer power; for a power, make one of them a float");
     }
     const bool squares = op == Op::Power && b.isConstant() && b.integer() == 2;
     return in.integers(squares ? a * a : apply(op, a, b), range);
