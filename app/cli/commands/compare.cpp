@@ -12,7 +12,7 @@ namespace {
 /// itself goes by its path in the data.
 std::string placeOf(const Finding& finding, const protocol::CompareRequest& request) {
     const bool wholeFiles = request.a.path == "/" && request.b.path == "/";
-    const std::string path = (wholeFiles ? "/" : "") + finding.path;
+    std::string path = (wholeFiles ? "/" : "") + finding.path;
     if (!finding.file.empty()) return finding.path.empty() ? finding.file : finding.file + "::" + path;
     if (!path.empty()) return path;
     return request.a.isExpression() ? "expression" : request.a.path;

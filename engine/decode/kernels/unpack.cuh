@@ -44,7 +44,10 @@ private:
             const bool isWhole = task.count - at >= kCount;
             const auto count = static_cast<unsigned>(isWhole ? kCount : task.count - at);
             Values<Bits> values{};
-            load(values, all + at, count);
+            if (task.storedBytes == sizeof(Bits)) load(values, all + at, count);
+            else if (task.storedBytes == 1) loadNarrow<std::uint8_t>(values, all + at, count);
+            else if (task.storedBytes == 2) loadNarrow<std::uint16_t>(values, all + at, count);
+            else loadNarrow<std::uint32_t>(values, all + at, count);
             const Word masked = maskedOf<kCount>(task, pixel);
             const Word missing = (missingOf(task, values) | masked) & ((1U << count) - 1);
             const Word flagged = missing & ~masked;
@@ -73,6 +76,18 @@ private:
         H5PRISM_UNROLL
         for (unsigned i = 0; i < Count; ++i) {
             if (i < count) vector.items[i] = from[i];
+        }
+    }
+
+    /// A number that is to be widened lies at the start of its value's place. The rest of that was never
+    /// written.
+    template <class Stored, class T, unsigned Count>
+    static H5PRISM_DEVICE void loadNarrow(Vector<T, Count>& vector, const T* from, unsigned count) {
+        if constexpr (sizeof(Stored) < sizeof(T)) {
+            H5PRISM_UNROLL
+            for (unsigned i = 0; i < Count; ++i) {
+                if (i < count) vector.items[i] = *reinterpret_cast<const Stored*>(from + i);
+            }
         }
     }
 

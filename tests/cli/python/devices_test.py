@@ -49,7 +49,8 @@ class OnTheCpu(CliCase):
         full = random_matrix(self.rng, (500, 700), "i4", 0.05)
         with h5py.File("b.h5", "w") as f:
             write_sparse(f, "m", "csc", full, self.rng)
-        self.check("b.h5::/m", full)
+        # A slice that runs backwards is read with its zeros. The CPU sums the entries of others.
+        self.check("b.h5::/m[::-1, ::-1]", full[::-1, ::-1])
 
     def test_a_column_of_a_filtered_and_sorted_table(self):
         rows = np.rec.fromarrays([self.rng.permutation(50_000) for _ in "ab"], names="key,x")
