@@ -25,7 +25,7 @@ Usage: h5prism [SOURCE... | STATE.h5prism] [OPTIONS]
   STATE.h5prism         A saved state. With no source, the window reopens as it was left
   --empty               Start with no file open
   --connect             Let a saved state read its remote files without asking
-  --view VIEW           table, struct, plot, image, sums or volume (default: the most telling)
+  --view VIEW           table, struct, plot, image, sums or volume (default: what suits the data)
   --panel PANEL         %1
   --demo                Generate the demo file and show its sums
   --device DEVICE       auto, cpu, gpu or gpu:N
@@ -38,8 +38,9 @@ Usage: h5prism [SOURCE... | STATE.h5prism] [OPTIONS]
 With --figure:
   --size WxH[mm|cm|in]  Its size, in pixels if there is no unit (default: 160x120mm)
   --dpi N               Its resolution (default: 300, or 96 for a size in pixels)
-  --text-size POINTS    (default: 9)
+  --text-size POINTS    The size of its text (default: 9)
   --title TEXT, --x-label TEXT, --y-label TEXT, --bar-label TEXT
+                        Replace its title, the labels of its axes, or that of its colour bar
 
 Examples:
   h5prism run.h5

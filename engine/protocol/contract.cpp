@@ -15,7 +15,7 @@ void declareCommand(Syntax& command, ContractRequest& request) {
     command.argument("SOURCE", "The operands: one file.h5::/dataset for each term of the expression",
                      request.operands);
     ContractOptionsFor<Source>& options = request.options;
-    command.option("--conj", "N", "Conjugate these operands, counted from 0", options.conjugate);
+    command.option("--conj", "0,2", "Conjugate these operands, counted from 0", options.conjugate);
     command.option("--alpha", "X", "A factor for the product, such as 0.5 or 1-2j", options.alpha);
     command.option("--add", "SOURCE", "Add this source to the product; it is broadcast as in NumPy",
                    options.addend);
@@ -26,7 +26,9 @@ void declareCommand(Syntax& command, ContractRequest& request) {
     command.option("--algorithm", "NAME",
                    "Use direct, tiled, blas or blas64 (default: the one expected to be quickest)",
                    options.preference.algorithm);
-    command.choice("--workspace", kWorkspacePreferenceNames, "How much scratch memory the algorithm may take",
+    command.choice("--workspace", kWorkspacePreferenceNames,
+                   "The algorithm's scratch memory: as little as possible, about three times the size of the "
+                   "tensors, or as much as is quickest",
                    options.preference.workspace);
     command.output(request.output);
 }

@@ -42,7 +42,8 @@ void declareCommand(Syntax& command, ConvertRequest& request) {
     command.choice("--compress", kCompressionNames,
                    "The codec (default: gzip if the source is compressed, otherwise none)",
                    options.compression);
-    command.add({"--level", "N", "The compression level: 1 to 9 for gzip, 1 to 22 for zstd",
+    command.add({"--level", "N",
+                 "The compression level: 1 to 9 for gzip, 1 to 22 for zstd (default: 1 and 3)",
                  [&options](const TypedValue& typed) {
                      std::vector<std::int64_t> numbers;
                      parseValue(typed, numbers);
@@ -59,7 +60,8 @@ void declareCommand(Syntax& command, ConvertRequest& request) {
                    "Store complex numbers as the fields r and i (h5py), re and im (cuphy) or real and imag "
                    "(matlab), or as HDF5 2's complex type (native)",
                    options.complexStyle);
-    command.outputOrFile("Where to write: out.h5::/name, or for a group out.h5", request.destination);
+    command.outputOrFile("Where to write: out.h5::/name, or out.h5 when copying a group or a file",
+                         request.destination);
 }
 
 } // namespace h5prism::protocol

@@ -36,7 +36,7 @@ void declareBinning(Syntax& command, Binning& binning) {
     command.preset([&binning](const SharedOptions& shared) { binning.clipsOutliers = !shared.json; });
     command.add({"--range", "LOW:HIGH",
                  "The histogram's range: two numbers, auto to leave out outliers, or all to cover every "
-                 "value. With --json the default is all",
+                 "value, which is the default with --json",
                  [&binning](const TypedValue& typed) { parseRange(typed, binning); },
                  [&binning](SharedOptions& /*shared*/) { return OptionValues{formatRange(binning)}; }});
     command.add({"--bins", "N", "The number of bins in the histogram (default: up to 256)",

@@ -19,7 +19,7 @@ struct ServeArguments {
 };
 
 void declareCommand(Syntax& command, ServeArguments& arguments) {
-    command.describe("serve", "Run the engine for the window or for ssh, which start it by themselves",
+    command.describe("serve", "Run the engine; the window and ssh connections start this for you",
                      {"serve --log-level debug", "serve --identify"});
     command.flag("--identify", "Only print the identity: the version, and a hash of the protocol's layout",
                  arguments.identify);
