@@ -213,6 +213,8 @@ void Copier::addNotes() {
     };
     list("These objects were copied too, because the copy refers to them", broughtAlong_);
     list("These links were rewritten, so that they still lead to the same objects", redirected_);
+    list("The copy refers to files that are still on the server, and needs them beside it",
+         {relocation_.leftOnServer().begin(), relocation_.leftOnServer().end()});
     list("Values from external raw files are now in the file itself", takenIn_);
     if (lostReferences_ != 0) {
         report_.notes.push_back(

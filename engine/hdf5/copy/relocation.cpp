@@ -23,6 +23,9 @@ bool areOneFile(const fs::path& first, const fs::path& second) {
     return fs::equivalent(first, second, absent);
 }
 
+/// libhdf5 looks for a file that is not at its absolute path under its own name.
+fs::path relativeName(const fs::path& name) { return name.is_absolute() ? name.filename() : name; }
+
 } // namespace
 
 Relocation::Relocation(Object source, const std::string& file, std::string path, bool keepsOldContent)
@@ -48,39 +51,48 @@ Link Relocation::ofPath(const std::string& path) const {
 }
 
 std::string Relocation::ofFile(const std::string& name) const {
-    const fs::path given = name;
-    // A file may name itself. If all of it is copied, that name must lead to the copy.
-    const fs::path nameOfCopy = fs::path(file_).filename();
-    if (const std::string& url = source_.file->path(); isUrl(url)) {
-        // In a remote file an absolute path meant a file beside it, and must not come to mean one on this
-        // disk.
-        const std::string beside = given.is_absolute() ? given.filename().string() : name;
-        const std::optional<std::string> other = urlBeside(url, beside);
-        const bool namesItself = other && withoutSecrets(*other) == withoutSecrets(url);
-        return copiesWholeFile() && namesItself ? nameOfCopy.string() : beside;
-    }
-    const bool isExact = given.is_absolute() && isThere(given);
-    // libhdf5 looks for a file that is not at its absolute path under its own name.
-    const fs::path relative = given.is_absolute() ? given.filename() : given;
-    fs::path found = isExact ? given : sourceFolder_ / relative;
-    if (const fs::path pastLink = fs::weakly_canonical(source_.file->path()).parent_path() / relative;
-        !isThere(found) && isThere(pastLink))
-        found = pastLink;
-    if (!keepsOldContent_ && !replacesSourceFile_ && areOneFile(found, file_)) {
+    if (leadsIntoCopy(name)) return fs::path(file_).filename();
+    const fs::path relative = relativeName(name);
+    const bool isRemote = isUrl(source_.file->path());
+    const fs::path found = isRemote ? folder_ / relative : findLocal(name);
+    // The copy would take the place of that file, and its own values would be read instead.
+    const bool isTheCopy = isRemote ? found.lexically_normal() == folder_ / fs::path(file_).filename()
+                                    : areOneFile(found, file_);
+    if (isTheCopy && !keepsOldContent_ && !replacesSourceFile_) {
         throw Error(Status::NotAllowed,
-                    fmt::format("Cannot replace '{}': {} takes values from it", file_, Gate::subject()));
+                    fmt::format("Cannot {} '{}': {} takes values from {}", isRemote ? "write" : "replace",
+                                file_, Gate::subject(), isRemote ? "a file of that name" : "it"));
     }
-    if (copiesWholeFile() && !replacesSourceFile_ && areOneFile(found, source_.file->path()))
-        return nameOfCopy;
+    if (isRemote) {
+        // An absolute path meant a file beside the remote one, and must not come to mean one on this disk.
+        leftOnServer_.insert(relative);
+        return relative;
+    }
+    const bool isAbsolute = fs::path(name).is_absolute();
     // With "%b" a name stands for a series of files.
-    const bool isPattern = name.find("%b") != std::string::npos && given.is_relative();
-    if (isExact || !(isThere(found) || isPattern) || found == folder_ / relative) return name;
+    const bool isPattern = name.find("%b") != std::string::npos && !isAbsolute;
+    if ((isAbsolute && isThere(name)) || !(isThere(found) || isPattern) || found == folder_ / relative)
+        return name;
     return seenFromCopy(found);
 }
 
 std::string Relocation::ofMappedFile(const std::string& name) const {
-    std::string moved = ofFile(name);
-    return moved != name && moved == fs::path(file_).filename() ? "." : std::move(moved);
+    return leadsIntoCopy(name) ? "." : ofFile(name);
+}
+
+bool Relocation::leadsIntoCopy(const std::string& name) const {
+    if (!copiesWholeFile() || replacesSourceFile_) return false;
+    const std::string& own = source_.file->path();
+    if (!isUrl(own)) return areOneFile(findLocal(name), own);
+    const std::optional<std::string> other = urlBeside(own, name);
+    return other && withoutSecrets(*other) == withoutSecrets(own);
+}
+
+fs::path Relocation::findLocal(const std::string& name) const {
+    if (fs::path(name).is_absolute() && isThere(name)) return name;
+    fs::path beside = sourceFolder_ / relativeName(name);
+    fs::path pastLink = fs::weakly_canonical(source_.file->path()).parent_path() / relativeName(name);
+    return !isThere(beside) && isThere(pastLink) ? std::move(pastLink) : std::move(beside);
 }
 
 std::string Relocation::seenFromCopy(const fs::path& file) const {

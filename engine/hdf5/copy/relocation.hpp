@@ -3,6 +3,7 @@
 #include "engine/hdf5/objects/object.hpp"
 
 #include <filesystem>
+#include <set>
 
 namespace h5prism::hdf5 {
 
@@ -26,8 +27,14 @@ public:
     /// The same for the file of a virtual mapping. One that leads into the copy itself is ".", which stays
     /// right when the copy is renamed or downloaded.
     [[nodiscard]] std::string ofMappedFile(const std::string& name) const;
+    /// The other files that a source on a server names. The copy looks for them beside itself.
+    [[nodiscard]] const std::set<std::string>& leftOnServer() const { return leftOnServer_; }
 
 private:
+    /// A file may name itself. If all of it is copied, that name must lead to the copy.
+    [[nodiscard]] bool leadsIntoCopy(const std::string& name) const;
+    /// Where libhdf5 looks for a file that a local source names.
+    [[nodiscard]] std::filesystem::path findLocal(const std::string& name) const;
     [[nodiscard]] bool copiesWholeFile() const { return source_.path == "/" && path_ == "/"; }
     [[nodiscard]] std::string seenFromCopy(const std::filesystem::path& file) const;
 
@@ -38,6 +45,7 @@ private:
     std::filesystem::path folder_;
     bool keepsOldContent_;
     bool replacesSourceFile_;
+    mutable std::set<std::string> leftOnServer_;
 };
 
 } // namespace h5prism::hdf5

@@ -330,6 +330,9 @@ class Links(EditCase):
         for copy in "b.h5", "far/c.h5":
             self.edit("--set", "/x", "7", "-o", copy, file="own.h5")
             self.assertEqual([self.read(name, file=copy) for name in ("link", "virtual")], [[7, 7]] * 2)
+        self.edit("--set", "/x", "8", "-o", "far/own.h5", file="own.h5")
+        os.rename("far/own.h5", "renamed.h5")
+        self.assertEqual(self.read("virtual", file="renamed.h5"), [8, 8])
         self.succeed("convert", "own.h5", "-o", "whole.h5")
         with h5py.File("whole.h5") as file:
             self.assertEqual(file.get("link", getlink=True).filename, "whole.h5")

@@ -220,6 +220,17 @@ class WebTest(HttpCase):
         with h5py.File("copy.h5") as file:
             self.assertEqual(file["link"][...].tolist(), [1, 2])
 
+    def test_a_copy_names_the_files_that_it_needs_and_takes_none_of_their_names(self):
+        with h5py.File(self.root / "master.h5", "w") as file:
+            file["x"] = CUBE + 1
+            virtual(file, "virtual", ["/data/cube.h5"])
+        notes = self.succeed("convert", f"{self.url}/master.h5", "-o", "copy.h5")["notes"]
+        self.assertIn("needs them beside it: cube.h5", str(notes))
+        self.assertIn(
+            "takes values from",
+            self.refuse("not_allowed", "convert", f"{self.url}/master.h5", "-o", "cube.h5"),
+        )
+
     def test_libhdf5_takes_virtual_sources_from_the_server_too(self):
         """Text is read by libhdf5, which would prefer the file at the absolute path."""
         for path, word in ((Path("words.h5").resolve(), "disk"), (self.root / "words.h5", "server")):
