@@ -263,8 +263,11 @@ void SparseOrigin::addTo(std::byte* cell, const std::byte* value) const {
                 const T term = *reinterpret_cast<const T*>(value + at);
                 if constexpr (std::is_integral_v<T>) return !__builtin_add_overflow(sum, term, &sum);
                 sum += term;
+            } else if constexpr (kIsSmallFloat<T>) {
+                T& sum = *reinterpret_cast<T*>(cell + at);
+                sum = T::nearest(toDouble(sum) + toDouble(*reinterpret_cast<const T*>(value + at)));
             }
-            return std::is_floating_point_v<T>;
+            return std::is_floating_point_v<T> || kIsSmallFloat<T>;
         });
         if (fits) continue;
         throw Error(

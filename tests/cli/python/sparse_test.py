@@ -192,7 +192,7 @@ class Sparse(CliCase):
         with h5py.File("a.h5", "w") as f:
             write_parts(f, "x", "csr", (1, 3), ([0, 3], [2, 0, 2], [1.5, 4, 2]))
             write_parts(f, "big", "csr", (1, 3), ([0, 2], [1, 1], np.uint8([200, 100])))
-            write_parts(f, "half", "csr", (1, 3), ([0, 3], [1, 1, 0], np.float16([0, 1.5, 2])))
+            write_parts(f, "half", "csr", (1, 3), ([0, 4], [1, 1, 0, 1], np.float16([0, 0.5, 2, 1])))
         self.assertEqual(self.exported("a.h5::/x").tolist(), [[4, 0, 3.5]])
         self.refuse("value_out_of_range", "sum", "a.h5::/big")
         self.assertEqual(self.sum("a.h5::/half"), [3.5])
