@@ -71,6 +71,7 @@ Token tokenAt(std::string_view text, std::size_t begin) {
     for (const std::string_view sign : {"...", "**", "//", "<=", ">=", "==", "!=", "<<", ">>"}) {
         if (rest.starts_with(sign)) return {Kind::Sign, std::string(sign), {begin, begin + sign.size()}};
     }
+    if (first == '@') throw refusal("For a matrix product, write einsum('ij,jk', a, b)", begin + 1);
     if (std::string_view("+-*/%&|^~<>=()[],:;.").find(first) == std::string_view::npos)
         throw refusal("This character has no meaning here", begin + 1);
     return {Kind::Sign, {first}, {begin, begin + 1}};

@@ -176,6 +176,9 @@ class Language(ExpressionCase):
                     np.testing.assert_allclose(self.values(text), expected, 4 * limits.eps, limits.tiny)
         self.assert_values("log10(10.0 ** arange(-22, 23))", range(-22, 23))
 
+    def test_the_sign_for_a_matrix_product_points_to_einsum(self):
+        self.assertIn("einsum", self.refusal("invalid_expression", "[1, 2] @ [3, 4]"))
+
     def test_arctan2_of_zeros_and_infinities_has_numpys_signs(self):
         for dtype in np.float32, np.float64:
             limits = np.finfo(dtype)
